@@ -1,0 +1,1 @@
+//! Exact Rust types for the wire documents that Nearside speaks.
