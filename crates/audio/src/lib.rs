@@ -1,0 +1,5 @@
+//! What Nearside's speech providers share.
+
+mod split;
+
+pub use split::{is_silent, passages, sentences};

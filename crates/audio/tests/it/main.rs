@@ -1,0 +1,4 @@
+//! Tests of the public API.
+#![cfg(test)]
+
+mod split;
