@@ -1,0 +1,71 @@
+use std::io;
+
+/// Why the store could not provide a file. No message holds the hub token.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A repository name, revision, file name, checksum, endpoint or shard index is malformed.
+    #[error("{0}")]
+    Invalid(String),
+    /// The repository or the folder does not have a file that is needed.
+    #[error("{file} was not found in {place}")]
+    #[non_exhaustive]
+    Missing {
+        /// The file's name within its source.
+        file: String,
+        /// The repository and revision, or the folder.
+        place: String,
+    },
+    /// The hub refused access.
+    #[error(
+        "access to {url} was refused (HTTP {status}): check the repository's name; \
+         a private or gated one needs HF_TOKEN set to a token that may read it"
+    )]
+    #[non_exhaustive]
+    Denied {
+        /// What was asked for.
+        url: String,
+        /// The HTTP status.
+        status: u16,
+    },
+    /// The connection could not be made, broke or stalled, or the hub is overloaded.
+    #[error("could not download {url}: {cause}")]
+    #[non_exhaustive]
+    Network {
+        /// What was asked for.
+        url: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// The hub gave an answer that can't be used.
+    #[error("unexpected answer for {url}: {cause}")]
+    #[non_exhaustive]
+    Hub {
+        /// What was asked for.
+        url: String,
+        /// What is wrong with the answer.
+        cause: String,
+    },
+    /// The downloaded bytes are not the file that was expected. They were discarded.
+    #[error("the download of {file} is corrupt and was discarded: {cause}")]
+    #[non_exhaustive]
+    Corrupt {
+        /// The file's name within its source.
+        file: String,
+        /// What was expected and what came.
+        cause: String,
+    },
+    /// The platform has no cache folder for this user.
+    #[error("there is no cache folder for models: set NEARSIDE_CACHE to one")]
+    NoCacheFolder,
+    /// A file could not be read or written. The message has its path.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Error {
+    /// Whether the same call may succeed later with nothing changed on this device.
+    pub fn is_retryable(&self) -> bool {
+        matches!(self, Self::Network { .. } | Self::Corrupt { .. })
+    }
+}

@@ -1,0 +1,231 @@
+//! The hub's HTTP interface.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{fmt, iter};
+
+use reqwest::header::{
+    ACCEPT_ENCODING, AsHeaderName, CONTENT_LENGTH, CONTENT_RANGE, ETAG, LOCATION, RANGE,
+};
+use reqwest::{Client, Method, Response, StatusCode, redirect};
+use url::Url;
+
+use crate::Error;
+use crate::bundle::{Repo, is_commit};
+use crate::checksum::Checksum;
+
+const MAX_REDIRECTS: usize = 10;
+
+#[derive(Clone)]
+pub(crate) struct Hub {
+    pub(crate) endpoint: String,
+    pub(crate) token: Option<String>,
+    pub(crate) stall_timeout: Duration,
+    /// Built on first use: reading the system's certificates takes a while.
+    client: OnceLock<Client>,
+}
+
+impl Default for Hub {
+    fn default() -> Self {
+        Self {
+            endpoint: "https://huggingface.co".to_owned(),
+            token: None,
+            stall_timeout: Duration::from_secs(60),
+            client: OnceLock::new(),
+        }
+    }
+}
+
+impl fmt::Debug for Hub {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hub")
+            .field("endpoint", &self.join([]).ok().as_ref().map(shown))
+            .finish_non_exhaustive()
+    }
+}
+
+impl Hub {
+    pub(crate) fn url(&self, repo: &Repo, revision: &str, file: &str) -> Result<Url, Error> {
+        self.join(repo.name.split('/').chain(["resolve", revision]).chain(file.split('/')))
+    }
+
+    /// The repository's address, for people.
+    pub(crate) fn page(&self, repo: &Repo) -> Result<String, Error> {
+        Ok(shown(&self.join(repo.name.split('/'))?))
+    }
+
+    fn join<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Result<Url, Error> {
+        let invalid = || {
+            Error::Invalid(
+                "the hub's endpoint (HF_ENDPOINT) is not an http or https URL".to_owned(),
+            )
+        };
+        let parsed = Url::parse(&self.endpoint).ok();
+        let mut url =
+            parsed.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(invalid)?;
+        url.path_segments_mut().map_err(|()| invalid())?.pop_if_empty().extend(segments);
+        Ok(url)
+    }
+
+    /// A file's commit, size and checksum, or `None` if there is no such file.
+    pub(crate) async fn describe(
+        &self,
+        url: &Url,
+    ) -> Result<Option<(String, u64, Checksum)>, Error> {
+        // The hub describes a large file in its redirect. The tag of the storage behind is no checksum.
+        let describes = |response: &Response| header(response, "x-linked-size").is_some();
+        let hops = self.follow(Method::HEAD, url, 0, describes).await?;
+        let Some(last) = hops.last().filter(|last| last.status() != StatusCode::NOT_FOUND) else {
+            return Ok(None);
+        };
+        if !last.status().is_success() && !last.status().is_redirection() {
+            return Err(refusal(url, last.status()));
+        }
+        let first = |name| hops.iter().find_map(|hop| header(hop, name));
+        let commit = first("x-repo-commit").filter(|commit| is_commit(commit));
+        let size = first("x-linked-size")
+            .or(header(last, CONTENT_LENGTH))
+            .and_then(|size| size.parse().ok());
+        let checksum = first("x-linked-etag").or(header(last, ETAG)).and_then(Checksum::from_etag);
+        let lacks = |what| {
+            unexpected(url, format!("it does not give the file's {what}, as a model hub would"))
+        };
+        Ok(Some((
+            commit.ok_or_else(|| lacks("commit"))?.to_owned(),
+            size.ok_or_else(|| lacks("size"))?,
+            checksum.ok_or_else(|| lacks("checksum"))?,
+        )))
+    }
+
+    /// A file's bytes from `offset` on, or from its start if the server can't do that.
+    pub(crate) async fn get(&self, url: &Url, offset: u64) -> Result<Option<Body>, Error> {
+        for offset in [offset, 0] {
+            let Some(response) = self.follow(Method::GET, url, offset, |_| false).await?.pop()
+            else {
+                break;
+            };
+            let range = header(&response, CONTENT_RANGE).unwrap_or_default();
+            let offset = match response.status() {
+                StatusCode::OK => 0,
+                StatusCode::PARTIAL_CONTENT if range.starts_with(&format!("bytes {offset}-")) => {
+                    offset
+                }
+                StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if offset > 0 => {
+                    continue;
+                }
+                StatusCode::NOT_FOUND => break,
+                status => return Err(refusal(url, status)),
+            };
+            return Ok(Some(Body {
+                offset,
+                response,
+                url: url.clone(),
+                stall_timeout: self.stall_timeout,
+            }));
+        }
+        Ok(None)
+    }
+
+    /// Every answer on the way to one that is no redirect, or is `enough`.
+    async fn follow(
+        &self,
+        method: Method,
+        url: &Url,
+        offset: u64,
+        enough: fn(&Response) -> bool,
+    ) -> Result<Vec<Response>, Error> {
+        let (mut hops, mut next) = (Vec::new(), url.clone());
+        for _ in 0..=MAX_REDIRECTS {
+            let mut request = self
+                .client(url)?
+                .request(method.clone(), next.clone())
+                .header(ACCEPT_ENCODING, "identity");
+            if let Some(token) = self.token.as_ref().filter(|_| next.origin() == url.origin()) {
+                request = request.bearer_auth(token);
+            }
+            if offset > 0 {
+                request = request.header(RANGE, format!("bytes={offset}-"));
+            }
+            let response = within(self.stall_timeout, url, request.send()).await?;
+            if !response.status().is_redirection() || enough(&response) {
+                hops.push(response);
+                return Ok(hops);
+            }
+            let location =
+                header(&response, LOCATION).and_then(|location| next.join(location).ok());
+            next = location
+                .ok_or_else(|| unexpected(url, "a redirect that leads nowhere".to_owned()))?;
+            hops.push(response);
+        }
+        Err(unexpected(url, format!("more than {MAX_REDIRECTS} redirects")))
+    }
+
+    fn client(&self, url: &Url) -> Result<&Client, Error> {
+        if let Some(client) = self.client.get() {
+            return Ok(client);
+        }
+        let client = Client::builder()
+            .user_agent(concat!("nearside/", env!("CARGO_PKG_VERSION")))
+            .redirect(redirect::Policy::none())
+            // A kept connection dies with the runtime that opened it, and a store may outlive that.
+            .pool_max_idle_per_host(0)
+            .build()
+            .map_err(|error| broken(url, error))?;
+        Ok(self.client.get_or_init(|| client))
+    }
+}
+
+/// A file's bytes, as they arrive.
+pub(crate) struct Body {
+    /// Where in the file they start.
+    pub(crate) offset: u64,
+    response: Response,
+    url: Url,
+    stall_timeout: Duration,
+}
+
+impl Body {
+    pub(crate) async fn chunk(&mut self) -> Result<Option<impl AsRef<[u8]> + Send + use<>>, Error> {
+        within(self.stall_timeout, &self.url, self.response.chunk()).await
+    }
+}
+
+async fn within<T>(
+    limit: Duration,
+    url: &Url,
+    work: impl Future<Output = reqwest::Result<T>>,
+) -> Result<T, Error> {
+    let stalled = |_| network(url, format!("nothing arrived for {limit:?}"));
+    tokio::time::timeout(limit, work).await.map_err(stalled)?.map_err(|error| broken(url, error))
+}
+
+fn header(response: &Response, name: impl AsHeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// The URL without what may be secret in it.
+fn shown(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
+pub(crate) fn network(url: &Url, cause: String) -> Error {
+    Error::Network { url: shown(url), cause }
+}
+
+fn unexpected(url: &Url, cause: String) -> Error {
+    Error::Hub { url: shown(url), cause }
+}
+
+fn broken(url: &Url, error: reqwest::Error) -> Error {
+    let error = error.without_url();
+    let causes = iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    network(url, causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+}
+
+fn refusal(url: &Url, status: StatusCode) -> Error {
+    match status.as_u16() {
+        status @ (401 | 403) => Error::Denied { url: shown(url), status },
+        408 | 429 | 500.. => network(url, format!("HTTP {status}")),
+        _ => unexpected(url, format!("HTTP {status}")),
+    }
+}

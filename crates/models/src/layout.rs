@@ -1,0 +1,82 @@
+//! Where things live in the cache. A change that older releases would misread needs a new version.
+//!
+//! ```text
+//! v1/hub/OWNER--NAME/COMMIT/FILE      a verified file
+//! v1/hub/OWNER--NAME/refs/KEY.json    what the hub said of a revision
+//! v1/derived/KEY/FILE                 a file made from others
+//! ```
+//!
+//! Beside a file are `FILE.receipt`, `FILE.lock` and, until it is whole, `FILE.partial`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Error;
+use crate::bundle::{Bundle, Repo};
+use crate::checksum::key;
+
+const VERSION: &str = "v1";
+
+pub(crate) struct Layout(PathBuf);
+
+impl Layout {
+    pub(crate) fn new(root: &Path) -> Self {
+        Self(root.join(VERSION))
+    }
+
+    pub(crate) fn snapshot(&self, repo: &Repo, commit: &str) -> PathBuf {
+        self.repo(repo).join(commit)
+    }
+
+    /// A bundle is known by its first file, so two voices from one branch may be at different commits.
+    pub(crate) fn manifest(&self, repo: &Repo, bundle: &Bundle) -> PathBuf {
+        let first = bundle.wanted.first().map(|wanted| &wanted.name);
+        let name = key([&repo.revision].into_iter().chain(first));
+        self.repo(repo).join("refs").join(name).with_extension("json")
+    }
+
+    pub(crate) fn derived(&self, key: &str, name: &str) -> PathBuf {
+        self.0.join("derived").join(key).join(name)
+    }
+
+    fn repo(&self, repo: &Repo) -> PathBuf {
+        self.0.join("hub").join(repo.name.replace('/', "--"))
+    }
+}
+
+pub(crate) fn partial(file: &Path) -> PathBuf {
+    file.with_added_extension("partial")
+}
+
+pub(crate) fn lock(file: &Path) -> PathBuf {
+    file.with_added_extension("lock")
+}
+
+pub(crate) fn receipt(file: &Path) -> PathBuf {
+    file.with_added_extension("receipt")
+}
+
+/// The size of a file, if there is one.
+pub(crate) fn size(file: &Path) -> Option<u64> {
+    file.metadata().ok().filter(std::fs::Metadata::is_file).map(|metadata| metadata.len())
+}
+
+/// Reads one of the store's own records. A damaged one counts as absent, and is written again.
+pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs_err::read(path).ok()?).ok()
+}
+
+/// Writes a record whole or not at all.
+pub(crate) fn write_record(path: &Path, record: &impl Serialize) -> Result<(), Error> {
+    let folder = path.parent().unwrap_or(path);
+    fs_err::create_dir_all(folder)?;
+    // Made with the usual permissions, unlike a plain temporary file: a cache may be shared.
+    let mut draft =
+        tempfile::Builder::new().make_in(folder, |path| fs_err::File::create_new(path))?;
+    draft.write_all(&serde_json::to_vec_pretty(record).map_err(std::io::Error::from)?)?;
+    draft.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
+}

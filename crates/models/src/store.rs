@@ -1,0 +1,187 @@
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::blocking::unblock;
+use crate::bundle::{Bundle, Origin, Repo};
+use crate::download::{Transfer, bytes_present};
+use crate::hub::Hub;
+use crate::layout::{self, Layout};
+use crate::lock::Lock;
+use crate::manifest::Manifest;
+use crate::resolve::resolve;
+use crate::{Download, Error, Files, Progress, receipt};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A cache folder, and the hub that fills it. Making one touches neither disk nor network.
+#[derive(Debug, Clone)]
+pub struct Store {
+    root: Option<PathBuf>,
+    hub: Hub,
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        Self::from_env()
+    }
+}
+
+impl Store {
+    /// The user's store: in `NEARSIDE_CACHE`, or else `nearside` in the platform's cache folder.
+    /// It honours `HF_ENDPOINT` and `HF_TOKEN`. An empty variable counts as unset.
+    pub fn from_env() -> Self {
+        let named =
+            env::var_os("NEARSIDE_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let root = named.or_else(|| Some(dirs::cache_dir()?.join("nearside")));
+        let variable =
+            |name| Some(env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
+        let mut hub = Hub::default();
+        hub.endpoint = variable("HF_ENDPOINT").unwrap_or(hub.endpoint);
+        hub.token = variable("HF_TOKEN");
+        Self { root, hub }
+    }
+
+    /// A store in `folder` that uses the public hub with no token, whatever the environment says.
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self { root: Some(folder.into()), hub: Hub::default() }
+    }
+
+    /// Uses another hub, such as a mirror.
+    #[must_use]
+    pub fn endpoint(mut self, url: impl Into<String>) -> Self {
+        self.hub.endpoint = url.into();
+        self
+    }
+
+    /// Sends this token to the hub, and never to a host that the hub redirects to.
+    #[must_use]
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.hub.token = Some(token.into());
+        self
+    }
+
+    /// Gives up a connection on which nothing arrives for this long. The default is a minute.
+    #[must_use]
+    pub fn stall_timeout(mut self, limit: Duration) -> Self {
+        self.hub.stall_timeout = limit;
+        self
+    }
+
+    /// The cache folder, which may not exist yet.
+    pub fn dir(&self) -> Result<&Path, Error> {
+        self.root.as_deref().ok_or(Error::NoCacheFolder)
+    }
+
+    /// The bundle's files if all are there, judged by their sizes. It is quick and uses no network.
+    ///
+    /// `None` means that a fetch is needed. A folder that lacks a file is an error.
+    pub fn find(&self, bundle: &Bundle) -> Result<Option<Files>, Error> {
+        bundle.validate()?;
+        match &bundle.source.0 {
+            Origin::Folder(folder) => Files::in_folder(folder, bundle).map(Some),
+            Origin::Hub(repo) => Ok(self
+                .cached(repo, bundle)?
+                .map(|(dir, manifest)| Files::in_cache(dir, &manifest))),
+        }
+    }
+
+    /// Like [`find`](Self::find), for use before loading: a cached file that was touched since its
+    /// download is hashed again, and deleted if it is corrupt.
+    pub async fn open(&self, bundle: &Bundle) -> Result<Option<Files>, Error> {
+        bundle.validate()?;
+        if let Origin::Hub(repo) = &bundle.source.0
+            && let Some((dir, manifest)) = self.cached(repo, bundle)?
+        {
+            for entry in manifest.entries() {
+                let (file, checksum) = (dir.join(&entry.name), entry.checksum.clone());
+                let check =
+                    move || Ok::<_, Error>((receipt::is_intact(&file, &checksum, None)?, file));
+                if let (false, file) = unblock(check.clone()).await? {
+                    // Look again under the lock: another process may have just replaced it.
+                    let _lock = Lock::acquire(&file, || ()).await?;
+                    if !unblock(check).await?.0 && file.exists() {
+                        fs_err::remove_file(file)?;
+                    }
+                }
+            }
+        }
+        self.find(bundle)
+    }
+
+    /// What [`fetch`](Self::fetch) would download, if anything. It writes nothing, and asks the hub
+    /// only about files that are not pinned.
+    pub async fn plan(&self, bundle: &Bundle) -> Result<Option<Download>, Error> {
+        let (None, Origin::Hub(repo)) = (self.find(bundle)?, &bundle.source.0) else {
+            return Ok(None);
+        };
+        let manifest = resolve(&self.hub, repo, bundle).await?;
+        let destination = self.layout()?.snapshot(repo, &manifest.commit);
+        let present: u64 = manifest
+            .entries()
+            .map(|entry| bytes_present(&destination.join(&entry.name), entry))
+            .sum();
+        Ok(Some(Download {
+            name: repo.name.clone(),
+            bytes: manifest.size() - present,
+            total_bytes: manifest.size(),
+            url: self.hub.page(repo)?,
+            destination,
+        }))
+    }
+
+    /// The bundle's files, after downloading those that are missing or corrupt.
+    ///
+    /// `progress` is called about ten times a second, and when a file is whole. A connection that
+    /// breaks or stalls is resumed. Drop the future to cancel: what has arrived is kept for next time.
+    pub async fn fetch(
+        &self,
+        bundle: &Bundle,
+        mut progress: impl FnMut(Progress<'_>),
+    ) -> Result<Files, Error> {
+        let repo = match (self.open(bundle).await?, &bundle.source.0) {
+            (Some(files), _) => return Ok(files),
+            (None, Origin::Folder(folder)) => return Files::in_folder(folder, bundle),
+            (None, Origin::Hub(repo)) => repo,
+        };
+        let manifest = resolve(&self.hub, repo, bundle).await?;
+        let layout = self.layout()?;
+        let dir = layout.snapshot(repo, &manifest.commit);
+        let (total, mut before) = (manifest.size(), 0);
+        let mut reported: Option<Instant> = None;
+        for entry in manifest.entries() {
+            let url = self.hub.url(repo, &manifest.commit, &entry.name)?;
+            let transfer =
+                Transfer { hub: &self.hub, repo, url, entry, file: dir.join(&entry.name) };
+            let mut report =
+                |done| progress(Progress { file: &entry.name, done: before + done, total });
+            let throttled = |done| {
+                if reported.is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
+                    reported = Some(Instant::now());
+                    report(done);
+                }
+            };
+            transfer.run(throttled).await?;
+            report(entry.size);
+            before += entry.size;
+        }
+        layout::write_record(&layout.manifest(repo, bundle), &manifest)?;
+        Ok(Files::in_cache(dir, &manifest))
+    }
+
+    pub(crate) fn layout(&self) -> Result<Layout, Error> {
+        self.dir().map(Layout::new)
+    }
+
+    /// The bundle's folder and manifest, if every file is there at its full size.
+    fn cached(&self, repo: &Repo, bundle: &Bundle) -> Result<Option<(PathBuf, Manifest)>, Error> {
+        let layout = self.layout()?;
+        let saved = layout::read_record(&layout.manifest(repo, bundle));
+        let Some(manifest) = Manifest::offline(repo, bundle, saved) else { return Ok(None) };
+        let dir = layout.snapshot(repo, &manifest.commit);
+        let whole = manifest
+            .entries()
+            .all(|entry| layout::size(&dir.join(&entry.name)) == Some(entry.size));
+        Ok(whole.then_some((dir, manifest)))
+    }
+}

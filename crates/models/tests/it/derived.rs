@@ -1,0 +1,86 @@
+//! Files made from a bundle's.
+
+use std::path::PathBuf;
+use std::{fs, io, thread};
+
+use nearside_models::{Bundle, Error, Files, Source, Store};
+use tempfile::TempDir;
+use tokio::sync::oneshot;
+
+struct Setup {
+    folder: TempDir,
+    store: Store,
+}
+
+impl Setup {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("input"), "a").unwrap();
+        Self { store: Store::at(folder.path().join("cache")), folder }
+    }
+
+    fn inputs(&self) -> Files {
+        self.store
+            .find(&Bundle::new(Source::folder(self.folder.path())).file("input"))
+            .unwrap()
+            .unwrap()
+    }
+
+    /// Derives a file that holds `content`, and returns what the file then holds.
+    async fn derive(&self, content: &'static str) -> (String, PathBuf) {
+        let inputs = self.inputs();
+        let made = self.store.derive(&inputs, "out", move |draft| {
+            fs::write(draft.path(), content).map_err(Error::from)
+        });
+        let path = made.await.unwrap();
+        (fs::read_to_string(&path).unwrap(), path)
+    }
+}
+
+#[tokio::test]
+async fn it_is_made_again_only_when_stale_or_damaged() {
+    let setup = Setup::new();
+    let (first, second) = tokio::join!(setup.derive("one"), setup.derive("two"));
+    assert_eq!(first, second);
+    assert_eq!(setup.derive("unused").await, first);
+
+    fs::write(setup.folder.path().join("input"), "changed").unwrap();
+    assert_eq!(setup.derive("fresh").await, ("fresh".to_owned(), first.1.clone()));
+
+    fs::write(&first.1, "cut").unwrap();
+    assert_eq!(setup.derive("mended").await.0, "mended");
+}
+
+#[tokio::test]
+async fn a_failure_leaves_nothing() {
+    let setup = Setup::new();
+    let (sender, path) = oneshot::channel();
+    let inputs = setup.inputs();
+    let failed = setup.store.derive(&inputs, "out", |draft| {
+        fs::write(draft.path(), "half")?;
+        sender.send(draft.path().to_owned()).unwrap();
+        Err(Error::from(io::Error::other("no room")))
+    });
+    assert_eq!(failed.await.unwrap_err().to_string(), "no room");
+    assert!(!path.await.unwrap().exists());
+    assert_eq!(setup.derive("whole").await.0, "whole");
+}
+
+#[tokio::test]
+async fn dropping_the_future_cancels_the_work() {
+    let setup = Setup::new();
+    let (sender, started) = oneshot::channel();
+    let inputs = setup.inputs();
+    let endless = setup.store.derive(&inputs, "out", |draft| {
+        sender.send(draft.is_cancelled()).unwrap();
+        while !draft.is_cancelled() {
+            thread::yield_now();
+        }
+        Err(Error::from(io::Error::other("cancelled")))
+    });
+    tokio::select! {
+        result = endless => panic!("it ended by itself: {result:?}"),
+        cancelled = started => assert!(!cancelled.unwrap()),
+    }
+    assert_eq!(setup.derive("whole").await.0, "whole");
+}

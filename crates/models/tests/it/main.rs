@@ -1,0 +1,9 @@
+//! The store, against a scripted hub on the loopback interface.
+#![cfg(test)]
+
+mod derived;
+mod faults;
+mod folders;
+mod hub;
+mod resolving;
+mod sharing;
