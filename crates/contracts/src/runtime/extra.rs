@@ -1,0 +1,91 @@
+//! The members of an object that its schema does not name.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde_json::Value;
+
+use super::{DecodeError, Result, Validate, check_member};
+
+/// Members that the schema does not name, kept so that a document survives a round trip.
+///
+/// An entry under a key that the schema does name is never encoded, and `validate` reports it.
+#[derive(Clone)]
+#[expect(clippy::box_collection, reason = "one word in every struct, and nearly always empty")]
+pub struct Extra<T = Value>(Option<Box<BTreeMap<String, T>>>);
+
+impl<T> Extra<T> {
+    /// No members. This does not allocate.
+    pub const fn new() -> Self {
+        Self(None)
+    }
+
+    /// The value under `key`.
+    pub fn get(&self, key: &str) -> Option<&T> {
+        self.0.as_ref()?.get(key)
+    }
+
+    /// Adds a member, and returns the value that it replaces.
+    pub fn insert(&mut self, key: impl Into<String>, value: T) -> Option<T> {
+        self.0.get_or_insert_default().insert(key.into(), value)
+    }
+
+    /// Takes a member out.
+    pub fn remove(&mut self, key: &str) -> Option<T> {
+        self.0.as_mut()?.remove(key)
+    }
+
+    /// The members, in the order of their keys.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
+        self.0.iter().flat_map(|map| map.iter()).map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// The number of members.
+    pub fn len(&self) -> usize {
+        self.0.as_ref().map_or(0, |map| map.len())
+    }
+
+    /// Whether there are no members.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Validates the members of an object whose schema names the keys `known`.
+    pub(crate) fn check_beside(&self, known: &[&str]) -> Result<()>
+    where
+        T: Validate,
+    {
+        self.iter().try_for_each(|(key, value)| {
+            if known.contains(&key) {
+                return Err(
+                    DecodeError::new("is a known key, so it can't be in `extra`").within(key)
+                );
+            }
+            check_member(key, value)
+        })
+    }
+}
+
+impl<T> Default for Extra<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: PartialEq> PartialEq for Extra<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Extra<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+impl<K: Into<String>, T> FromIterator<(K, T)> for Extra<T> {
+    fn from_iter<I: IntoIterator<Item = (K, T)>>(members: I) -> Self {
+        Self(Some(Box::new(members.into_iter().map(|(key, value)| (key.into(), value)).collect())))
+    }
+}
