@@ -1,0 +1,57 @@
+//! The causes for which a provider is turned away.
+
+use nearside_contracts::{
+    DeliveryRequirement, LocaleRequirement, ModelProfile, RejectionCode, TaskInputKind,
+    VoiceRequirement,
+};
+
+use crate::privacy::Breach;
+
+/// One cause, more finely told apart than its code on the wire.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Objection<'a> {
+    Task,
+    Profile(&'a ModelProfile),
+    Input(TaskInputKind),
+    Run,
+    Stream,
+    Prepare,
+    StreamingOff,
+    Delivery(&'a DeliveryRequirement),
+    Format(&'a DeliveryRequirement),
+    Locale(&'a LocaleRequirement),
+    Voice(&'a VoiceRequirement),
+    /// Every voice that would do needs the network.
+    VoicesBarred(Breach),
+    VoicesUnprepared,
+    Limit(Breach),
+    Unprepared,
+    Unavailable,
+}
+
+impl Objection<'_> {
+    pub(crate) fn code(self) -> RejectionCode {
+        match self {
+            Self::Task => RejectionCode::TaskNotSupported,
+            Self::Profile(_) => RejectionCode::NotInModelProfile,
+            Self::Input(_) => RejectionCode::InputNotSupported,
+            Self::Run => RejectionCode::RunNotSupported,
+            Self::Stream => RejectionCode::StreamingNotSupported,
+            Self::Prepare => RejectionCode::PrepareNotSupported,
+            Self::StreamingOff => RejectionCode::StreamingUnavailable,
+            Self::Delivery(_) => RejectionCode::OutputDeliveryNotSupported,
+            Self::Format(_) => RejectionCode::OutputFormatNotSupported,
+            Self::Locale(_) => RejectionCode::LocaleNotSupported,
+            Self::Voice(_) => RejectionCode::VoiceNotAvailable,
+            Self::VoicesBarred(breach) | Self::Limit(breach) => match breach {
+                Breach::LocalRequired | Breach::CloudPrivacyRequired => {
+                    RejectionCode::PrivacyConstraint
+                }
+                Breach::CloudForbidden | Breach::CloudRequired => RejectionCode::CloudConstraint,
+                Breach::Offline => RejectionCode::Offline,
+            },
+            Self::VoicesUnprepared | Self::Unprepared => RejectionCode::NotReady,
+            Self::Unavailable => RejectionCode::CapabilityUnavailable,
+        }
+    }
+}

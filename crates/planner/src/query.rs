@@ -1,0 +1,106 @@
+//! Planning for providers that are kept elsewhere.
+
+use nearside_contracts::{
+    InteractionMode, ModelProfile, Preferences, ProviderDescriptor, ProviderDynamicCapabilities,
+    ProviderObservations, ProviderVoice, RouteConstraints, RoutePlan, RouteProvider, RouteTask,
+};
+
+use crate::declared::Declared;
+use crate::privacy::Limits;
+use crate::standing::Standing;
+use crate::terms::{Terms, binds_voice};
+
+/// One provider, by reference.
+#[derive(Debug, Clone, Copy)]
+pub struct ProviderView<'a> {
+    pub(crate) descriptor: &'a ProviderDescriptor,
+    pub(crate) capabilities: &'a ProviderDynamicCapabilities,
+    pub(crate) observed: Option<&'a ProviderObservations>,
+}
+
+impl<'a> ProviderView<'a> {
+    /// What a provider can do in principle, what it can do now, and how it has done lately.
+    pub fn new(
+        descriptor: &'a ProviderDescriptor,
+        capabilities: &'a ProviderDynamicCapabilities,
+        observed: Option<&'a ProviderObservations>,
+    ) -> Self {
+        Self { descriptor, capabilities, observed }
+    }
+}
+
+impl<'a> From<&'a RouteProvider> for ProviderView<'a> {
+    fn from(provider: &'a RouteProvider) -> Self {
+        Self::new(&provider.descriptor, &provider.capabilities, provider.observed.as_ref())
+    }
+}
+
+/// All of the planner's input but the providers.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Query {
+    /// What is to be done.
+    pub task: RouteTask,
+    /// Whether it is run, streamed or prepared.
+    pub mode: InteractionMode,
+    /// The hard limits. A request cannot know `network_online`, so that is left for the caller to set.
+    pub constraints: RouteConstraints,
+    /// What to order the providers by.
+    pub preferences: Preferences,
+    /// The providers to choose from. A request only names a profile, so this is left for the caller to set.
+    pub profile: Option<ModelProfile>,
+}
+
+impl Query {
+    /// A query with no constraints, preferences or profile.
+    pub fn new(task: RouteTask, mode: InteractionMode) -> Self {
+        Self {
+            task,
+            mode,
+            constraints: RouteConstraints::new(),
+            preferences: Preferences::new(),
+            profile: None,
+        }
+    }
+
+    /// The same plan as [`plan`](crate::plan()) gives for a document with these parts.
+    pub fn plan(&self, providers: &[ProviderView<'_>]) -> RoutePlan {
+        crate::plan::assemble(&self.terms(), providers.iter().copied())
+    }
+
+    /// The plan's candidates in its order, each with the reason for its place.
+    pub fn standings(&self, providers: &[ProviderView<'_>]) -> Vec<Standing> {
+        crate::standing::standings(&self.terms(), providers.iter().copied())
+    }
+
+    /// False for a provider that lacks the task, is outside the profile or is in a place that the limits rule out.
+    ///
+    /// No live capabilities could make such a provider a candidate, so it need not be contacted at all.
+    pub fn could_serve(&self, descriptor: &ProviderDescriptor) -> bool {
+        let declared = Declared::of(descriptor, &self.task.kind);
+        // At best, it turns out to have a voice on the device.
+        let mut breaches =
+            Limits::new(&self.constraints).breaches(&declared, binds_voice(&self.task));
+        declared.has_task
+            && self
+                .profile
+                .as_ref()
+                .is_none_or(|profile| profile.target_ids.contains(&descriptor.id))
+            && breaches.next().is_none()
+    }
+
+    /// Whether the privacy, cloud and network limits let the data go to this provider and voice.
+    pub fn permits(&self, descriptor: &ProviderDescriptor, voice: Option<&ProviderVoice>) -> bool {
+        Limits::new(&self.constraints).permit(&Declared::of(descriptor, &self.task.kind), voice)
+    }
+
+    fn terms(&self) -> Terms<'_> {
+        Terms::new(
+            &self.task,
+            self.mode,
+            &self.constraints,
+            &self.preferences,
+            self.profile.as_ref(),
+        )
+    }
+}

@@ -1,0 +1,102 @@
+//! The order in which providers are tried.
+
+use nearside_contracts::{OptimizeFor, ProviderType};
+
+use crate::assessment::Assessment;
+use crate::query::ProviderView;
+use crate::terms::Terms;
+
+/// One thing by which providers are compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Key {
+    /// The side that the constraints lean to: the cloud, the device or neither.
+    Placement,
+    Health,
+    Profile,
+    Private,
+    Warm,
+    Speed,
+    Price,
+    CloudFirst,
+    LocalFirst,
+    NamedVoice,
+    ExactLocale,
+}
+
+const MOST_KEYS: usize = 8;
+
+impl Key {
+    /// The keys for a goal, weightiest first. The provider's id settles what they leave open.
+    pub(crate) fn order(goal: OptimizeFor) -> &'static [Self] {
+        use Key::*;
+        match goal {
+            OptimizeFor::Privacy => &[Placement, Health, Profile, Private, NamedVoice, ExactLocale],
+            OptimizeFor::Latency => {
+                &[Placement, Health, Profile, Warm, Speed, CloudFirst, NamedVoice, ExactLocale]
+            }
+            OptimizeFor::Cost => {
+                &[Placement, Health, Profile, Price, LocalFirst, NamedVoice, ExactLocale]
+            }
+            OptimizeFor::Balanced | _ => {
+                &[Placement, Health, Profile, NamedVoice, LocalFirst, ExactLocale]
+            }
+        }
+    }
+
+    /// A provider's score on this key. The lower one goes first.
+    pub(crate) fn score(self, provider: &Assessment<'_>) -> u64 {
+        let first_if = |condition: bool| u64::from(!condition);
+        let limits = provider.terms.limits;
+        match self {
+            Self::Placement if limits.require_cloud() => {
+                first_if(provider.placement() == ProviderType::Cloud)
+            }
+            Self::Placement => first_if(!limits.favour_device() || provider.private()),
+            Self::Health => first_if(provider.ailment().is_none()),
+            Self::Profile => provider.position.map_or(u64::MAX, |position| position as u64),
+            Self::Private => first_if(provider.private()),
+            Self::Warm => first_if(!provider.cold()),
+            // A provider with no measurement goes first, or it would never get one.
+            Self::Speed => provider.first_content_ms().map_or(0, |ms| 1 + magnitude(ms)),
+            Self::Price => provider.price().map_or(u64::MAX, magnitude),
+            Self::CloudFirst => u64::MAX - distance(provider.placement()),
+            Self::LocalFirst => distance(provider.placement()),
+            Self::NamedVoice => first_if(provider.has_named_voice()),
+            Self::ExactLocale => first_if(provider.survey.exact_locale),
+        }
+    }
+}
+
+/// Assesses every provider, and returns them best first.
+pub(crate) fn ranked<'a>(
+    terms: &'a Terms<'a>,
+    providers: impl Iterator<Item = ProviderView<'a>>,
+) -> impl Iterator<Item = Assessment<'a>> {
+    let mut scored: Vec<_> = providers
+        .map(|provider| {
+            let provider = Assessment::new(terms, provider);
+            let mut scores = [0; MOST_KEYS];
+            for (score, key) in scores.iter_mut().zip(Key::order(terms.goal)) {
+                *score = key.score(&provider);
+            }
+            (scores, provider)
+        })
+        .collect();
+    scored.sort_by(|(a_scores, a), (b_scores, b)| {
+        a_scores.cmp(b_scores).then_with(|| str::cmp(a.id(), b.id()))
+    });
+    scored.into_iter().map(|(_, provider)| provider)
+}
+
+/// An integer that sorts as a non-negative number does, with -0 equal to 0.
+fn magnitude(number: f64) -> u64 {
+    number.abs().to_bits()
+}
+
+fn distance(placement: ProviderType) -> u64 {
+    match placement {
+        ProviderType::Local => 0,
+        ProviderType::Edge => 1,
+        ProviderType::Cloud | _ => 2,
+    }
+}
