@@ -1,0 +1,168 @@
+//! The operations of an engine.
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use nearside_contracts::{
+    ArtifactReadRequest, InteractionMode, LocaleMatch, PrepareRequest, ProviderCapabilitySnapshot,
+    ProviderType, TaskRequest, TaskResult, VoiceListing,
+};
+
+use crate::builder::EngineBuilder;
+use crate::cancel::{CancelOnDrop, Cancellation};
+use crate::error::Error;
+use crate::registry::Occasion;
+use crate::shared::Shared;
+use crate::stream::EventStream;
+use crate::survey::{Explanation, Survey};
+use crate::{prepare, provider, run, validate, voices};
+
+/// Routes requests among a set of providers and runs them.
+///
+/// Clones are cheap and share everything: loaded models, artifacts, the queue for the speaker and
+/// what has been learned about each provider. Its methods need a tokio runtime with time enabled.
+#[derive(Clone)]
+pub struct Engine {
+    shared: Arc<Shared>,
+}
+
+impl Engine {
+    /// Starts an engine with no provider and no host service.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::default()
+    }
+
+    pub(crate) fn new(shared: Shared) -> Self {
+        Self { shared: Arc::new(shared) }
+    }
+
+    /// Runs a request and returns its whole result. Dropping the future cancels the run.
+    ///
+    /// Since text reaches the caller only at the end, a provider that fails halfway through it is
+    /// still followed by the next.
+    pub async fn run(&self, request: impl Into<TaskRequest>) -> Result<TaskResult, Error> {
+        self.run_until(request, &Cancellation::new()).await
+    }
+
+    /// Like [`run`](Self::run), but `cancellation` ends it with an error that has its provenance.
+    pub async fn run_until(
+        &self,
+        request: impl Into<TaskRequest>,
+        cancellation: &Cancellation,
+    ) -> Result<TaskResult, Error> {
+        // The run gets a switch of its own, as the caller's may serve other runs too.
+        let own = CancelOnDrop::default();
+        let request = self.admit(request.into())?;
+        tokio::select! {
+            biased;
+            never = async {
+                own.0.cancel(cancellation.cancelled().await);
+                std::future::pending().await
+            } => never,
+            result = run::whole(&self.shared, request, own.0.clone()) => result,
+        }
+    }
+
+    /// Starts a request and returns its events.
+    ///
+    /// A request that is invalid or has no route fails here. Any later failure is the stream's
+    /// terminal event.
+    pub async fn stream(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
+        run::streamed(&self.shared, self.admit(request.into())?).await
+    }
+
+    /// Plans a request as [`run`](Self::run) would, and runs nothing.
+    pub async fn explain(&self, request: impl Into<TaskRequest>) -> Result<Explanation, Error> {
+        let request = self.admit(request.into())?;
+        Ok(Survey::for_request(&self.shared, &request, InteractionMode::Run).await.explain())
+    }
+
+    /// Checks all providers at once, and returns their states in the order in which they were added.
+    /// While the host is offline, cloud providers are reported unavailable without being contacted.
+    pub async fn check_capabilities(&self) -> Result<Vec<ProviderCapabilitySnapshot>, Error> {
+        self.shared.ensure_open()?;
+        let host = &self.shared.host;
+        let online = host.is_online();
+        let snapshots = self.shared.providers.iter().map(|registered| async move {
+            let descriptor = registered.descriptor.clone();
+            let capabilities = if !online && descriptor.type_ == ProviderType::Cloud {
+                provider::unavailable("the host is offline")
+            } else {
+                registered.check(host, Occasion::Live).await
+            };
+            ProviderCapabilitySnapshot::new(descriptor.id.clone(), descriptor, capabilities)
+        });
+        Ok(join_all(snapshots).await)
+    }
+
+    /// Lists the voices that can speak now or once prepared, all of them or those of a language.
+    pub async fn list_voices(&self, language: Option<&str>) -> Result<Vec<VoiceListing>, Error> {
+        match language {
+            Some(tag) => self.list_voices_matching(tag, LocaleMatch::Language).await,
+            None => {
+                self.shared.ensure_open()?;
+                Ok(voices::list(&self.shared, None).await)
+            }
+        }
+    }
+
+    /// Lists the voices that a speech request with this locale and `localeMatch` could get.
+    pub async fn list_voices_matching(
+        &self,
+        locale: &str,
+        how: LocaleMatch,
+    ) -> Result<Vec<VoiceListing>, Error> {
+        self.shared.ensure_open()?;
+        validate::locale(locale)?;
+        Ok(voices::list(&self.shared, Some((locale, how))).await)
+    }
+
+    /// Downloads and loads what the providers need for the request's tasks.
+    ///
+    /// The stream reports progress, and completes with one item for each provider and task.
+    pub async fn prepare(&self, request: PrepareRequest) -> Result<EventStream, Error> {
+        self.shared.ensure_open()?;
+        validate::prepare_request(&request).map_err(|e| e.with_run(request.request_id.as_ref()))?;
+        prepare::all(&self.shared, request).await
+    }
+
+    /// Prepares the one provider and voice that would serve `request` if all that may be downloaded
+    /// were here, and moves on to the next only if that fails. The request's time limit does not
+    /// apply.
+    pub async fn prepare_for(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
+        prepare::for_request(&self.shared, self.admit(request.into())?).await
+    }
+
+    /// Reads a range of an artifact that the engine holds. A range past the end is cut short.
+    pub fn read_artifact(&self, request: &ArtifactReadRequest) -> Result<Vec<u8>, Error> {
+        self.shared.ensure_open()?;
+        self.shared.artifacts.read(request)
+    }
+
+    /// Frees an artifact. It is no error if there is none of this id.
+    pub fn dispose_artifact(&self, id: &str) {
+        self.shared.artifacts.remove(id);
+    }
+
+    /// Cancels streams and preparations, waits for runs, and frees models and artifacts. From the
+    /// moment that it starts, every clone refuses further calls.
+    pub async fn close(&self) {
+        self.shared.close().await;
+    }
+
+    fn admit(&self, request: TaskRequest) -> Result<TaskRequest, Error> {
+        let checked = self.shared.ensure_open();
+        match checked.and_then(|()| validate::task_request(&request, &self.shared)) {
+            Ok(()) => Ok(request),
+            Err(error) => Err(error.with_run(request.request_id())),
+        }
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ids: Vec<_> = self.shared.providers.iter().map(|provider| provider.id()).collect();
+        f.debug_struct("Engine").field("providers", &ids).finish_non_exhaustive()
+    }
+}

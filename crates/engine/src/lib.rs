@@ -1,0 +1,58 @@
+//! The engine of Nearside: it takes a request, decides who may serve it, tries them in turn and
+//! reports what happened.
+//!
+//! This crate has no provider of its own. Applications usually import `nearside`, which adds them;
+//! a provider's crate imports this one and implements [`provider::Provider`].
+//!
+//! ```
+//! use nearside_engine::Engine;
+//! use nearside_engine::contracts::ProviderType;
+//! use nearside_engine::testing::ScriptedProvider;
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let provider = ScriptedProvider::text("canned", ProviderType::Local).says("Paris.");
+//! let engine = Engine::builder().provider(provider).build()?;
+//! assert_eq!(engine.generate_text("What is the capital of France?").await?, "Paris.");
+//! # Ok(())
+//! # }
+//! ```
+
+mod artifacts;
+mod audio;
+mod builder;
+mod cancel;
+mod clock;
+mod engine;
+mod error;
+mod health;
+pub mod host;
+mod limits;
+mod outbox;
+mod prepare;
+pub mod provider;
+mod registry;
+mod run;
+mod shared;
+mod shortcuts;
+mod speaker;
+mod stream;
+mod survey;
+mod telemetry;
+pub mod testing;
+mod validate;
+mod voices;
+mod wav;
+mod words;
+
+pub use nearside_contracts as contracts;
+
+pub use self::audio::{Audio, AudioFormat};
+pub use self::builder::{BuildError, EngineBuilder};
+pub use self::cancel::Cancellation;
+pub use self::engine::Engine;
+pub use self::error::Error;
+pub use self::limits::Limits;
+pub use self::shortcuts::{Speech, TextStream};
+pub use self::stream::EventStream;
+pub use self::survey::Explanation;

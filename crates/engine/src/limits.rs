@@ -1,0 +1,24 @@
+//! The sizes past which an engine refuses.
+
+/// The limits of an engine.
+///
+/// ```
+/// let mut limits = nearside_engine::Limits::default();
+/// limits.artifact_bytes = 16 << 20;
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of one artifact. The default is 256 MiB.
+    pub artifact_bytes: u64,
+    /// The size of all artifacts that have not been disposed of. The default is 1 GiB.
+    pub artifact_store_bytes: u64,
+    /// The characters in one speech request. The default is 100,000, nearly two hours of speech.
+    pub speech_chars: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { artifact_bytes: 256 << 20, artifact_store_bytes: 1 << 30, speech_chars: 100_000 }
+    }
+}

@@ -1,0 +1,111 @@
+//! Getting one provider ready for one target, and reporting its progress.
+
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use nearside_contracts::{Fraction, NonEmptyString, PreparationProgress, ProviderReadiness};
+
+use super::Stage;
+use crate::error::Error;
+use crate::outbox::Outbox;
+use crate::provider::{Download, ProviderError, Target};
+use crate::shared::Shared;
+use crate::survey::Entry;
+use crate::words;
+
+/// A download is reported in this many steps, or once a mebibyte if its size is unknown.
+const STEPS: u64 = 200;
+const UNSIZED_STEP: u64 = 1 << 20;
+
+pub(super) struct Job<'a> {
+    pub(super) entry: &'a Entry,
+    pub(super) target: Target,
+    /// The request's word on downloading, which overrides the provider's setting.
+    pub(super) allow_download: Option<bool>,
+}
+
+pub(super) enum Outcome {
+    AlreadyReady,
+    Prepared,
+    Skipped(String),
+    Failed(ProviderError),
+}
+
+impl Job<'_> {
+    /// Fails only if the engine is closed meanwhile.
+    pub(super) async fn run(&self, shared: &Shared, outbox: &mut Outbox) -> Result<Outcome, Error> {
+        let (provider, target) = (&self.entry.provider, &self.target);
+        let can_prepare = self.entry.offer(&target.task).is_some_and(|offer| offer.can_prepare());
+        let readiness = self.entry.readiness(&target.task, target.voice.as_ref());
+        if !can_prepare || readiness == ProviderReadiness::Ready {
+            return Ok(Outcome::AlreadyReady);
+        }
+        let asked = AssertUnwindSafe(async { provider.provider.download(target).await });
+        let download = match asked.catch_unwind().await {
+            Ok(download) => download,
+            Err(panic) => {
+                let message = words::panicked("the provider", &*panic);
+                return Ok(Outcome::Failed(ProviderError::internal(message)));
+            }
+        };
+        let obstacle = if !shared.host.is_online() {
+            Some("the host is offline")
+        } else if !self.allow_download.unwrap_or(provider.auto_download) {
+            Some("downloading is not allowed (see `allowDownload` and `auto_download`)")
+        } else {
+            None
+        };
+        if let (Some(download), Some(obstacle)) = (&download, obstacle) {
+            let (id, source) = (provider.id(), &download.source);
+            return Ok(Outcome::Skipped(format!("{id} has to download {source}, and {obstacle}.")));
+        }
+
+        let first_stage = match &download {
+            Some(download) => Stage::Downloading { completed: 0, total: download.bytes },
+            None => Stage::Working,
+        };
+        let (mut result, mut stages) =
+            shared.preparations.join(shared, provider, target, obstacle.is_none(), first_stage);
+        let mut reported = None;
+        loop {
+            let stage = *stages.borrow_and_update();
+            if reported.replace(step(stage)) != Some(step(stage)) {
+                outbox.progress(self.progress(stage, download.as_ref())).await;
+            }
+            tokio::select! {
+                biased;
+                () = shared.closing.cancelled() => return Err(Error::closed()),
+                Ok(()) = stages.changed() => {}
+                result = &mut result => {
+                    return Ok(result.map_or_else(Outcome::Failed, |()| Outcome::Prepared));
+                }
+            }
+        }
+    }
+
+    fn progress(&self, stage: Stage, download: Option<&Download>) -> PreparationProgress {
+        let mut progress =
+            PreparationProgress::new(self.entry.provider.id().clone(), self.target.task.clone());
+        if let Stage::Downloading { completed, total } = stage {
+            let text = |text: String| NonEmptyString::new(text).ok();
+            progress.source = download.and_then(|download| text(download.source.clone()));
+            progress.location =
+                download.and_then(|files| text(files.location.display().to_string()));
+            progress.completed_bytes = Some(completed);
+            progress.total_bytes = total;
+            progress.fraction_completed =
+                total.map(|total| Fraction::saturating(completed as f64 / total.max(1) as f64));
+        }
+        progress
+    }
+}
+
+/// Stages with the same step are not worth an event each.
+fn step(stage: Stage) -> Option<(u64, Option<u64>)> {
+    let Stage::Downloading { completed, total } = stage else { return None };
+    let step = match total {
+        Some(total) => completed.saturating_mul(STEPS) / total.max(1),
+        None => completed / UNSIZED_STEP,
+    };
+    Some((step, total))
+}

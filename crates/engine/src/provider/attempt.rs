@@ -1,0 +1,130 @@
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use nearside_contracts::{
+    ChatRole, GenerationOptions, ProviderVoice, SpeechDelivery, SpeechInput, TaskRequest,
+};
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+use crate::audio::Audio;
+use crate::host::Secret;
+
+/// Output on its way from a provider to the run.
+pub(crate) enum Piece {
+    Text(String),
+    Snapshot(String),
+    Audio(Audio),
+    Media { media_type: String, bytes: Vec<u8> },
+}
+
+/// One provider's turn at a request: what it is asked, and where its output goes.
+///
+/// The methods that take output wait while the consumer is behind. Once the engine has given up on
+/// the attempt they never return, and the future that called them is dropped.
+pub struct Attempt {
+    pub(crate) request: Arc<TaskRequest>,
+    pub(crate) voice: Option<ProviderVoice>,
+    pub(crate) secret: Option<Secret>,
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) pieces: mpsc::Sender<Piece>,
+}
+
+impl Attempt {
+    /// The request, already validated.
+    pub fn request(&self) -> &TaskRequest {
+        &self.request
+    }
+
+    /// The turns of a text request: its messages, then its prompt as a user's turn.
+    pub fn conversation(&self) -> impl Iterator<Item = (ChatRole, &str)> + Send {
+        let text =
+            if let TaskRequest::TextToText(text) = self.request() { Some(text) } else { None };
+        let messages = text.and_then(|text| text.messages.as_deref()).unwrap_or_default();
+        let prompt = text.and_then(|text| text.prompt.as_deref());
+        let messages = messages.iter().map(|message| (message.role, message.content.as_str()));
+        messages.chain(prompt.map(|prompt| (ChatRole::User, prompt)))
+    }
+
+    /// The generation options of a text request, if it has any.
+    pub fn generation(&self) -> Option<&GenerationOptions> {
+        let TaskRequest::TextToText(text) = self.request() else { return None };
+        text.generation.as_ref()
+    }
+
+    /// What a speech request wants spoken.
+    pub fn speech(&self) -> Option<&SpeechInput> {
+        let TaskRequest::TextToSpeech(request) = self.request() else { return None };
+        Some(&request.speech)
+    }
+
+    /// Whether the speech will be played, which needs [`audio`](Self::audio), or kept as a file.
+    pub fn delivery(&self) -> Option<&SpeechDelivery> {
+        let TaskRequest::TextToSpeech(request) = self.request() else { return None };
+        Some(&request.delivery)
+    }
+
+    /// Whether the request wants an artifact and would take one of this type.
+    pub fn accepts(&self, media_type: &str) -> bool {
+        matches!(self.delivery(), Some(SpeechDelivery::Artifact(delivery))
+            if crate::artifacts::accepts(delivery, media_type))
+    }
+
+    /// The voice that routing chose from the provider's catalog. `None` if it lists none.
+    pub fn voice(&self) -> Option<&ProviderVoice> {
+        self.voice.as_ref()
+    }
+
+    /// This provider's key in the request's auth context.
+    pub fn secret(&self) -> Option<&Secret> {
+        self.secret.as_ref()
+    }
+
+    /// What remains of the request's time budget. The engine enforces it either way.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// Appends to the answer.
+    pub async fn text(&self, delta: impl Into<String>) {
+        let delta = delta.into();
+        if !delta.is_empty() {
+            self.send(Piece::Text(delta)).await;
+        }
+    }
+
+    /// Replaces the answer so far.
+    pub async fn snapshot(&self, text: impl Into<String>) {
+        self.send(Piece::Snapshot(text.into())).await;
+    }
+
+    /// Appends sound, which the engine plays or packs into a WAV file. All pieces of an attempt must
+    /// have one format.
+    pub async fn audio(&self, audio: Audio) {
+        if !audio.samples().is_empty() {
+            self.send(Piece::Audio(audio)).await;
+        }
+    }
+
+    /// Appends bytes to an artifact that is already encoded, such as `audio/mpeg`. An attempt uses
+    /// either this, with one media type, or [`audio`](Self::audio).
+    pub async fn media(&self, media_type: impl Into<String>, bytes: impl Into<Vec<u8>>) {
+        let (media_type, bytes) = (media_type.into(), bytes.into());
+        if !bytes.is_empty() {
+            self.send(Piece::Media { media_type, bytes }).await;
+        }
+    }
+
+    async fn send(&self, piece: Piece) {
+        if self.pieces.send(piece).await.is_err() {
+            std::future::pending::<()>().await;
+        }
+    }
+}
+
+impl fmt::Debug for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Attempt").field("voice", &self.voice).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,45 @@
+use std::fmt;
+use std::sync::Arc;
+
+use nearside_contracts::{NonEmptyString, ProviderDynamicCapabilities};
+use tokio::sync::OnceCell;
+
+use crate::host::{Credentials, Secret};
+use crate::words;
+
+/// The occasion of a call to [`Provider::check`](super::Provider::check).
+pub struct Check {
+    pub(crate) live: bool,
+    pub(crate) credentials: Option<Arc<dyn Credentials>>,
+    pub(crate) context: Option<NonEmptyString>,
+    pub(crate) provider_id: NonEmptyString,
+    pub(crate) secret: OnceCell<Option<Secret>>,
+}
+
+impl Check {
+    /// True when the application asked for the present state. False when a request is being routed:
+    /// then a recent answer will do, and a cloud service must not be contacted.
+    pub fn is_live(&self) -> bool {
+        self.live
+    }
+
+    /// Looks up this provider's key, for a server that answers nothing without one.
+    pub async fn secret(&self) -> Option<&Secret> {
+        let look_up = async || {
+            let credentials = self.credentials.as_ref()?;
+            credentials.secret(self.context.as_deref(), &self.provider_id).await.ok()?
+        };
+        self.secret.get_or_init(look_up).await.as_ref()
+    }
+}
+
+impl fmt::Debug for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Check").field("live", &self.live).finish_non_exhaustive()
+    }
+}
+
+/// The result of a check that found the provider unable to work. `reason` should give the remedy.
+pub fn unavailable(reason: impl Into<String>) -> ProviderDynamicCapabilities {
+    ProviderDynamicCapabilities::new(false).with_reason(words::non_empty(reason))
+}

@@ -1,0 +1,141 @@
+use std::time::Duration;
+
+use nearside_contracts::{
+    CancelSemantics, NonEmptyString, NonEmptyVec, OutputDelivery, ProviderDescriptor,
+    ProviderPrice, ProviderPrivacy, ProviderSupports, ProviderTaskCapability,
+    ProviderTaskInteraction, ProviderTaskOutput, ProviderTransport, ProviderType, TaskInputKind,
+    TaskKind,
+};
+
+use crate::words;
+
+/// A provider's descriptor, and how the engine is to treat the provider.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Declaration {
+    /// `None` if the id was empty, which building the engine reports.
+    pub(crate) descriptor: Option<ProviderDescriptor>,
+    pub(crate) auto_download: bool,
+    pub(crate) requires_key: bool,
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Declaration {
+    /// Declares a provider of text. Only a `Local` one is taken to keep data on the device.
+    pub fn text(id: impl Into<String>, placement: ProviderType) -> Self {
+        let inline = ProviderTaskOutput::new(OutputDelivery::Inline);
+        Self::new(id.into(), placement, TaskKind::TextToText, vec![inline])
+    }
+
+    /// Declares a provider of speech, which can be played or kept as `audio/wav`.
+    pub fn speech(id: impl Into<String>, placement: ProviderType) -> Self {
+        let outputs = [OutputDelivery::Playback, OutputDelivery::Artifact];
+        let outputs = outputs.map(ProviderTaskOutput::new).to_vec();
+        Self::new(id.into(), placement, TaskKind::TextToSpeech, outputs)
+            .media_types([crate::wav::MEDIA_TYPE])
+    }
+
+    fn new(
+        id: String,
+        placement: ProviderType,
+        kind: TaskKind,
+        outputs: Vec<ProviderTaskOutput>,
+    ) -> Self {
+        let local = placement == ProviderType::Local;
+        let describe = || {
+            let kind = words::non_empty(kind.as_str());
+            let task = ProviderTaskCapability::new(
+                kind.clone(),
+                NonEmptyVec::try_from(vec![TaskInputKind::Text]).ok()?,
+                ProviderTaskInteraction::new(true, true),
+                CancelSemantics::Hard,
+                NonEmptyVec::try_from(outputs).ok()?,
+            );
+            let descriptor = ProviderDescriptor::new(
+                NonEmptyString::new(id).ok()?,
+                placement,
+                if local { ProviderTransport::InProcess } else { ProviderTransport::Http },
+                ProviderSupports::new(true, true, false, false, false, false, false),
+                CancelSemantics::Hard,
+                vec![kind],
+            );
+            Some(
+                descriptor
+                    .with_privacy(ProviderPrivacy::new(!local))
+                    .with_task_capabilities(vec![task]),
+            )
+        };
+        Self { descriptor: describe(), auto_download: false, requires_key: false, timeout: None }
+    }
+
+    /// Names the model that the provider serves.
+    pub fn model(self, model: impl Into<String>) -> Self {
+        self.edit(|descriptor| descriptor.model = NonEmptyString::new(model.into()).ok())
+    }
+
+    /// Sets the price of a million tokens, for ranking by cost.
+    pub fn price(self, price: ProviderPrice) -> Self {
+        self.edit(|descriptor| descriptor.price = Some(price))
+    }
+
+    /// Replaces the formats in which artifacts are offered.
+    pub fn media_types(self, types: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let types: Vec<_> =
+            types.into_iter().filter_map(|name| NonEmptyString::new(name.into()).ok()).collect();
+        self.edit_tasks(|task| {
+            let mut outputs = task.outputs.to_vec();
+            for output in &mut outputs {
+                if output.delivery == OutputDelivery::Artifact {
+                    output.media_types = Some(types.clone());
+                }
+            }
+            if let Ok(outputs) = NonEmptyVec::try_from(outputs) {
+                task.outputs = outputs;
+            }
+        })
+    }
+
+    /// Says that the provider implements [`prepare`](super::Provider::prepare).
+    pub fn preparable(self) -> Self {
+        self.edit_tasks(|task| task.interaction.prepare = Some(true))
+    }
+
+    /// Lets the engine download the provider's files when a request does not say. Off by default.
+    pub fn auto_download(self, auto_download: bool) -> Self {
+        Self { auto_download, ..self }
+    }
+
+    /// Makes an attempt fail with `AuthError`, uncalled, if its auth context has no key for the
+    /// provider.
+    pub fn requires_key(self, requires_key: bool) -> Self {
+        Self { requires_key, ..self }
+    }
+
+    /// Limits the wait for the provider's first output. Past it, the run falls back.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Changes any other part of the descriptor, such as its transport, limits or privacy.
+    pub fn edit(mut self, change: impl FnOnce(&mut ProviderDescriptor)) -> Self {
+        if let Some(descriptor) = &mut self.descriptor {
+            change(descriptor);
+        }
+        self
+    }
+
+    fn edit_tasks(self, change: impl FnMut(&mut ProviderTaskCapability)) -> Self {
+        self.edit(|descriptor| descriptor.task_capabilities.iter_mut().flatten().for_each(change))
+    }
+}
+
+impl From<ProviderDescriptor> for Declaration {
+    fn from(descriptor: ProviderDescriptor) -> Self {
+        Self {
+            descriptor: Some(descriptor),
+            auto_download: false,
+            requires_key: false,
+            timeout: None,
+        }
+    }
+}

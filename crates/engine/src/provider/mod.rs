@@ -1,0 +1,92 @@
+//! The trait that a model runtime or a server's client implements.
+
+mod attempt;
+mod check;
+mod completion;
+mod declaration;
+mod error;
+mod preparation;
+
+pub use async_trait::async_trait;
+use nearside_contracts::ProviderDynamicCapabilities;
+
+pub use self::attempt::Attempt;
+pub(crate) use self::attempt::Piece;
+pub use self::check::{Check, unavailable};
+pub use self::completion::Completion;
+pub use self::declaration::Declaration;
+pub use self::error::ProviderError;
+pub use self::preparation::{Download, Preparation, Progress, Target};
+
+/// Something that can do a task with one model.
+///
+/// A provider says what it is and does the work. The engine decides whether it is asked at all, and
+/// takes care of fallback, time limits, events and delivery.
+///
+/// # Cancellation
+///
+/// The engine cancels a call by dropping its future. Work that goes on elsewhere, on a thread or in
+/// a child process, has to be tied to a value whose `Drop` stops it.
+///
+/// # Panics
+///
+/// A panic in an async method counts as a failure of that call and affects nothing else.
+///
+/// # Example
+///
+/// ```
+/// use nearside_engine::contracts::ProviderType;
+/// use nearside_engine::provider::{
+///     Attempt, Completion, Declaration, Provider, ProviderError, async_trait,
+/// };
+///
+/// struct Echo;
+///
+/// #[async_trait]
+/// impl Provider for Echo {
+///     fn declare(&self) -> Declaration {
+///         Declaration::text("echo", ProviderType::Local)
+///     }
+///
+///     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
+///         for (_role, words) in attempt.conversation() {
+///             attempt.text(words).await;
+///         }
+///         Ok(Completion::default())
+///     }
+/// }
+/// ```
+#[async_trait]
+pub trait Provider: Send + Sync + 'static {
+    /// Says what this provider is. Called once, when the engine is built.
+    fn declare(&self) -> Declaration;
+
+    /// Reports what it can do right now, without loading a model.
+    ///
+    /// Every request that the provider could serve waits for this, so it has to be cheap unless
+    /// [`Check::is_live`], and has to put its own limit on anything that may hang.
+    async fn check(&self, _check: &Check) -> ProviderDynamicCapabilities {
+        ProviderDynamicCapabilities::new(true)
+    }
+
+    /// Does the task, handing its output to `attempt` piece by piece.
+    async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError>;
+
+    /// Says what [`prepare`](Self::prepare) would have to fetch, without using the network.
+    ///
+    /// While this is `Some`, the engine calls `prepare` only if downloading is allowed.
+    async fn download(&self, _target: &Target) -> Option<Download> {
+        None
+    }
+
+    /// Makes a task or a voice ready: fetches, converts and loads what it needs.
+    ///
+    /// Called only on a provider that is declared [`preparable`](Declaration::preparable). Callers
+    /// that want the same target at the same time share one call.
+    async fn prepare(&self, _preparation: &Preparation) -> Result<(), ProviderError> {
+        Ok(())
+    }
+
+    /// Frees models and connections. Called once, after the engine's last run has ended.
+    async fn close(&self) {}
+}

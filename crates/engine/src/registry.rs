@@ -1,0 +1,85 @@
+//! A provider as an engine holds it.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use nearside_contracts::{NonEmptyString, ProviderDescriptor, ProviderDynamicCapabilities};
+use tokio::sync::OnceCell;
+
+use crate::health::Health;
+use crate::provider::{self, Check, Provider};
+use crate::shared::Host;
+use crate::words;
+
+pub(crate) struct Registered {
+    pub(crate) provider: Box<dyn Provider>,
+    pub(crate) descriptor: ProviderDescriptor,
+    pub(crate) auto_download: bool,
+    pub(crate) requires_key: bool,
+    pub(crate) timeout: Option<Duration>,
+    health: Mutex<Health>,
+}
+
+/// Why a provider is being checked.
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion<'a> {
+    Live,
+    Routing { auth_context: Option<&'a NonEmptyString> },
+}
+
+impl Registered {
+    /// `None` if the provider declares an empty id.
+    pub(crate) fn new(provider: Box<dyn Provider>) -> Option<Self> {
+        let declaration = provider.declare();
+        Some(Self {
+            provider,
+            descriptor: declaration.descriptor?,
+            auto_download: declaration.auto_download,
+            requires_key: declaration.requires_key,
+            timeout: declaration.timeout,
+            health: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn id(&self) -> &NonEmptyString {
+        &self.descriptor.id
+    }
+
+    pub(crate) fn health(&self) -> MutexGuard<'_, Health> {
+        self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs the provider's check. A panic makes it unavailable, and no reason shows its key.
+    pub(crate) async fn check(
+        &self,
+        host: &Host,
+        occasion: Occasion<'_>,
+    ) -> ProviderDynamicCapabilities {
+        let (live, context) = match occasion {
+            Occasion::Live => (true, None),
+            Occasion::Routing { auth_context } => (false, auth_context.cloned()),
+        };
+        let check = Check {
+            live,
+            context,
+            credentials: host.credentials.clone(),
+            provider_id: self.id().clone(),
+            secret: OnceCell::new(),
+        };
+        let checked = AssertUnwindSafe(async { self.provider.check(&check).await }).catch_unwind();
+        let mut found = checked
+            .await
+            .unwrap_or_else(|panic| provider::unavailable(words::panicked("its check", &*panic)));
+        if let Some(Some(secret)) = check.secret.get() {
+            let tasks = found.task_capabilities.iter_mut().flatten();
+            tasks
+                .flat_map(|task| [&mut task.reason, &mut task.streaming_unavailable_reason])
+                .chain([&mut found.reason, &mut found.streaming_unavailable_reason])
+                .flatten()
+                .for_each(|reason| *reason = words::non_empty(secret.redact(reason)));
+        }
+        found
+    }
+}

@@ -1,0 +1,107 @@
+//! A provider at work, seen as a series of pieces that ends in a completion or a failure.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use nearside_contracts::{ErrorClass, ProviderVoice};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout};
+use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
+
+use super::Run;
+use super::attempt::{Blame, Failure};
+use super::budget::Budget;
+use crate::error::Error;
+use crate::host::Secret;
+use crate::provider::{Attempt, Completion, Piece, ProviderError};
+use crate::registry::Registered;
+use crate::words;
+
+pub(super) enum Next {
+    Piece(Piece),
+    Done(Completion),
+}
+
+/// The provider runs on a task of its own and can reach the run only through the channel here. So
+/// dropping the feed both stops the provider and makes whatever it still does harmless.
+pub(super) struct Feed {
+    pieces: mpsc::Receiver<Piece>,
+    task: AbortOnDropHandle<Result<Completion, ProviderError>>,
+    secret: Option<Secret>,
+    own_limit: Option<Duration>,
+    started: Instant,
+    /// When the provider's first piece arrived.
+    pub(super) first_piece: Option<Instant>,
+}
+
+impl Feed {
+    /// `lookahead` is how many pieces the provider may make before the first has been taken.
+    pub(super) fn start(
+        run: &Run,
+        provider: &Arc<Registered>,
+        voice: Option<ProviderVoice>,
+        secret: Option<Secret>,
+        lookahead: usize,
+    ) -> Self {
+        let (sender, pieces) = mpsc::channel(lookahead);
+        let attempt = Attempt {
+            request: Arc::clone(&run.request),
+            voice,
+            secret: secret.clone(),
+            deadline: run.budget.deadline(),
+            pieces: sender,
+        };
+        let (own_limit, started, provider) =
+            (provider.timeout, Instant::now(), Arc::clone(provider));
+        let work = async move { provider.provider.execute(&attempt).await };
+        let task = AbortOnDropHandle::new(run.shared.tasks.spawn(work.in_current_span()));
+        Self { pieces, task, secret, own_limit, started, first_piece: None }
+    }
+
+    /// How long the provider took over its first piece.
+    pub(super) fn wait(&self) -> Option<Duration> {
+        self.first_piece.map(|at| at - self.started)
+    }
+
+    pub(super) async fn next(&mut self, budget: Budget) -> Result<Next, Failure> {
+        let blamed = |error| Failure { error, blame: Blame::Provider };
+        let Some(limit) = self.own_limit.filter(|_| self.first_piece.is_none()) else {
+            return budget.bound(self.receive()).await.map_err(blamed)?;
+        };
+        let left = limit.saturating_sub(self.started.elapsed());
+        budget.bound(timeout(left, self.receive())).await.map_err(blamed)?.map_err(|_| {
+            let message = format!("no output came within its limit of {} ms", limit.as_millis());
+            blamed(Error::new(ErrorClass::Timeout, message))
+        })?
+    }
+
+    async fn receive(&mut self) -> Result<Next, Failure> {
+        while let Some(piece) = self.pieces.recv().await {
+            let is_empty = matches!(&piece, Piece::Snapshot(text) if text.is_empty());
+            if !is_empty || self.first_piece.is_some() {
+                self.first_piece.get_or_insert_with(Instant::now);
+                return Ok(Next::Piece(piece));
+            }
+        }
+        match (&mut self.task).await.unwrap_or_else(|task| Err(ProviderError::stopped(task))) {
+            Ok(mut completion) => {
+                completion.model =
+                    completion.model.map(|model| words::non_empty(self.redact(&model)));
+                Ok(Next::Done(completion))
+            }
+            Err(error) => {
+                let is_mismatch = error.class() == ErrorClass::CapabilityMismatch;
+                let blame = if is_mismatch { Blame::Nobody } else { Blame::Provider };
+                Err(Failure {
+                    error: error.map_message(|text| self.redact(text)).into_error(),
+                    blame,
+                })
+            }
+        }
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.secret.as_ref().map_or_else(|| text.to_owned(), |secret| secret.redact(text))
+    }
+}

@@ -1,0 +1,82 @@
+//! Delivering speech through the host's audio output.
+
+use nearside_contracts::{ErrorCode, PlaybackOutput, PlaybackTiming, PlayedOutput, SpeechOutput};
+
+use super::Run;
+use super::attempt::{Delivered, Failure};
+use super::feed::{Feed, Next};
+use crate::audio::{Audio, AudioFormat};
+use crate::error::Error;
+use crate::host::{AudioOutput, HostError};
+use crate::provider::Piece;
+use crate::shared::Host;
+use crate::{clock, words};
+
+pub(super) async fn check(host: &Host) -> Result<(), Error> {
+    output(host)?.check().await.map_err(|error| unavailable(&error))
+}
+
+pub(super) async fn deliver(
+    run: &mut Run,
+    feed: &mut Feed,
+    spoken: SpeechOutput,
+) -> Result<Delivered, Failure> {
+    let failed = |error: HostError| Failure::host(unavailable(&error));
+    let mut audio = match feed.next(run.budget).await? {
+        Next::Piece(piece) => samples(piece, None)?,
+        Next::Done(_) => return Err(Failure::mismatch("it produced no sound")),
+    };
+    let format = audio.format();
+    let mut timing =
+        PlaybackTiming::default().with_first_chunk_ms(clock::millis(run.started.elapsed()));
+
+    let opening = output(&run.shared.host).map_err(Failure::host)?.open(format);
+    let mut playback = run.budget.bound(opening).await.map_err(Failure::host)?.map_err(failed)?;
+    run.commit();
+    timing.first_audio_ms = Some(clock::millis(run.started.elapsed()));
+
+    let mut played = 0;
+    let mut completion = loop {
+        playback.write(audio.samples()).await.map_err(failed)?;
+        played += audio.samples().len();
+        match feed.next(run.budget).await? {
+            Next::Piece(piece) => audio = samples(piece, Some(format))?,
+            Next::Done(completion) => break completion,
+        }
+    };
+    playback.finish().await.map_err(failed)?;
+
+    timing.duration_ms = Some(clock::millis(format.duration(played)));
+    let output = PlayedOutput::new(PlaybackOutput::default().with_timing(timing))
+        .with_speech(completion.speech.take().unwrap_or(spoken));
+    Ok(Delivered { output: output.into(), completion, claim: None })
+}
+
+/// The sound in a piece, which has to be in the format of those before it.
+pub(super) fn samples(piece: Piece, before: Option<AudioFormat>) -> Result<Audio, Failure> {
+    let Piece::Audio(audio) = piece else {
+        return Err(Failure::mismatch(
+            "it produced something other than the samples that were due",
+        ));
+    };
+    let format = audio.format();
+    if !format.is_usable() || audio.samples().len() % usize::from(format.channels()) != 0 {
+        return Err(Failure::mismatch(format!("it produced samples that do not fit {format:?}")));
+    }
+    if before.is_some_and(|before| before != format) {
+        return Err(Failure::mismatch("its audio format changed within the utterance"));
+    }
+    Ok(audio)
+}
+
+fn output(host: &Host) -> Result<&dyn AudioOutput, Error> {
+    host.audio_output.as_deref().ok_or_else(|| {
+        let message = "the engine has no audio output; give it one, or ask for an artifact";
+        Error::coded(ErrorCode::AudioOutputUnavailable, message)
+    })
+}
+
+fn unavailable(error: &HostError) -> Error {
+    let message = format!("the sound can't be played: {}", words::chain(&**error));
+    Error::coded(ErrorCode::AudioOutputUnavailable, message)
+}

@@ -1,0 +1,134 @@
+//! The history of a run, from which its provenance is written.
+
+use nearside_contracts::{
+    AttemptOutcome, ExecutionProvenance, ExecutionProvenanceAttempt,
+    ExecutionProvenanceRouteRejection, FailedAttempt, Locality, NonEmptyString, ProviderDescriptor,
+    RoutePlan,
+};
+
+use crate::builder::AUTO_PROFILE;
+use crate::error::Error;
+use crate::words;
+
+pub(super) struct Record {
+    profile: NonEmptyString,
+    rejections: Vec<ExecutionProvenanceRouteRejection>,
+    attempts: Vec<ExecutionProvenanceAttempt>,
+    failures: Vec<FailedAttempt>,
+    /// The attempt under way. It stays here after its end if it won, committed or was cancelled.
+    current: Option<Current>,
+}
+
+struct Current {
+    provider_id: NonEmptyString,
+    locality: Locality,
+    configured_model: Option<NonEmptyString>,
+    reported_model: Option<NonEmptyString>,
+    committed: bool,
+    ended: bool,
+}
+
+impl Record {
+    pub(super) fn new(profile: Option<&NonEmptyString>) -> Self {
+        Self {
+            profile: profile.cloned().unwrap_or_else(|| words::non_empty(AUTO_PROFILE)),
+            rejections: Vec::new(),
+            attempts: Vec::new(),
+            failures: Vec::new(),
+            current: None,
+        }
+    }
+
+    pub(super) fn routed(&mut self, plan: &RoutePlan) {
+        let rejections = plan.rejected_providers.iter().map(|rejected| {
+            let codes = rejected.reasons.iter().map(|reason| reason.code).collect::<Vec<_>>();
+            ExecutionProvenanceRouteRejection::new(rejected.provider_id.clone(), codes)
+        });
+        self.rejections = rejections.collect();
+    }
+
+    pub(super) fn begin(&mut self, descriptor: &ProviderDescriptor, locality: Locality) {
+        self.current = Some(Current {
+            provider_id: descriptor.id.clone(),
+            locality,
+            configured_model: descriptor.model.clone(),
+            reported_model: None,
+            committed: false,
+            ended: false,
+        });
+    }
+
+    pub(super) fn relocate(&mut self, locality: Locality) {
+        if let Some(current) = &mut self.current {
+            current.locality = locality;
+        }
+    }
+
+    pub(super) fn commit(&mut self) {
+        if let Some(current) = &mut self.current {
+            current.committed = true;
+        }
+    }
+
+    pub(super) fn has_committed(&self) -> bool {
+        self.current.as_ref().is_some_and(|current| current.committed)
+    }
+
+    pub(super) fn succeeded(&mut self, reported_model: Option<NonEmptyString>) {
+        if let Some(current) = &mut self.current {
+            current.reported_model = reported_model;
+        }
+        self.commit();
+        self.end(AttemptOutcome::Succeeded);
+    }
+
+    /// Ends the attempt under way, if there is one.
+    pub(super) fn failed(&mut self, error: &Error) {
+        if let Some(attempt) = self.end(AttemptOutcome::Failed) {
+            attempt.error_class = Some(error.class());
+            let (id, message) = (attempt.provider_id.clone(), words::non_empty(error.message()));
+            self.failures.push(FailedAttempt::new(id, error.class(), message));
+        }
+        self.current.take_if(|current| !current.committed);
+    }
+
+    /// Ends the attempt under way, if there is one.
+    pub(super) fn cancelled(&mut self) {
+        self.end(AttemptOutcome::Cancelled);
+    }
+
+    fn end(&mut self, outcome: AttemptOutcome) -> Option<&mut ExecutionProvenanceAttempt> {
+        let current = self.current.as_mut().filter(|current| !current.ended)?;
+        current.ended = true;
+        let attempt = ExecutionProvenanceAttempt::new(current.provider_id.clone(), outcome);
+        self.attempts.push(attempt.with_committed(current.committed));
+        self.attempts.last_mut()
+    }
+
+    pub(super) fn rejections(&self) -> Vec<ExecutionProvenanceRouteRejection> {
+        self.rejections.clone()
+    }
+
+    pub(super) fn provenance(&self) -> ExecutionProvenance {
+        let current = self.current.as_ref();
+        let mut provenance = ExecutionProvenance::new(
+            self.profile.clone(),
+            current.map_or(Locality::Unknown, |current| current.locality),
+            self.attempts.len() as u64,
+            self.attempts.len() > 1,
+            self.attempts.clone(),
+            self.rejections(),
+        );
+        if let Some(current) = current {
+            provenance.provider_id = Some(current.provider_id.clone());
+            provenance.configured_model.clone_from(&current.configured_model);
+            provenance.reported_model.clone_from(&current.reported_model);
+        }
+        provenance
+    }
+
+    /// Adds the provenance and each attempt's message to the error that ends the run.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        error.with_history(self.provenance(), self.failures.clone())
+    }
+}

@@ -1,0 +1,124 @@
+//! The state behind all clones of an engine, and the life of the tasks that work on it.
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::join_all;
+use nearside_contracts::{ErrorClass, ModelProfile, NonEmptyString};
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tracing::Instrument;
+
+use crate::artifacts::ArtifactStore;
+use crate::cancel::Cancellation;
+use crate::error::Error;
+use crate::host::{AudioOutput, Connectivity, Credentials, Destinations, TelemetrySink};
+use crate::limits::Limits;
+use crate::prepare::Preparations;
+use crate::registry::Registered;
+use crate::speaker::SpeakerQueue;
+use crate::words;
+
+#[derive(Default)]
+pub(crate) struct Host {
+    pub(crate) connectivity: Option<Box<dyn Connectivity>>,
+    pub(crate) credentials: Option<Arc<dyn Credentials>>,
+    pub(crate) audio_output: Option<Box<dyn AudioOutput>>,
+    pub(crate) destinations: Option<Box<dyn Destinations>>,
+    pub(crate) telemetry: Option<Arc<dyn TelemetrySink>>,
+    pub(crate) telemetry_consent: bool,
+}
+
+impl Host {
+    pub(crate) fn is_online(&self) -> bool {
+        self.connectivity.as_ref().is_none_or(|service| service.is_online())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub(crate) providers: Vec<Arc<Registered>>,
+    pub(crate) profiles: BTreeMap<String, ModelProfile>,
+    pub(crate) host: Host,
+    pub(crate) limits: Limits,
+    pub(crate) artifacts: ArtifactStore,
+    pub(crate) speaker: SpeakerQueue,
+    pub(crate) preparations: Preparations,
+    pub(crate) tasks: TaskTracker,
+    pub(crate) closing: CancellationToken,
+    pub(crate) closed: OnceCell<()>,
+}
+
+/// How work ended when it did not succeed.
+pub(crate) enum Stop {
+    Cancelled(String),
+    Failed(Error),
+}
+
+impl Shared {
+    pub(crate) fn ensure_open(&self) -> Result<(), Error> {
+        if self.closing.is_cancelled() { Err(Error::closed()) } else { Ok(()) }
+    }
+
+    /// Starts a run's or a preparation's task, which `close` will wait for.
+    pub(crate) fn spawn(
+        &self,
+        work: impl Future<Output = ()> + Send + 'static,
+    ) -> Result<(), Error> {
+        // Tracked before the test, so that a concurrent `close` either refuses this or waits for it.
+        let work = self.tasks.track_future(work.in_current_span());
+        self.ensure_open()?;
+        let runtime = tokio::runtime::Handle::try_current().map_err(|_| {
+            Error::new(ErrorClass::Internal, "the engine has to be called within a tokio runtime")
+        })?;
+        runtime.spawn(work);
+        Ok(())
+    }
+
+    /// Does `work` until it ends, panics or is cancelled. Closing the engine cancels a stream.
+    pub(crate) async fn supervise<T>(
+        &self,
+        cancellation: &Cancellation,
+        is_stream: bool,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Stop> {
+        tokio::select! {
+            biased;
+            reason = cancellation.cancelled() => Err(Stop::Cancelled(reason)),
+            () = self.closing.cancelled(), if is_stream => {
+                Err(Stop::Cancelled("the engine was closed".to_owned()))
+            }
+            result = AssertUnwindSafe(work).catch_unwind() => result
+                .unwrap_or_else(|panic| {
+                    Err(Error::new(ErrorClass::Internal, words::panicked("the run", &*panic)))
+                })
+                .map_err(Stop::Failed),
+        }
+    }
+
+    pub(crate) async fn close(&self) {
+        self.closing.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        let free = async || {
+            self.artifacts.clear();
+            let closing = self.providers.iter().map(|registered| {
+                AssertUnwindSafe(async { registered.provider.close().await }).catch_unwind()
+            });
+            join_all(closing).await;
+        };
+        self.closed.get_or_init(free).await;
+    }
+}
+
+/// The caller's id for a run, or a fresh one.
+pub(crate) fn run_id(request_id: Option<&NonEmptyString>) -> NonEmptyString {
+    request_id.cloned().unwrap_or_else(|| fresh_id("run"))
+}
+
+pub(crate) fn fresh_id(prefix: &str) -> NonEmptyString {
+    words::non_empty(format!("{prefix}_{}", uuid::Uuid::new_v4().simple()))
+}

@@ -1,0 +1,42 @@
+//! The queue that lets one utterance play at a time, in the order of the calls.
+
+use std::collections::BTreeSet;
+
+use tokio::sync::watch;
+
+/// Holds the numbers of the tickets that are out.
+#[derive(Default)]
+pub(crate) struct SpeakerQueue(watch::Sender<BTreeSet<u64>>);
+
+/// A place in the queue, given up when dropped.
+pub(crate) struct Ticket {
+    queue: watch::Sender<BTreeSet<u64>>,
+    number: u64,
+}
+
+impl SpeakerQueue {
+    pub(crate) fn join(&self) -> Ticket {
+        let mut number = 0;
+        self.0.send_if_modified(|waiting| {
+            number = waiting.last().map_or(0, |last| last + 1);
+            waiting.insert(number);
+            false
+        });
+        Ticket { queue: self.0.clone(), number }
+    }
+}
+
+impl Ticket {
+    /// Waits until all earlier tickets have been given up.
+    pub(crate) async fn turn(&self) {
+        let mut queue = self.queue.subscribe();
+        // This fails only without a sender, and the ticket has one.
+        let _ = queue.wait_for(|waiting| waiting.first() == Some(&self.number)).await;
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.queue.send_if_modified(|waiting| waiting.remove(&self.number));
+    }
+}

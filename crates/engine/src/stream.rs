@@ -1,0 +1,72 @@
+//! The reading end of a streamed run.
+
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use futures_util::{FutureExt, Stream, StreamExt};
+use nearside_contracts::{StreamEvent, StreamRunHandle};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::artifacts::Claim;
+use crate::cancel::{CancelOnDrop, Cancellation};
+
+/// The events of one run or preparation. The last is its one `terminal`.
+///
+/// The work waits when a few events are unread. Dropping the stream cancels it.
+#[must_use = "dropping a stream cancels its run"]
+pub struct EventStream {
+    pub(crate) handle: StreamRunHandle,
+    pub(crate) events: mpsc::Receiver<StreamEvent>,
+    /// The terminal has a channel of its own, so that a run can end while its reader is behind.
+    pub(crate) terminal: Option<oneshot::Receiver<(StreamEvent, Option<Claim>)>>,
+    pub(crate) cancellation: CancelOnDrop,
+}
+
+impl EventStream {
+    /// The next event, or `None` after the terminal. No event is lost if this future is dropped.
+    pub async fn next(&mut self) -> Option<StreamEvent> {
+        StreamExt::next(self).await
+    }
+
+    /// The run's id, its start and the provider that is tried first.
+    pub fn handle(&self) -> &StreamRunHandle {
+        &self.handle
+    }
+
+    /// Stops the work. A `cancelled` terminal follows the events that were already sent, unless the
+    /// run had ended before.
+    pub fn cancel(&self, reason: impl Into<String>) {
+        self.cancellation.0.cancel(reason);
+    }
+
+    /// A switch that cancels this stream from another task.
+    pub fn cancellation(&self) -> Cancellation {
+        self.cancellation.0.clone()
+    }
+}
+
+impl Stream for EventStream {
+    type Item = StreamEvent;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<StreamEvent>> {
+        if let Some(event) = ready!(self.events.poll_recv(cx)) {
+            return Poll::Ready(Some(event));
+        }
+        let Some(terminal) = &mut self.terminal else { return Poll::Ready(None) };
+        let terminal = ready!(terminal.poll_unpin(cx));
+        self.terminal = None;
+        Poll::Ready(terminal.ok().map(|(event, claim)| {
+            if let Some(claim) = claim {
+                claim.keep();
+            }
+            event
+        }))
+    }
+}
+
+impl fmt::Debug for EventStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EventStream").field("handle", &self.handle).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,113 @@
+//! Gathering what the planner needs to know about the providers.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use nearside_contracts::{
+    InteractionMode, NonEmptyString, ProviderDynamicCapabilities, ProviderObservations,
+    ProviderReadiness, ProviderVoice, RoutePlan, TaskRequest,
+};
+use nearside_planner::{Offer, ProviderView, Query, Standing};
+
+use crate::registry::{Occasion, Registered};
+use crate::shared::Shared;
+
+/// The route that a request would take now, and why.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The candidates in order, and each other provider's reasons.
+    pub plan: RoutePlan,
+    /// Why each candidate stands where it does.
+    pub standings: Vec<Standing>,
+}
+
+/// A query, and the state of every provider at the moment that it was asked.
+pub(crate) struct Survey {
+    pub(crate) query: Query,
+    pub(crate) entries: Vec<Entry>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) provider: Arc<Registered>,
+    pub(crate) capabilities: ProviderDynamicCapabilities,
+    observed: ProviderObservations,
+}
+
+impl Survey {
+    pub(crate) async fn for_request(
+        shared: &Shared,
+        request: &TaskRequest,
+        mode: InteractionMode,
+    ) -> Self {
+        let mut query = Query::for_request(request, mode);
+        query.profile =
+            request.model_profile().and_then(|name| shared.profiles.get(name.as_str())).cloned();
+        Self::take(shared, query, request.auth_context_ref()).await
+    }
+
+    /// Checks the providers that could serve the query. The rest are not touched: they count as
+    /// available, so that the plan shows what really rules them out.
+    pub(crate) async fn take(
+        shared: &Shared,
+        mut query: Query,
+        auth_context: Option<&NonEmptyString>,
+    ) -> Self {
+        query.constraints.network_online = Some(shared.host.is_online());
+        let entries = shared.providers.iter().map(|provider| {
+            let eligible = query.could_serve(&provider.descriptor);
+            async move {
+                let capabilities = if eligible {
+                    provider.check(&shared.host, Occasion::Routing { auth_context }).await
+                } else {
+                    ProviderDynamicCapabilities::new(true)
+                };
+                let observed = provider.health().observations();
+                Entry { provider: Arc::clone(provider), capabilities, observed }
+            }
+        });
+        let entries = join_all(entries).await;
+        Self { query, entries }
+    }
+
+    pub(crate) fn plan(&self) -> RoutePlan {
+        self.query.plan(&self.views())
+    }
+
+    pub(crate) fn explain(&self) -> Explanation {
+        Explanation { plan: self.plan(), standings: self.query.standings(&self.views()) }
+    }
+
+    pub(crate) fn entry(&self, provider_id: &NonEmptyString) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.provider.id() == provider_id)
+    }
+
+    fn views(&self) -> Vec<ProviderView<'_>> {
+        self.entries.iter().map(Entry::view).collect()
+    }
+}
+
+impl Entry {
+    pub(crate) fn view(&self) -> ProviderView<'_> {
+        ProviderView::new(&self.provider.descriptor, &self.capabilities, Some(&self.observed))
+    }
+
+    pub(crate) fn offer(&self, task: &str) -> Option<Offer<'_>> {
+        Offer::of(&self.provider.descriptor, &self.capabilities, task)
+    }
+
+    /// The readiness of the task or of the voice, whichever is further from running.
+    pub(crate) fn readiness(&self, task: &str, voice: Option<&ProviderVoice>) -> ProviderReadiness {
+        let task = self.offer(task).map(|offer| offer.readiness());
+        let both = [task, voice.and_then(|voice| voice.readiness)];
+        [ProviderReadiness::NotPrepared, ProviderReadiness::Preparing, ProviderReadiness::Cold]
+            .into_iter()
+            .find(|&readiness| both.contains(&Some(readiness)))
+            .unwrap_or(ProviderReadiness::Ready)
+    }
+}
+
+pub(crate) fn is_unprepared(readiness: ProviderReadiness) -> bool {
+    matches!(readiness, ProviderReadiness::NotPrepared | ProviderReadiness::Preparing)
+}
