@@ -26,34 +26,34 @@ use crate::survey::Survey;
 
 enum Scope {
     All(PrepareRequest),
-    Best(TaskRequest),
+    Best(Box<TaskRequest>),
 }
 
 pub(crate) async fn all(
     shared: &Arc<Shared>,
     request: PrepareRequest,
 ) -> Result<EventStream, Error> {
-    start(shared, run_id(request.request_id.as_ref()), Box::new(Scope::All(request))).await
+    start(shared, run_id(request.request_id.as_ref()), Scope::All(request)).await
 }
 
 pub(crate) async fn for_request(
     shared: &Arc<Shared>,
     request: TaskRequest,
 ) -> Result<EventStream, Error> {
-    start(shared, run_id(request.request_id()), Box::new(Scope::Best(request))).await
+    start(shared, run_id(request.request_id()), Scope::Best(Box::new(request))).await
 }
 
 async fn start(
     shared: &Arc<Shared>,
     id: NonEmptyString,
-    scope: Box<Scope>,
+    scope: Scope,
 ) -> Result<EventStream, Error> {
     let (mut outbox, opening) = Outbox::streaming(id.clone());
     let (engine, cancellation) = (Arc::clone(shared), opening.cancellation());
     shared.spawn(async move {
         let mut report = Report::default();
         let work = async {
-            match &*scope {
+            match &scope {
                 Scope::All(request) => each(&engine, request, &mut outbox, &mut report).await,
                 Scope::Best(request) => one(&engine, request, &mut outbox, &mut report).await,
             }

@@ -1,0 +1,87 @@
+use nearside_engine::Engine;
+use nearside_engine::contracts::{ErrorClass, ProviderType, TaskRequest};
+use nearside_engine::provider::{Declaration, ProviderError};
+use nearside_engine::testing::{ScriptedProvider, Step};
+use serde_json::json;
+use tokio::time::advance;
+
+use crate::support::*;
+
+async fn first(engine: &Engine, request: TaskRequest) -> String {
+    engine.explain(request).await.unwrap().plan.selected_provider_id.unwrap().into()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rate_limited_provider_is_skipped_until_its_delay_has_passed() {
+    for (asked, kept) in [(7_000, 7_000), (u64::MAX, 600_000)] {
+        let limit = ProviderError::new(ErrorClass::RateLimited, "slow").with_retry_after(ms(asked));
+        let limited = cloud("a").plays([Step::Fail(limit)]).says("A");
+        let engine = engine(&[&limited, &cloud("b").says("B")]);
+
+        assert_eq!(engine.generate_text("Hi").await.unwrap(), "B");
+        advance(ms(kept - 1)).await;
+        assert_eq!(engine.generate_text("Hi").await.unwrap(), "B");
+        assert_eq!(limited.calls().len(), 1);
+        advance(ms(1)).await;
+        assert_eq!(engine.generate_text("Hi").await.unwrap(), "A");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn three_failures_in_a_row_earn_a_rest() {
+    let flaky = local("a").plays([down()]).plays([down()]).says("A").plays([down()]);
+    let engine = engine(&[&flaky, &local("b").says("B")]);
+    for _ in 0..6 {
+        assert_eq!(first(&engine, plain()).await, "a");
+        engine.run(plain()).await.unwrap();
+    }
+    advance(ms(29_999)).await;
+    assert_eq!(first(&engine, plain()).await, "b");
+    advance(ms(1)).await;
+    assert_eq!(first(&engine, plain()).await, "a");
+}
+
+#[tokio::test(start_paused = true)]
+async fn cancels_mismatches_and_missing_keys_do_not_count() {
+    for provider in [
+        local("a").plays([Step::Hang]),
+        local("a").plays([fail(ErrorClass::CapabilityMismatch, "too long")]),
+        local("a").plays([sound(1, 1)]),
+        ScriptedProvider::new(Declaration::text("a", ProviderType::Local).requires_key(true)),
+    ] {
+        let engine = engine(&[&provider, &local("b").says("B")]);
+        for _ in 0..5 {
+            let _ = tokio::time::timeout(ms(10), engine.run(plain())).await;
+        }
+        assert_eq!(first(&engine, plain()).await, "a");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn latency_measures_each_provider_and_follows_the_faster() {
+    let after = |millis, text| [wait(millis), Step::text(text)];
+    let slows_down =
+        cloud("b").plays(after(100, "B")).plays(after(100, "B")).plays(after(900, "B"));
+    let engine = engine(&[&cloud("a").plays(after(400, "A")), &slows_down]);
+    let request = text(json!({"preferences": {"optimizeFor": "latency"}}));
+
+    let mut answers = String::new();
+    for _ in 0..7 {
+        answers += engine.run(request.clone()).await.unwrap().text().unwrap();
+    }
+
+    // The average of b goes 100, 100, 340, 508.
+    assert_eq!(answers, "ABBBBAA");
+    let standings = engine.explain(request).await.unwrap().standings;
+    assert!(standings[1].reason.contains("508"), "{standings:?}");
+}
+
+#[tokio::test]
+async fn cost_follows_the_prices() {
+    let priced = |id, input: f64| {
+        let price = serde_json::from_value(json!({"input": input, "output": 1})).unwrap();
+        ScriptedProvider::new(Declaration::text(id, ProviderType::Cloud).price(price))
+    };
+    let engine = engine(&[&priced("a", 3.0), &priced("b", 0.5)]);
+    assert_eq!(first(&engine, text(json!({"preferences": {"optimizeFor": "cost"}}))).await, "b");
+}

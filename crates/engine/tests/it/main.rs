@@ -1,0 +1,18 @@
+//! The engine's behaviour, over scripted providers and a paused clock.
+#![cfg(test)]
+
+mod artifacts;
+mod building;
+mod cancelling;
+mod credentials;
+mod fallback;
+mod learning;
+mod playback;
+mod preparing;
+mod privacy;
+mod storm;
+mod support;
+mod telemetry;
+mod time;
+mod validation;
+mod voices;
