@@ -10,7 +10,7 @@ use crate::terms::Terms;
 use crate::voices::Survey;
 
 /// The facts on which a provider is ranked and checked.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Assessment<'a> {
     pub(crate) terms: &'a Terms<'a>,
     pub(crate) offer: Offer<'a>,

@@ -29,8 +29,9 @@ pub(crate) fn assemble<'a>(
     terms: &'a Terms<'a>,
     providers: impl Iterator<Item = ProviderView<'a>>,
 ) -> RoutePlan {
-    let (mut candidates, mut rejected) = (Vec::new(), Vec::new());
-    for provider in ranked(terms, providers) {
+    let ranked = ranked(terms, providers);
+    let (mut candidates, mut rejected) = (Vec::with_capacity(ranked.len()), Vec::new());
+    for provider in ranked {
         let objections = provider.objections();
         if objections.is_empty() {
             let mut candidate = RouteCandidate::new(provider.id().clone(), candidates.len() as u64);

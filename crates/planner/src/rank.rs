@@ -71,21 +71,19 @@ impl Key {
 pub(crate) fn ranked<'a>(
     terms: &'a Terms<'a>,
     providers: impl Iterator<Item = ProviderView<'a>>,
-) -> impl Iterator<Item = Assessment<'a>> {
-    let mut scored: Vec<_> = providers
-        .map(|provider| {
-            let provider = Assessment::new(terms, provider);
-            let mut scores = [0; MOST_KEYS];
-            for (score, key) in scores.iter_mut().zip(Key::order(terms.goal)) {
-                *score = key.score(&provider);
-            }
-            (scores, provider)
-        })
-        .collect();
-    scored.sort_by(|(a_scores, a), (b_scores, b)| {
-        a_scores.cmp(b_scores).then_with(|| str::cmp(a.id(), b.id()))
-    });
-    scored.into_iter().map(|(_, provider)| provider)
+) -> impl ExactSizeIterator<Item = Assessment<'a>> {
+    let assessed: Vec<_> = providers.map(|provider| Assessment::new(terms, provider)).collect();
+    let scored: Vec<_> =
+        assessed.iter().map(|provider| (scores(provider), provider.id().as_str())).collect();
+    // Indices are much cheaper to move about than what they stand for.
+    let mut order: Vec<_> = (0..assessed.len()).collect();
+    order.sort_by_key(|&index| &scored[index]);
+    order.into_iter().map(move |index| assessed[index])
+}
+
+fn scores(provider: &Assessment<'_>) -> [u64; MOST_KEYS] {
+    let keys = Key::order(provider.terms.goal);
+    std::array::from_fn(|index| keys.get(index).map_or(0, |key| key.score(provider)))
 }
 
 /// An integer that sorts as a non-negative number does, with -0 equal to 0.
