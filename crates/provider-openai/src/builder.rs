@@ -1,0 +1,172 @@
+//! A provider's settings, and the checks on them.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::time::Duration;
+
+use nearside_contracts::{ProviderPrice, ProviderTransport, ProviderType, ProviderVoice};
+use nearside_engine::provider::Declaration;
+use nearside_planner::locale;
+
+use crate::chat::Chat;
+use crate::http::{BaseUrl, Server};
+use crate::provider::{OpenAi, Task};
+use crate::setup_error::{Setting, SetupError};
+use crate::speech;
+
+/// The settings of an [`OpenAi`] provider. Start with [`OpenAi::builder`].
+#[derive(Clone)]
+#[must_use]
+pub struct OpenAiBuilder {
+    id: String,
+    base_url: String,
+    model: String,
+    placement: ProviderType,
+    requires_key: bool,
+    timeout: Option<Duration>,
+    price: Option<ProviderPrice>,
+    voices: Option<Vec<ProviderVoice>>,
+}
+
+impl OpenAi {
+    /// Starts the settings of a provider of text in the cloud, which can do without a key.
+    ///
+    /// `base_url` is what comes before `/chat/completions`. With no path it gets `/v1`. A query in it is
+    /// sent with every request, and a user and password as basic authentication where there is no key.
+    pub fn builder(
+        id: impl Into<String>,
+        base_url: impl Into<String>,
+        model: impl Into<String>,
+    ) -> OpenAiBuilder {
+        OpenAiBuilder {
+            id: id.into(),
+            base_url: base_url.into(),
+            model: model.into(),
+            placement: ProviderType::Cloud,
+            requires_key: false,
+            timeout: None,
+            price: None,
+            voices: None,
+        }
+    }
+}
+
+impl OpenAiBuilder {
+    /// Says where the server is: on this device, on a machine of the user's own, or in the cloud.
+    ///
+    /// Only a `Local` server gets requests that must stay on the device. It needs a loopback address,
+    /// and is never reached through a proxy.
+    pub fn placement(self, placement: ProviderType) -> Self {
+        Self { placement, ..self }
+    }
+
+    /// Fails a request whose auth context has no key for this provider, without sending it.
+    pub fn requires_key(self, requires_key: bool) -> Self {
+        Self { requires_key, ..self }
+    }
+
+    /// Limits the wait for the first text or sound. Past it, the run falls back.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Sets the price of a million tokens, for ranking by cost.
+    pub fn price(self, price: ProviderPrice) -> Self {
+        Self { price: Some(price), ..self }
+    }
+
+    /// Serves speech in place of text. The API has no list of voices, so they are given here, each with
+    /// the id by which the server knows it.
+    pub fn speech(self, voices: impl IntoIterator<Item = ProviderVoice>) -> Self {
+        Self { voices: Some(voices.into_iter().collect()), ..self }
+    }
+
+    /// Checks the settings. It does no I/O: the first request makes the HTTP client.
+    pub fn build(self) -> Result<OpenAi, SetupError> {
+        let model = self.model.trim();
+        require(!self.id.is_empty(), Setting::Id, || "is empty; give the provider a name".into())?;
+        require(!model.is_empty(), Setting::Model, || {
+            "is empty; name a model that the server has".into()
+        })?;
+        require(self.timeout != Some(Duration::ZERO), Setting::Timeout, || {
+            "is zero, so every attempt would fail; leave it out for no limit".into()
+        })?;
+        let base_url = BaseUrl::parse(&self.base_url)?;
+        require(
+            self.placement != ProviderType::Local || base_url.is_loopback(),
+            Setting::BaseUrl,
+            || {
+                let remedy = "use 127.0.0.1, [::1] or localhost, or place a server on another machine as `edge`";
+                format!(
+                    "must be a loopback address for a `local` provider, and {} is not; {remedy}",
+                    base_url.host()
+                )
+            },
+        )?;
+
+        let (declaration, task) = match self.voices {
+            None => (Declaration::text(self.id, self.placement), Task::Text(Chat::default())),
+            Some(voices) => (
+                Declaration::speech(self.id, self.placement).media_types(speech::media_types()),
+                Task::Speech(catalog(voices, self.placement)?),
+            ),
+        };
+        let mut declaration =
+            declaration.model(model).requires_key(self.requires_key).edit(|descriptor| {
+                (descriptor.transport, descriptor.price) = (ProviderTransport::Http, self.price)
+            });
+        if let Some(timeout) = self.timeout {
+            declaration = declaration.timeout(timeout);
+        }
+        Ok(OpenAi::new(declaration, Server::new(base_url, self.placement, model), task))
+    }
+}
+
+fn catalog(
+    mut voices: Vec<ProviderVoice>,
+    placement: ProviderType,
+) -> Result<Vec<ProviderVoice>, SetupError> {
+    require(!voices.is_empty(), Setting::Voices, || {
+        "is empty; list at least one, with its id and locale".into()
+    })?;
+    let mut ids = HashSet::new();
+    for voice in &voices {
+        let Some(id) = voice.id.as_deref() else {
+            return Err(SetupError::new(
+                Setting::Voices,
+                "has a voice with no id; give the server's name for it",
+            ));
+        };
+        require(ids.insert(id), Setting::Voices, || {
+            format!("has `{id}` twice; list its other languages in `locales`")
+        })?;
+        for tag in std::iter::once(&voice.locale).chain(voice.locales.iter().flatten()) {
+            require(locale::is_well_formed(tag), Setting::Voices, || {
+                format!("gives `{id}` the locale `{tag}`; use a BCP 47 tag such as `en-US`")
+            })?;
+        }
+    }
+    if placement != ProviderType::Local {
+        voices.iter_mut().for_each(|voice| voice.network_required = Some(true));
+    }
+    Ok(voices)
+}
+
+fn require(
+    holds: bool,
+    setting: Setting,
+    problem: impl FnOnce() -> String,
+) -> Result<(), SetupError> {
+    if holds { Ok(()) } else { Err(SetupError::new(setting, problem())) }
+}
+
+/// Leaves out the URL, which may hold a key.
+impl fmt::Debug for OpenAiBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OpenAiBuilder")
+            .field("id", &self.id)
+            .field("model", &self.model)
+            .field("placement", &self.placement)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,149 @@
+//! Text, through streamed Chat Completions.
+
+mod answer;
+mod events;
+mod request;
+mod thinking;
+
+use std::sync::{Mutex, PoisonError};
+
+use bytes::Bytes;
+use nearside_engine::provider::{Attempt, Completion, ProviderError};
+use reqwest::StatusCode;
+use tokio::time::{Instant, timeout_at};
+
+use self::answer::{Answer, Fault};
+use self::events::{Event, Events};
+use self::request::{ChatRequest, Dialect};
+use crate::http::{Endpoint, Refusal, Reply, Session};
+use crate::limits::TRAILER_WAIT;
+
+#[derive(Debug, Default)]
+pub(crate) struct Chat {
+    /// The way of asking that the server last accepted.
+    dialect: Mutex<Dialect>,
+}
+
+impl Chat {
+    pub(crate) async fn answer(
+        &self,
+        session: &Session<'_>,
+        attempt: &Attempt,
+    ) -> Result<Completion, ProviderError> {
+        let mut reply = self.ask(session, attempt).await?;
+        let mut reader =
+            Reader { session, attempt, status: reply.status(), answer: Answer::default() };
+        // Content types are too often wrong to go by, and no event stream starts with one of these.
+        match reply.skip_padding().await? {
+            Some(b'{' | b'[') => reader.read_document(reply).await?,
+            Some(b'<') => return Err(reply.refusal().await.into_error(session)),
+            _ => reader.read_stream(reply).await?,
+        }
+        let (rest, completion) = reader.answer.finish(|model| session.quote(model));
+        attempt.text(rest).await;
+        Ok(completion)
+    }
+
+    async fn ask<'a>(
+        &self,
+        session: &'a Session<'_>,
+        attempt: &Attempt,
+    ) -> Result<Reply<'a>, ProviderError> {
+        let known = *self.dialect.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut dialect = known;
+        loop {
+            let request = ChatRequest::new(&session.server.model, attempt, dialect);
+            let reply = session.post(Endpoint::Chat, &request).await?;
+            if reply.status().is_success() {
+                if dialect != known {
+                    *self.dialect.lock().unwrap_or_else(PoisonError::into_inner) = dialect;
+                }
+                return Ok(reply);
+            }
+            let refusal = reply.refusal().await;
+            dialect = request.rephrase(&refusal).ok_or_else(|| refusal.into_error(session))?;
+        }
+    }
+}
+
+/// Passes a successful reply on to the attempt.
+struct Reader<'a> {
+    session: &'a Session<'a>,
+    attempt: &'a Attempt,
+    status: StatusCode,
+    answer: Answer,
+}
+
+impl Reader<'_> {
+    /// Some servers ignore `stream`.
+    async fn read_document(&mut self, reply: Reply<'_>) -> Result<(), ProviderError> {
+        let body = reply.document().await?;
+        let text = self.answer.take_whole(&body).map_err(|fault| self.error(fault, &body))?;
+        self.attempt.text(text).await;
+        Ok(())
+    }
+
+    async fn read_stream(&mut self, mut reply: Reply<'_>) -> Result<(), ProviderError> {
+        let mut events = Events::new();
+        let mut deadline = None;
+        loop {
+            let bytes = if self.answer.is_finished() {
+                // The answer is whole. Only its usage may follow, and nothing is lost if that never comes.
+                let deadline = *deadline.get_or_insert_with(|| Instant::now() + TRAILER_WAIT);
+                timeout_at(deadline, reply.next()).await.ok().and_then(Result::ok).flatten()
+            } else {
+                reply.next().await?
+            };
+            let Some(bytes) = bytes else { return self.read_last_event(&mut events).await };
+            if self.read_events(&mut events, bytes).await? {
+                reply.drain().await;
+                return Ok(());
+            }
+        }
+    }
+
+    /// Returns whether `[DONE]` was among them.
+    async fn read_events(
+        &mut self,
+        events: &mut Events,
+        mut bytes: Bytes,
+    ) -> Result<bool, ProviderError> {
+        while let Some(event) = events.next(&mut bytes)? {
+            match event {
+                Event::Done => return Ok(true),
+                Event::Error(data) => return Err(self.error(Fault::Refused, data.as_bytes())),
+                Event::Data(data) => {
+                    let text = self
+                        .answer
+                        .take_chunk(&data)
+                        .map_err(|fault| self.error(fault, data.as_bytes()))?;
+                    self.attempt.text(text).await;
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// A server may leave out the blank line after its last event.
+    async fn read_last_event(&mut self, events: &mut Events) -> Result<(), ProviderError> {
+        let done = self.read_events(events, Bytes::from_static(b"\n\n")).await;
+        if self.answer.is_finished() || done? {
+            return Ok(());
+        }
+        let address = self.session.address();
+        Err(ProviderError::unavailable(format!(
+            "the stream from {address} ended before the answer did"
+        )))
+    }
+
+    fn error(&self, fault: Fault, data: &[u8]) -> ProviderError {
+        match fault {
+            Fault::Refused => Refusal::new(self.status, data, None).into_error(self.session),
+            Fault::Garbled(cause) => ProviderError::unavailable(format!(
+                "{} sent a completion that can't be read: {}",
+                self.session.address(),
+                self.session.quote(&cause.to_string())
+            )),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Whether a server answers, and whether a local one really does its work on this device.
+
+use nearside_contracts::ProviderType;
+use nearside_engine::provider::{Check, ProviderError};
+use reqwest::StatusCode;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout};
+
+use crate::http::{Endpoint, Server, Session};
+use crate::limits::{CHECK_LIFETIME, CHECK_WAIT};
+
+/// `Err` says why the provider is unavailable.
+type Verdict = Result<(), String>;
+
+#[derive(Debug)]
+pub(crate) struct Checker {
+    lists_models: bool,
+    /// Locked while the server is asked, so that a burst of requests asks once.
+    latest: Mutex<Option<(Instant, Verdict)>>,
+}
+
+/// How far a server that answered let the check in.
+#[derive(Debug, PartialEq, Eq)]
+enum Access {
+    Full,
+    /// It may tell more to someone with another key.
+    KeyRefused,
+}
+
+impl Checker {
+    pub(crate) fn new(lists_models: bool) -> Self {
+        Self { lists_models, latest: Mutex::default() }
+    }
+
+    pub(crate) async fn check(&self, server: &Server, check: &Check) -> Verdict {
+        if server.placement != ProviderType::Cloud && names_ollama_cloud(&server.model) {
+            return Err(format!(
+                "Ollama runs `{}` in its cloud; {FORWARDING_REMEDY}",
+                server.model
+            ));
+        }
+        if server.placement != ProviderType::Local {
+            return if check.is_live() { self.ask(server, check).await.map(drop) } else { Ok(()) };
+        }
+
+        let mut latest = self.latest.lock().await;
+        if let Some((at, verdict)) = &*latest
+            && !check.is_live()
+            && at.elapsed() < CHECK_LIFETIME
+        {
+            return verdict.clone();
+        }
+        let access = self.ask(server, check).await;
+        // What one key was told, or not told, must not stand for another.
+        let shared = access != Ok(Access::KeyRefused) && (access.is_ok() || !check.is_live());
+        let verdict = access.map(drop);
+        *latest = shared.then(|| (Instant::now(), verdict.clone()));
+        verdict
+    }
+
+    async fn ask(&self, server: &Server, check: &Check) -> Result<Access, String> {
+        // A key that can't be sent is for the attempt to report.
+        let session = server.session(check.secret().await).or_else(|_| server.session(None));
+        let session = session.map_err(|error| error.to_string())?;
+        let questions = async {
+            self.ask_for_models(&session, check).await?;
+            if server.placement == ProviderType::Local {
+                ask_ollama(&session).await
+            } else {
+                Ok(Access::Full)
+            }
+        };
+        match timeout(CHECK_WAIT, questions).await {
+            Ok(answer) => answer.map_err(|error| error.to_string()),
+            Err(_) => Err(format!(
+                "{} did not answer within {} s",
+                session.address(),
+                CHECK_WAIT.as_secs()
+            )),
+        }
+    }
+
+    /// A refused key fails only a live check. A request goes ahead, and gets the `AuthError` that it is due.
+    async fn ask_for_models(
+        &self,
+        session: &Session<'_>,
+        check: &Check,
+    ) -> Result<(), ProviderError> {
+        let reply = session.get(Endpoint::Models).await?;
+        let status = reply.status();
+        let answered = match status {
+            StatusCode::UNAUTHORIZED => !check.is_live(),
+            StatusCode::NOT_FOUND => {
+                !self.lists_models || session.server.placement != ProviderType::Local
+            }
+            _ => status.is_success() || status.is_client_error(),
+        };
+        if !answered {
+            return Err(reply.refusal().await.into_error(session));
+        }
+        reply.drain().await;
+        Ok(())
+    }
+}
+
+const FORWARDING_REMEDY: &str =
+    "choose a model that it runs itself, or place the provider as `cloud`";
+
+/// Ollama passes a model with such a tag straight to its cloud, `/api/show` included, so asking is no use.
+fn names_ollama_cloud(model: &str) -> bool {
+    let tag = model.rsplit_once(':').map(|(_, tag)| tag.trim().to_ascii_lowercase());
+    tag.is_some_and(|tag| tag == "cloud" || tag.ends_with("-cloud"))
+}
+
+/// Ollama also has models that stand for one on another host. Any other server refuses the question.
+async fn ask_ollama(session: &Session<'_>) -> Result<Access, ProviderError> {
+    #[derive(Serialize)]
+    struct Question<'a> {
+        model: &'a str,
+    }
+    #[derive(Deserialize)]
+    struct Answer {
+        remote_host: Option<String>,
+    }
+    let unknown = |cause: &dyn std::fmt::Display| {
+        ProviderError::unavailable(format!(
+            "it is unknown whether the server forwards to a cloud: {cause}"
+        ))
+    };
+
+    let question = Question { model: &session.server.model };
+    let reply =
+        session.post(Endpoint::OllamaShow, &question).await.map_err(|error| unknown(&error))?;
+    let status = reply.status();
+    if status.is_client_error() {
+        reply.drain().await;
+        let refused = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+        return Ok(if refused { Access::KeyRefused } else { Access::Full });
+    } else if !status.is_success() {
+        return Err(unknown(&reply.refusal().await.into_error(session)));
+    }
+
+    let is_page = reply.content_type().starts_with("text/html");
+    let body = reply.document().await.map_err(|error| unknown(&error))?;
+    match serde_json::from_slice(&body) {
+        Ok(Answer { remote_host: Some(host) }) if !host.is_empty() => {
+            Err(ProviderError::unavailable(format!(
+                "Ollama forwards `{}` to {}; {FORWARDING_REMEDY}",
+                session.server.model,
+                session.quote(&host)
+            )))
+        }
+        Ok(_) => Ok(Access::Full),
+        // A server with a web interface may answer every path with its page.
+        Err(_) if is_page => Ok(Access::Full),
+        Err(_) => Err(unknown(&"its answer to `/api/show` can't be read")),
+    }
+}

@@ -1,0 +1,147 @@
+//! A server's address, as people type it.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use nearside_engine::host::Secret;
+use percent_encoding::percent_decode_str;
+use url::{Host, Url};
+
+use crate::setup_error::{Setting, SetupError};
+
+/// The only name that counts as this device. It is never looked up.
+pub(super) const LOCALHOST: &str = "localhost";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Endpoint {
+    Chat,
+    Speech,
+    Models,
+    /// Ollama's own API, which is at the server's root.
+    OllamaShow,
+}
+
+impl Endpoint {
+    fn path(self) -> &'static str {
+        match self {
+            Self::Chat => "/chat/completions",
+            Self::Speech => "/audio/speech",
+            Self::Models => "/models",
+            Self::OllamaShow => "/api/show",
+        }
+    }
+}
+
+/// A base URL whose `Display` and `Debug` hide the parts that may be secret.
+pub(crate) struct BaseUrl {
+    /// With no user, password or fragment.
+    url: Url,
+    /// The user and password, encoded for basic authentication.
+    login: Option<Secret>,
+    secrets: Vec<Secret>,
+}
+
+impl BaseUrl {
+    pub(crate) fn parse(text: &str) -> Result<Self, SetupError> {
+        let fault = |problem: String| SetupError::new(Setting::BaseUrl, problem);
+        let example = "as in `http://localhost:11434/v1`";
+        let mut url = match Url::parse(text) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => url,
+            Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
+                return Err(fault(format!("must start with http:// or https://, {example}")));
+            }
+            Err(cause) => return Err(fault(format!("is not a URL ({cause}); write it {example}"))),
+        };
+
+        let path = url.path().trim_end_matches('/').to_owned();
+        if let Some(endpoint) =
+            [Endpoint::Chat, Endpoint::Speech].iter().find(|it| path.ends_with(it.path()))
+        {
+            return Err(fault(format!(
+                "ends in `{}`, which is added to it; leave that out",
+                endpoint.path()
+            )));
+        }
+        url.set_path(if path.is_empty() { "/v1" } else { &path });
+        url.set_fragment(None);
+
+        let mut secrets = query_secrets(&url);
+        let login = take_login(&mut url, &mut secrets);
+        // A secret that holds a shorter one must be masked first.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose().len()));
+        Ok(Self { url, login, secrets })
+    }
+
+    pub(crate) fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default()
+    }
+
+    pub(crate) fn is_loopback(&self) -> bool {
+        match self.url.host() {
+            Some(Host::Domain(name)) => name == LOCALHOST,
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => IpAddr::V6(address).to_canonical().is_loopback(),
+            None => false,
+        }
+    }
+
+    pub(super) fn is_tls(&self) -> bool {
+        self.url.scheme() == "https"
+    }
+
+    pub(super) fn join(&self, endpoint: Endpoint) -> Url {
+        let base = if endpoint == Endpoint::OllamaShow { "" } else { self.url.path() };
+        let mut url = self.url.clone();
+        url.set_path(&[base, endpoint.path()].concat());
+        url
+    }
+
+    pub(super) fn login(&self) -> Option<&Secret> {
+        self.login.as_ref()
+    }
+
+    /// Every part that may be secret, in each spelling in which a server might echo it.
+    pub(super) fn secrets(&self) -> &[Secret] {
+        &self.secrets
+    }
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+fn query_secrets(url: &Url) -> Vec<Secret> {
+    let pairs = url.query().unwrap_or_default().split('&');
+    let values = pairs.map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
+    let spellings = values
+        .flat_map(|value| [value.to_owned(), decoded(value), decoded(&value.replace('+', " "))]);
+    // Masking the 1 of `v=1` would protect nothing, and garble messages.
+    spellings.filter(|value| value.len() > 3).map(Secret::new).collect()
+}
+
+/// Moves the user and password out of the URL. A user with no password is itself the secret.
+fn take_login(url: &mut Url, secrets: &mut Vec<Secret>) -> Option<Secret> {
+    let (user, password) = (decoded(url.username()), decoded(url.password().unwrap_or_default()));
+    if user.is_empty() && password.is_empty() {
+        return None;
+    }
+    url.set_username("").and(url.set_password(None)).ok()?;
+    let login = Secret::new(STANDARD.encode(format!("{user}:{password}")));
+    secrets.extend([login.clone(), Secret::new(if password.is_empty() { user } else { password })]);
+    Some(login)
+}
+
+impl fmt::Display for BaseUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.url[..url::Position::AfterPath])?;
+        f.write_str(if self.url.query().is_some() { "?[redacted]" } else { "" })
+    }
+}
+
+impl fmt::Debug for BaseUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

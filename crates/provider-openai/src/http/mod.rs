@@ -1,0 +1,15 @@
+//! Talking to a server: where requests go, what they carry, and what a failure means.
+
+mod base_url;
+mod refusal;
+mod reply;
+mod report;
+mod server;
+mod session;
+
+pub(crate) use base_url::{BaseUrl, Endpoint};
+pub(crate) use refusal::Refusal;
+pub(crate) use reply::Reply;
+pub(crate) use report::Scalar;
+pub(crate) use server::Server;
+pub(crate) use session::Session;

@@ -1,0 +1,163 @@
+//! From a server's "no" to a class, a message and a remedy.
+
+use std::time::Duration;
+
+use nearside_contracts::ErrorClass;
+use nearside_engine::provider::ProviderError;
+use reqwest::StatusCode;
+
+use super::report::Report;
+use super::session::Session;
+
+/// A reply that is not what was asked for: an error status, or an error inside a 200.
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    status: StatusCode,
+    report: Report,
+    retry_after: Option<Duration>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    Key,
+    Forbidden,
+    NoCredit,
+    Rate,
+    Slow,
+    Down,
+    TooLong,
+    UnknownModel,
+    Redirect,
+    WrongPath,
+    Other,
+}
+
+impl Refusal {
+    pub(crate) fn new(status: StatusCode, body: &[u8], retry_after: Option<Duration>) -> Self {
+        Self { status, report: Report::parse(body), retry_after }
+    }
+
+    /// Whether the server does not know a field of the request, as opposed to disliking its value.
+    pub(crate) fn disowns(&self, field: &str) -> bool {
+        let unknown = ["unsupported", "not supported", "unrecognized", "unknown", "not permitted"];
+        self.objects_to(field)
+            && (self.has_code(&["unsupported_parameter", "unknown_parameter"])
+                || self.says(&unknown))
+    }
+
+    /// Whether the server finds the request at fault, and names this field.
+    pub(crate) fn objects_to(&self, field: &str) -> bool {
+        matches!(self.status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY)
+            && self.report.param.text().map_or_else(|| self.says(&[field]), |param| param == field)
+    }
+
+    pub(crate) fn into_error(self, session: &Session<'_>) -> ProviderError {
+        let cause = self.cause();
+        let (class, remedy) = match cause {
+            Cause::Key | Cause::Forbidden if !session.has_key() => {
+                (ErrorClass::AuthError, "give the provider a key")
+            }
+            Cause::Key => (ErrorClass::AuthError, "check the provider's key"),
+            Cause::Forbidden => (ErrorClass::AuthError, "check what the provider's key may do"),
+            Cause::NoCredit => (ErrorClass::RateLimited, "add credit to the account"),
+            Cause::Rate => (ErrorClass::RateLimited, ""),
+            Cause::Slow => (ErrorClass::Timeout, ""),
+            Cause::Down => (ErrorClass::Unavailable, ""),
+            Cause::TooLong => (
+                ErrorClass::CapabilityMismatch,
+                "shorten the input, or give the model more context",
+            ),
+            Cause::UnknownModel => (ErrorClass::CapabilityMismatch, "check `model`"),
+            Cause::Redirect => (
+                ErrorClass::Internal,
+                "redirects are not followed, so put the final address in `base_url`",
+            ),
+            Cause::WrongPath => (ErrorClass::Internal, "check `base_url`"),
+            Cause::Other => (ErrorClass::Internal, ""),
+        };
+
+        let mut message = format!("HTTP {} from {}", self.status.as_u16(), session.address());
+        if self.status.is_success() {
+            message.push_str(", but not the answer");
+        }
+        let excerpt = session.quote(self.report.message());
+        for (lead, part) in [(": ", excerpt.trim_end_matches('.')), ("; ", remedy)] {
+            if !part.is_empty() {
+                message.extend([lead, part]);
+            }
+        }
+
+        let mut error = ProviderError::new(class, message);
+        if cause == Cause::NoCredit {
+            error = error.with_retryable(false);
+        }
+        self.retry_after.into_iter().fold(error, ProviderError::with_retry_after)
+    }
+
+    fn cause(&self) -> Cause {
+        let status = if self.status.is_success() {
+            self.inner_status()
+        } else {
+            self.status.as_u16().into()
+        };
+        // Wording is weak evidence, so it only refines a status that says little.
+        let vague = matches!(status, 200 | 400 | 404 | 413 | 422);
+        let too_long = self.has_code(&["context_length_exceeded", "exceed_context_size_error"])
+            || (vague && self.says(&["context length", "context size", "context window"]));
+        let missing =
+            ["not found", "does not exist", "not a valid model", "unknown model", "invalid model"];
+        let unknown_model = self.has_code(&["model_not_found"])
+            || (vague
+                && ((self.says(&["model"]) && self.says(&missing))
+                    || self.says(&["no endpoints found"])));
+        match status {
+            401 => Cause::Key,
+            403 => Cause::Forbidden,
+            402 => Cause::NoCredit,
+            _ if self.has_code(&["insufficient_quota"]) => Cause::NoCredit,
+            429 => Cause::Rate,
+            _ if too_long => Cause::TooLong,
+            _ if unknown_model => Cause::UnknownModel,
+            408 | 504 => Cause::Slow,
+            409 | 500..=599 => Cause::Down,
+            300..=399 => Cause::Redirect,
+            404 | 405 => Cause::WrongPath,
+            _ => Cause::Other,
+        }
+    }
+
+    /// The status that an error inside a 200 would have had, going by its code.
+    fn inner_status(&self) -> u64 {
+        const NAMES: [(&[&str], u64); 4] = [
+            (&["invalid_api_key", "authentication_error", "permission_error"], 401),
+            (&["rate_limit_exceeded", "rate_limit_error"], 429),
+            (&["timeout", "timeout_error"], 504),
+            (
+                &[
+                    "server_error",
+                    "internal_error",
+                    "unavailable_error",
+                    "overloaded_error",
+                    "service_unavailable",
+                ],
+                500,
+            ),
+        ];
+        let named =
+            || NAMES.iter().find(|(names, _)| self.has_code(names)).map(|(_, status)| *status);
+        self.report.code.number().or_else(named).unwrap_or(200)
+    }
+
+    /// Servers differ on whether the name of an error goes in `code` or in `type`.
+    fn has_code(&self, names: &[&str]) -> bool {
+        [&self.report.code, &self.report.kind]
+            .iter()
+            .filter_map(|it| it.text())
+            .any(|name| names.contains(&name))
+    }
+
+    fn says(&self, phrases: &[&str]) -> bool {
+        let message = self.report.message().to_ascii_lowercase();
+        phrases.iter().any(|phrase| message.contains(phrase))
+    }
+}

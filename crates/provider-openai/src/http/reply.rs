@@ -1,0 +1,141 @@
+//! Reading a response within limits.
+
+use std::time::{Duration, SystemTime};
+
+use bytes::{Buf, Bytes};
+use nearside_engine::provider::ProviderError;
+use reqwest::header::{CONTENT_TYPE, HeaderName, RETRY_AFTER};
+use reqwest::{Response, StatusCode};
+use tokio::time::timeout;
+
+use super::refusal::Refusal;
+use super::session::Session;
+use crate::limits::{DOCUMENT, DRAIN_WAIT, ERROR_BODY_BYTES, ERROR_BODY_WAIT, REPLY};
+
+/// A response whose body is yet to be read. Dropping it before the end closes the connection.
+pub(crate) struct Reply<'a> {
+    session: &'a Session<'a>,
+    response: Response,
+    /// Bytes that were looked at and not yet taken.
+    ahead: Bytes,
+    received: usize,
+}
+
+impl<'a> Reply<'a> {
+    pub(super) fn new(session: &'a Session<'a>, response: Response) -> Self {
+        Self { session, response, ahead: Bytes::new(), received: 0 }
+    }
+
+    pub(crate) fn status(&self) -> StatusCode {
+        self.response.status()
+    }
+
+    /// In lower case, and empty if there is none.
+    pub(crate) fn content_type(&self) -> String {
+        self.header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase()
+    }
+
+    fn header(&self, name: HeaderName) -> Option<&str> {
+        self.response.headers().get(name)?.to_str().ok()
+    }
+
+    /// The next bytes of the body, or `None` at its end.
+    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, ProviderError> {
+        if !self.ahead.is_empty() {
+            return Ok(Some(std::mem::take(&mut self.ahead)));
+        }
+        let bytes = self.response.chunk().await.map_err(|error| self.session.broken(error))?;
+        self.received += bytes.as_ref().map_or(0, Bytes::len);
+        REPLY.admit(self.received).map(|()| bytes)
+    }
+
+    /// Shows at least `count` bytes, if the body has so many, and leaves them to be read.
+    pub(crate) async fn peek(&mut self, count: usize) -> Result<&[u8], ProviderError> {
+        let mut seen = Vec::new();
+        while seen.len() < count
+            && let Some(bytes) = self.next().await?
+        {
+            seen.extend_from_slice(&bytes);
+        }
+        self.ahead = seen.into();
+        Ok(&self.ahead)
+    }
+
+    /// Passes over white space and a byte-order mark, and shows the byte after them.
+    pub(crate) async fn skip_padding(&mut self) -> Result<Option<u8>, ProviderError> {
+        let is_padding =
+            |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
+        while let Some(mut bytes) = self.next().await? {
+            if let Some(start) = bytes.iter().position(|byte| !is_padding(byte)) {
+                bytes.advance(start);
+                self.ahead = bytes;
+                break;
+            }
+        }
+        Ok(self.ahead.first().copied())
+    }
+
+    /// The rest of the body, which is to be one JSON document.
+    pub(crate) async fn document(mut self) -> Result<Vec<u8>, ProviderError> {
+        let mut body = Vec::new();
+        while let Some(bytes) = self.next().await? {
+            DOCUMENT.admit(body.len() + bytes.len())?;
+            body.extend_from_slice(&bytes);
+        }
+        Ok(body)
+    }
+
+    /// Reads on to the end if that comes soon, which lets the connection serve another request.
+    pub(crate) async fn drain(mut self) {
+        let _ = timeout(DRAIN_WAIT, async { while let Ok(Some(_)) = self.next().await {} }).await;
+    }
+
+    /// Reads the reply as a failure. The status stands even if the body is endless, slow or cut off.
+    pub(crate) async fn refusal(mut self) -> Refusal {
+        let mut body = Vec::new();
+        let read = async {
+            while body.len() < ERROR_BODY_BYTES
+                && let Ok(Some(bytes)) = self.next().await
+            {
+                body.extend_from_slice(&bytes);
+            }
+        };
+        let _ = timeout(ERROR_BODY_WAIT, read).await;
+        body.truncate(ERROR_BODY_BYTES);
+        let retry_after =
+            self.header(RETRY_AFTER).and_then(|value| delay(value, SystemTime::now()));
+        Refusal::new(self.status(), &body, retry_after)
+    }
+}
+
+/// Reads `Retry-After`, which is a number of seconds or a date.
+fn delay(value: &str, now: SystemTime) -> Option<Duration> {
+    match value.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            Some(httpdate::parse_http_date(value).ok()?.duration_since(now).unwrap_or_default())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_delay_is_seconds_or_a_date() {
+        let now = httpdate::parse_http_date("Mon, 01 Jan 2024 00:00:00 GMT").unwrap();
+        for (value, milliseconds) in [
+            ("7", Some(7000)),
+            ("0.25", Some(250)),
+            ("Mon, 01 Jan 2024 00:01:30 GMT", Some(90_000)),
+            ("Sun, 31 Dec 2023 00:00:00 GMT", Some(0)),
+            ("-1", None),
+            ("NaN", None),
+            ("1e300", None),
+            ("soon", None),
+        ] {
+            assert_eq!(delay(value, now), milliseconds.map(Duration::from_millis), "{value}");
+        }
+    }
+}

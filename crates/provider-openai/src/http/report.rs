@@ -1,0 +1,96 @@
+//! What a server says about a failure, in the shapes that servers use.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+/// A field that servers fill with different types. One that can't be used spoils nothing around it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Scalar {
+    #[default]
+    Absent,
+    Number(u64),
+    Text(String),
+    Other(IgnoredAny),
+}
+
+impl Scalar {
+    pub(crate) fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// The whole number that it is, or spells.
+    pub(crate) fn number(&self) -> Option<u64> {
+        if let Self::Number(number) = self { Some(*number) } else { self.text()?.parse().ok() }
+    }
+}
+
+/// The parts of an error that decide its class.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Report {
+    message: Scalar,
+    /// Where servers built on FastAPI put the message.
+    detail: Scalar,
+    pub(super) code: Scalar,
+    #[serde(rename = "type")]
+    pub(super) kind: Scalar,
+    pub(super) param: Scalar,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Envelope {
+    /// Google's endpoint answers with a list of one.
+    Listed([Box<Envelope>; 1]),
+    Text {
+        error: String,
+    },
+    Nested {
+        error: Report,
+    },
+    /// OpenRouter can put the error on a choice.
+    Choice {
+        choices: [Box<Envelope>; 1],
+    },
+    Bare(Report),
+}
+
+impl Envelope {
+    fn open(self) -> Report {
+        match self {
+            Self::Listed([inner]) | Self::Choice { choices: [inner] } => inner.open(),
+            Self::Text { error } => Report { message: Scalar::Text(error), ..Report::default() },
+            Self::Nested { error: report } | Self::Bare(report) => report,
+        }
+    }
+}
+
+impl Report {
+    /// Reads any body. One with no message of its own becomes the message.
+    pub(super) fn parse(body: &[u8]) -> Self {
+        let mut report = serde_json::from_slice(body).map(Envelope::open).unwrap_or_default();
+        if report.message().is_empty() {
+            report.message = Scalar::Text(readable(body));
+        }
+        report
+    }
+
+    pub(super) fn message(&self) -> &str {
+        self.message
+            .text()
+            .filter(|message| !message.is_empty())
+            .or(self.detail.text())
+            .unwrap_or_default()
+    }
+}
+
+/// JSON is written out again, so that no escape hides a key from being masked. Of a page, the title says most.
+fn readable(body: &[u8]) -> String {
+    if let Ok(json) = serde_json::from_slice::<serde_json::Value>(body) {
+        return json.to_string();
+    }
+    let text = String::from_utf8_lossy(body);
+    let title = text.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>"));
+    title.map_or(&*text, |(title, _)| title).to_owned()
+}

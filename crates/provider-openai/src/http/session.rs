@@ -1,0 +1,139 @@
+//! Requests made with one key, and messages that give no secret away.
+
+use std::error::Error;
+
+use nearside_contracts::{ErrorClass, ProviderType};
+use nearside_engine::host::Secret;
+use nearside_engine::provider::ProviderError;
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
+use reqwest::{Client, RequestBuilder};
+use serde::Serialize;
+
+use super::base_url::Endpoint;
+use super::reply::Reply;
+use super::server::Server;
+use crate::limits::QUOTED_CHARS;
+
+pub(crate) struct Session<'a> {
+    pub(crate) server: &'a Server,
+    client: Client,
+    key: Option<Secret>,
+    authorization: Option<HeaderValue>,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(
+        server: &'a Server,
+        client: Client,
+        key: Option<&Secret>,
+    ) -> Result<Self, ProviderError> {
+        // A key that was read from a file often keeps its line ending.
+        let key = key.map(|key| key.expose().trim()).filter(|key| !key.is_empty()).map(Secret::new);
+        let bearer = key.as_ref().map(|key| ("Bearer", key));
+        let authorization = bearer.or(server.base_url.login().map(|login| ("Basic", login)));
+        let authorization = authorization
+            .map(|(scheme, secret)| authorization_header(scheme, secret))
+            .transpose()?;
+        Ok(Self { server, client, key, authorization })
+    }
+
+    pub(crate) async fn get(&self, endpoint: Endpoint) -> Result<Reply<'_>, ProviderError> {
+        self.send(self.client.get(self.server.base_url.join(endpoint))).await
+    }
+
+    pub(crate) async fn post(
+        &self,
+        endpoint: Endpoint,
+        body: &impl Serialize,
+    ) -> Result<Reply<'_>, ProviderError> {
+        let body =
+            serde_json::to_vec(body).map_err(|error| ProviderError::internal(error.to_string()))?;
+        let request = self.client.post(self.server.base_url.join(endpoint));
+        self.send(
+            request.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body),
+        )
+        .await
+    }
+
+    async fn send(&self, mut request: RequestBuilder) -> Result<Reply<'_>, ProviderError> {
+        if let Some(authorization) = &self.authorization {
+            request = request.header(AUTHORIZATION, authorization);
+        }
+        match request.send().await {
+            Ok(response) => Ok(Reply::new(self, response)),
+            Err(error) if error.is_connect() => {
+                let own = self.server.placement != ProviderType::Cloud;
+                let remedy = if own { "; is the server running?" } else { "" };
+                let (address, cause) = (self.address(), self.cause(error));
+                Err(ProviderError::unavailable(format!(
+                    "cannot connect to {address}: {cause}{remedy}"
+                )))
+            }
+            Err(error) => Err(self.broken(error)),
+        }
+    }
+
+    /// The error for a connection that failed midway.
+    pub(super) fn broken(&self, error: reqwest::Error) -> ProviderError {
+        ProviderError::unavailable(format!(
+            "the connection to {} broke: {}",
+            self.address(),
+            self.cause(error)
+        ))
+    }
+
+    pub(super) fn has_key(&self) -> bool {
+        self.authorization.is_some()
+    }
+
+    /// The base URL, fit to be shown.
+    pub(crate) fn address(&self) -> String {
+        let address = self.server.base_url.to_string();
+        shorten(&self.key.iter().fold(address, |address, key| key.redact(&address)))
+    }
+
+    /// Something that the server said, fit to be shown: short, on one line, and with no secret in it.
+    pub(crate) fn quote(&self, text: &str) -> String {
+        let in_url = |key: &Secret| {
+            Secret::new(
+                url::form_urlencoded::byte_serialize(key.expose().as_bytes()).collect::<String>(),
+            )
+        };
+        let encoded_key = self.key.as_ref().map(in_url);
+        let secrets = self.key.iter().chain(&encoded_key).chain(self.server.base_url.secrets());
+        shorten(&secrets.fold(text.to_owned(), |text, secret| secret.redact(&text)))
+    }
+
+    fn cause(&self, error: reqwest::Error) -> String {
+        self.quote(&root_cause(&error.without_url()))
+    }
+}
+
+fn authorization_header(scheme: &str, secret: &Secret) -> Result<HeaderValue, ProviderError> {
+    let value = HeaderValue::try_from([scheme, " ", secret.expose()].concat());
+    let mut value = value.ok().filter(|_| secret.expose().is_ascii()).ok_or_else(|| {
+        let message = "the key has a line break or a character that is not ASCII; copy it again";
+        ProviderError::new(ErrorClass::AuthError, message)
+    })?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+/// The last of a chain of errors. Those before it only say that a request failed.
+pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| (*error).source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
+}
+
+/// Control characters go too, so that a server can't write to the user's terminal.
+fn shorten(text: &str) -> String {
+    let words = text
+        .split(|it: char| it.is_whitespace() || it.is_control())
+        .filter(|word| !word.is_empty());
+    let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+    let mut short: String = characters.by_ref().take(QUOTED_CHARS).collect();
+    short.extend(characters.next().map(|_| '…'));
+    short
+}

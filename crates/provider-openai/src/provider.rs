@@ -1,0 +1,68 @@
+//! The provider, as the engine sees it.
+
+use nearside_contracts::{
+    ProviderDynamicCapabilities, ProviderTaskAvailability, ProviderVoice, non_empty,
+};
+use nearside_engine::provider::{
+    Attempt, Check, Completion, Declaration, Provider, ProviderError, async_trait, unavailable,
+};
+
+use crate::chat::Chat;
+use crate::check::Checker;
+use crate::http::Server;
+use crate::speech;
+
+/// One model on an OpenAI-compatible server. Start with [`OpenAi::builder`].
+#[derive(Debug)]
+pub struct OpenAi {
+    declaration: Declaration,
+    server: Server,
+    checker: Checker,
+    task: Task,
+}
+
+#[derive(Debug)]
+pub(crate) enum Task {
+    Text(Chat),
+    Speech(Vec<ProviderVoice>),
+}
+
+impl OpenAi {
+    pub(crate) fn new(declaration: Declaration, server: Server, task: Task) -> Self {
+        // Servers for speech alone often have no list of models.
+        let checker = Checker::new(matches!(task, Task::Text(_)));
+        Self { declaration, server, checker, task }
+    }
+}
+
+#[async_trait]
+impl Provider for OpenAi {
+    fn declare(&self) -> Declaration {
+        self.declaration.clone()
+    }
+
+    async fn check(&self, check: &Check) -> ProviderDynamicCapabilities {
+        let verdict = self.checker.check(&self.server, check).await;
+        let capabilities =
+            verdict.map_or_else(unavailable, |()| ProviderDynamicCapabilities::new(true));
+        match &self.task {
+            Task::Text(_) => capabilities,
+            Task::Speech(voices) => capabilities.with_task_capabilities(vec![
+                ProviderTaskAvailability::new(non_empty!("text_to_speech"))
+                    .with_voices(voices.clone()),
+            ]),
+        }
+    }
+
+    async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
+        let session = self.server.session(attempt.secret())?;
+        match &self.task {
+            Task::Text(chat) => chat.answer(&session, attempt).await,
+            Task::Speech(_) => speech::speak(&session, attempt).await,
+        }
+    }
+
+    async fn close(&self) {
+        self.server.disconnect();
+    }
+}

@@ -1,0 +1,15 @@
+//! The provider, driven by a real engine against scripted servers on 127.0.0.1.
+#![cfg(test)]
+
+mod checks;
+mod errors;
+mod fallback;
+mod limits;
+mod privacy;
+mod requests;
+mod server;
+mod setup;
+mod speech;
+mod streams;
+mod support;
+mod wav;
