@@ -105,6 +105,11 @@ impl Answer {
         self.finish_reason.is_some()
     }
 
+    /// Whether the model came to its end or its limit, so that no later fault takes anything away.
+    pub(super) fn ended_well(&self) -> bool {
+        matches!(self.finish_reason, Some(FinishReason::Stop | FinishReason::Length))
+    }
+
     /// Returns the text that was held back, and the summary. The model's name passes through `vet`.
     pub(super) fn finish(self, vet: impl FnOnce(&str) -> String) -> (String, Completion) {
         let completion = Completion::new(self.finish_reason.unwrap_or(FinishReason::Stop));

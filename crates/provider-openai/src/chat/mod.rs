@@ -95,11 +95,15 @@ impl Reader<'_> {
                 reply.next().await?
             };
             let Some(bytes) = bytes else { return self.read_last_event(&mut events).await };
-            if self.read_events(&mut events, bytes).await? {
-                reply.drain().await;
-                return Ok(());
+            match self.read_events(&mut events, bytes).await {
+                Ok(false) => {}
+                Ok(true) => break,
+                Err(_) if self.answer.ended_well() => return Ok(()),
+                Err(error) => return Err(error),
             }
         }
+        reply.drain().await;
+        Ok(())
     }
 
     /// Returns whether `[DONE]` was among them.

@@ -47,6 +47,7 @@ async fn either_end_marker_completes_a_stream_whatever_follows() {
         ("finish", begun().send(finish("stop"))),
         ("finish, unterminated", begun().send(finish("stop").trim_end())),
         ("finish, then half a chunk", begun().send(finish("stop")).send("data: {\"usa")),
+        ("finish, then garbage", begun().send(finish("stop")).send("data: oops\n\n").send(DONE)),
         ("finish, then cut", begun().send(finish("stop")).then(Step::Cut)),
         ("finish, then held open", begun().send(finish("stop")).then(Step::Hang)),
     ] {
@@ -61,6 +62,10 @@ async fn a_stream_without_an_end_is_an_error_that_keeps_the_text() {
         ("ended", begun()),
         ("cut", begun().then(Step::Cut)),
         ("half a chunk", begun().send("data: {\"choi")),
+        (
+            "a failure, then its cause",
+            begun().send(finish("error")).send(event(json!({ "error": { "code": 500 } }))),
+        ),
         ("an empty finish reason", begun().send(finish(""))),
         ("a garbled chunk", begun().send("data: {oops}\n\n").send(content("!")).send(DONE)),
     ] {
