@@ -1,5 +1,19 @@
-//! What Nearside's speech providers share.
+//! What Nearside's speech providers share, and [`Speaker`], which plays on the host's audio output.
 
+mod espeak;
+mod process;
+mod speaker;
 mod split;
 
-pub use split::{is_silent, passages, sentences};
+use nearside_engine::{Audio, AudioFormat};
+
+pub use self::espeak::{Espeak, EspeakError};
+pub use self::speaker::Speaker;
+pub use self::split::{is_silent, passages, sentences};
+
+/// A fifth of a second of silence: the gap between sentences, and the sound of a text that
+/// [is silent](is_silent).
+pub fn pause(format: AudioFormat) -> Audio {
+    let samples = format.sample_rate() as usize / 5 * usize::from(format.channels());
+    Audio::new(format, vec![0; samples])
+}

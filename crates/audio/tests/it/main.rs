@@ -1,4 +1,10 @@
 //! Tests of the public API.
 #![cfg(test)]
 
+#[cfg(target_os = "linux")]
+mod playback;
+#[cfg(all(target_os = "linux", not(feature = "rodio")))]
+mod players;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod split;

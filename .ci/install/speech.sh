@@ -1,0 +1,2 @@
+# espeak-ng, a sound server to play into, its players, and ALSA's headers for the rodio feature.
+apt_install espeak-ng pulseaudio pulseaudio-utils alsa-utils libasound2-plugins libasound2-dev pkg-config
