@@ -1,0 +1,125 @@
+//! espeak-ng's list of languages as a catalog of voices.
+
+use nearside_engine::contracts::{NonEmptyString, ProviderVoice, VoiceGender};
+
+/// Every language's own voice is male. This variant of it is female.
+const FEMALE: &str = "+f3";
+
+/// Where espeak-ng's name is not the BCP 47 tag that people ask for: the voice's tag, then others
+/// that it answers to.
+const TAGS: &[(&str, &[&str])] = &[
+    ("chr-us-qaaa-x-west", &["chr-Qaaa-US-x-west"]),
+    ("cmn", &["zh", "zh-CN", "cmn"]),
+    ("cmn-latn-pinyin", &["zh-Latn-pinyin"]),
+    ("de", &["de", "de-DE"]),
+    ("en-us-nyc", &["en-US-x-nyc"]),
+    ("es", &["es", "es-ES"]),
+    ("it", &["it", "it-IT"]),
+    ("piqd", &["tlh"]),
+    ("py", &["art-x-pyash"]),
+    ("yue", &["yue", "zh-HK"]),
+];
+
+pub(crate) struct Voice {
+    pub(crate) listing: ProviderVoice,
+    /// What selects it on espeak-ng's command line.
+    pub(crate) argument: String,
+}
+
+/// A line of `espeak-ng --voices`, such as
+/// ` 5  fr-fr  --/M  French_(France)  roa/fr  (fr 5)`.
+struct Row<'a> {
+    priority: u8,
+    language: &'a str,
+    name: &'a str,
+    file: &'a str,
+    /// Other languages that it serves, with its priority for each. The lowest is the best.
+    others: Vec<(&'a str, u8)>,
+}
+
+/// The voices in the output of `espeak-ng --voices`. Routing takes the first that fits, so each
+/// language's usual voice comes before its regional ones.
+pub(crate) fn parse(table: &str) -> Vec<Voice> {
+    // The mbrola voices need other packages.
+    let mut rows: Vec<_> =
+        table.lines().filter_map(Row::parse).filter(|row| !row.file.starts_with("mb")).collect();
+    rows.sort_by_cached_key(Row::rank);
+    let mut ids: Vec<String> = Vec::new();
+    let mut voices = Vec::new();
+    for row in rows {
+        let mut id = row.language.to_lowercase();
+        if ids.contains(&id) {
+            id = row.file.rsplit(['/', '\\']).next().unwrap_or(row.file).to_lowercase();
+        }
+        voices.extend(row.voice(&id, "", VoiceGender::Male));
+        voices.extend(row.voice(&id, FEMALE, VoiceGender::Female));
+        ids.push(id);
+    }
+    voices
+}
+
+impl<'a> Row<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let mut columns = line.split_whitespace();
+        let priority = columns.next()?.parse().ok()?;
+        let (language, name, file) = (columns.next()?, columns.nth(1)?, columns.next()?);
+        let others = line.rsplit_once(file)?.1.split(['(', ')']).filter_map(|other| {
+            let (language, priority) = other.split_once(' ')?;
+            Some((language, priority.parse().ok()?))
+        });
+        Some(Self { priority, language, name, file, others: others.collect() })
+    }
+
+    /// Its language, and its priority when only that language is asked for.
+    fn rank(&self) -> (String, u8) {
+        let tag = self.tags(self.language).swap_remove(0);
+        let language = tag.split('-').next().unwrap_or_default();
+        let claims = self.others.iter().copied().chain([(self.language, self.priority)]);
+        let priority = claims.filter(|&(claimed, _)| claimed == language).map(|(_, p)| p).min();
+        // Cantonese also answers to `zh`, and has to come after Mandarin.
+        (language.replace("yue", "zh-yue"), priority.unwrap_or(u8::MAX))
+    }
+
+    /// Its own tag, then the others that it answers to.
+    fn tags(&self, id: &str) -> Vec<String> {
+        let mut tags = match TAGS.iter().find(|(name, _)| name.eq_ignore_ascii_case(id)) {
+            Some((_, tags)) => tags.iter().map(|&tag| tag.to_owned()).collect(),
+            None => vec![conventional_case(id)],
+        };
+        for (other, _) in &self.others {
+            // Longer ones, such as `hy-arevela` and `zh-cmn`, are deprecated.
+            let other = conventional_case(other);
+            if other.split('-').all(|part| part.len() == 2) && !tags.contains(&other) {
+                tags.push(other);
+            }
+        }
+        tags
+    }
+
+    fn voice(&self, id: &str, variant: &str, gender: VoiceGender) -> Option<Voice> {
+        let mut tags = self.tags(id).into_iter().filter_map(|tag| NonEmptyString::new(tag).ok());
+        let mut listing = ProviderVoice::new(tags.next()?);
+        listing.locales = Some(tags.collect::<Vec<_>>()).filter(|tags| !tags.is_empty());
+        listing.id = NonEmptyString::new(format!("{id}{variant}")).ok();
+        listing.name = NonEmptyString::new(self.name.replace('_', " ").trim()).ok();
+        listing.gender = Some(gender);
+        listing.network_required = Some(false);
+        Some(Voice { listing, argument: format!("{}{variant}", self.file) })
+    }
+}
+
+/// `fa-latn` is `fa-Latn`, and `en-gb-x-rp` is `en-GB-x-rp`.
+fn conventional_case(tag: &str) -> String {
+    let mut private = false;
+    let tag = tag.to_ascii_lowercase();
+    let parts = tag.split('-').enumerate().map(|(index, part)| {
+        private |= part == "x";
+        match part.len() {
+            _ if index == 0 || private || !part.is_ascii() => part.to_owned(),
+            2 => part.to_ascii_uppercase(),
+            4 => part[..1].to_ascii_uppercase() + &part[1..],
+            _ => part.to_owned(),
+        }
+    });
+    parts.collect::<Vec<_>>().join("-")
+}
