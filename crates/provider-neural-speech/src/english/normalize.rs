@@ -1,0 +1,178 @@
+//! Rewrites text as the words that a reader would say.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{amounts, dates};
+
+/// How a date that is written in digits is read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum DateOrder {
+    MonthFirst,
+    DayFirst,
+}
+
+impl DateOrder {
+    /// The order that is usual in a locale such as `en-GB`.
+    pub(crate) fn of(locale: &str) -> Self {
+        let american = locale.split(['-', '_']).any(|part| part.eq_ignore_ascii_case("US"));
+        if american { Self::MonthFirst } else { Self::DayFirst }
+    }
+}
+
+/// The words for a match, or `None` to leave it to later rules.
+type Reading = fn(&Captures, DateOrder) -> Option<String>;
+
+/// A pattern, and how to read what it matches.
+pub(super) struct Rule(Regex, Reading);
+
+impl Rule {
+    pub(super) fn new(regex: &str, reading: Reading) -> Self {
+        Self(pattern(regex), reading)
+    }
+
+    fn apply(&self, text: &str, order: DateOrder) -> String {
+        let replace = |found: &Captures| match self.1(found, order) {
+            Some(words) => format!(" {words} "),
+            None => found[0].to_owned(),
+        };
+        self.0.replace_all(text, replace).into_owned()
+    }
+}
+
+/// Patterns and their replacements, for signs whose reading depends on their neighbours.
+const REWRITES: &[(&str, &str)] = &[
+    (r"\s+", " "),
+    (r"\bSt\.? ([A-Z])", "Saint $1"),
+    (r"\bNo\. ?(\d)|#(\d)", "number $1$2"),
+    (r"\b([CF])#", "$1 sharp "),
+    (r"\b([A-Z])\. ([A-Z])\. ", "$1.$2. "),
+    (r" ([B-HJ-Z])\. ([A-Z])", " $1 $2"),
+    (r"(\d) ?\* ?(\d)|(\d) x (\d)", "$1$3 times $2$4"),
+    (r"(\d) - (\d[\d.]* ?=)", "$1 minus $2"),
+    (r"(\w) ?\^ ?(\d)", "$1 to the power of $2"),
+    (r"~ ?(\d)", "about $1"),
+    (r"<=|≤", " less than or equal to "),
+    (r">=|≥", " greater than or equal to "),
+    (r"!=|≠", " not equal to "),
+    (r"(\w) < |< ?(\d)", "$1 less than $2"),
+    (r"(\w) > |(?:^| )>(\d)|(\d)>(\d)", "$1$3 greater than $2$4"),
+    (r"(?:\b| )\.([a-z]{2})", " dot $1"),
+    (r" -+ |--+", ", "),
+    (r"(\d:\d\d)[-–](\d\d?:\d)", "$1 to $2"),
+    (r"(^|[ (=])-([$€£.]?\d)", "$1 minus $2"),
+];
+
+const ABBREVIATIONS: &[(&str, &str)] = &[
+    ("Mr", "Mister"),
+    ("Mrs", "Missus"),
+    ("Ms", "Miz"),
+    ("Dr", "Doctor"),
+    ("Prof", "Professor"),
+    ("Jr", "Junior"),
+    ("Sr", "Senior"),
+    ("St", "Street"),
+    ("Ave", "Avenue"),
+    ("Rd", "Road"),
+    ("Mt", "Mount"),
+    ("Ltd", "Limited"),
+    ("approx", "approximately"),
+    ("etc", "et cetera"),
+    ("vs", "versus"),
+    ("e.g", "for example"),
+    ("i.e", "that is"),
+];
+
+/// Signs that have a name. Brackets, quotes and the marks of Markdown have none.
+const SIGNS: &[(char, &str)] = &[
+    ('%', "percent"),
+    ('&', "and"),
+    ('+', "plus"),
+    ('=', "equals"),
+    ('@', "at"),
+    ('/', "slash"),
+    ('\\', "backslash"),
+    ('°', "degrees"),
+    ('¢', "cents"),
+    ('×', "times"),
+    ('÷', "divided by"),
+    ('±', "plus or minus"),
+    ('≈', "about"),
+    ('∞', "infinity"),
+    ('√', "the square root of"),
+    ('²', "squared"),
+    ('³', "cubed"),
+    ('π', "pi"),
+    ('§', "section"),
+    ('©', "copyright"),
+];
+
+/// `text` in Latin letters and ASCII punctuation, with no digit or sign left.
+pub(super) fn normalize(text: &str, order: DateOrder) -> String {
+    static COMPILED: LazyLock<Vec<(Regex, &str)>> =
+        LazyLock::new(|| REWRITES.iter().map(|&(from, to)| (pattern(from), to)).collect());
+    static WORDS: LazyLock<Rule> = LazyLock::new(abbreviations);
+    static NUMBERS: LazyLock<Vec<Rule>> =
+        LazyLock::new(|| dates::rules().into_iter().chain(amounts::rules()).collect());
+
+    let mut text = transliterate(text);
+    for (from, to) in COMPILED.iter() {
+        text = from.replace_all(&text, *to).into_owned();
+    }
+    text = WORDS.apply(&text, order);
+    for rule in NUMBERS.iter() {
+        text = rule.apply(&text, order);
+    }
+    for (sign, name) in SIGNS {
+        text = text.replace(*sign, &format!(" {name} "));
+    }
+    text.replace('–', ",").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn abbreviations() -> Rule {
+    let names: Vec<_> = ABBREVIATIONS.iter().map(|(short, _)| regex::escape(short)).collect();
+    Rule::new(&format!(r"\b({})\b\.?", names.join("|")), |found, _| {
+        ABBREVIATIONS.iter().find(|(short, _)| *short == &found[1]).map(|(_, long)| (*long).into())
+    })
+}
+
+/// Spells letters of any script, and emoji, in ASCII. Signs that the rules read are kept, and so
+/// are the accents that can make a last "e" heard.
+fn transliterate(text: &str) -> String {
+    let mut ascii = String::with_capacity(text.len());
+    for c in text.nfc() {
+        match c {
+            _ if c.is_control() => ascii.push(' '),
+            'é' | 'ë' | '€' | '£' | '¥' | '₹' | '≤' | '≥' | '≠' | '–' => {
+                ascii.push(c)
+            }
+            _ if c.is_ascii() || SIGNS.iter().any(|(sign, _)| *sign == c) => ascii.push(c),
+            '¿' | '¡' | '•' => ascii.push(' '),
+            // A soft hyphen and the joiners sit inside words.
+            '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{2060}' => {}
+            _ => {
+                let unknown = if c.is_alphanumeric() { " unknown character " } else { " " };
+                let spelling = deunicode::deunicode_char(c).unwrap_or(unknown);
+                if !c.is_alphabetic() && spelling.len() > 1 {
+                    ascii.push(' ');
+                }
+                ascii.push_str(spelling);
+            }
+        }
+    }
+    ascii
+}
+
+/// The group at `index` as a number, if it matched one.
+pub(super) fn integer(found: &Captures, index: usize) -> Option<u64> {
+    found.get(index)?.as_str().parse().ok()
+}
+
+#[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile each")]
+pub(super) fn pattern(regex: &str) -> Regex {
+    // The text is ASCII but for a few signs, and ASCII classes compile many times faster.
+    let ascii = regex.replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]");
+    Regex::new(&ascii).expect("a valid pattern")
+}

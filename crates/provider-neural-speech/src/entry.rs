@@ -1,0 +1,108 @@
+//! One voice of a provider's catalog: its state, its preparation and its speech.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use nearside_audio::{is_silent, pause, sentences};
+use nearside_engine::contracts::{ProviderReadiness, ProviderVoice};
+use nearside_engine::provider::{Attempt, Preparation};
+use nearside_engine::{Audio, AudioFormat};
+
+use crate::english::DateOrder;
+use crate::error::Fault;
+use crate::lazy::unblock;
+use crate::model::{Loaded, Model};
+use crate::pronounce::Pronouncer;
+use crate::settings::Settings;
+
+/// The longest piece of text that is spoken in one go. It bounds the wait for the first sound.
+const MAX_CHARS: usize = 200;
+/// The same for its phonemes, of which a row of numbers has many times more. It bounds memory.
+const MAX_PHONEMES: usize = 300;
+
+pub(crate) struct Entry {
+    pub(crate) id: String,
+    /// What the catalog says of it, bar the readiness.
+    pub(crate) listing: ProviderVoice,
+    pub(crate) speaker: Option<String>,
+    pub(crate) model: Arc<Model>,
+    pub(crate) pronouncer: Arc<Pronouncer>,
+}
+
+impl Entry {
+    /// An error means that preparing it would not be enough.
+    pub(crate) async fn readiness(&self) -> Result<ProviderReadiness, Fault> {
+        let Some(settings) = self.model.settings()? else {
+            let coming = self.model.is_downloading();
+            return Ok(if coming {
+                ProviderReadiness::Preparing
+            } else {
+                ProviderReadiness::NotPrepared
+            });
+        };
+        self.vet(&settings).await?;
+        Ok(if self.model.is_loaded() { ProviderReadiness::Ready } else { ProviderReadiness::Cold })
+    }
+
+    pub(crate) async fn prepare(&self, preparation: &Preparation) -> Result<(), Fault> {
+        let progress = preparation.progress();
+        if preparation.may_download() && !self.model.is_loaded() {
+            self.model
+                .fetch(&progress, |settings| async move { self.vet(&settings).await })
+                .await?;
+        }
+        progress.working();
+        self.vet(&self.load().await?.settings).await
+    }
+
+    /// Hands `text` to the attempt as sound, a sentence at a time.
+    pub(crate) async fn speak(&self, text: &str, attempt: &Attempt) -> Result<(), Fault> {
+        let loaded = self.load().await?;
+        let speaker = loaded.settings.speaker(self.speaker.as_deref())?;
+        let format = AudioFormat::mono(loaded.settings.sample_rate());
+        let locale = attempt.speech().map_or("", |speech| &speech.locale);
+        let dates =
+            DateOrder::of(if locale.contains(['-', '_']) { locale } else { &self.listing.locale });
+        let stop = StopOnDrop::default();
+        let mut spoke = false;
+        for sentence in sentences(text, MAX_CHARS).filter(|sentence| !is_silent(sentence)) {
+            let symbols = self.pronouncer.pronounce(&loaded.settings, sentence, dates).await?;
+            for piece in sentences(&symbols, MAX_PHONEMES) {
+                let ids = loaded.settings.ids(piece);
+                let (loaded, stop) = (Arc::clone(&loaded), Arc::clone(&stop.0));
+                let inference = loaded.settings.inference;
+                let mut samples =
+                    unblock(move || loaded.network.speak(ids, speaker, inference, &stop)).await?;
+                // The gap travels with its sentence, so that the next one is made while both play.
+                if piece.ends_with(['.', '!', '?']) {
+                    samples.extend(pause(format).samples());
+                }
+                attempt.audio(Audio::new(format, samples)).await;
+                spoke = true;
+            }
+        }
+        if !spoke {
+            attempt.audio(pause(format)).await;
+        }
+        Ok(())
+    }
+
+    async fn vet(&self, settings: &Settings) -> Result<(), Fault> {
+        settings.speaker(self.speaker.as_deref())?;
+        self.pronouncer.check(settings).await
+    }
+
+    async fn load(&self) -> Result<Arc<Loaded>, Fault> {
+        self.model.load(|settings| async move { self.pronouncer.warm(&settings).await }).await
+    }
+}
+
+/// Tells the threads that work for a cancelled attempt to stop.
+#[derive(Default)]
+struct StopOnDrop(Arc<AtomicBool>);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,57 @@
+//! Why a voice can't speak.
+
+use std::io;
+use std::path::PathBuf;
+
+use nearside_audio::EspeakError;
+use nearside_engine::provider::ProviderError;
+
+/// A mistake in the list of voices that a provider was given.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("voice {voice:?}: {cause}")]
+pub struct VoiceError {
+    pub(crate) voice: String,
+    pub(crate) cause: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("{} can't be used as a Piper voice: {cause}", path.display())]
+    Invalid { path: PathBuf, cause: String },
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("its language needs espeak-ng: {0}")]
+    Espeak(#[from] EspeakError),
+    #[error("its files are not on this device: prepare it, with downloads allowed")]
+    NotDownloaded,
+    #[error("it can't pronounce a part of the text")]
+    Unpronounceable,
+    #[error("its model failed: {0}")]
+    Inference(String),
+    #[error(transparent)]
+    Store(#[from] nearside_models::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Fault {
+    pub(crate) fn describe(&self, voice: &str) -> String {
+        format!("voice {voice}: {self}")
+    }
+
+    pub(crate) fn into_error(self, voice: &str) -> ProviderError {
+        let message = self.describe(voice);
+        match self {
+            Self::Unpronounceable => ProviderError::mismatch(message),
+            Self::Inference(_) => ProviderError::internal(message),
+            Self::Store(error) => {
+                ProviderError::unavailable(message).with_retryable(error.is_retryable())
+            }
+            Self::Invalid { .. }
+            | Self::Unsupported(_)
+            | Self::Espeak(_)
+            | Self::NotDownloaded
+            | Self::Io(_) => ProviderError::unavailable(message).with_retryable(false),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! One model's way from the hub to the disk and into memory.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use nearside_engine::provider::{Download, Progress};
+use nearside_models::{Bundle, Store};
+
+use crate::error::Fault;
+use crate::lazy::Lazy;
+use crate::network::Network;
+use crate::settings::Settings;
+use crate::voice::VoiceFiles;
+
+/// A model, which may serve several voices.
+pub(crate) struct Model {
+    pub(crate) files: VoiceFiles,
+    store: Store,
+    loaded: Lazy<Loaded>,
+    downloads: AtomicUsize,
+}
+
+pub(crate) struct Loaded {
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) network: Network,
+}
+
+impl Model {
+    pub(crate) fn new(files: VoiceFiles, store: Store) -> Self {
+        Self { files, store, loaded: Lazy::default(), downloads: AtomicUsize::new(0) }
+    }
+
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.loaded.get().is_some()
+    }
+
+    pub(crate) fn is_downloading(&self) -> bool {
+        self.downloads.load(Ordering::Relaxed) > 0
+    }
+
+    /// Its settings, if the whole model is on this device.
+    pub(crate) fn settings(&self) -> Result<Option<Arc<Settings>>, Fault> {
+        if let Some(loaded) = self.loaded.get() {
+            return Ok(Some(Arc::clone(&loaded.settings)));
+        }
+        let Some(found) = self.store.find(&self.files.bundle)? else { return Ok(None) };
+        Ok(Some(Arc::new(Settings::read(&found.path(&self.files.settings()))?)))
+    }
+
+    /// What has to be fetched before it can be loaded. Uses no network.
+    pub(crate) async fn missing(&self) -> Option<Download> {
+        if self.is_loaded() || self.store.open(&self.files.bundle).await.ok()?.is_some() {
+            return None;
+        }
+        let name = format!("{} from {}", self.files.name(), self.files.bundle.source());
+        if self.files.pinned {
+            let plan = self.store.plan(&self.files.bundle).await.ok()??;
+            return Some(Download::new(name, plan.destination).with_bytes(plan.bytes));
+        }
+        Some(Download::new(name, self.store.dir().ok()?))
+    }
+
+    /// Downloads it, unless `vet` finds in its small settings file that it would be of no use.
+    pub(crate) async fn fetch<F: Future<Output = Result<(), Fault>>>(
+        &self,
+        progress: &Progress,
+        vet: impl FnOnce(Settings) -> F,
+    ) -> Result<(), Fault> {
+        let _downloading = Counted::new(&self.downloads);
+        if !self.files.pinned {
+            let name = self.files.settings();
+            let bundle = Bundle::new(self.files.bundle.source().clone()).file(&name);
+            vet(Settings::read(&self.store.fetch(&bundle, |_| ()).await?.path(&name))?).await?;
+        }
+        self.store
+            .fetch(&self.files.bundle, |p| progress.downloading(p.done, Some(p.total)))
+            .await?;
+        Ok(())
+    }
+
+    /// Brings it into memory, with `alongside` loading whatever else its settings call for.
+    pub(crate) async fn load<F: Future<Output = Result<(), Fault>>>(
+        &self,
+        alongside: impl FnOnce(Arc<Settings>) -> F,
+    ) -> Result<Arc<Loaded>, Fault> {
+        if let Some(loaded) = self.loaded.get() {
+            return Ok(loaded);
+        }
+        let found = self.store.open(&self.files.bundle).await?.ok_or(Fault::NotDownloaded)?;
+        let settings = Arc::new(Settings::read(&found.path(&self.files.settings()))?);
+        let path = found.path(&self.files.model);
+        let other = alongside(Arc::clone(&settings));
+        let load = move || Ok(Loaded { settings, network: Network::load(&path)? });
+        Ok(tokio::try_join!(self.loaded.get_or_load(load), other)?.0)
+    }
+
+    pub(crate) async fn unload(&self) {
+        self.loaded.clear().await;
+    }
+}
+
+/// Counts one for as long as it lives, so a cancelled download stops counting too.
+struct Counted<'a>(&'a AtomicUsize);
+
+impl<'a> Counted<'a> {
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Ordering::Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,157 @@
+//! Voices that are not built in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use nearside_engine::contracts::ProviderReadiness::{Cold, NotPrepared, Ready};
+use nearside_models::{Bundle, Source, Store};
+use nearside_provider_neural_speech::{NeuralSpeech, Voice};
+use rten_onnx::onnx::{ModelProto, NodeProto};
+use serde_json::{Value, json};
+
+use crate::support::{Clip, LJSPEECH, engine, in_voice, prepare, provider, readiness};
+
+const MODEL: &str = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx";
+
+fn hub() -> Source {
+    Source::hub("rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413")
+}
+
+/// A copy of the default voice in `folder`, with some of its settings replaced.
+async fn copy(folder: &Path, changes: Value) -> PathBuf {
+    let bundle = Bundle::new(hub()).file(format!("{MODEL}.json")).file(MODEL);
+    let files = Store::from_env().fetch(&bundle, |_| ()).await.unwrap();
+    let original = fs::read(files.path(&format!("{MODEL}.json"))).unwrap();
+    let mut settings: Value = serde_json::from_slice(&original).unwrap();
+    settings.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    // As Notepad saves it.
+    let text = format!("\u{feff}{settings:#}").replace('\n', "\r\n");
+    fs::write(folder.join("own.onnx.json"), text).unwrap();
+    fs::copy(files.path(MODEL), folder.join("own.onnx")).unwrap();
+    folder.join("own.onnx")
+}
+
+fn german() -> Value {
+    json!({ "espeak": { "voice": "de" }, "language": { "code": "de_DE" } })
+}
+
+#[tokio::test]
+async fn a_voice_in_a_folder_speaks_at_its_own_rate() {
+    let folder = tempfile::tempdir().unwrap();
+    let changes = json!({ "audio": { "sample_rate": 16_000 }, "espeak": { "voice": "en-us" } });
+    let empty = Store::at(folder.path().join("cache"));
+    let own = Voice::file(copy(folder.path(), changes).await);
+    let engine = engine(provider().store(empty).voice(Voice::piper(LJSPEECH)).voice(own));
+    assert_eq!(readiness(&engine).await, [NotPrepared, Cold]);
+
+    let unprepared = json!({ "providerId": "neural", "id": LJSPEECH });
+    let speech = json!({ "text": "Good morning.", "locale": "en-US", "voice": unprepared });
+    let clip = Clip::record(&engine, speech).await;
+    assert_eq!((&*clip.voice, clip.rate), ("own", 16_000));
+    assert!(clip.seconds() > 0.7);
+}
+
+#[tokio::test]
+async fn a_voice_on_the_hub_needs_no_checksum() {
+    let engine = engine(provider().voice(Voice::new(hub(), MODEL).id("mine")).auto_download(true));
+    assert!(
+        Clip::record(&engine, in_voice("mine", "en-US", "Good morning.")).await.seconds() > 0.5
+    );
+}
+
+/// Gives a model the input `sid`, by which it multiplies the length of its speech.
+fn add_speakers(path: &Path) {
+    let mut model = ModelProto::parse_buf(&fs::read(path).unwrap()).unwrap();
+    let graph = model.graph.as_mut().unwrap();
+    let mut sid = graph.input[1].clone();
+    sid.name = Some("sid".into());
+    graph.input.push(sid);
+    for input in graph.node.iter_mut().flat_map(|node| &mut node.input).filter(|i| *i == "scales") {
+        *input = "stretched".into();
+    }
+    let node = |kind: &str, inputs: [&str; 2], output: &str| NodeProto {
+        op_type: Some(kind.into()),
+        input: inputs.map(String::from).into(),
+        output: vec![output.into()],
+        ..NodeProto::default()
+    };
+    graph.node.insert(0, node("CastLike", ["sid", "scales"], "factor"));
+    graph.node.insert(1, node("Mul", ["scales", "factor"], "stretched"));
+    fs::write(path, model.write_buf().unwrap()).unwrap();
+}
+
+#[tokio::test]
+async fn speakers_are_chosen_by_name_or_number_and_share_a_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let speakers = json!({ "num_speakers": 4, "speaker_id_map": { "quick": 1, "slow": 3 } });
+    let path = copy(folder.path(), speakers).await;
+    add_speakers(&path);
+    let voices = ["quick", "3", "nobody"].map(|speaker| Voice::file(&path).speaker(speaker));
+    let engine = engine(provider().voices(voices));
+
+    let quick = Clip::record(&engine, in_voice("own:quick", "en", "Good morning.")).await;
+    assert_eq!(readiness(&engine).await, [Ready, Ready, NotPrepared]);
+    let slow = Clip::record(&engine, in_voice("own:3", "en", "Good morning.")).await;
+    assert!(slow.seconds() > 1.4 * quick.seconds(), "{} and {}", slow.seconds(), quick.seconds());
+    let outcome = prepare(&engine, "own:nobody", false).await;
+    assert!(outcome.contains("none of its 4 speakers, which begin with quick, slow"), "{outcome}");
+}
+
+#[tokio::test]
+#[ignore = "needs espeak-ng"]
+async fn another_language_takes_its_phonemes_from_espeak() {
+    let folder = tempfile::tempdir().unwrap();
+    let voice = Voice::file(copy(folder.path(), german()).await);
+    let engine = engine(NeuralSpeech::builder("neural").voice(voice));
+    let text = "-Guten Morgen, der Zug fährt um [[zehn]] Uhr ab.";
+    let clip = Clip::record(&engine, json!({ "text": text, "locale": "de-AT" })).await;
+    assert!((1.8..6.0).contains(&clip.seconds()), "{} s", clip.seconds());
+}
+
+#[tokio::test]
+async fn a_voice_that_cannot_work_says_why() {
+    let cases = [
+        (german(), "its language needs espeak-ng: no-such-espeak was not found"),
+        (json!({ "phoneme_type": "pinyin" }), "its phoneme_type is"),
+        (json!({ "phoneme_id_map": {} }), "phoneme_id_map lacks"),
+        (json!({ "audio": { "sample_rate": 0 } }), "sample_rate must be"),
+        (json!({ "audio": null }), "own.onnx.json can't be used as a Piper voice: invalid type"),
+    ];
+    for (changes, reason) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        let voice = Voice::file(copy(folder.path(), changes).await).locale("de");
+        let engine = engine(provider().voice(voice));
+        assert_eq!(readiness(&engine).await, [NotPrepared]);
+        let error = engine.generate_speech("Hallo", "de").await.unwrap_err();
+        assert!(error.message().contains(reason), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_model_that_is_cut_short_or_gone_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = copy(folder.path(), json!({})).await;
+    let engine = engine(provider().voice(Voice::file(&path)));
+    fs::File::options().write(true).open(&path).unwrap().set_len(1_000_000).unwrap();
+    let error = engine.generate_speech("Hello", "en").await.unwrap_err();
+    assert!(error.message().contains("own.onnx can't be used as a Piper voice"), "{error}");
+    fs::remove_file(path).unwrap();
+    let error = engine.generate_speech("Hello", "en").await.unwrap_err();
+    assert!(error.message().contains("own.onnx was not found"), "{error}");
+}
+
+#[test]
+fn mistakes_are_found_when_the_provider_is_built() {
+    let cases = [
+        (vec![Voice::piper("thorsten")], "a name such as de_DE-thorsten-medium"),
+        (vec![Voice::file("voices")], "the path of its .onnx file"),
+        (vec![Voice::new(hub(), "own.onnx")], "give it a locale"),
+        (vec![Voice::piper(LJSPEECH).locale("en US")], "\"en US\" is not a locale"),
+        (vec![Voice::piper(LJSPEECH).id("")], "its id is empty"),
+        (vec![Voice::piper(LJSPEECH); 2], "two voices have this id"),
+    ];
+    for (voices, cause) in cases {
+        let error = provider().voices(voices).build().unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
