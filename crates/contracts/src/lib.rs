@@ -28,10 +28,14 @@
 //! | A rule across members | Checked when decoding, and by `validate` for a value built in code |
 //!
 //! Structs and enums are `#[non_exhaustive]`, so a schema can grow without breaking your code.
+//!
+//! The `schemars` feature implements `JsonSchema` of schemars 1 for every type.
 
 mod convenience;
 #[rustfmt::skip]
 mod generated;
+#[cfg(feature = "schemars")]
+mod json_schema;
 mod runtime;
 
 pub use generated::*;
