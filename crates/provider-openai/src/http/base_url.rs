@@ -24,6 +24,16 @@ pub(crate) enum Endpoint {
 }
 
 impl Endpoint {
+    /// In the order of declaration.
+    const ALL: [Self; 4] = [Self::Chat, Self::Speech, Self::Models, Self::OllamaShow];
+
+    fn under(self, base: &Url) -> Url {
+        let prefix = if self == Self::OllamaShow { "" } else { base.path() };
+        let mut url = base.clone();
+        url.set_path(&[prefix, self.path()].concat());
+        url
+    }
+
     fn path(self) -> &'static str {
         match self {
             Self::Chat => "/chat/completions",
@@ -38,6 +48,8 @@ impl Endpoint {
 pub(crate) struct BaseUrl {
     /// With no user, password or fragment.
     url: Url,
+    /// Worked out once, which spares each request some parsing.
+    endpoints: [Url; Endpoint::ALL.len()],
     /// The user and password, encoded for basic authentication.
     login: Option<Secret>,
     secrets: Vec<Secret>,
@@ -71,7 +83,12 @@ impl BaseUrl {
         let login = take_login(&mut url, &mut secrets);
         // A secret that holds a shorter one must be masked first.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose().len()));
-        Ok(Self { url, login, secrets })
+        Ok(Self {
+            endpoints: Endpoint::ALL.map(|endpoint| endpoint.under(&url)),
+            url,
+            login,
+            secrets,
+        })
     }
 
     pub(crate) fn host(&self) -> &str {
@@ -92,10 +109,7 @@ impl BaseUrl {
     }
 
     pub(super) fn join(&self, endpoint: Endpoint) -> Url {
-        let base = if endpoint == Endpoint::OllamaShow { "" } else { self.url.path() };
-        let mut url = self.url.clone();
-        url.set_path(&[base, endpoint.path()].concat());
-        url
+        self.endpoints[endpoint as usize].clone()
     }
 
     pub(super) fn login(&self) -> Option<&Secret> {
