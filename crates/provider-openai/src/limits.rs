@@ -22,7 +22,7 @@ pub(crate) const WAV_HEADER: Limit = Limit { what: "a WAV header", mebibytes: 1 
 
 /// Of an error's body no more is read than this, and for no longer.
 pub(crate) const ERROR_BODY_BYTES: usize = 64 * 1024;
-pub(crate) const ERROR_BODY_WAIT: Duration = Duration::from_secs(2);
+pub(crate) const ERROR_BODY_WAIT: Duration = Duration::from_secs(1);
 /// The most characters that a message quotes of a reply or a URL.
 pub(crate) const QUOTED_CHARS: usize = 300;
 

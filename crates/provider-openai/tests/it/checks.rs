@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use nearside_contracts::{ErrorClass, ProviderType};
 use nearside_engine::Engine;
+use nearside_provider_openai::OpenAi;
 use serde_json::json;
 
-use crate::server::{Reply, Server, Step};
+use crate::server::{Reply, Server};
 use crate::support::{cloud, engine, failure, hello, keyed, local, says, skip};
 
 fn checks(server: &Server) -> Vec<String> {
@@ -70,13 +71,20 @@ async fn a_local_server_that_fails_its_check_gets_no_request() {
         (failure(503, json!("Loading model")), "Loading model"),
         (failure(404, json!("no such page")), "check `base_url`"),
         (Reply::new(302, "text/plain").header("location", "/login"), "redirects are not followed"),
-        (Reply::new(503, "text/plain").then(Step::Hang), "did not answer within 2 s"),
     ] {
         let server = listing(reply).await;
         let error = engine([local("a", &server)]).run(hello()).await.unwrap_err();
         assert!(error.message().contains(reason), "{error}");
         assert_eq!((error.class(), server.calls().len()), (ErrorClass::CapabilityMismatch, 0));
     }
+}
+
+#[tokio::test]
+async fn a_check_gives_up_on_a_silent_server() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let provider = OpenAi::builder("a", format!("http://{}", silent.local_addr().unwrap()), "m");
+    let objection = objection(&engine([provider.placement(ProviderType::Local)])).await.unwrap();
+    assert!(objection.ends_with("did not answer within 2 s"), "{objection}");
 }
 
 #[tokio::test]
