@@ -1,0 +1,49 @@
+use std::fmt::Display;
+use std::path::Path;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error(transparent)]
+    Store(#[from] nearside_models::Error),
+    #[error("{0} is not on this device: prepare the provider with downloads allowed")]
+    NotPrepared(String),
+    /// The model or the backend can't work, whatever the request.
+    #[error("{0}")]
+    Unusable(String),
+    /// The model works, but not for this request.
+    #[error("{0}")]
+    Refused(String),
+    #[error("the model failed: {0}")]
+    Failed(String),
+}
+
+impl Error {
+    /// Something is wrong with one of the model's files.
+    pub(crate) fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::Unusable(format!("{}: {cause}", path.display()))
+    }
+
+    pub(crate) fn failed(cause: impl Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+impl From<candle_core::Error> for Error {
+    fn from(error: candle_core::Error) -> Self {
+        // With RUST_BACKTRACE set, candle prints a backtrace below its message.
+        Self::failed(error.to_string().lines().next().unwrap_or_default())
+    }
+}
+
+/// Runs heavy work off the async threads. The work runs to its end even if the future is dropped.
+pub(crate) async fn unblock<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::failed)?
+}

@@ -1,0 +1,32 @@
+//! Text from a language model that runs in this process.
+//!
+//! ```no_run
+//! use nearside_engine::Engine;
+//! use nearside_provider_local_text::{LocalText, Model};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let provider = LocalText::builder("small").model(Model::smollm2_135m()).auto_download(true).build();
+//! let engine = Engine::builder().provider(provider).build()?;
+//! println!("{}", engine.generate_text("What is the capital of France?").await?);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Models run on candle. The `llama-cpp` feature adds llama.cpp, which reads prompts faster and takes
+//! any GGUF file.
+
+mod backend;
+mod builder;
+mod chat;
+mod checkpoint;
+mod error;
+mod generation;
+mod model;
+mod provider;
+mod runtime;
+
+pub use backend::Backend;
+pub use builder::LocalTextBuilder;
+pub use model::Model;
+pub use nearside_models::Store;
+pub use provider::LocalText;
