@@ -79,8 +79,8 @@ impl Provider for LocalText {
             .auto_download(self.auto_download)
     }
 
-    async fn check(&self, _check: &Check) -> ProviderDynamicCapabilities {
-        let readiness = match self.runtime.state() {
+    async fn check(&self, check: &Check) -> ProviderDynamicCapabilities {
+        let readiness = match self.runtime.state(check.is_live()).await {
             Ok(State::Absent) => ProviderReadiness::NotPrepared,
             Ok(State::Downloading) => ProviderReadiness::Preparing,
             Ok(State::OnDisk) => ProviderReadiness::Cold,

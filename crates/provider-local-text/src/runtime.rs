@@ -50,18 +50,20 @@ impl Runtime {
         }
     }
 
-    /// Reads small files only. An error is the reason why the model can't work.
-    pub(crate) fn state(&self) -> Result<State, Error> {
+    /// An error is the reason why the model can't work. Only if `thorough` does it read weights, and
+    /// then only those that were touched since their checksum was verified.
+    pub(crate) async fn state(&self, thorough: bool) -> Result<State, Error> {
         if self.generator().is_some() {
             return Ok(State::Loaded);
         }
         self.check_backend()?;
         if let Format::Checkpoint { settings } = &self.model.format
-            && let Some(files) = self.store.find(settings)?
+            && let Some(files) = self.store.open(settings).await?
         {
             Settings::read(&files)?;
         }
-        match self.store.find(&self.model.bundle)? {
+        let bundle = &self.model.bundle;
+        match if thorough { self.store.open(bundle).await? } else { self.store.find(bundle)? } {
             Some(files) => self.check_gguf(&files).map(|()| State::OnDisk),
             None if Arc::strong_count(&self.downloads) > 1 => Ok(State::Downloading),
             None => Ok(State::Absent),
@@ -115,19 +117,17 @@ impl Runtime {
         self.generator().take();
     }
 
-    pub(crate) fn check_backend(&self) -> Result<(), Error> {
-        let unusable = |cause: &str| Err(Error::Unusable(cause.to_owned()));
+    fn check_backend(&self) -> Result<(), Error> {
         match (self.backend, &self.model.format) {
-            (Backend::Candle, Format::Gguf { .. }) => unusable(
-                "a GGUF file needs the llama.cpp backend, which comes with the llama-cpp feature",
-            ),
+            (Backend::Candle, Format::Gguf { .. }) => Err(Error::Unusable(
+                "a GGUF file needs the llama.cpp backend, which comes with the llama-cpp feature"
+                    .to_owned(),
+            )),
             (Backend::Candle, _) => Ok(()),
             #[cfg(feature = "llama-cpp")]
             (Backend::LlamaCpp, _) => llama_cpp::check_processor(),
             #[cfg(not(feature = "llama-cpp"))]
-            (Backend::LlamaCpp, _) => {
-                unusable("this build has no llama.cpp backend: turn on the llama-cpp feature")
-            }
+            (Backend::LlamaCpp, _) => Err(not_built()),
         }
     }
 
@@ -158,7 +158,9 @@ impl Runtime {
         let network: Box<dyn Network> = match self.backend {
             #[cfg(feature = "llama-cpp")]
             Backend::LlamaCpp => Box::new(Gguf::load(gguf)?.network(window)?),
-            _ => Box::new(Llama::load(gguf, &settings.config)?),
+            #[cfg(not(feature = "llama-cpp"))]
+            Backend::LlamaCpp => return Err(not_built()),
+            Backend::Candle => Box::new(Llama::load(gguf, &settings.config)?),
         };
         Ok(Generator::new(Chat::new(settings.template, tokenizer, window)?, network))
     }
@@ -166,4 +168,9 @@ impl Runtime {
     fn generator(&self) -> MutexGuard<'_, Option<Arc<Generator>>> {
         self.generator.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+#[cfg(not(feature = "llama-cpp"))]
+fn not_built() -> Error {
+    Error::Unusable("this build has no llama.cpp backend: turn on the llama-cpp feature".to_owned())
 }

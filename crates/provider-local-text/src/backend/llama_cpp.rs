@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
+use std::thread;
 
 use llama_cpp_2::context::LlamaContext;
 use llama_cpp_2::context::params::LlamaContextParams;
@@ -109,7 +110,15 @@ impl Gguf {
 
 impl Vocabulary for Gguf {
     fn encode(&self, text: &str) -> Result<Vec<Token>, Error> {
-        let tokens = self.0.vocab().tokenize(text.as_bytes(), false, true);
+        // Some vocabularies split words with `std::regex`, which recurses once for each character of
+        // a word. Stack that goes unused costs no memory.
+        let tokens = thread::scope(|scope| {
+            let worker =
+                thread::Builder::new().stack_size((text.len() + 2048).saturating_mul(1024));
+            let worker = worker
+                .spawn_scoped(scope, || self.0.vocab().tokenize(text.as_bytes(), false, true))?;
+            worker.join().map_err(|_| Error::failed("its tokenizer panicked"))
+        })?;
         Ok(tokens.into_iter().map(|token| token.0.cast_unsigned()).collect())
     }
 

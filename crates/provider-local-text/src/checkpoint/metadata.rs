@@ -49,9 +49,11 @@ pub(super) fn describe(settings: &Settings, tokenizer: &Tokenizer) -> Entries {
 
 /// llama.cpp's name for how a byte-level tokenizer splits words, where it is known to be the same.
 fn word_splitter(tokenizer: &tokenizers::Tokenizer) -> Option<&'static str> {
-    let steps = match tokenizer.get_pre_tokenizer()? {
-        Step::Sequence(sequence) => sequence.as_ref(),
-        step => std::slice::from_ref(step),
+    let whole = tokenizer.get_pre_tokenizer()?;
+    let steps = if let Step::Sequence(steps) = whole {
+        steps.as_ref()
+    } else {
+        std::slice::from_ref(whole)
     };
     match steps {
         [Step::ByteLevel(bytes)] if bytes.use_regex => Some("gpt-2"),

@@ -45,6 +45,19 @@ mod llama_cpp {
     }
 
     #[tokio::test]
+    async fn an_endless_word_does_not_overflow_the_stack() {
+        let mut bytes = fs::read(small().build().gguf_path().await.unwrap()).unwrap();
+        // Of the same length, and one of the word splitters that recurse.
+        let name = bytes.windows(6).position(|name| name == b"smollm").unwrap();
+        bytes[name..][..6].copy_from_slice(b"tekken");
+        let tiny = Tiny::new();
+        tiny.write("a.gguf", bytes);
+        let engine = engine(tiny.provider().model(Model::gguf(tiny.path("a.gguf"))));
+        let error = ask(&engine, &[&"ab".repeat(20_000)], greedy(1)).await.unwrap_err();
+        assert!(error.message().contains("context window"), "{error}");
+    }
+
+    #[tokio::test]
     async fn a_file_that_cannot_chat_is_refused() {
         let tiny = Tiny::new();
         let converted = fs::read(tiny.provider().build().gguf_path().await.unwrap()).unwrap();

@@ -4,7 +4,7 @@ use std::fs;
 
 use nearside_engine::Engine;
 use nearside_engine::contracts::ProviderReadiness::{Cold, NotPrepared, Preparing, Ready};
-use nearside_provider_local_text::{LocalText, Store};
+use nearside_provider_local_text::{LocalText, Model, Store};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
@@ -95,4 +95,15 @@ async fn a_prepared_model_needs_no_hub() {
     let engine = engine(small().store(Store::from_env().endpoint("not a URL")));
     assert_eq!(item(&prepare(&engine, true).await)["status"], "prepared");
     assert_eq!(readiness(&engine).await, Ok(Ready));
+}
+
+#[tokio::test]
+async fn another_architecture_is_refused_before_its_weights_are_downloaded() {
+    let cache = TempDir::new().unwrap();
+    let engine =
+        engine(small().model(Model::hub("distilbert/distilgpt2")).store(Store::at(cache.path())));
+    let payloads = prepare(&engine, true).await;
+    assert_eq!(item(&payloads)["status"], "failed");
+    assert!(payloads.iter().all(|payload| payload["totalBytes"].is_null()), "{payloads:?}");
+    assert!(readiness(&engine).await.unwrap_err().contains("model_type \"gpt2\""));
 }
