@@ -27,6 +27,8 @@ pub(crate) const ERROR_BODY_WAIT: Duration = Duration::from_secs(1);
 pub(crate) const QUOTED_CHARS: usize = 300;
 
 pub(crate) const CONNECT_WAIT: Duration = Duration::from_secs(10);
+/// A connection that breaks later than this was not stale: the server had the request.
+pub(crate) const STALE_WITHIN: Duration = Duration::from_secs(2);
 pub(crate) const CHECK_WAIT: Duration = Duration::from_secs(2);
 /// How long the result of a check serves requests.
 pub(crate) const CHECK_LIFETIME: Duration = Duration::from_secs(2);

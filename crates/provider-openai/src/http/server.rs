@@ -1,6 +1,8 @@
 //! A server, and the pool of connections to it.
 
+use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
 
 use nearside_contracts::ProviderType;
@@ -12,51 +14,71 @@ use super::base_url::{BaseUrl, LOCALHOST};
 use super::session::{Session, root_cause};
 use crate::limits::CONNECT_WAIT;
 
-#[derive(Debug)]
 pub(crate) struct Server {
     pub(super) base_url: BaseUrl,
     pub(crate) placement: ProviderType,
     pub(crate) model: String,
-    client: Pool,
+    clients: Mutex<Clients>,
+    /// Whether it has taken on a task, and so may have left a connection in the pool.
+    pub(super) has_served: AtomicBool,
 }
 
-/// Made on first use. It has no `Debug` of its own, since a client's shows the proxy settings.
+/// Each is made on first use.
 #[derive(Default)]
-struct Pool(Mutex<Option<Client>>);
+struct Clients {
+    pooled: Option<Client>,
+    fresh: Option<Client>,
+}
 
-impl std::fmt::Debug for Pool {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Pool").finish_non_exhaustive()
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Connection {
+    Pooled,
+    /// One that is opened for this request alone.
+    Fresh,
 }
 
 impl Server {
     pub(crate) fn new(base_url: BaseUrl, placement: ProviderType, model: &str) -> Self {
-        Self { base_url, placement, model: model.to_owned(), client: Pool::default() }
+        Self {
+            base_url,
+            placement,
+            model: model.to_owned(),
+            clients: Mutex::default(),
+            has_served: AtomicBool::new(false),
+        }
     }
 
     /// Prepares to make requests with one key.
     pub(crate) fn session(&self, key: Option<&Secret>) -> Result<Session<'_>, ProviderError> {
-        let mut slot = self.client.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let client = match &*slot {
-            Some(client) => client.clone(),
-            None => slot.insert(self.new_client()?).clone(),
-        };
-        drop(slot);
-        Session::new(self, client, key)
+        Session::new(self, key)
     }
 
     /// Closes the idle connections.
     pub(crate) fn disconnect(&self) {
-        self.client.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        *self.clients.lock().unwrap_or_else(PoisonError::into_inner) = Clients::default();
     }
 
-    fn new_client(&self) -> Result<Client, ProviderError> {
+    pub(super) fn client(&self, connection: Connection) -> Result<Client, ProviderError> {
+        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = match connection {
+            Connection::Pooled => &mut clients.pooled,
+            Connection::Fresh => &mut clients.fresh,
+        };
+        match slot {
+            Some(client) => Ok(client.clone()),
+            None => Ok(slot.insert(self.new_client(connection)?).clone()),
+        }
+    }
+
+    fn new_client(&self, connection: Connection) -> Result<Client, ProviderError> {
         let mut client = Client::builder()
             .user_agent(concat!("nearside/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_WAIT)
             // A redirect would carry the request to a place that routing never judged.
             .redirect(redirect::Policy::none());
+        if connection == Connection::Fresh {
+            client = client.pool_max_idle_per_host(0);
+        }
         if self.base_url.is_loopback() {
             // Every local server is here. Neither a proxy, a hosts file nor DNS gets a say in where its data goes.
             let loopback: [SocketAddr; 2] =
@@ -70,5 +92,12 @@ impl Server {
         client.build().map_err(|error| {
             ProviderError::internal(format!("cannot set up HTTP: {}", root_cause(&error)))
         })
+    }
+}
+
+/// Leaves out the clients, which would show the proxy settings.
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("base_url", &self.base_url).finish_non_exhaustive()
     }
 }

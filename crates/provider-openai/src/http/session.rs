@@ -1,32 +1,30 @@
 //! Requests made with one key, and messages that give no secret away.
 
 use std::error::Error;
+use std::sync::atomic::Ordering;
 
+use bytes::Bytes;
 use nearside_contracts::{ErrorClass, ProviderType};
 use nearside_engine::host::Secret;
 use nearside_engine::provider::ProviderError;
+use reqwest::RequestBuilder;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
-use reqwest::{Client, RequestBuilder};
 use serde::Serialize;
+use tokio::time::Instant;
 
 use super::base_url::Endpoint;
 use super::reply::Reply;
-use super::server::Server;
-use crate::limits::QUOTED_CHARS;
+use super::server::{Connection, Server};
+use crate::limits::{QUOTED_CHARS, STALE_WITHIN};
 
 pub(crate) struct Session<'a> {
     pub(crate) server: &'a Server,
-    client: Client,
     key: Option<Secret>,
     authorization: Option<HeaderValue>,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(
-        server: &'a Server,
-        client: Client,
-        key: Option<&Secret>,
-    ) -> Result<Self, ProviderError> {
+    pub(super) fn new(server: &'a Server, key: Option<&Secret>) -> Result<Self, ProviderError> {
         // A key that was read from a file often keeps its line ending.
         let key = key.map(|key| key.expose().trim()).filter(|key| !key.is_empty()).map(Secret::new);
         let bearer = key.as_ref().map(|key| ("Bearer", key));
@@ -34,11 +32,11 @@ impl<'a> Session<'a> {
         let authorization = authorization
             .map(|(scheme, secret)| authorization_header(scheme, secret))
             .transpose()?;
-        Ok(Self { server, client, key, authorization })
+        Ok(Self { server, key, authorization })
     }
 
     pub(crate) async fn get(&self, endpoint: Endpoint) -> Result<Reply<'_>, ProviderError> {
-        self.send(self.client.get(self.server.base_url.join(endpoint))).await
+        self.send(endpoint, None).await
     }
 
     pub(crate) async fn post(
@@ -48,29 +46,64 @@ impl<'a> Session<'a> {
     ) -> Result<Reply<'_>, ProviderError> {
         let body =
             serde_json::to_vec(body).map_err(|error| ProviderError::internal(error.to_string()))?;
-        let request = self.client.post(self.server.base_url.join(endpoint));
-        self.send(
-            request.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body),
-        )
-        .await
+        self.send(endpoint, Some(body.into())).await
     }
 
-    async fn send(&self, mut request: RequestBuilder) -> Result<Reply<'_>, ProviderError> {
-        if let Some(authorization) = &self.authorization {
-            request = request.header(AUTHORIZATION, authorization);
-        }
-        match request.send().await {
-            Ok(response) => Ok(Reply::new(self, response)),
-            Err(error) if error.is_connect() => {
-                let own = self.server.placement != ProviderType::Cloud;
-                let remedy = if own { "; is the server running?" } else { "" };
-                let (address, cause) = (self.address(), self.cause(error));
-                Err(ProviderError::unavailable(format!(
-                    "cannot connect to {address}: {cause}{remedy}"
-                )))
+    /// A server may close a connection just as it is used again: llama.cpp does so, unannounced, after
+    /// each stream. The request that is lost that way is sent once more, on a connection of its own.
+    async fn send(
+        &self,
+        endpoint: Endpoint,
+        body: Option<Bytes>,
+    ) -> Result<Reply<'_>, ProviderError> {
+        let (may_reuse, started) = (self.server.has_served.load(Ordering::Relaxed), Instant::now());
+        let response = match self.request(Connection::Pooled, endpoint, body.clone())?.send().await
+        {
+            Err(error) if may_reuse && !error.is_connect() && started.elapsed() < STALE_WITHIN => {
+                self.request(Connection::Fresh, endpoint, body)?.send().await
             }
-            Err(error) => Err(self.broken(error)),
+            first => first,
+        };
+        let response = response.map_err(|error| {
+            if error.is_connect() { self.unreachable(error) } else { self.broken(error) }
+        })?;
+        if matches!(endpoint, Endpoint::Chat | Endpoint::Speech) {
+            self.server.has_served.store(true, Ordering::Relaxed);
         }
+        Ok(Reply::new(self, response))
+    }
+
+    fn request(
+        &self,
+        connection: Connection,
+        endpoint: Endpoint,
+        body: Option<Bytes>,
+    ) -> Result<RequestBuilder, ProviderError> {
+        let (client, url) = (self.server.client(connection)?, self.server.base_url.join(endpoint));
+        let request = match body {
+            Some(body) => client
+                .post(url)
+                .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
+                .body(body),
+            None => client.get(url),
+        };
+        Ok(self
+            .authorization
+            .iter()
+            .fold(request, |request, value| request.header(AUTHORIZATION, value)))
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> ProviderError {
+        let remedy = if self.server.placement == ProviderType::Cloud {
+            ""
+        } else {
+            "; is the server running?"
+        };
+        ProviderError::unavailable(format!(
+            "cannot connect to {}: {}{remedy}",
+            self.address(),
+            self.cause(error)
+        ))
     }
 
     /// The error for a connection that failed midway.

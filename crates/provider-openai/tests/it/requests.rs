@@ -4,7 +4,7 @@ use nearside_contracts::ErrorClass;
 use nearside_provider_openai::OpenAi;
 use serde_json::json;
 
-use crate::server::Server;
+use crate::server::{Server, Step};
 use crate::support::{ask, cloud, engine, failure, hello, keyed, says};
 
 #[tokio::test]
@@ -141,4 +141,31 @@ async fn connections_are_reused_until_the_engine_closes() {
     assert!(server.connections() < 10, "{} connections", server.connections());
     engine.close().await;
     server.all_closed().await;
+}
+
+#[tokio::test]
+async fn a_connection_that_the_server_closes_unannounced_costs_no_request() {
+    let server = Server::replying(says("Hi").then(Step::Retire)).await;
+    let engine = engine([cloud("a", &server)]);
+    for _ in 0..3 {
+        let (first, second) =
+            tokio::join!(engine.generate_text("Hello"), engine.generate_text("Hello"));
+        assert_eq!([first.unwrap(), second.unwrap()], ["Hi", "Hi"]);
+    }
+    assert_eq!(server.calls().len(), 6);
+}
+
+#[tokio::test]
+async fn a_request_that_a_new_connection_loses_is_not_sent_again() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let engine =
+        engine([OpenAi::builder("a", format!("http://{}", listener.local_addr().unwrap()), "m")]);
+    let hang_up_once = async move {
+        let (socket, _) = listener.accept().await.unwrap();
+        socket.readable().await.unwrap();
+        // From here on, a second try would be refused.
+        drop(listener);
+    };
+    let (result, ()) = tokio::join!(engine.run(hello()), hang_up_once);
+    assert!(result.as_ref().unwrap_err().message().contains(" broke: "), "{result:?}");
 }

@@ -22,6 +22,8 @@ pub(crate) enum Step {
     Hang,
     /// Hangs up in the middle of the body.
     Cut,
+    /// Ends the body, and hangs up as soon as the next request comes.
+    Retire,
 }
 
 #[derive(Clone)]
@@ -167,6 +169,10 @@ async fn serve(socket: TcpStream, script: Script, log: &watch::Sender<Log>) -> i
                 Step::Wait(signal) => signal.notified().await,
                 Step::Hang => return socket.read(&mut [0]).await.map(drop),
                 Step::Cut => return Ok(()),
+                Step::Retire => {
+                    socket.write_all(&chunked(b"")).await?;
+                    return read_call(&mut socket).await.map(drop);
+                }
             }
         }
         socket.write_all(&[out, chunked(b"")].concat()).await?;
