@@ -103,8 +103,22 @@ fn text(tokens: &impl ToTokens) -> String {
         ("->(", "-> ("),
         ("& ", "&"),
         ("rt::", ""),
-        ("self::", ""),
+        (",>", ">"),
         ("mut self", "self"),
     ];
-    SPACING.iter().fold(quote!(#tokens).to_string(), |text, (from, to)| text.replace(from, to))
+    let text =
+        SPACING.iter().fold(quote!(#tokens).to_string(), |text, (from, to)| text.replace(from, to));
+    const MODULES: [&str; 10] = [
+        "boxed",
+        "collections",
+        "convert",
+        "fmt",
+        "ops",
+        "option",
+        "result",
+        "str",
+        "string",
+        "vec",
+    ];
+    MODULES.iter().fold(text, |text, module| text.replace(&format!("std::{module}::"), ""))
 }

@@ -17,7 +17,7 @@ mod sample;
 mod schema;
 pub mod suite;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use api::TypeApi;
 pub use codegen::Generated;
@@ -27,9 +27,10 @@ pub use schema::Source;
 
 /// The root of the repository.
 pub fn workspace_root() -> PathBuf {
-    // Cargo sets the variable when it runs us, which stays right if the checkout was copied or moved.
-    let package =
-        std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
-    let package = Path::new(&package);
-    package.parent().unwrap_or(package).to_owned()
+    // What Cargo says at run time stays right if the checkout was copied with its build folder.
+    let running = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    let running = running.filter(|package| package.with_file_name("xtask").is_dir());
+    let mut root = running.unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    root.pop();
+    root
 }

@@ -47,10 +47,14 @@ impl<'a> Judge<'a> {
             }];
         }
         let clauses = node.keywords.keys().map(|keyword| Clause { node: id, keyword: *keyword });
-        let broken = clauses.filter(|it| it.keyword.validates() && !self.oracle.allows(*it, value));
-        let blames = broken.flat_map(|clause| {
+        let is_broken = |it: &Clause| it.keyword.validates() && !self.oracle.allows(*it, value);
+        let broken: Vec<_> = clauses.filter(is_broken).collect();
+        let blames = broken.iter().copied().flat_map(|clause| {
+            // A keyword is judged together with its companions, so the fault may be theirs.
+            let is_excused =
+                broken.iter().any(|it| clause.keyword.companions().contains(&it.keyword));
             let mut blames = self.below(clause, value, pointer);
-            if blames.is_empty() {
+            if blames.is_empty() && !is_excused {
                 let place = node.place.join(clause.keyword);
                 blames.push(Blame { place, pointer: pointer.to_owned(), clause: Some(clause) });
             }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use jsonschema::canonical::{CanonicalizationError, Satisfiability};
+use jsonschema::canonical::Satisfiability;
 use serde_json::Value;
 
 use super::blame::Judge;
+use super::inclusion::{Prover, subtract};
 use super::report::Example;
-use crate::ir::DefId;
+use crate::ir::{DefId, Program, Type};
 use crate::sample::Sampler;
 use crate::schema::{Bundle, Model, NodeId, Source};
 use crate::{Generated, lower};
@@ -30,7 +31,7 @@ impl Version<'_> {
 
     /// As its types see it: `jsonschema::canonical` decides far more about that form.
     pub(super) fn typed(&self) -> Value {
-        self.generated.program.standalone_schema(self.ty)
+        self.generated.program.standalone_schema(&Type::Named(self.ty))
     }
 }
 
@@ -44,44 +45,48 @@ pub(super) enum Difference {
 
 /// The documents of `from` that `to` refuses. `scope` is `from`'s schema, or a part of it.
 pub(super) fn difference(from: Version<'_>, scope: &Value, to: Version<'_>) -> Result<Difference> {
+    if let Some((program, root)) = types_of(scope)
+        && Prover::new(&program, &to.generated.program)
+            .proves(&Type::Named(root), &Type::Named(to.ty))
+    {
+        return Ok(Difference::Empty);
+    }
+
+    // An example counts only if the schemas as they were written confirm it.
     let [in_scope, before, after] =
         [scope, &from.written(), &to.written()].map(jsonschema::draft202012::new);
     let (in_scope, before, after) = (in_scope?, before?, after?);
-    let examples = |mut documents: Vec<Value>| {
+    let examples = |program: &Program, root: DefId| {
+        let mut documents = Sampler::new(program).of_definition(root);
         documents.retain(|it| !after.is_valid(it) && before.is_valid(it) && in_scope.is_valid(it));
         one_per_keyword(documents, to)
     };
-
-    let found = examples(Sampler::new(&from.generated.program).of_definition(from.ty));
+    let found = examples(&from.generated.program, from.ty);
     if !found.is_empty() {
         return Ok(Difference::Exists(found));
     }
-    let (satisfiability, remainder) = match subtract(scope, &to.typed()) {
-        Ok(result) => result,
+
+    let remainder = match subtract(scope, &to.typed()) {
+        Ok(remainder) => remainder,
         Err(error) => return Ok(Difference::Undecided(error.to_string())),
     };
-    if satisfiability == Satisfiability::No {
-        return Ok(Difference::Empty);
-    }
-    let found = examples(samples_of(&remainder).unwrap_or_default());
-    Ok(if satisfiability == Satisfiability::Yes || !found.is_empty() {
-        Difference::Exists(found)
-    } else {
-        Difference::Undecided("there is neither a proof nor a counterexample".to_owned())
+    let found =
+        types_of(&remainder.to_json_schema()).map(|(program, root)| examples(&program, root));
+    Ok(match (remainder.satisfiability(), found.unwrap_or_default()) {
+        (_, found) if !found.is_empty() => Difference::Exists(found),
+        (Satisfiability::Yes, none) => Difference::Exists(none),
+        (Satisfiability::No, _) => Difference::Empty,
+        (Satisfiability::Unknown, _) => {
+            Difference::Undecided("there is neither a proof nor a counterexample".to_owned())
+        }
     })
 }
 
-fn subtract(from: &Value, to: &Value) -> Result<(Satisfiability, Value), CanonicalizationError> {
-    let remainder = jsonschema::canonicalize(from)?.subtract(&jsonschema::canonicalize(to)?)?;
-    Ok((remainder.satisfiability(), remainder.to_json_schema()))
-}
-
-fn samples_of(schema: &Value) -> Option<Vec<Value>> {
-    let model =
-        Model::load(vec![Source { file: "remainder".to_owned(), text: schema.to_string() }])
-            .ok()?;
-    let program = lower::lower(&model).ok()?;
-    Some(Sampler::new(&program).of_definition(program.roots.first()?.id))
+fn types_of(schema: &Value) -> Option<(Program, DefId)> {
+    let source = Source { file: "derived".to_owned(), text: schema.to_string() };
+    let program = lower::lower(&Model::load(vec![source]).ok()?).ok()?;
+    let root = program.roots.first()?.id;
+    Some((program, root))
 }
 
 /// The shortest document that each keyword of `to` refuses.

@@ -2,6 +2,7 @@
 
 mod blame;
 mod difference;
+mod inclusion;
 mod report;
 mod restrict;
 mod revision;
@@ -15,6 +16,9 @@ pub use self::report::{Change, Class, Example, Report};
 pub use self::revision::sources_at;
 use crate::Generated;
 use crate::api::TypeApi;
+
+/// Moving a branch changes the place of everything after it, and nobody reads all of those.
+const MAX_PLACES: usize = 12;
 
 /// Compares two versions of a folder of schemas.
 pub fn compare(old: &Generated, new: &Generated) -> Result<Report> {
@@ -84,7 +88,9 @@ fn classify(change: &mut Change, old: Version<'_>, new: Version<'_>) -> Result<(
         }
     };
     if change.class >= Class::Undecided && change.lost.is_empty() {
-        change.notes.extend(changed_places(old, new).map(|place| format!("changed: {place}")));
+        change.notes.extend(
+            changed_places(old, new).take(MAX_PLACES).map(|place| format!("changed: {place}")),
+        );
     }
     match gained {
         Difference::Empty => {}

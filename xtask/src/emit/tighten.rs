@@ -55,6 +55,7 @@ fn declare(mut item: Item, definition: &Definition) -> Result<Declaration> {
             name_fields(&mut item.fields, record);
         } else if let Some(field) = item.fields.iter_mut().next() {
             (field.ident, field.vis) = (Some(format_ident!("inner")), syn::Visibility::Inherited);
+            field.attrs.clear();
         }
     } else if let Item::Enum(item) = &mut item {
         (item.ident, item.attrs) = (name, attributes);

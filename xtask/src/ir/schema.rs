@@ -122,7 +122,7 @@ impl Record {
 }
 
 impl Rule {
-    fn schema(&self, parts: &mut Parts<'_>) -> Value {
+    pub(crate) fn schema(&self, parts: &mut Parts<'_>) -> Value {
         let mut each = |terms: &[Self]| terms.iter().map(|it| it.schema(parts)).collect::<Value>();
         match self {
             Formula::Known(value) => json!(value),

@@ -36,9 +36,9 @@ impl<K: Eq + std::hash::Hash> Definitions<K> {
 }
 
 impl Program {
-    pub(crate) fn standalone_schema(&self, id: DefId) -> Value {
+    pub(crate) fn standalone_schema(&self, ty: &Type) -> Value {
         let mut definitions = Definitions::default();
-        let schema = self.schema_within(&Type::Named(id), &mut definitions);
+        let schema = self.schema_within(ty, &mut definitions);
         definitions.finish(schema)
     }
 

@@ -37,8 +37,9 @@ impl<'a> Sampler<'a> {
         self.done.insert(id, Vec::new());
         let shape = &self.program[id].shape;
         let needs_check = !shape.rules().is_empty() || matches!(shape, Shape::Union(_));
-        let validator =
-            needs_check.then(|| jsonschema::draft202012::new(&self.program.standalone_schema(id)));
+        let validator = needs_check.then(|| {
+            jsonschema::draft202012::new(&self.program.standalone_schema(&Type::Named(id)))
+        });
         let is_valid = |value: &Value| {
             validator.as_ref().is_none_or(|it| it.as_ref().is_ok_and(|it| it.is_valid(value)))
         };

@@ -6,15 +6,18 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 /// None if it uses look-around or back-references.
 pub(super) fn matching(pattern: &str, sizes: &[usize]) -> Vec<String> {
     let Ok(tree) = regex_syntax::parse(pattern) else { return Vec::new() };
-    let lengths = sizes.iter().copied().chain([0, 1, 3]);
-    let strings =
-        lengths.flat_map(|length| [(length, false), (length, true)]).map(|(length, last)| {
-            let mut shortest = String::new();
-            write(&tree, last, &mut 0, &mut shortest);
-            let mut text = String::new();
-            write(&tree, last, &mut length.saturating_sub(shortest.chars().count()), &mut text);
-            text
-        });
+    let text = |last, mut spare| {
+        let mut text = String::new();
+        write(&tree, last, &mut spare, &mut text);
+        text
+    };
+    let strings = [false, true].into_iter().flat_map(|last| {
+        let shortest = text(last, 0).chars().count();
+        let spares = [0, 1, 3]
+            .into_iter()
+            .chain(sizes.iter().map(move |size| size.saturating_sub(shortest)));
+        spares.map(move |spare| text(last, spare))
+    });
     strings.collect()
 }
 

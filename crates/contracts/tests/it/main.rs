@@ -1,0 +1,5 @@
+//! The contract types as an importer meets them.
+#![cfg(test)]
+
+mod building;
+mod decoding;

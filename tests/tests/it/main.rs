@@ -1,0 +1,4 @@
+//! Tests that span crates.
+#![cfg(test)]
+
+mod contracts;

@@ -1,0 +1,10 @@
+//! The generator and its commands, from the outside.
+#![cfg(test)]
+
+mod codegen;
+mod compat;
+mod random;
+mod refusals;
+mod standalone;
+mod suite;
+mod support;

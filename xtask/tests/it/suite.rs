@@ -1,0 +1,69 @@
+//! Generated and compiled types give a schema's verdicts, and lose nothing.
+
+use fastrand::Rng;
+use serde_json::json;
+use xtask::suite::{self, Group, Outcome, Test};
+
+use crate::random::Random;
+use crate::support::{fixture, generate, write, xtask};
+
+#[test]
+fn everyday_schemas_are_exact_without_the_library() {
+    let groups = suite::read(&fixture("cases")).unwrap();
+    for (group, outcome) in groups.iter().zip(suite::run(&groups).unwrap()) {
+        let validator = jsonschema::draft202012::new(&group.schema).unwrap();
+        for test in &group.tests {
+            assert_eq!(validator.is_valid(&test.data), test.valid, "the label of {}", test.data);
+        }
+        assert_eq!(outcome, Outcome::Typed, "{}", group.description);
+    }
+}
+
+/// For a longer hunt, set `SUITE_SEEDS` to a range such as `1000..1400`.
+#[test]
+fn random_schemas_agree_with_the_jsonschema_crate() {
+    let seeds = std::env::var("SUITE_SEEDS").unwrap_or_else(|_| "0..40".to_owned());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let groups: Vec<_> = (first.parse().unwrap()..end.parse().unwrap()).map(random_group).collect();
+    let outcomes = groups.iter().zip(suite::run(&groups).unwrap());
+    let inexact = outcomes.filter(|(_, it)| !matches!(it, Outcome::Typed | Outcome::Checked(_)));
+    let inexact: Vec<_> = inexact
+        .map(|(group, it)| format!("{}: {it}\n{}", group.description, group.schema))
+        .collect();
+    assert!(inexact.is_empty(), "{}", inexact.join("\n\n"));
+
+    let verdicts: Vec<_> =
+        groups.iter().flat_map(|group| &group.tests).map(|test| test.valid).collect();
+    let valid = verdicts.iter().filter(|valid| **valid).count();
+    assert!(
+        (verdicts.len() / 5..verdicts.len() * 4 / 5).contains(&valid),
+        "{valid} of {}",
+        verdicts.len()
+    );
+}
+
+fn random_group(seed: u64) -> Group {
+    let mut random = Random(Rng::with_seed(seed));
+    let schema = random.root_schema();
+    let samples = generate(&schema).map(|generated| generated.samples("a")).unwrap_or_default();
+    let mut documents = random.0.choose_multiple(samples, 100);
+    documents.extend((0..150).map(|_| random.document(2)));
+    documents.extend(documents.clone().into_iter().map(|document| random.mutant(document)));
+    let validator = jsonschema::draft202012::new(&schema).unwrap();
+    let tests = documents.into_iter().map(|data| Test { valid: validator.is_valid(&data), data });
+    Group { description: format!("seed {seed}"), tests: tests.collect(), schema }
+}
+
+#[test]
+fn the_command_counts_each_outcome_and_fails_on_a_wrong_one() {
+    let group = |name, schema, valid| json!({ "description": name, "schema": schema, "tests": [{ "data": [1], "valid": valid }] });
+    let groups = json!([
+        group("typed", json!({ "type": "array" }), true),
+        group("checked", json!({ "contains": { "const": 2 } }), false),
+        group("refused", json!({ "$ref": "other.json" }), true),
+        group("mislabelled", json!({ "type": "string" }), true),
+    ]);
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "four.json", groups.to_string());
+    insta::assert_snapshot!(xtask(folder.path(), "suite four.json").exits(1).stdout);
+}
