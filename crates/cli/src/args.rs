@@ -1,0 +1,94 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+use crate::commands::{ask, documents, explain, lists, prepare, run, speak};
+use crate::failure::Outcome;
+use crate::output;
+
+/// Generates text and speech on this device first, and in the cloud only when a request allows it
+#[derive(Parser)]
+#[command(name = "nearside", version, after_help = example(&[
+    r#"nearside ask "What is the capital of France?""#,
+    r#"nearside ask "Greet me in one sentence." | nearside speak -"#,
+]))]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The configuration [default: $NEARSIDE_CONFIG, else nearside/config.toml in the user's config folder]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// Use no cloud provider and download nothing
+    #[arg(long, global = true)]
+    pub(crate) offline: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Stream an answer to a prompt
+    #[command(after_help = example(&[
+        r#"nearside ask "What is the capital of France?""#,
+        r#"nearside ask --privacy local_required "Summarise this:" < notes.txt"#,
+    ]))]
+    Ask(ask::Args),
+    /// Speak a text aloud, or into a file
+    #[command(after_help = example(&[
+        r#"nearside speak "The train leaves at 10:30." --out train.wav"#,
+        r#"nearside speak --locale de-AT "Guten Morgen""#,
+    ]))]
+    Speak(speak::Args),
+    /// Run a TaskRequest, and print its TaskResult or its error
+    #[command(after_help = example(&["nearside run request.json", "nearside run speech.json --out speech.wav"]))]
+    Run(run::Args),
+    /// Run a TaskRequest, and print one StreamEvent a line
+    #[command(after_help = example(&["nearside stream request.json"]))]
+    Stream(run::Args),
+    /// Show who would run a TaskRequest, in what order, and why the others would not
+    #[command(after_help = example(&["nearside explain request.json"]))]
+    Explain(explain::Args),
+    /// Check the providers and list their states
+    #[command(after_help = example(&["nearside providers --json"]))]
+    Providers(lists::ProvidersArgs),
+    /// List the voices
+    #[command(after_help = example(&["nearside voices --locale en"]))]
+    Voices(lists::VoicesArgs),
+    /// Download and convert models and voices ahead of their use
+    #[command(after_help = example(&[
+        "nearside prepare --task text_to_text",
+        "nearside prepare --voice neural-speech/en_US-john-medium",
+    ]))]
+    Prepare(prepare::Args),
+    /// Run the planner alone: a RoutePlannerInput in, a RoutePlan out
+    #[command(after_help = example(&["nearside plan input.json", "nearside plan --lines - < inputs.jsonl"]))]
+    Plan(documents::Source),
+    /// Check a document against a contract
+    #[command(after_help = example(&["nearside validate --schema task-request request.json"]))]
+    Validate(documents::ValidateArgs),
+    /// Print a script that completes this command in a shell
+    #[command(after_help = example(&["source <(nearside completions bash)"]))]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+}
+
+pub(crate) fn print_completions(shell: Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "nearside", &mut script);
+    output::bytes(&script)
+}
+
+fn example(lines: &[&str]) -> String {
+    let heading = anstyle::Style::new().bold().underline();
+    format!("{heading}Example:{heading:#}\n  {}", lines.join("\n  "))
+}

@@ -1,0 +1,63 @@
+//! `nearside explain`.
+
+use std::path::PathBuf;
+
+use nearside::Explanation;
+use nearside::contracts::RejectionCode;
+
+use crate::args::Global;
+use crate::failure::{Failure, Outcome};
+use crate::{input, output, session};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The request, or `-` for standard input
+    file: PathBuf,
+    /// Print the RoutePlan
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
+    let refuse = |error: nearside::Error| {
+        let printed = if args.json { output::json(&error.to_wire()) } else { Ok(()) };
+        printed.err().unwrap_or_else(|| error.into())
+    };
+    let request = input::request(&args.file)?.map_err(refuse)?;
+    session::with_engine(global, async |session| {
+        let explanation = session.unless_interrupted(session.engine.explain(request)).await?;
+        let explanation = explanation.map_err(refuse)?;
+        if args.json { output::json(&explanation.plan) } else { table(&explanation) }?;
+
+        let plan = explanation.plan;
+        let only_needs_preparing = plan.rejected_providers.iter().any(|rejected| {
+            rejected.reasons.iter().all(|reason| reason.code == RejectionCode::NotReady)
+        });
+        if only_needs_preparing {
+            output::hint("`nearside prepare` makes a provider that is `not_ready` a candidate");
+        }
+        if plan.candidates.is_empty() {
+            Err(Failure::failed(plan.explanation.summary))
+        } else {
+            Ok(())
+        }
+    })
+}
+
+fn table(Explanation { plan, standings, .. }: &Explanation) -> Outcome {
+    let candidates = plan.candidates.iter().zip(standings).map(|(candidate, standing)| {
+        let voice =
+            candidate.voice.as_ref().map(|voice| voice.id.as_ref().unwrap_or(&voice.locale));
+        let voice = voice.map(|voice| format!("/{voice}")).unwrap_or_default();
+        let verdict = if candidate.order == 0 { "selected" } else { "fallback" };
+        let provider = format!("{}{voice}", candidate.provider_id);
+        [(candidate.order + 1).to_string(), provider, verdict.to_owned(), standing.reason.clone()]
+    });
+    let rejections = plan.rejected_providers.iter().flat_map(|rejected| {
+        rejected.reasons.iter().map(|reason| {
+            let (provider, code) = (rejected.provider_id.to_string(), reason.code.to_string());
+            ["-".to_owned(), provider, code, reason.message.to_string()]
+        })
+    });
+    output::table(["ORDER", "PROVIDER", "VERDICT", "WHY"], candidates.chain(rejections))
+}

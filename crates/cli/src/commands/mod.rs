@@ -1,0 +1,10 @@
+//! The subcommands, each with its arguments.
+
+pub(crate) mod ask;
+pub(crate) mod documents;
+pub(crate) mod explain;
+pub(crate) mod lists;
+pub(crate) mod prepare;
+pub(crate) mod run;
+mod save;
+pub(crate) mod speak;

@@ -1,0 +1,36 @@
+//! The `nearside` command.
+
+mod args;
+mod commands;
+mod failure;
+mod input;
+mod output;
+mod progress;
+mod session;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+use crate::commands::{ask, documents, explain, lists, prepare, run, speak};
+use crate::failure::Outcome;
+
+fn main() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    let outcome: Outcome = match command {
+        Command::Ask(args) => ask::run(&global, args),
+        Command::Speak(args) => speak::run(&global, args),
+        Command::Run(args) => run::whole(&global, &args),
+        Command::Stream(args) => run::streamed(&global, &args),
+        Command::Explain(args) => explain::run(&global, &args),
+        Command::Providers(args) => lists::providers(&global, &args),
+        Command::Voices(args) => lists::voices(&global, &args),
+        Command::Prepare(args) => prepare::run(&global, args),
+        Command::Plan(args) => documents::plan(&args),
+        Command::Validate(args) => documents::validate(&args),
+        Command::Completions { shell } => args::print_completions(shell),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,93 @@
+//! The engine of one invocation, and Ctrl-C.
+
+use nearside::contracts::{StreamEvent, StreamTerminalOutcome};
+use nearside::{Cancellation, Config, Engine, EventStream};
+
+use crate::args::Global;
+use crate::failure::{CANCELLED, Failure, Outcome};
+
+const INTERRUPTED: &str = "interrupted by Ctrl-C";
+
+pub(crate) struct Session {
+    pub(crate) engine: Engine,
+    /// Thrown by Ctrl-C.
+    pub(crate) interrupt: Cancellation,
+}
+
+/// Builds the engine, does `work` with it, and closes it.
+pub(crate) fn with_engine(global: &Global, work: impl AsyncFnOnce(&Session) -> Outcome) -> Outcome {
+    let config = global.config.as_ref().map_or_else(Config::discover, Config::load);
+    let config = config.map_err(Failure::usage)?.auto_download(true).offline(global.offline);
+    let session =
+        Session { engine: config.build().map_err(Failure::usage)?, interrupt: Cancellation::new() };
+
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.map_err(Failure::failed)?;
+    runtime.spawn(listen(session.interrupt.clone()));
+    let outcome = runtime.block_on(async {
+        let outcome = work(&session).await;
+        session.engine.close().await;
+        outcome
+    });
+    // A name look-up or a model's conversion that was cancelled may still hold a thread.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// The first Ctrl-C cancels. A second one ends the process, whatever it is stuck in.
+async fn listen(interrupt: Cancellation) {
+    while tokio::signal::ctrl_c().await.is_ok() {
+        if interrupt.is_cancelled() {
+            std::process::exit(CANCELLED.into());
+        }
+        interrupt.cancel(INTERRUPTED);
+    }
+}
+
+impl Session {
+    /// Waits for a call that has no terminal event to report a cancel with.
+    pub(crate) async fn unless_interrupted<T>(&self, call: impl Future<Output = T>) -> Outcome<T> {
+        tokio::select! {
+            biased;
+            _ = self.interrupt.cancelled() => Err(Failure::cancelled()),
+            result = call => Ok(result),
+        }
+    }
+
+    /// Shows each event to `on_event`, the terminal included, and returns how the stream ended.
+    pub(crate) async fn follow(
+        &self,
+        mut events: EventStream,
+        mut on_event: impl FnMut(&StreamEvent) -> Outcome,
+    ) -> Outcome<StreamTerminalOutcome> {
+        let mut is_cancelled = false;
+        loop {
+            let event = tokio::select! {
+                biased;
+                reason = self.interrupt.cancelled(), if !is_cancelled => {
+                    is_cancelled = true;
+                    events.cancel(reason);
+                    continue;
+                }
+                event = events.next() => event,
+            };
+            let event = event.ok_or_else(|| Failure::failed("the stream broke off"))?;
+            on_event(&event)?;
+            if let StreamEvent::Terminal(terminal) = event {
+                return Ok(terminal.payload);
+            }
+        }
+    }
+}
+
+/// Turns any ending but `completed` into a failure.
+pub(crate) fn completed(
+    outcome: StreamTerminalOutcome,
+) -> Outcome<nearside::contracts::CompletedOutcome> {
+    match outcome {
+        StreamTerminalOutcome::Completed(completed) => Ok(completed),
+        StreamTerminalOutcome::Error(failed) => Err(nearside::Error::from(failed.error).into()),
+        StreamTerminalOutcome::Cancelled(_) | _ => Err(Failure::cancelled()),
+    }
+}

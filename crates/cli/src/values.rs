@@ -1,0 +1,66 @@
+//! Flags and values that several commands share.
+
+use std::num::NonZeroU64;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nearside::contracts::{Constraints, NonEmptyString, OptimizeFor, Preferences, Privacy};
+
+/// The flags that steer routing.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Routing")]
+pub(crate) struct Routing {
+    /// Where the data may go [default: cloud_allowed]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of(Privacy::ALL, Privacy::as_str))]
+    pub(crate) privacy: Option<Privacy>,
+    /// Keep to the providers of this profile, in its order
+    #[arg(long, value_name = "NAME")]
+    pub(crate) profile: Option<NonEmptyString>,
+    /// What to rank providers by [default: balanced]
+    #[arg(long, value_name = "GOAL", value_parser = one_of(OptimizeFor::ALL, OptimizeFor::as_str))]
+    optimize_for: Option<OptimizeFor>,
+    /// Give up if no output has begun after this long; downloading does not count
+    #[arg(long, value_name = "MS")]
+    timeout_ms: Option<NonZeroU64>,
+}
+
+impl Routing {
+    pub(crate) fn constraints(&self) -> Constraints {
+        let mut constraints = Constraints::default();
+        constraints.privacy = self.privacy;
+        constraints.timeout_ms = self.timeout_ms;
+        constraints
+    }
+
+    pub(crate) fn preferences(&self) -> Preferences {
+        let mut preferences = Preferences::default();
+        preferences.optimize_for = self.optimize_for;
+        preferences
+    }
+}
+
+/// A voice as `nearside voices` lists it.
+#[derive(Clone)]
+pub(crate) struct VoiceName {
+    pub(crate) provider_id: NonEmptyString,
+    pub(crate) id: NonEmptyString,
+}
+
+impl FromStr for VoiceName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text.split_once('/').and_then(|(provider_id, id)| {
+            Some(Self { provider_id: provider_id.parse().ok()?, id: id.parse().ok()? })
+        });
+        parts.ok_or("expected PROVIDER/ID, as `nearside voices` lists it")
+    }
+}
+
+/// Parses one of a contract's enums, and lets help and completions list its values.
+pub(crate) fn one_of<T>(all: &[T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + FromStr<Err: std::error::Error + Send + Sync + 'static> + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|text| text.parse::<T>())
+}

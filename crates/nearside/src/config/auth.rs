@@ -1,0 +1,89 @@
+//! Where the file says that keys are kept.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::error::Fault;
+use super::file::File;
+use crate::host::{Key, Keys};
+
+/// By context, then by provider.
+pub(super) type Contexts = BTreeMap<String, BTreeMap<String, Spanned<Place>>>;
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Place {
+    Env(Variable),
+    Keyring(KeychainEntry),
+}
+
+/// The name of an environment variable.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Variable(pub(super) Key);
+
+/// `SERVICE/ACCOUNT` in the operating system's keychain.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct KeychainEntry(pub(super) Key);
+
+impl TryFrom<String> for Variable {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        is_name.then(|| Self(Key::env(name))).ok_or(
+            "expected the name of an environment variable, such as \"MY_KEY\": not the key itself, \
+             and without a `$`",
+        )
+    }
+}
+
+impl TryFrom<String> for KeychainEntry {
+    type Error = &'static str;
+
+    #[cfg(feature = "keyring")]
+    fn try_from(entry: String) -> Result<Self, Self::Error> {
+        let parts = entry
+            .split_once('/')
+            .filter(|(service, account)| !service.is_empty() && !account.is_empty());
+        let (service, account) = parts.ok_or(
+            "expected the keychain's SERVICE/ACCOUNT, such as \"nearside/office\", not the key itself",
+        )?;
+        Ok(Self(Key::keyring(service, account)))
+    }
+
+    #[cfg(not(feature = "keyring"))]
+    fn try_from(_: String) -> Result<Self, Self::Error> {
+        Err("this program was built without the `keyring` feature; use an environment variable")
+    }
+}
+
+pub(super) fn keys(file: &File) -> Keys {
+    let mut keys = Keys::new();
+    for (id, section) in &file.configured {
+        if let Some(key) = section.default_key() {
+            keys = keys.key(id, key);
+        }
+    }
+    for (context, places) in &file.auth {
+        for (id, place) in places {
+            let (Place::Env(Variable(key)) | Place::Keyring(KeychainEntry(key))) = place.get_ref();
+            keys = keys.key_in(context, id, key.clone());
+        }
+    }
+    keys
+}
+
+pub(super) fn check_providers(contexts: &Contexts, known: &[&str]) -> Result<(), Fault> {
+    match contexts.values().flatten().find(|(id, _)| !known.contains(&id.as_str())) {
+        Some((id, place)) => {
+            let message = format!("`{id}` is not a provider (there are: {})", known.join(", "));
+            Err(Fault::new(place.span(), message))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,68 @@
+//! The top level of the file.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde::de::{IgnoredAny, IntoDeserializer};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::auth::Contexts;
+use super::error::Fault;
+use super::kinds::{BUILT_IN, Section};
+use super::pasted;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct File {
+    builtin: Option<bool>,
+    /// Only checks the shape. Which keys a provider has depends on its `kind`, and a tagged enum
+    /// would lose their lines, so `parse` reads the sections in a second step.
+    #[serde(rename = "providers")]
+    _providers: BTreeMap<String, BTreeMap<String, IgnoredAny>>,
+    #[serde(skip)]
+    pub(super) configured: BTreeMap<String, Section>,
+    pub(super) auth: Contexts,
+    pub(super) profiles: BTreeMap<String, Spanned<Vec<String>>>,
+    pub(super) destinations: BTreeMap<String, Destination>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a table such as { dir = "audio" }"#)]
+pub(super) struct Destination {
+    pub(super) dir: PathBuf,
+}
+
+impl File {
+    pub(super) fn parse(text: &str) -> Result<Self, Fault> {
+        let root = DeTable::parse(text)?;
+        pasted::refuse(root.get_ref())?;
+        let mut file = Self::deserialize(root.clone().into_deserializer())?;
+        let providers =
+            root.get_ref().get("providers").and_then(|value| value.get_ref().as_table());
+        for (id, section) in providers.into_iter().flatten() {
+            if id.get_ref().is_empty() || id.get_ref().contains('/') {
+                return Err(Fault::new(id.span(), "a provider's id can't be empty or hold a `/`"));
+            }
+            if let DeValue::Table(table) = section.get_ref() {
+                let section = Section::parse(Spanned::new(id.span(), table.clone()))?;
+                file.configured.insert(id.get_ref().to_string(), section);
+            }
+        }
+        Ok(file)
+    }
+
+    /// All providers. One that has the id of a built-in provider takes its place.
+    pub(super) fn sections(&self) -> impl Iterator<Item = (&str, Section)> {
+        let built_in = BUILT_IN
+            .iter()
+            .filter(|(id, _)| self.builtin != Some(false) && !self.configured.contains_key(*id));
+        let configured = self.configured.iter().map(|(id, section)| (id.as_str(), section.clone()));
+        built_in.map(|(id, section)| (*id, section())).chain(configured)
+    }
+
+    pub(super) fn provider_ids(&self) -> Vec<&str> {
+        self.sections().map(|(id, _)| id).collect()
+    }
+}

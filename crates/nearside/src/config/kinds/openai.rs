@@ -1,0 +1,113 @@
+//! `kind = "openai"`.
+
+use std::num::NonZeroU64;
+use std::ops::Range;
+use std::time::Duration;
+
+use nearside_contracts::{
+    NonEmptyString, NonNegative, ProviderPrice, ProviderType, ProviderVoice, TaskKind, VoiceGender,
+};
+use nearside_engine::EngineBuilder;
+use nearside_provider_openai::{OpenAi, Setting};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Context, Fault, Kind};
+use crate::config::auth::{KeychainEntry, Variable};
+use crate::host::Key;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Settings {
+    base_url: Spanned<String>,
+    model: Spanned<String>,
+    task: Option<TaskKind>,
+    placement: Option<ProviderType>,
+    api_key_env: Option<Variable>,
+    api_key_keyring: Option<Spanned<KeychainEntry>>,
+    timeout_ms: Option<NonZeroU64>,
+    price: Option<Price>,
+    voices: Option<Spanned<Vec<Voice>>>,
+}
+
+/// Unlike the contract's types, those of the file refuse a key that they don't know.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { input = 0.15, output = 0.6 }")]
+struct Price {
+    input: NonNegative,
+    output: NonNegative,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a table such as { id = "alloy", locale = "en-US" }"#)]
+struct Voice {
+    id: NonEmptyString,
+    name: Option<NonEmptyString>,
+    locale: NonEmptyString,
+    locales: Option<Vec<NonEmptyString>>,
+    gender: Option<VoiceGender>,
+}
+
+impl Kind for Settings {
+    fn add_to(
+        &self,
+        builder: EngineBuilder,
+        id: &str,
+        header: Range<usize>,
+        _: &Context,
+    ) -> Result<EngineBuilder, Fault> {
+        if let (Some(_), Some(second)) = (&self.api_key_env, &self.api_key_keyring) {
+            return Err(Fault::new(
+                second.span(),
+                "keep either `api_key_env` or `api_key_keyring`",
+            ));
+        }
+        let mut provider = OpenAi::builder(id, self.base_url.get_ref(), self.model.get_ref())
+            .placement(self.placement.unwrap_or(ProviderType::Cloud))
+            .requires_key(self.default_key().is_some());
+        if let Some(limit) = self.timeout_ms {
+            provider = provider.timeout(Duration::from_millis(limit.get()));
+        }
+        if let Some(price) = &self.price {
+            provider = provider.price(ProviderPrice::new(price.input, price.output));
+        }
+        let voices_span = self.voices.as_ref().map_or(header.clone(), Spanned::span);
+        provider = match self.task.unwrap_or(TaskKind::TextToText) {
+            TaskKind::TextToText if self.voices.is_some() => {
+                return Err(Fault::new(voices_span, "`voices` needs `task = \"text_to_speech\"`"));
+            }
+            TaskKind::TextToText => provider,
+            TaskKind::TextToSpeech => {
+                provider.speech(self.voices.iter().flat_map(Spanned::get_ref).map(Voice::listed))
+            }
+            task => {
+                return Err(Fault::new(header, format!("this kind of provider can't do `{task}`")));
+            }
+        };
+        let provider = provider.build().map_err(|error| {
+            let place = match error.setting() {
+                Setting::BaseUrl => self.base_url.span(),
+                Setting::Model => self.model.span(),
+                Setting::Voices => voices_span,
+                Setting::Id | Setting::Timeout | _ => header,
+            };
+            Fault::new(place, error)
+        })?;
+        Ok(builder.provider(provider))
+    }
+
+    fn default_key(&self) -> Option<Key> {
+        let in_keychain = self.api_key_keyring.as_ref().map(|entry| &entry.get_ref().0);
+        self.api_key_env.as_ref().map(|variable| &variable.0).or(in_keychain).cloned()
+    }
+}
+
+impl Voice {
+    fn listed(&self) -> ProviderVoice {
+        let mut voice = ProviderVoice::new(self.locale.clone()).with_id(self.id.clone());
+        voice.name.clone_from(&self.name);
+        voice.locales.clone_from(&self.locales);
+        voice.gender = self.gender;
+        voice
+    }
+}

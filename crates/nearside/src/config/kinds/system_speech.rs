@@ -1,0 +1,32 @@
+//! `kind = "system-speech"`.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use nearside_engine::EngineBuilder;
+use nearside_provider_system_speech::SystemSpeech;
+use serde::Deserialize;
+
+use super::{Context, Fault, Kind};
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Settings {
+    espeak: Option<PathBuf>,
+}
+
+impl Kind for Settings {
+    fn add_to(
+        &self,
+        builder: EngineBuilder,
+        id: &str,
+        _: Range<usize>,
+        context: &Context,
+    ) -> Result<EngineBuilder, Fault> {
+        let mut provider = SystemSpeech::builder(id);
+        if let Some(program) = &self.espeak {
+            provider = provider.program(context.program(program));
+        }
+        Ok(builder.provider(provider.build()))
+    }
+}

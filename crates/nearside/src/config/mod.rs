@@ -1,0 +1,147 @@
+//! The configuration file, and the engine that it describes.
+
+mod auth;
+mod error;
+mod file;
+mod kinds;
+mod pasted;
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+use nearside_engine::{BuildError, Engine, EngineBuilder};
+
+pub use self::error::ConfigError;
+use self::error::Fault;
+use self::file::File;
+use self::kinds::Context;
+use crate::files;
+use crate::host::Folders;
+
+/// The providers, profiles, keys and destinations of an engine, as a TOML file gives them.
+///
+/// The default is that of an empty file: the built-in providers of the features that are on.
+///
+/// ```
+/// let config = nearside::Config::parse(r#"
+///     [providers.office]
+///     kind = "openai"
+///     base_url = "http://127.0.0.1:8080/v1"
+///     model = "qwen3"
+///     placement = "local"
+/// "#)?;
+/// let engine = config.build()?;
+/// # Ok::<(), nearside::ConfigError>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Config {
+    path: Option<PathBuf>,
+    /// Kept for the line numbers of mistakes that show only when the engine is built.
+    text: String,
+    file: File,
+    context: Context,
+    offline: bool,
+}
+
+impl Config {
+    /// Loads the file that `NEARSIDE_CONFIG` names, or else `nearside/config.toml` in the user's
+    /// config folder. If the variable is not set and that file does not exist, this is the default.
+    pub fn discover() -> Result<Self, ConfigError> {
+        if let Some(path) = env::var_os("NEARSIDE_CONFIG").filter(|path| !path.is_empty()) {
+            return Self::load(path);
+        }
+        let path = dirs::config_dir().map(|folder| folder.join("nearside").join("config.toml"));
+        path.filter(|path| path.symlink_metadata().is_ok())
+            .map_or_else(|| Ok(Self::default()), Self::load)
+    }
+
+    /// Loads a file. Relative paths in it start from its folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let path = path.as_ref();
+        let unreadable = |error: &dyn fmt::Display| ConfigError::new(Some(path), None, error);
+        let file = std::fs::File::open(path).map_err(|error| unreadable(&error))?;
+        let text = files::read_text(file).map_err(|error| unreadable(&error))?;
+        let mut folder = std::path::absolute(path).map_err(|error| unreadable(&error))?;
+        folder.pop();
+        let context = Context { folder, auto_download: false };
+        Self { path: Some(path.to_owned()), text, context, ..Self::default() }.parsed()
+    }
+
+    /// Reads a file's text. Relative paths in it start from the working directory.
+    pub fn parse(text: &str) -> Result<Self, ConfigError> {
+        Self { text: text.to_owned(), ..Self::default() }.parsed()
+    }
+
+    /// Lets providers that run in this process download their models when a request needs them,
+    /// unless the file says otherwise for one. Off by default.
+    pub fn auto_download(mut self, auto_download: bool) -> Self {
+        self.context.auto_download = auto_download;
+        self
+    }
+
+    /// Keeps the engine from cloud providers and from downloading.
+    pub fn offline(self, offline: bool) -> Self {
+        Self { offline, ..self }
+    }
+
+    /// Builds the engine. It loads no model and opens no connection.
+    pub fn build(&self) -> Result<Engine, ConfigError> {
+        let ids = self.file.provider_ids();
+        auth::check_providers(&self.file.auth, &ids).map_err(|fault| self.locate(&fault))?;
+        self.builder()?.build().map_err(|error| {
+            let profile =
+                if let BuildError::Profile { name, .. } = &error { Some(name) } else { None };
+            match profile.and_then(|name| self.file.profiles.get(name)) {
+                Some(profile) => self.locate(&Fault::new(profile.span(), &error)),
+                None => ConfigError::new(self.path.as_deref(), None, &error),
+            }
+        })
+    }
+
+    /// Sets up a builder, to which an application can add providers and host services of its own.
+    pub fn builder(&self) -> Result<EngineBuilder, ConfigError> {
+        let mut builder = Engine::builder();
+        for (id, section) in self.file.sections() {
+            builder =
+                section.add_to(builder, id, &self.context).map_err(|fault| self.locate(&fault))?;
+        }
+        for (name, ids) in &self.file.profiles {
+            builder = builder.profile(name, ids.get_ref());
+        }
+        if !self.file.destinations.is_empty() {
+            let folders =
+                self.file.destinations.iter().fold(Folders::new(), |folders, (name, to)| {
+                    folders.folder(name, self.context.resolve(&to.dir))
+                });
+            builder = builder.destinations(folders);
+        }
+        if self.offline {
+            builder = builder.connectivity(|| false);
+        }
+        #[cfg(feature = "playback")]
+        let builder = builder.audio_output(crate::host::Speaker::new());
+        Ok(builder.credentials(auth::keys(&self.file)))
+    }
+
+    fn parsed(self) -> Result<Self, ConfigError> {
+        let file = File::parse(&self.text).map_err(|fault| self.locate(&fault))?;
+        Ok(Self { file, ..self })
+    }
+
+    fn locate(&self, fault: &Fault) -> ConfigError {
+        let line =
+            fault.offset.map(|at| 1 + self.text.bytes().take(at).filter(|b| *b == b'\n').count());
+        ConfigError::new(self.path.as_deref(), line, &fault.message)
+    }
+}
+
+/// Leaves out the file's text, since a URL in it may hold a key.
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("path", &self.path)
+            .field("providers", &self.file.provider_ids())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,59 @@
+//! Finding a key that was pasted into the file, before any other error can quote it.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::error::Fault;
+
+const ADVICE: &str = "this looks like a key, and keys don't belong in this file. Put it in an \
+                      environment variable, and name that: `api_key_env = \"MY_KEY\"` for a \
+                      provider, or `{ env = \"MY_KEY\" }` in an auth context";
+
+/// Names under which people expect to write a key, in lower case and without separators.
+const KEY_NAMES: &[&str] =
+    &["apikey", "key", "token", "apitoken", "accesstoken", "secret", "password", "authorization"];
+
+/// The settings that say where a key is kept, and so invite the key itself.
+const KEY_PLACES: &[&str] = &["api_key_env", "api_key_keyring", "env", "keyring"];
+
+pub(super) fn refuse(root: &DeTable<'_>) -> Result<(), Fault> {
+    root.iter().try_for_each(|(name, value)| search(value, name.get_ref(), &[]))
+}
+
+fn search(value: &Spanned<DeValue<'_>>, name: &str, parents: &[&str]) -> Result<(), Fault> {
+    match value.get_ref() {
+        DeValue::String(text) if is_key(text, name, parents) => {
+            Err(Fault::new(value.span(), ADVICE))
+        }
+        DeValue::Table(table) => {
+            let parents = [parents, &[name]].concat();
+            table.iter().try_for_each(|(name, value)| search(value, name.get_ref(), &parents))
+        }
+        DeValue::Array(items) => items.iter().try_for_each(|item| search(item, name, parents)),
+        DeValue::String(_)
+        | DeValue::Integer(_)
+        | DeValue::Float(_)
+        | DeValue::Boolean(_)
+        | DeValue::Datetime(_) => Ok(()),
+    }
+}
+
+fn is_key(text: &str, name: &str, parents: &[&str]) -> bool {
+    if parents == ["profiles"] {
+        return false;
+    }
+    let plain_name = name.to_lowercase().replace(['_', '-'], "");
+    let is_place = KEY_PLACES.contains(&name);
+    KEY_NAMES.contains(&plain_name.as_str())
+        || (parents.first() == Some(&"auth") && !is_place)
+        || (text.starts_with("sk-") && text.len() >= 20)
+        || (is_place && text.split(['_', '-', '/', '.']).any(is_random))
+}
+
+/// Whether a word is too long, and too mixed, for a person to have chosen it.
+fn is_random(word: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| word.as_bytes().iter().any(class);
+    let classes =
+        [has(u8::is_ascii_lowercase), has(u8::is_ascii_uppercase), has(u8::is_ascii_digit)];
+    word.len() >= 20 && classes.iter().filter(|has| **has).count() >= 2
+}

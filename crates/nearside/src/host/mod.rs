@@ -1,0 +1,16 @@
+//! The services that an application gives an engine: the traits, and ready implementations.
+
+mod folders;
+mod keys;
+mod spans;
+
+#[cfg(feature = "playback")]
+pub use nearside_audio::Speaker;
+pub use nearside_engine::host::{
+    AudioOutput, Connectivity, Credentials, Destinations, HostError, Playback, Secret,
+    TelemetrySink,
+};
+
+pub use self::folders::Folders;
+pub use self::keys::{Key, Keys};
+pub use self::spans::TracingSink;

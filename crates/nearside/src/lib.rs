@@ -1,0 +1,70 @@
+//! Text generation and speech on the device first, and in the cloud only when a request allows it.
+//!
+//! ```no_run
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let engine = nearside::Config::default().auto_download(true).build()?;
+//! println!("{}", engine.generate_text("What is the capital of France?").await?);
+//! engine.speak("Good morning.", "en-GB").await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! [`Config`] builds an [`Engine`] with the built-in providers and those of a configuration file.
+//! [`Engine::builder`] starts from nothing. Requests, results and events are the types of
+//! [`contracts`]:
+//!
+//! ```
+//! use nearside::Engine;
+//! use nearside::contracts::{Constraints, Privacy, ProviderType, TextRequest, non_empty};
+//! use nearside::testing::ScriptedProvider;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let cloud = ScriptedProvider::text("cloud", ProviderType::Cloud).says("Dear diary");
+//! let engine = Engine::builder().provider(cloud.clone()).build()?;
+//!
+//! let request = TextRequest::from_prompt(non_empty!("Summarise my diary."))
+//!     .with_constraints(Constraints::default().with_privacy(Privacy::LocalRequired));
+//! assert!(engine.run(request).await.is_err());
+//! assert_eq!(cloud.checks() + cloud.calls().len(), 0);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds | Default |
+//! |---|---|---|
+//! | `local-text` | Text from a model in this process | yes |
+//! | `neural-speech` | Piper voices in this process | yes |
+//! | `system-speech` | The voices of an installed espeak-ng | yes |
+//! | `openai` | Text and speech from OpenAI-compatible servers | yes |
+//! | `playback` | The device's audio output | yes |
+//! | `keyring` | Keys from the operating system's keychain | yes |
+//! | `llama-cpp` | llama.cpp as the backend of `local-text`; needs cmake and libclang | no |
+//! | `rodio` | Playback through ALSA on Linux; needs its headers | no |
+//! | `schemars` | `JsonSchema` for the contract types | no |
+
+mod config;
+pub mod files;
+pub mod host;
+
+pub use nearside_contracts as contracts;
+pub use nearside_engine::{
+    Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error, EventStream,
+    Explanation, Limits, Speech, TextStream, provider, testing,
+};
+#[cfg(any(feature = "local-text", feature = "neural-speech"))]
+pub use nearside_models as models;
+pub use nearside_planner as planner;
+#[cfg(feature = "local-text")]
+pub use nearside_provider_local_text as local_text;
+#[cfg(feature = "neural-speech")]
+pub use nearside_provider_neural_speech as neural_speech;
+#[cfg(feature = "openai")]
+pub use nearside_provider_openai as openai;
+#[cfg(feature = "system-speech")]
+pub use nearside_provider_system_speech as system_speech;
+
+pub use self::config::{Config, ConfigError};
