@@ -43,7 +43,8 @@ impl Network {
             ids: input("input")?,
             length: input("input_lengths")?,
             scales: input("scales")?,
-            speaker: model.find_node("sid"),
+            // With one speaker, the exporter gives this name to a table of weights.
+            speaker: model.find_node("sid").filter(|node| model.input_ids().contains(node)),
             output: frames.unwrap_or(*sound),
             vocoder: frames.and(vocoder),
             model,

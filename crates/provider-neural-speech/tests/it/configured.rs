@@ -59,6 +59,16 @@ async fn a_voice_on_the_hub_needs_no_checksum() {
     );
 }
 
+#[tokio::test]
+async fn a_voice_that_reads_letters_refuses_those_it_lacks() {
+    let folder = tempfile::tempdir().unwrap();
+    let voice = Voice::file(copy(folder.path(), json!({ "phoneme_type": "text" })).await);
+    let engine = engine(provider().voice(voice));
+    assert!(Clip::record(&engine, in_voice("own", "en", "Stop it")).await.peak() > 3_000);
+    let error = engine.generate_speech("Stop это", "en").await.unwrap_err();
+    assert!(error.message().contains("can't pronounce"), "{error}");
+}
+
 /// Gives a model the input `sid`, by which it multiplies the length of its speech.
 fn add_speakers(path: &Path) {
     let mut model = ModelProto::parse_buf(&fs::read(path).unwrap()).unwrap();
@@ -66,8 +76,13 @@ fn add_speakers(path: &Path) {
     let mut sid = graph.input[1].clone();
     sid.name = Some("sid".into());
     graph.input.push(sid);
-    for input in graph.node.iter_mut().flat_map(|node| &mut node.input).filter(|i| *i == "scales") {
-        *input = "stretched".into();
+    let inputs = graph.node.iter_mut().flat_map(|node| &mut node.input);
+    for name in inputs.chain(graph.initializer.iter_mut().flat_map(|weights| &mut weights.name)) {
+        match name.as_str() {
+            "scales" => *name = "stretched".into(),
+            "sid" => *name = "embedding".into(),
+            _ => {}
+        }
     }
     let node = |kind: &str, inputs: [&str; 2], output: &str| NodeProto {
         op_type: Some(kind.into()),

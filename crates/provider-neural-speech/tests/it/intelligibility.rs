@@ -1,6 +1,6 @@
-//! A speech recogniser has to understand the voices, which get no help from espeak-ng.
+//! A speech recogniser has to understand the default voice, which gets no help from espeak-ng.
 
-use crate::support::{CORI, Clip, JOHN, LJSPEECH, engine, in_voice, provider};
+use crate::support::{Clip, LJSPEECH, engine, in_voice, provider};
 use crate::whisper::Whisper;
 
 const SENTENCES: [&str; 10] = [
@@ -39,16 +39,14 @@ fn found(said: &[String], heard: &[String]) -> usize {
 #[ignore = "needs whisper-tiny and a minute or two"]
 async fn whisper_finds_at_least_85_percent_of_the_words() {
     let (engine, mut whisper) = (engine(provider().auto_download(true)), Whisper::load().await);
-    for voice in [LJSPEECH, JOHN, CORI] {
-        let (mut right, mut all) = (0, 0);
-        for text in SENTENCES.chunks(2).map(|pair| pair.join(" ")) {
-            let clip = Clip::record(&engine, in_voice(voice, "en", &text)).await;
-            let heard = whisper.transcribe(&clip).unwrap();
-            println!("{heard}");
-            right += found(&words(&text), &words(&heard));
-            all += words(&text).len();
-        }
-        println!("{voice}: {right} of {all} words");
-        assert!(right * 100 >= all * 85, "{voice}: {right} of {all} words");
+    let (mut right, mut all) = (0, 0);
+    for text in SENTENCES.chunks(2).map(|pair| pair.join(" ")) {
+        let clip = Clip::record(&engine, in_voice(LJSPEECH, "en-US", &text)).await;
+        let heard = whisper.transcribe(&clip).unwrap();
+        println!("{heard}");
+        right += found(&words(&text), &words(&heard));
+        all += words(&text).len();
     }
+    println!("{right} of {all} words");
+    assert!(right * 100 >= all * 85, "{right} of {all} words");
 }

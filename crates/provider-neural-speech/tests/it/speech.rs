@@ -1,8 +1,8 @@
-//! What the default voice makes of a text.
+//! What the built-in voices make of a text.
 
 use serde_json::json;
 
-use crate::support::{Clip, LJSPEECH, engine, in_voice, provider};
+use crate::support::{CORI, Clip, JOHN, LJSPEECH, engine, in_voice, provider};
 
 #[tokio::test]
 async fn awkward_text_is_spoken_and_punctuation_is_silent() {
@@ -22,6 +22,15 @@ async fn awkward_text_is_spoken_and_punctuation_is_silent() {
     for text in ["...", "?!", "— «»"] {
         let clip = Clip::record(&engine, json!({ "text": text, "locale": "en-US" })).await;
         assert_eq!((clip.seconds(), clip.peak()), (0.2, 0), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn the_other_built_in_voices_speak() {
+    let engine = engine(provider().auto_download(true));
+    for (voice, locale) in [(JOHN, "en-US"), (CORI, "en-GB")] {
+        let clip = Clip::record(&engine, in_voice(voice, locale, "Good morning.")).await;
+        assert!(clip.voice == voice && clip.seconds() > 0.5 && clip.peak() > 10_000, "{voice}");
     }
 }
 
