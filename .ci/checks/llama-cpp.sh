@@ -7,11 +7,12 @@ set -euo pipefail
 export CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG
 export CMAKE_PROJECT_ggml_INCLUDE="$PWD/.ci/checks/llama-cpp.cmake"
 
-# Both commands take the same options, so that they share one build of llama.cpp. It does the
-# arithmetic here, so the Rust crates go unoptimised.
-options=(--package nearside-provider-local-text --features llama-cpp)
-for package in candle-core nearside-provider-local-text; do
-    options+=(--config "profile.dev.package.$package.opt-level=0")
-done
-cargo clippy "${options[@]}" --all-targets -- -D warnings
-cargo test "${options[@]}" --test it
+# With --workspace, most dependencies keep the features that they have already been built with.
+# candle is not among them, and need not be optimised again: llama.cpp does the arithmetic.
+options=(
+    --workspace --test local_text --features nearside-provider-local-text/llama-cpp
+    --config profile.dev.package.candle-core.opt-level=0
+    --config profile.dev.package.nearside-provider-local-text.opt-level=0
+)
+cargo clippy "${options[@]}" -- -D warnings
+cargo test "${options[@]}"

@@ -99,11 +99,9 @@ async fn a_prepared_model_needs_no_hub() {
 
 #[tokio::test]
 async fn another_architecture_is_refused_before_its_weights_are_downloaded() {
-    let cache = TempDir::new().unwrap();
-    let engine =
-        engine(small().model(Model::hub("distilbert/distilgpt2")).store(Store::at(cache.path())));
+    let engine = engine(small().model(Model::hub("distilbert/distilgpt2")));
     let payloads = prepare(&engine, true).await;
-    assert_eq!(item(&payloads)["status"], "failed");
+    assert!(item(&payloads)["reason"].as_str().unwrap().contains("model_type \"gpt2\""));
     assert!(payloads.iter().all(|payload| payload["totalBytes"].is_null()), "{payloads:?}");
     assert!(readiness(&engine).await.unwrap_err().contains("model_type \"gpt2\""));
 }
