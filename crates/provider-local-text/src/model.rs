@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use nearside_models::{Bundle, Source};
 
+use crate::chat::Message;
 use crate::checkpoint::{
     CONFIG, GENERATION_CONFIG, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS,
 };
@@ -18,6 +19,8 @@ pub struct Model {
     pub(crate) name: String,
     pub(crate) bundle: Bundle,
     pub(crate) format: Format,
+    /// For a conversation that has none, in place of the template's own.
+    system_message: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,12 +45,14 @@ impl Default for Model {
 impl Model {
     /// SmolLM2-360M-Instruct: a download of 726 MB.
     pub fn smollm2_360m() -> Self {
-        Self::smollm2(
+        let model = Self::smollm2(
             "HuggingFaceTB/SmolLM2-360M-Instruct",
             "a10cc1512eabd3dde888204e902eca88bddb4951",
             (846, "224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee"),
             (723_674_912, "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e"),
-        )
+        );
+        // With its template's own message, this model often declines to answer plain questions.
+        Self { system_message: Some("You are a helpful assistant."), ..model }
     }
 
     /// SmolLM2-135M-Instruct: a download of 271 MB. It is faster than the default, and less able.
@@ -100,6 +105,17 @@ impl Model {
         Self::single_file(format!("{repository}/{file}"), Source::hub(repository, revision), file)
     }
 
+    /// The conversation as this model is to see it.
+    pub(crate) fn conversation(&self, mut messages: Vec<Message>) -> Vec<Message> {
+        let role = "system";
+        if let Some(content) = self.system_message
+            && messages.first().is_none_or(|first| first.role != role)
+        {
+            messages.insert(0, Message { role, content: content.to_owned() });
+        }
+        messages
+    }
+
     fn smollm2(repository: &str, commit: &str, config: (u64, &str), weights: (u64, &str)) -> Self {
         let bundle = Bundle::new(Source::hub(repository, commit))
             .pinned(CONFIG, config.0, config.1)
@@ -114,7 +130,7 @@ impl Model {
                 "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
             )
             .pinned(WEIGHTS, weights.0, weights.1);
-        Self { name: repository.to_owned(), bundle, format: Format::Pinned }
+        Self { name: repository.to_owned(), bundle, format: Format::Pinned, system_message: None }
     }
 
     fn checkpoint(name: String, source: Source) -> Self {
@@ -124,12 +140,12 @@ impl Model {
             .optional(GENERATION_CONFIG)
             .optional(TEMPLATE);
         let bundle = settings.clone().file(TOKENIZER).safetensors(WEIGHTS);
-        Self { name, bundle, format: Format::Checkpoint { settings } }
+        Self { name, bundle, format: Format::Checkpoint { settings }, system_message: None }
     }
 
     fn single_file(name: String, source: Source, file: String) -> Self {
         let bundle = gguf_parts(&file).into_iter().fold(Bundle::new(source), Bundle::file);
-        Self { name, bundle, format: Format::Gguf { file } }
+        Self { name, bundle, format: Format::Gguf { file }, system_message: None }
     }
 }
 
@@ -165,6 +181,17 @@ mod tests {
             ["q/m-00001-of-00002.gguf", "q/m-00002-of-00002.gguf"]
         );
         assert_eq!(gguf_parts("m-00001-of-many.gguf"), ["m-00001-of-many.gguf"]);
+    }
+
+    #[test]
+    fn the_default_models_system_message_gives_way_to_the_callers() {
+        let contents = |model: Model, role| {
+            let messages = model.conversation(vec![Message { role, content: "Hi".to_owned() }]);
+            messages.into_iter().map(|message| message.content).collect::<Vec<_>>()
+        };
+        assert_eq!(contents(Model::default(), "user"), ["You are a helpful assistant.", "Hi"]);
+        assert_eq!(contents(Model::default(), "system"), ["Hi"]);
+        assert_eq!(contents(Model::folder("other"), "user"), ["Hi"]);
     }
 
     #[test]

@@ -96,10 +96,10 @@ impl Provider for LocalText {
         let messages = attempt
             .conversation()
             .map(|(role, content)| Message { role: role.as_str(), content: content.to_owned() });
+        let messages = self.runtime.model.conversation(messages.collect());
         let options = attempt.generation().map(options).unwrap_or_default();
         let generator = self.runtime.load().await?;
-        let outcome =
-            generator.generate(messages.collect(), options, |delta| attempt.text(delta)).await?;
+        let outcome = generator.generate(messages, options, |delta| attempt.text(delta)).await?;
 
         let reason = match outcome.finish {
             Finish::Stop => FinishReason::Stop,
