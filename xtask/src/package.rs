@@ -15,7 +15,7 @@ macro_rules! runtime_files {
     };
 }
 
-const RUNTIME: [(&str, &str); 15] = runtime_files![
+const RUNTIME: [(&str, &str); 17] = runtime_files![
     "mod.rs",
     "buffer.rs",
     "builtin.rs",
@@ -26,9 +26,11 @@ const RUNTIME: [(&str, &str); 15] = runtime_files![
     "live.rs",
     "macros.rs",
     "number.rs",
+    "reader.rs",
     "rules.rs",
     "tagged.rs",
     "text.rs",
+    "token.rs",
     "wire.rs",
     "write.rs"
 ];

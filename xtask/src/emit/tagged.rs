@@ -119,8 +119,8 @@ fn branch(
             let value = literal(value);
             quote!(tagged.tag_is(#value))
         }
-        Case::NoneOf(_) => quote!(tagged.tag().is_some()),
-        Case::Absent => quote!(tagged.tag().is_none()),
+        Case::NoneOf(_) => quote!(tagged.has_tag()),
+        Case::Absent => quote!(!tagged.has_tag()),
     };
     let Some(arm) = arm else {
         return quote!(if #applies { rt::Wire::object(&mut tagged).map(Self::#name) });

@@ -21,8 +21,8 @@ pub(super) fn link(model: &mut Model) -> Result<(), Refusal> {
     for (id, keyword, target) in links {
         model.nodes[id.0].keywords.insert(keyword, Argument::Schema(target));
     }
-    let mut finished = vec![None; model.nodes.len()];
-    model.ids().try_for_each(|id| refuse_loops(model, id, &mut finished))
+    let mut visits = vec![Visit::Due; model.nodes.len()];
+    model.ids().try_for_each(|id| count_in_place(model, id, &mut visits).map(drop))
 }
 
 /// The base URIs of a node.
@@ -121,22 +121,38 @@ fn file_url(file: &str) -> Result<Url, url::ParseError> {
     Ok(url)
 }
 
-/// Refuses a schema that applies itself to the same value, which no validator could finish.
-fn refuse_loops(model: &Model, id: NodeId, finished: &mut [Option<bool>]) -> Result<(), Refusal> {
-    if finished[id.0].is_some() {
-        return Ok(());
+/// References can double this at every step, and the later stages visit each.
+const MAX_IN_PLACE: usize = 10_000;
+
+#[derive(Clone, Copy)]
+enum Visit {
+    Due,
+    Begun,
+    Counted(usize),
+}
+
+/// How many schemas apply to a value through `id`. Refuses a loop, which no validator could finish.
+fn count_in_place(model: &Model, id: NodeId, visits: &mut [Visit]) -> Result<usize, Refusal> {
+    if let Visit::Counted(count) = visits[id.0] {
+        return Ok(count);
     }
-    finished[id.0] = Some(false);
-    for keyword in model[id].keywords.keys().filter(|keyword| keyword.applies_in_place()) {
-        for next in model[id].schemas(*keyword) {
-            if finished[next.0] == Some(false) {
+    visits[id.0] = Visit::Begun;
+    let (node, mut count) = (&model[id], 1);
+    for keyword in node.keywords.keys().filter(|keyword| keyword.applies_in_place()) {
+        for next in node.schemas(*keyword) {
+            if matches!(visits[next.0], Visit::Begun) {
                 let reason =
                     format!("leads back to {} without entering the value", model[next].place);
-                return Err(model[id].place.refuse(keyword, reason));
+                return Err(node.place.refuse(keyword, reason));
             }
-            refuse_loops(model, next, finished)?;
+            count += count_in_place(model, next, visits)?;
+        }
+        if count > MAX_IN_PLACE {
+            let reason =
+                format!("applies more than the limit of {MAX_IN_PLACE} schemas to one value");
+            return Err(node.place.refuse(keyword, reason));
         }
     }
-    finished[id.0] = Some(true);
-    Ok(())
+    visits[id.0] = Visit::Counted(count);
+    Ok(count)
 }

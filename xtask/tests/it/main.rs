@@ -3,6 +3,7 @@
 
 mod codegen;
 mod compat;
+mod compat_contracts;
 mod random;
 mod refusals;
 mod standalone;

@@ -6,6 +6,13 @@ use serde_json::{Map, Value, json};
 const KEYS: [&str; 4] = ["kind", "a", "b", "c"];
 const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 
+/// For a longer hunt, set `SEEDS` to a range such as `1000..1400`.
+pub(crate) fn seeds() -> std::ops::Range<u64> {
+    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..40".to_owned());
+    let (first, end) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
 pub(crate) struct Random(pub(crate) Rng);
 
 impl Random {
@@ -63,6 +70,25 @@ impl Random {
             schema["$defs"] = json!({ "part": self.object(1) });
         }
         schema
+    }
+
+    /// `schema` with a keyword added or removed, here or further down.
+    pub(crate) fn edit(&mut self, schema: &mut Value) {
+        let Value::Object(keywords) = schema else { return *schema = self.schema(1) };
+        let keyword =
+            self.0.choice(keywords.keys().filter(|it| *it != "$defs").collect::<Vec<_>>()).cloned();
+        let keyword = keyword.unwrap_or_default();
+        let below = match (&*keyword, keywords.get_mut(&keyword)) {
+            ("properties", Some(Value::Object(members))) => members.values_mut().next_back(),
+            ("allOf" | "anyOf" | "oneOf", Some(branches)) => branches.get_mut(0),
+            ("then" | "else" | "items", schema) => schema,
+            _ => None,
+        };
+        match below {
+            Some(schema) => self.edit(schema),
+            None if self.0.bool() => drop(keywords.remove(&keyword)),
+            None => keywords.extend(self.keywords(1)),
+        }
     }
 
     fn schema(&mut self, depth: u8) -> Value {

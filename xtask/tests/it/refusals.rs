@@ -49,3 +49,17 @@ fn our_own_contracts_may_not_need_another_crate() {
         );
     }
 }
+
+#[test]
+fn references_that_double_at_every_step_meet_a_limit() {
+    let step = |at: usize| {
+        let next = json!({ "$ref": format!("#/$defs/{}", at + 1) });
+        (at.to_string(), if at < 60 { json!({ "anyOf": [next, next] }) } else { json!(true) })
+    };
+    let schema = json!({ "$ref": "#/$defs/0", "$defs": (0..=60).map(step).collect::<serde_json::Map<_, _>>() });
+    let error = generate(&schema).err().expect("refused").to_string();
+    assert!(
+        error.ends_with("`anyOf` applies more than the limit of 10000 schemas to one value"),
+        "{error}"
+    );
+}

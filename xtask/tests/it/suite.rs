@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::json;
 use xtask::suite::{self, Group, Outcome, Test};
 
-use crate::random::Random;
+use crate::random::{Random, seeds};
 use crate::support::{fixture, generate, write, xtask};
 
 #[test]
@@ -19,12 +19,9 @@ fn everyday_schemas_are_exact_without_the_library() {
     }
 }
 
-/// For a longer hunt, set `SUITE_SEEDS` to a range such as `1000..1400`.
 #[test]
 fn random_schemas_agree_with_the_jsonschema_crate() {
-    let seeds = std::env::var("SUITE_SEEDS").unwrap_or_else(|_| "0..40".to_owned());
-    let (first, end) = seeds.split_once("..").unwrap();
-    let groups: Vec<_> = (first.parse().unwrap()..end.parse().unwrap()).map(random_group).collect();
+    let groups: Vec<_> = seeds().map(random_group).collect();
     let outcomes = groups.iter().zip(suite::run(&groups).unwrap());
     let inexact = outcomes.filter(|(_, it)| !matches!(it, Outcome::Typed | Outcome::Checked(_)));
     let inexact: Vec<_> = inexact

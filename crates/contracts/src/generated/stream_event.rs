@@ -185,7 +185,7 @@ impl<'de> rt::Wire<'de> for StreamEvent {
                     ),
                 )
                 .map(Self::Terminal)
-        } else if tagged.tag().is_some() {
+        } else if tagged.has_tag() {
             UnknownEvent::resume(
                     &mut tagged,
                     (

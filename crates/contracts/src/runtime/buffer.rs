@@ -24,6 +24,7 @@ impl<'de> Buffered<'de> {
         live::read(serde_json::to_value(value).ok()?).ok()
     }
 
+    #[inline]
     pub(crate) fn read<T: Wire<'de>>(self) -> Result<T> {
         match self {
             Self::Scalar(scalar) => T::scalar(scalar),
@@ -86,18 +87,18 @@ impl<'de> Items<'de> for vec::IntoIter<Buffered<'de>> {
 }
 
 /// Hands out the entries of a held object.
-struct Replay<'de> {
-    entries: vec::IntoIter<Entry<'de>>,
+pub(super) struct Replay<'de, I> {
+    entries: I,
     value: Option<Buffered<'de>>,
 }
 
-impl<'de> Replay<'de> {
-    fn new(entries: Vec<Entry<'de>>) -> Self {
+impl<I> Replay<'_, I> {
+    pub(super) fn new(entries: impl IntoIterator<IntoIter = I>) -> Self {
         Self { entries: entries.into_iter(), value: None }
     }
 }
 
-impl<'de> Entries<'de> for Replay<'de> {
+impl<'de, I: Iterator<Item = Entry<'de>>> Entries<'de> for Replay<'de, I> {
     #[inline]
     fn key(&mut self) -> Result<Option<Cow<'de, str>>> {
         let key;
@@ -120,14 +121,18 @@ pub enum Literal {
 }
 
 impl Literal {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn matches(self, value: &Buffered<'_>) -> bool {
         match self {
             Self::Text(text) => matches!(value, Buffered::Scalar(Scalar::Text(it)) if it == text),
-            Self::Json(json) => live::read(&mut serde_json::Deserializer::from_str(json))
-                .is_ok_and(|literal: Buffered<'_>| literal.sorted() == value.clone().sorted()),
+            Self::Json(json) => equals(json, value),
         }
     }
+}
+
+fn equals(json: &str, value: &Buffered<'_>) -> bool {
+    live::read(&mut serde_json::Deserializer::from_str(json))
+        .is_ok_and(|literal: Buffered<'_>| literal.sorted() == value.clone().sorted())
 }
 
 impl Serialize for Literal {

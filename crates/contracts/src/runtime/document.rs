@@ -1,9 +1,12 @@
 //! Whole documents: decoding them from text, and the schemas that they answer to.
 
+use std::str::Utf8Error;
+
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::{DecodeError, Result, Wire, live};
+use super::reader::Reader;
+use super::{Buffered, DecodeError, Entries, Result, Wire, live};
 
 /// The longest text that [`decode`] and [`decode_slice`] read: 16 MiB.
 pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
@@ -26,14 +29,20 @@ pub trait Contract: Decode + Serialize + DeserializeOwned {
 
 /// Reads a document, and accepts it exactly if its schema does.
 ///
-/// Up to [`MAX_DOCUMENT_BYTES`] this gives the same verdict as `serde_json::from_str`, but with a
-/// typed error.
+/// Up to [`MAX_DOCUMENT_BYTES`] this gives the same verdict as `serde_json::from_str`, but sooner, and
+/// with a typed error.
 ///
 /// # Errors
 ///
 /// Malformed JSON gives its line and column; an invalid document, a JSON pointer and the rule.
 pub fn decode<T: Decode>(json: &str) -> Result<T> {
-    decode_from(serde_json::Deserializer::from_str(json), json.as_bytes())
+    within_size_limit(json.as_bytes())?;
+    let mut reader = Reader::new(json);
+    let mut outcome = reader.value();
+    if outcome.is_ok() && !reader.is_finished() {
+        outcome = Err(DecodeError::unreadable());
+    }
+    outcome.map_err(|error| explain(error, json.as_bytes(), json.len() - reader.remaining()))
 }
 
 /// [`decode`] for UTF-8 bytes.
@@ -42,35 +51,33 @@ pub fn decode<T: Decode>(json: &str) -> Result<T> {
 ///
 /// As for [`decode`].
 pub fn decode_slice<T: Decode>(json: &[u8]) -> Result<T> {
-    decode_from(serde_json::Deserializer::from_slice(json), json)
+    within_size_limit(json)?;
+    let not_text =
+        |cause: Utf8Error| DecodeError::syntax("invalid UTF-8").at(json, cause.valid_up_to() + 1);
+    decode(str::from_utf8(json).map_err(not_text)?)
 }
 
-#[inline]
-fn decode_from<'de, T: Decode, R: serde_json::de::Read<'de>>(
-    mut source: serde_json::Deserializer<R>,
-    json: &[u8],
-) -> Result<T> {
-    if json.len() > MAX_DOCUMENT_BYTES {
-        let limit = MAX_DOCUMENT_BYTES >> 20;
-        return Err(DecodeError::new(format!("the document is over the limit of {limit} MiB")));
+fn within_size_limit(json: &[u8]) -> Result<()> {
+    if json.len() <= MAX_DOCUMENT_BYTES {
+        return Ok(());
     }
-    let value = live::read(&mut source).map_err(|(error, cause)| explain(error, &cause, json))?;
-    source.end().map_err(|cause| DecodeError::syntax(&cause))?;
-    Ok(value)
+    let limit = MAX_DOCUMENT_BYTES >> 20;
+    Err(DecodeError::new(format!("the document is over the limit of {limit} MiB")))
 }
 
+/// Completes the error of a reader that stopped after `offset` bytes.
 #[cold]
-fn explain(error: DecodeError, cause: &serde_json::Error, json: &[u8]) -> DecodeError {
-    if error.is_syntax() {
-        let error = DecodeError::syntax(cause);
-        let too_deep = error.message() == "recursion limit exceeded";
-        return if too_deep { live::too_deep().located(cause) } else { error };
-    }
-    // Reading stopped at the first broken rule, but malformed text further on matters more.
-    match serde_json::from_slice::<IgnoredAny>(json) {
-        Ok(_) => error.located(cause),
-        Err(cause) => DecodeError::syntax(&cause),
-    }
+fn explain(error: DecodeError, json: &[u8], offset: usize) -> DecodeError {
+    // Reading stops at the first broken rule, but malformed text further on matters more. Skipping
+    // finds most of that at no cost in memory; a bad number or escape takes reading it.
+    let cause = if error.is_syntax() {
+        let mut source = serde_json::Deserializer::from_slice(json);
+        live::read::<Buffered<'_>, _>(&mut source)
+            .map_or_else(|(_, cause)| Some(cause), |_| source.end().err())
+    } else {
+        serde_json::from_slice::<IgnoredAny>(json).err()
+    };
+    cause.map_or_else(|| error.at(json, offset), |cause| DecodeError::malformed(&cause))
 }
 
 /// A schema file together with its generated type, for choosing a contract at run time.

@@ -64,6 +64,11 @@ impl DecodeError {
     }
 
     #[cold]
+    pub(crate) fn other_than(value: impl fmt::Display) -> Self {
+        Self::new(format!("must be {value}"))
+    }
+
+    #[cold]
     pub(crate) fn missing(key: &str) -> Self {
         Self::new(format!("`{key}` is required"))
     }
@@ -78,19 +83,23 @@ impl DecodeError {
         Self::new("is not allowed here").within(key)
     }
 
-    /// Stands in for an error of the deserializer, which travels beside it.
+    /// Stands in for malformed text, which the deserializer describes better.
     #[cold]
     pub(crate) fn unreadable() -> Self {
-        let mut error = Self::new("is not readable");
+        Self::syntax("is not readable")
+    }
+
+    pub(crate) fn syntax(message: impl Into<Cow<'static, str>>) -> Self {
+        let mut error = Self::new(message);
         error.0.syntax = true;
         error
     }
 
-    pub(crate) fn syntax(cause: &serde_json::Error) -> Self {
+    pub(crate) fn malformed(cause: &serde_json::Error) -> Self {
         let text = cause.to_string();
         let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message);
-        let mut error = Self::new(message.to_owned()).located(cause);
-        error.0.syntax = true;
+        let mut error = Self::syntax(message.to_owned());
+        (error.0.line, error.0.column) = (cause.line(), cause.column());
         error
     }
 
@@ -102,8 +111,11 @@ impl DecodeError {
         self
     }
 
-    pub(crate) fn located(mut self, cause: &serde_json::Error) -> Self {
-        (self.0.line, self.0.column) = (cause.line(), cause.column());
+    /// Records that reading stopped after `offset` bytes of `json`.
+    pub(crate) fn at(mut self, json: &[u8], offset: usize) -> Self {
+        let lines = json.get(..offset).unwrap_or(json).split(|byte| *byte == b'\n');
+        (self.0.line, self.0.column) =
+            lines.fold((0, 0), |(count, _), line| (count + 1, line.len()));
         self
     }
 }

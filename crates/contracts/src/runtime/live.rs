@@ -22,16 +22,20 @@ pub(crate) fn read<'de, T: Wire<'de>, D: Deserializer<'de>>(
 }
 
 /// The body of every `Deserialize` impl.
+#[inline]
 pub(crate) fn deserialize<'de, T: Wire<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> std::result::Result<T, D::Error> {
-    read(deserializer).map_err(|(error, cause)| {
-        if error.is_syntax() || error.pointer().is_empty() {
-            cause
-        } else {
-            de::Error::custom(format_args!("{}: {cause}", error.pointer()))
+    let fault = Cell::new(None);
+    let level = Level { fault: &fault, depth: 0 };
+    let mut outcome = level.seed().deserialize(deserializer);
+    if let Err(cause) = &mut outcome {
+        let error = level.take();
+        if !error.is_syntax() && !error.pointer().is_empty() {
+            *cause = de::Error::custom(format_args!("{}: {cause}", error.pointer()));
         }
-    })
+    }
+    outcome
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +77,7 @@ pub(crate) fn too_deep() -> DecodeError {
 struct Seed<'a, T>(Level<'a>, PhantomData<T>);
 
 impl<'de, T: Wire<'de>> Seed<'_, T> {
-    #[inline]
+    #[inline(always)]
     fn scalar<E: de::Error>(self, scalar: Scalar<'de>) -> std::result::Result<T, E> {
         T::scalar(scalar).map_err(|error| self.0.fail(error, None))
     }
@@ -173,7 +177,7 @@ impl<'de, A: SeqAccess<'de>> Items<'de> for Live<'_, 'de, A, A::Error> {
 }
 
 impl<'de, A: MapAccess<'de>> Entries<'de> for Live<'_, 'de, A, A::Error> {
-    #[inline]
+    #[inline(always)]
     fn key(&mut self) -> Result<Option<Cow<'de, str>>> {
         match self.first.take() {
             Some(first) => Ok(first),
@@ -181,7 +185,7 @@ impl<'de, A: MapAccess<'de>> Entries<'de> for Live<'_, 'de, A, A::Error> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<T: Wire<'de>>(&mut self) -> Result<T> {
         self.access.next_value_seed(self.level.seed()).map_err(|cause| self.stop(cause))
     }
@@ -193,7 +197,7 @@ struct Key;
 impl<'de> DeserializeSeed<'de> for Key {
     type Value = Cow<'de, str>;
 
-    #[inline]
+    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(
         self,
         source: D,

@@ -14,9 +14,11 @@ mod list;
 mod live;
 mod macros;
 mod number;
+mod reader;
 mod rules;
 mod tagged;
 mod text;
+mod token;
 mod wire;
 mod write;
 

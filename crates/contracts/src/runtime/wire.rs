@@ -60,13 +60,13 @@ pub trait Entries<'de> {
     fn value<T: Wire<'de>>(&mut self) -> Result<T>;
 
     /// Reads the value of `key`, and places errors there.
-    #[inline]
+    #[inline(always)]
     fn member<T: Wire<'de>>(&mut self, key: &str) -> Result<T> {
         self.value().map_err(|error| error.within(key))
     }
 
     /// Reads a known field into its slot.
-    #[inline]
+    #[inline(always)]
     fn fill<T: Wire<'de>>(&mut self, key: &str, slot: &mut Option<T>) -> Result<()> {
         if slot.is_some() {
             return Err(DecodeError::repeated(key));
@@ -76,7 +76,7 @@ pub trait Entries<'de> {
     }
 
     /// Reads a member that has one possible value.
-    #[inline]
+    #[inline(always)]
     fn constant(&mut self, key: &str, slot: &mut Option<()>, value: Literal) -> Result<()> {
         if slot.replace(()).is_some() {
             return Err(DecodeError::repeated(key));
@@ -84,7 +84,7 @@ pub trait Entries<'de> {
         if value.matches(&self.member::<Buffered<'de>>(key)?) {
             Ok(())
         } else {
-            Err(DecodeError::new(format!("must be {value}")).within(key))
+            Err(DecodeError::other_than(value).within(key))
         }
     }
 

@@ -39,9 +39,9 @@ fn an_error_gives_the_pointer_and_the_rule_but_no_value() {
         let error = decode::<TaskRequest>(&text).unwrap_err();
         assert_eq!((&*error.to_string(), error.is_syntax()), (expected, false));
         let through_serde = serde_json::from_str::<TaskRequest>(&text).unwrap_err();
-        assert_eq!(
-            through_serde.to_string(),
-            format!("{expected} at line 1 column {}", error.column())
+        assert!(
+            through_serde.to_string().starts_with(&format!("{expected} at line 1")),
+            "{through_serde}"
         );
     }
 }

@@ -3,3 +3,4 @@
 
 mod building;
 mod decoding;
+mod text;
