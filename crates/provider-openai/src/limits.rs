@@ -26,6 +26,9 @@ pub(crate) const ERROR_BODY_WAIT: Duration = Duration::from_secs(1);
 /// The most characters that a message quotes of a reply or a URL.
 pub(crate) const QUOTED_CHARS: usize = 300;
 
+/// How many connections stay open after a burst of requests.
+pub(crate) const IDLE_CONNECTIONS: usize = 64;
+
 pub(crate) const CONNECT_WAIT: Duration = Duration::from_secs(10);
 /// A connection that breaks later than this was not stale: the server had the request.
 pub(crate) const STALE_WITHIN: Duration = Duration::from_secs(2);

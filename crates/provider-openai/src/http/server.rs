@@ -12,7 +12,7 @@ use reqwest::{Client, redirect};
 
 use super::base_url::{BaseUrl, LOCALHOST};
 use super::session::{Session, root_cause};
-use crate::limits::CONNECT_WAIT;
+use crate::limits::{CONNECT_WAIT, IDLE_CONNECTIONS};
 
 pub(crate) struct Server {
     pub(super) base_url: BaseUrl,
@@ -74,11 +74,13 @@ impl Server {
         let mut client = Client::builder()
             .user_agent(concat!("nearside/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_WAIT)
+            .pool_max_idle_per_host(if connection == Connection::Pooled {
+                IDLE_CONNECTIONS
+            } else {
+                0
+            })
             // A redirect would carry the request to a place that routing never judged.
             .redirect(redirect::Policy::none());
-        if connection == Connection::Fresh {
-            client = client.pool_max_idle_per_host(0);
-        }
         if self.base_url.is_loopback() {
             // Every local server is here. Neither a proxy, a hosts file nor DNS gets a say in where its data goes.
             let loopback: [SocketAddr; 2] =
