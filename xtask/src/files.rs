@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
+use similar::TextDiff;
 
 /// Files by their path below some root, with forward slashes.
 #[derive(Default)]
@@ -20,8 +22,15 @@ pub struct Files {
 pub enum Drift {
     /// The file is not there.
     Missing(String),
-    /// The file has other contents; with the unified diff that would mend it.
-    Stale(String, String),
+    /// The file has other contents.
+    Stale {
+        /// Its path.
+        path: String,
+        /// What it holds.
+        found: String,
+        /// What it should hold.
+        expected: String,
+    },
     /// The generator no longer writes the file.
     Orphaned(String),
 }
@@ -30,7 +39,13 @@ impl fmt::Display for Drift {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Missing(path) => write!(f, "missing: {path}"),
-            Self::Stale(path, diff) => write!(f, "stale: {path}\n{}", diff.trim_end()),
+            Self::Stale { path, found, expected } => {
+                // The shortest diff of two unrelated files takes minutes, and a longer one will do.
+                let diff = TextDiff::configure()
+                    .timeout(Duration::from_secs(2))
+                    .diff_lines(found, expected);
+                write!(f, "stale: {path}\n{}", diff.unified_diff().header("on disk", "generated"))
+            }
             Self::Orphaned(path) => write!(f, "orphaned: {path}"),
         }
     }
@@ -60,11 +75,7 @@ impl Files {
                 Err(error) => return Err(error.into()),
             };
             if found != *expected {
-                let diff = similar::TextDiff::from_lines(&found, expected);
-                drift.push(Drift::Stale(
-                    path.clone(),
-                    diff.unified_diff().header("on disk", "generated").to_string(),
-                ));
+                drift.push(Drift::Stale { path: path.clone(), found, expected: expected.clone() });
             }
         }
         for folder in self.folders.iter().filter(|folder| root.join(folder).is_dir()) {
@@ -83,7 +94,7 @@ impl Files {
         for change in &drift {
             match change {
                 Drift::Orphaned(path) => fs_err::remove_file(root.join(path))?,
-                Drift::Missing(path) | Drift::Stale(path, _) => {
+                Drift::Missing(path) | Drift::Stale { path, .. } => {
                     let file = root.join(path);
                     fs_err::create_dir_all(file.parent().unwrap_or(root))?;
                     fs_err::write(file, &self.contents[path])?;

@@ -41,7 +41,7 @@ impl Codegen {
         if !self.check {
             for change in files.write(root)? {
                 match change {
-                    Drift::Missing(path) | Drift::Stale(path, _) => eprintln!("wrote {path}"),
+                    Drift::Missing(path) | Drift::Stale { path, .. } => eprintln!("wrote {path}"),
                     Drift::Orphaned(path) => eprintln!("removed {path}"),
                 }
             }

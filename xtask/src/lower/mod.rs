@@ -125,6 +125,7 @@ impl Lowering<'_> {
         let twin =
             (origin.title.is_some() && !recursive).then(|| self.drafts.iter().position(is_twin));
         if let Some(index) = twin.flatten() {
+            self.drafts[index].origin.claim = origin.claim.max(self.drafts[index].origin.claim);
             return Type::Named(DefId(index));
         }
         self.drafts[id.0].shape = Some(shape);

@@ -1,5 +1,6 @@
 //! Which types are kept, and what each is called.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
@@ -51,6 +52,9 @@ impl Hint {
 /// What the schemas say about a type, other than its shape.
 pub(super) struct Origin {
     pub(super) title: Option<String>,
+    /// Of several types that one title fits, the one with the strongest claim gets it: the type of
+    /// just the titled schema, else the one that is narrowed most.
+    pub(super) claim: usize,
     fallback: String,
     description: Option<String>,
     pub(super) place: Place,
@@ -60,6 +64,7 @@ impl Origin {
     pub(super) fn of_file(model: &Model, source: &Source, root: NodeId) -> Self {
         Self {
             title: model[root].text(Keyword::Title).map(names::pascal),
+            claim: usize::MAX,
             fallback: names::pascal(source.name()),
             description: model.description(&[root]),
             place: model[root].place.clone(),
@@ -90,6 +95,7 @@ impl Lowering<'_> {
         let defining = namer.or(key.clauses.first().map(|clause| clause.node));
         Origin {
             title: namer.and_then(|id| model[id].name()).map(names::pascal),
+            claim: if owner.is_some() { usize::MAX } else { key.clauses.len() },
             fallback: hint.name.clone(),
             description: model.description(&[namer.as_slice(), &distinctive].concat()),
             place: defining.map_or(&hint.place, |id| &model[id].place).clone(),
@@ -122,7 +128,9 @@ pub(super) fn finish(
     for name in RUNTIME_EXPORTS {
         scope.try_claim(name);
     }
-    grant_titles(&mut public.iter(), &mut scope);
+    let mut claimants: Vec<_> = public.iter().collect();
+    claimants.sort_by_key(|id| Reverse(drafts[id.0].origin.claim));
+    grant_titles(&mut claimants.into_iter(), &mut scope);
 
     let mut definitions = BTreeMap::new();
     for id in roots.iter().chain(&kept) {

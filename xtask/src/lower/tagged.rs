@@ -29,6 +29,13 @@ impl Lowering<'_> {
             Some((clause.keyword, self.tag_of(*clause, condition, settled)?))
         })?;
 
+        // A tag that can have only one value may leave everything as open as it was.
+        let cases = self.cases(settled, &path);
+        let key_of = |case: &Case| self.key(&self.settle(&assuming(settled, &path, case.clone())));
+        if matches!(cases.as_slice(), [only] if key_of(only) == self.key(settled)) {
+            return None;
+        }
+
         // Shared members are lowered first, so that they are named after the enum and not a variant.
         let inherited = self.keys(settled, &Formula::Known(true)).into_iter().map(|key| {
             let ty = self.lower(&self.member_goal(settled, Some(&key)), &hint.part(&key));
@@ -38,7 +45,7 @@ impl Lowering<'_> {
 
         let mut scope = Scope::default();
         let mut variants = Vec::new();
-        for case in self.cases(settled, &path) {
+        for case in cases {
             let name = scope.claim(match &case {
                 Case::Is(value) => names::variant(value),
                 Case::NoneOf(_) if keyword == Keyword::If => "Other".to_owned(),

@@ -75,7 +75,8 @@ fn a_field_can_be_new_in_one_variant_and_old_in_another() {
 #[test]
 fn a_task_kind_is_additive_but_old_readers_refuse_it() {
     let report = after(|it| {
-        it.push(REQUEST, "/properties/task/properties/kind/enum", json!("text_to_scent"));
+        let kinds = it.at(REQUEST, "/properties/task/properties/kind/enum").as_array_mut().unwrap();
+        kinds.insert(0, json!("text_to_scent"));
         it.at(REQUEST, "/properties")["scent"] = json!({ "type": "object", "required": ["note"] });
         it.push(REQUEST, "/allOf/0/then/not/anyOf", json!({ "required": ["scent"] }));
         let test = json!({ "properties": { "task": { "properties": { "kind": { "const": "text_to_scent" } } } } });
