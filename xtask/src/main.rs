@@ -17,7 +17,7 @@ enum Command {
 }
 
 /// The generator recurses along references, and a chain of them can be thousands long.
-const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
     run(Command::parse()).unwrap_or_else(|error| {

@@ -59,7 +59,8 @@ impl Helper {
 }
 
 /// Names come from the schemas, in whatever script those were written.
-pub(crate) const ALLOWED_LINTS: &str = "#![allow(confusable_idents, mixed_script_confusables, non_camel_case_types, non_snake_case, uncommon_codepoints)]";
+pub(crate) const ALLOWED_LINTS: &str = "#![allow(confusable_idents, mixed_script_confusables, \
+    non_camel_case_types, non_snake_case, uncommon_codepoints)]";
 
 /// The manifest, and the hand-written code that generated code calls.
 pub(crate) fn scaffold(name: &str, helpers: &[Helper], manifest_tail: &str) -> Files {
@@ -128,7 +129,9 @@ impl Generated {
             mod runtime;
 
             pub use generated::*;
-            pub use runtime::{#(#exports,)* MAX_DEPTH, MAX_DOCUMENT_BYTES, decode, decode_slice, non_empty_literal};
+            pub use runtime::{
+                #(#exports,)* MAX_DEPTH, MAX_DOCUMENT_BYTES, decode, decode_slice, non_empty_literal
+            };
         })?;
         Ok(format!("// {NOTICE}\n\n{}", crate::emit::print(&file)))
     }

@@ -40,7 +40,9 @@ fn index(program: &Program) -> String {
     });
     document([
         "# Contract reference".to_owned(),
-        "Each type has the same name in Rust. An optional field is absent or has a value; it is never `null` unless its type says so.".to_owned(),
+        "Each type has the same name in Rust. An optional field is absent or has a value; \
+         it is never `null` unless its type says so."
+            .to_owned(),
         table(&["Type", "Schema", "Description"], rows),
     ])
 }

@@ -16,9 +16,11 @@ impl Library {
 
     pub(crate) fn check(&self, value: &impl serde::Serialize) -> Result<()> {
         // The generator has compiled it once already, so this does not fail.
-        let compile = || jsonschema::draft202012::new(&serde_json::from_str(self.schema).ok()?).ok();
+        let compile =
+            || jsonschema::draft202012::new(&serde_json::from_str(self.schema).ok()?).ok();
         let validator = self.compiled.get_or_init(compile).as_ref();
-        let validator = validator.ok_or_else(|| DecodeError::new("has a schema that does not compile"))?;
+        let validator =
+            validator.ok_or_else(|| DecodeError::new("has a schema that does not compile"))?;
         let json = serde_json::to_value(value).map_err(|it| DecodeError::new(it.to_string()))?;
         validator.validate(&json).map_err(|error| {
             let pointer = error.instance_path().to_string();

@@ -23,7 +23,8 @@ impl Pattern {
 /// A `&'static Pattern` that belongs to the place where this is written.
 macro_rules! pattern {
     ($source:literal, $flags:literal) => {{
-        static COMPILED: $crate::keywords::Pattern = $crate::keywords::Pattern::new($source, $flags);
+        static COMPILED: $crate::keywords::Pattern =
+            $crate::keywords::Pattern::new($source, $flags);
         &COMPILED
     }};
 }

@@ -11,10 +11,12 @@ pub(crate) fn answer<T: Contract + Validate + PartialEq>(json: &str) -> String {
     let from_value = serde_json::from_str(json).and_then(serde_json::from_value::<T>);
     match (decode::<T>(json), serde_json::from_str::<T>(json), from_value) {
         (Err(error), Err(_), Err(_)) => format!("invalid {:?}", error.to_string()),
-        (Ok(value), Ok(second), Ok(third)) if value == second && value == third => match (value.check(), serde_json::to_string(&value)) {
-            (Ok(()), Ok(json)) => format!("valid {json}"),
-            _ => "fault the decoded value does not validate or encode".to_owned(),
-        },
+        (Ok(value), Ok(second), Ok(third)) if value == second && value == third => {
+            match (value.check(), serde_json::to_string(&value)) {
+                (Ok(()), Ok(json)) => format!("valid {json}"),
+                _ => "fault the decoded value does not validate or encode".to_owned(),
+            }
+        }
         _ => "fault decode, from_str and from_value disagree".to_owned(),
     }
 }

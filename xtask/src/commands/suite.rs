@@ -36,7 +36,8 @@ impl Suite {
         }
         let (all, exact) = (groups.len(), typed + checked);
         show(format_args!(
-            "{all} groups: {exact} exact ({typed} typed, {checked} checked by the library), {refused} refused, {wrong} wrong\n"
+            "{all} groups: {exact} exact ({typed} typed, {checked} checked by the library), \
+             {refused} refused, {wrong} wrong\n"
         ))?;
         Ok(if wrong == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -118,7 +118,10 @@ fn constructor(record: &Record, inputs: &[Input<'_>], alternative: Option<&Membe
 
 /// Whether a constructor can give the last word, because no builder could change the verdict.
 fn rules_are_on_required_members(record: &Record) -> bool {
-    let is_final = |check: &Check| matches!(check, Check::MemberIs(key, _) | Check::MemberFits(key, _) if record.required.contains(key));
+    let is_final = |check: &Check| {
+        let (Check::MemberIs(key, _) | Check::MemberFits(key, _)) = check else { return false };
+        record.required.contains(key)
+    };
     !record.rules.is_empty() && record.rules.iter().flat_map(Formula::tests).all(is_final)
 }
 

@@ -122,7 +122,8 @@ fn index(program: &Program) -> TokenStream {
     let modules: Vec<_> =
         program.roots.iter().map(|root| format_ident!("{}", root.module)).collect();
     quote! {
-        #![allow(clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity, rustdoc::bare_urls)]
+        #![allow(clippy::large_enum_variant, clippy::too_many_arguments, clippy::type_complexity)]
+        #![allow(rustdoc::bare_urls)]
 
         pub mod schemas;
         #(mod #modules;)*

@@ -86,7 +86,8 @@ impl Emitter<'_> {
         let variables: Vec<_> = slots.iter().map(Slot::variable).collect();
         let body = read_members(record, &slots);
         let is_variant = self.program.definitions.values().any(|definition| {
-            matches!(&definition.shape, Shape::Tagged(it) if it.variants.iter().any(|it| it.ty == Type::Named(id)))
+            let shape = &definition.shape;
+            matches!(shape, Shape::Tagged(_)) && shape.parts().contains(&&Type::Named(id))
         });
         if !is_variant {
             return (None, quote!(#(let mut #variables = None;)* #body));

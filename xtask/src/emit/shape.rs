@@ -128,7 +128,8 @@ fn one_of(branches: Vec<Schema>) -> Schema {
 /// A type of the runtime.
 fn runtime(name: &str, parameter: Option<&Type>) -> Schema {
     let parameters = Vec::from_iter(parameter.map(schema));
-    let native = json!({ "crate": "rt", "version": "*", "path": format!("rt::{name}"), "parameters": parameters });
+    let path = format!("rt::{name}");
+    let native = json!({ "crate": "rt", "version": "*", "path": path, "parameters": parameters });
     SchemaObject { extensions: [("x-rust-type".to_owned(), native)].into(), ..Default::default() }
         .into()
 }

@@ -6,7 +6,11 @@ use tempfile::TempDir;
 
 use crate::support::{write, xtask};
 
-const SCHEMA: &str = "{\n  \"title\": \"Café\",\n  \"type\": \"object\",\n  \"properties\": { \"größe\": { \"type\": \"string\" } }\n}\n";
+const SCHEMA: &str = r#"{
+  "title": "Café",
+  "type": "object",
+  "properties": { "größe": { "type": "string" } }
+}"#;
 const WRITE: &str = "codegen --schemas in --out cafe";
 const CHECK: &str = "codegen --schemas in --out cafe --check";
 const MODULE: &str = "cafe/src/generated/cafe.rs";
@@ -103,7 +107,8 @@ fn a_long_chain_of_references_is_followed() {
             serde_json::json!({ "type": "array", "items": { "$ref": format!("#/$defs/{}", (at + 1) % 500) } }),
         )
     };
-    let schema = serde_json::json!({ "$ref": "#/$defs/0", "$defs": (0..500).map(link).collect::<serde_json::Map<_, _>>() });
+    let links: serde_json::Map<_, _> = (0..500).map(link).collect();
+    let schema = serde_json::json!({ "$ref": "#/$defs/0", "$defs": links });
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "in/cafe.schema.json", schema.to_string());
     xtask(folder.path(), WRITE).exits(0);

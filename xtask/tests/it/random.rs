@@ -160,10 +160,19 @@ impl Random {
             4 => json!({ "enum": self.some(3, |it| it.document(size / 2)) }),
             5 => json!({ "const": self.scalar() }),
             6 => {
-                json!({ self.pick(&["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]): self.pick(&[0.0, 1.0, 1.5]) })
+                let bounds = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+                json!({ self.pick(&bounds): self.pick(&[0.0, 1.0, 1.5]) })
             }
             7 => {
-                json!({ self.pick(&["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"]): size })
+                let sizes = [
+                    "minLength",
+                    "maxLength",
+                    "minItems",
+                    "maxItems",
+                    "minProperties",
+                    "maxProperties",
+                ];
+                json!({ self.pick(&sizes): size })
             }
             8 => self.pick(&[
                 json!({ "pattern": "^[xz]" }),

@@ -53,7 +53,10 @@ fn random_group(seed: u64) -> Group {
 
 #[test]
 fn the_command_counts_each_outcome_and_fails_on_a_wrong_one() {
-    let group = |name, schema, valid| json!({ "description": name, "schema": schema, "tests": [{ "data": [1], "valid": valid }] });
+    let group = |name, schema, valid| {
+        let tests = json!([{ "data": [1], "valid": valid }]);
+        json!({ "description": name, "schema": schema, "tests": tests })
+    };
     let groups = json!([
         group("typed", json!({ "type": "array" }), true),
         group("checked", json!({ "contains": { "const": 2 } }), false),

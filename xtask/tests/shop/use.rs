@@ -17,13 +17,19 @@ fn null_and_absent_are_different() {
 
 #[test]
 fn a_checked_value_cannot_be_built_wrong() {
-    assert_eq!(OrderId::new("1").unwrap_err().message(), r"must match the pattern `^[A-Z]{2}-\d+$`");
+    assert_eq!(
+        OrderId::new("1").unwrap_err().message(),
+        r"must match the pattern `^[A-Z]{2}-\d+$`"
+    );
     assert_eq!(OrderDiscount::new(0.0).unwrap_err().message(), "must be greater than 0");
 }
 
 #[test]
 fn unions_and_recursion_take_plain_values() {
-    let order = order().with_payment(Card::new("1234")).with_reference("x".to_owned()).with_replaces(order());
+    let order = order()
+        .with_payment(Card::new("1234"))
+        .with_reference("x".to_owned())
+        .with_replaces(order());
     assert_eq!(order.payment.as_ref().map(Payment::method), Some("card"));
     assert_eq!(decode::<Order>(&serde_json::to_string(&order).unwrap()).unwrap(), order);
 }

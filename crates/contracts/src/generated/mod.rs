@@ -3,9 +3,9 @@
 #![allow(
     clippy::large_enum_variant,
     clippy::too_many_arguments,
-    clippy::type_complexity,
-    rustdoc::bare_urls
+    clippy::type_complexity
 )]
+#![allow(rustdoc::bare_urls)]
 pub mod schemas;
 mod artifact_read_request;
 mod diagnostic_payload;
