@@ -1,0 +1,9 @@
+//! The command, run as a user would run it.
+#![cfg(test)]
+
+mod documents;
+mod keychain;
+mod models;
+mod requests;
+mod support;
+mod usage;

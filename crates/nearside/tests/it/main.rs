@@ -1,0 +1,8 @@
+//! Configuration, files and the ready host services.
+#![cfg(test)]
+
+mod config;
+mod files;
+mod folders;
+mod keys;
+mod spans;
