@@ -79,7 +79,8 @@ pub(crate) fn route(provenance: &ExecutionProvenance) -> String {
         Locality::OnDevice => "on this device",
         Locality::Edge => "on your own server",
         Locality::Cloud => "in the cloud",
-        Locality::Unknown | _ => "possibly off this device",
+        Locality::Unknown => "possibly off this device",
+        _ => "possibly off this device",
     };
     let provider = cell(provenance.provider_id.as_ref());
     match provenance.reported_model.as_ref().or(provenance.configured_model.as_ref()) {

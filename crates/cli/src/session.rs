@@ -88,6 +88,7 @@ pub(crate) fn completed(
     match outcome {
         StreamTerminalOutcome::Completed(completed) => Ok(completed),
         StreamTerminalOutcome::Error(failed) => Err(nearside::Error::from(failed.error).into()),
-        StreamTerminalOutcome::Cancelled(_) | _ => Err(Failure::cancelled()),
+        StreamTerminalOutcome::Cancelled(_) => Err(Failure::cancelled()),
+        _ => Err(Failure::cancelled()),
     }
 }

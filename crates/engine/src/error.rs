@@ -99,8 +99,8 @@ impl Error {
             | ErrorCode::ArtifactNotFound => ErrorClass::Unavailable,
             ErrorCode::InvalidRequest
             | ErrorCode::OutputMismatch
-            | ErrorCode::ArtifactDestinationWriteFailed
-            | _ => ErrorClass::Internal,
+            | ErrorCode::ArtifactDestinationWriteFailed => ErrorClass::Internal,
+            _ => ErrorClass::Internal,
         };
         let mut error = Self::new(class, message);
         error.0.wire.retryable = Some(code == ErrorCode::ArtifactStoreFull);
@@ -134,7 +134,7 @@ impl Error {
         let class = match plan.failure_code {
             Some(FailureCode::Offline) => ErrorClass::Offline,
             Some(FailureCode::Unavailable) => ErrorClass::Unavailable,
-            Some(FailureCode::CapabilityMismatch | _) | None => ErrorClass::CapabilityMismatch,
+            Some(_) | None => ErrorClass::CapabilityMismatch,
         };
         let sentences = std::iter::once(plan.explanation.summary.to_string()).chain(notes);
         Self::new(class, sentences.collect::<Vec<_>>().join(" ")).with_rejections(plan)

@@ -102,7 +102,7 @@ impl TextStream {
             Some(StreamTerminalOutcome::Cancelled(outcome)) => {
                 Err(Error::cancelled(outcome.reason.as_deref().unwrap_or_default()))
             }
-            Some(StreamTerminalOutcome::Completed(_) | _) | None => Ok(String::new()),
+            Some(_) | None => Ok(String::new()),
         }
     }
 }

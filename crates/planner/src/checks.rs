@@ -55,7 +55,8 @@ impl<'a> Assessment<'a> {
             _ if granted => None,
             InteractionMode::Stream => Some(Objection::Stream),
             InteractionMode::Prepare => Some(Objection::Prepare),
-            InteractionMode::Run | _ => Some(Objection::Run),
+            InteractionMode::Run => Some(Objection::Run),
+            _ => Some(Objection::Run),
         }
     }
 

@@ -24,7 +24,8 @@ pub fn locality(
         {
             Locality::OnDevice
         }
-        ProviderType::Local | _ => Locality::Unknown,
+        ProviderType::Local => Locality::Unknown,
+        _ => Locality::Unknown,
     }
 }
 

@@ -29,6 +29,7 @@ impl Key {
     /// The keys for a goal, weightiest first. The provider's id settles what they leave open.
     pub(crate) fn order(goal: OptimizeFor) -> &'static [Self] {
         use Key::*;
+        let balanced = &[Placement, Health, Profile, NamedVoice, LocalFirst, ExactLocale];
         match goal {
             OptimizeFor::Privacy => &[Placement, Health, Profile, Private, NamedVoice, ExactLocale],
             OptimizeFor::Latency => {
@@ -37,9 +38,8 @@ impl Key {
             OptimizeFor::Cost => {
                 &[Placement, Health, Profile, Price, LocalFirst, NamedVoice, ExactLocale]
             }
-            OptimizeFor::Balanced | _ => {
-                &[Placement, Health, Profile, NamedVoice, LocalFirst, ExactLocale]
-            }
+            OptimizeFor::Balanced => balanced,
+            _ => balanced,
         }
     }
 
@@ -95,6 +95,7 @@ fn distance(placement: ProviderType) -> u64 {
     match placement {
         ProviderType::Local => 0,
         ProviderType::Edge => 1,
-        ProviderType::Cloud | _ => 2,
+        ProviderType::Cloud => 2,
+        _ => 2,
     }
 }

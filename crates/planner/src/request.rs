@@ -15,7 +15,9 @@ impl Query {
             NonEmptyString::new(request.kind().as_str()).unwrap_or_else(|_| non_empty!("unnamed"));
         let task = match request {
             TaskRequest::TextToSpeech(speech) => speech_task(kind, speech),
-            TaskRequest::TextToText(_) | _ => task_on_text(kind),
+            TaskRequest::TextToText(_) => task_on_text(kind),
+            // An arm of its own, so that clippy points here when a kind is added.
+            _ => task_on_text(kind),
         };
         let mut query = Self::new(task, mode);
         if let Some(constraints) = request.constraints() {
@@ -72,7 +74,8 @@ fn speech_task(kind: NonEmptyString, request: &SpeechRequest) -> RouteTask {
                 artifact.media_types.as_ref().map(|media_types| media_types.to_vec());
             delivery
         }
-        SpeechDelivery::Playback(_) | _ => DeliveryRequirement::new(OutputDelivery::Playback),
+        SpeechDelivery::Playback(_) => DeliveryRequirement::new(OutputDelivery::Playback),
+        _ => DeliveryRequirement::new(OutputDelivery::Playback),
     });
     task
 }

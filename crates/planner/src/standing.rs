@@ -114,7 +114,8 @@ fn fact(key: Key, provider: &Assessment<'_>) -> String {
         Key::CloudFirst | Key::LocalFirst => match provider.placement() {
             ProviderType::Local => "is local".into(),
             ProviderType::Edge => "is an edge server".into(),
-            ProviderType::Cloud | _ => "is in the cloud".into(),
+            ProviderType::Cloud => "is in the cloud".into(),
+            _ => "is in the cloud".into(),
         },
         Key::NamedVoice => {
             either(provider.has_named_voice(), "has the voice that was named", "has another voice")

@@ -161,7 +161,8 @@ impl Assessment<'_> {
                 match self.placement() {
                     ProviderType::Cloud => "runs in the cloud",
                     ProviderType::Edge => "runs on another machine",
-                    ProviderType::Local | _ => "may send data off the device",
+                    ProviderType::Local => "may send data off the device",
+                    _ => "may send data off the device",
                 }
             }
         }

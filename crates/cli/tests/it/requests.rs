@@ -14,7 +14,7 @@ fn ask_sends_its_flags_and_piped_input_and_says_where_it_ran() {
 
     let ran = home.run(&flags.split(' ').collect::<Vec<_>>(), "\u{feff}Of\r\nFrance\r\n");
 
-    insta::assert_snapshot!(ran);
+    insta::assert_snapshot!(ran.to_string().replace(&busy.url, "[server]"));
     let body = spare.requests.recv().unwrap().1;
     let messages = json!([{"role": "system", "content": "Brief."}, {"role": "user", "content": "Capital?\n\nOf\nFrance"}]);
     assert_eq!((&body["messages"], &body["stop"]), (&messages, &json!(["A", "-B"])));

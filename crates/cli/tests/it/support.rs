@@ -35,6 +35,7 @@ impl Home {
         command.args(args).current_dir(self.0.path()).env("NEARSIDE_CONFIG", "config.toml");
         command
             .env("LC_ALL", "C")
+            .env("COLUMNS", "100")
             .env_remove("LANGUAGE")
             .env_remove("LANG")
             .env_remove("CLICOLOR_FORCE");

@@ -17,8 +17,8 @@ fn every_command_has_help_with_an_example() {
             help.split_once("Example:").unwrap().1.contains(&format!("nearside {name}")),
             "{help}"
         );
-        // The list of contracts grows with the schemas.
-        if name != "validate" {
+        // These two list values that grow with the schemas.
+        if !["prepare", "validate"].contains(&name) {
             manual += &format!("\n=== {name}\n{help}");
         }
     }

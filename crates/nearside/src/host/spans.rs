@@ -33,20 +33,19 @@ impl TelemetrySink for TracingSink {
         let open = || self.open.lock().unwrap_or_else(PoisonError::into_inner);
         let known = open().remove(&key);
         let span = known.unwrap_or_else(|| begin(event, &payload));
-        match event.type_ {
+        let is_outcome = matches!(
+            event.type_,
             Type::AttemptSucceeded
-            | Type::AttemptFailed
-            | Type::StreamCompleted
-            | Type::StreamFailed
-            | Type::StreamCancelled => end(&span, event.type_, &payload),
-            Type::RouteDecided
-            | Type::StreamAttemptStarted
-            | Type::StreamAttemptSucceeded
-            | Type::StreamAttemptFailed
-            | _ => {
-                note(&span, event.type_, &payload);
-                open().insert(key, span);
-            }
+                | Type::AttemptFailed
+                | Type::StreamCompleted
+                | Type::StreamFailed
+                | Type::StreamCancelled
+        );
+        if is_outcome {
+            end(&span, event.type_, &payload);
+        } else {
+            note(&span, event.type_, &payload);
+            open().insert(key, span);
         }
         Ok(())
     }

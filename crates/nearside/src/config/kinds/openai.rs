@@ -89,7 +89,8 @@ impl Kind for Settings {
                 Setting::BaseUrl => self.base_url.span(),
                 Setting::Model => self.model.span(),
                 Setting::Voices => voices_span,
-                Setting::Id | Setting::Timeout | _ => header,
+                Setting::Id | Setting::Timeout => header,
+                _ => header,
             };
             Fault::new(place, error)
         })?;
