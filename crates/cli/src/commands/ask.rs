@@ -19,7 +19,6 @@ use crate::{input, output};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// What to ask. Piped input is added to it, and `-` stands for that input alone
-    #[arg(allow_hyphen_values = true)]
     prompt: Option<String>,
     /// Instructions that come before the prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

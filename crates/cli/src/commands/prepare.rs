@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PROVIDER/ID")]
     voice: Option<VoiceName>,
     /// Download even for providers whose configuration says `auto_download = false`
-    #[arg(long, conflicts_with = "offline")]
+    #[arg(long)]
     allow_download: bool,
 }
 

@@ -40,6 +40,7 @@ fn wrong_usage_exits_with_2_and_names_the_cause() {
     home.write("bad.toml", "\nbuiltins = false");
     for (args, cause) in [
         (&["ask"][..], "nothing to ask"),
+        (&["ask", "--verbose"], "--verbose"),
         (&["ask", "Hi", "--temperature", "3"], "--temperature"),
         (&["ask", "Hi", "--top-p", "NaN"], "--top-p"),
         (&["ask", "Hi", "--privacy", "secret"], "local_required"),

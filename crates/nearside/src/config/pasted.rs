@@ -44,16 +44,17 @@ fn is_key(text: &str, name: &str, parents: &[&str]) -> bool {
     }
     let plain_name = name.to_lowercase().replace(['_', '-'], "");
     let is_place = KEY_PLACES.contains(&name);
+    // Slovak voices have names such as `sk-SK-…`.
+    let is_voice = parents.last() == Some(&"voices");
     KEY_NAMES.contains(&plain_name.as_str())
         || (parents.first() == Some(&"auth") && !is_place)
-        || (text.starts_with("sk-") && text.len() >= 20)
+        || (text.starts_with("sk-") && text.len() >= 20 && !is_voice)
         || (is_place && text.split(['_', '-', '/', '.']).any(is_random))
 }
 
 /// Whether a word is too long, and too mixed, for a person to have chosen it.
 fn is_random(word: &str) -> bool {
-    let has = |class: fn(&u8) -> bool| word.as_bytes().iter().any(class);
-    let classes =
-        [has(u8::is_ascii_lowercase), has(u8::is_ascii_uppercase), has(u8::is_ascii_digit)];
-    word.len() >= 20 && classes.iter().filter(|has| **has).count() >= 2
+    word.len() >= 20
+        && word.contains(|letter: char| letter.is_ascii_lowercase())
+        && word.contains(|digit: char| digit.is_ascii_digit())
 }

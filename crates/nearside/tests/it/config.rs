@@ -129,6 +129,19 @@ fn a_pasted_key_is_refused_and_never_shown() {
 }
 
 #[test]
+fn names_that_only_resemble_keys_are_accepted() {
+    for line in [
+        "api_key_env = \"MYCOMPANYOPENAIPRODUCTIONKEY2\"",
+        "api_key_keyring = \"com.example.MyVeryLongApplicationName/office\"",
+        "task = \"text_to_speech\"\nvoices = [{ id = \"sk-SK-ViktoriaNeural\", locale = \"sk\" }]",
+        "[profiles]\nsecret = [\"a\"]",
+    ] {
+        let built = Config::parse(&format!("{SERVER}{line}")).and_then(|config| config.build());
+        assert_eq!(built.err(), None, "{line}");
+    }
+}
+
+#[test]
 fn a_file_is_read_as_people_save_it_and_named_in_errors() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("c.toml");
