@@ -81,7 +81,13 @@ impl Issues {
             Value::Object(fields) => {
                 for (key, value) in fields {
                     path.push('/');
-                    path.push_str(&key.replace('~', "~0").replace('/', "~1"));
+                    for character in key.chars() {
+                        match character {
+                            '~' => path.push_str("~0"),
+                            '/' => path.push_str("~1"),
+                            _ => path.push(character),
+                        }
+                    }
                     if looks_secret(key) {
                         let remedy = "keep it in a credential store and name it by authContextRef";
                         self.add(path, format!("this key looks like a secret; {remedy}"));
@@ -130,8 +136,8 @@ impl Issues {
 }
 
 fn looks_secret(key: &str) -> bool {
-    let key: String =
-        key.chars().flat_map(char::to_lowercase).filter(char::is_ascii_alphanumeric).collect();
+    let mut key = key.to_lowercase();
+    key.retain(|it| it.is_ascii_alphanumeric());
     ["authorization", "password", "secret"].iter().any(|word| key.contains(word))
         || (key.contains("api") && key.contains("key"))
         || key.ends_with("token")

@@ -111,13 +111,14 @@ impl Run {
 
     async fn drive(&mut self, cancellation: &Cancellation) -> ending::Ending {
         let (shared, is_stream) = (Arc::clone(&self.shared), self.outbox.is_stream());
-        let result = shared.supervise(cancellation, is_stream, self.work()).await;
+        // Boxed, since each layer that wraps a future copies it, and this one is large.
+        let result = shared.supervise(cancellation, is_stream, Box::pin(self.work())).await;
         self.ticket = None;
         self.conclude(result)
     }
 
     async fn work(&mut self) -> Result<Success, Error> {
-        let (survey, plan) = self.budget.bound(self.route()).await??;
+        let (survey, plan) = self.budget.bound(Box::pin(self.route())).await??;
         self.outbox.open(plan.selected_provider_id.as_ref());
         if let Some(ticket) = &self.ticket {
             // No attempt starts out of turn: a provider that waited for the speaker while it held
@@ -152,7 +153,7 @@ impl Run {
         let mut report = prepare::Report::default();
         if plan.candidates.is_empty() {
             self.record.routed(&plan);
-            prepare::best(&self.shared, &survey, &mut self.outbox, &mut report).await?;
+            Box::pin(prepare::best(&self.shared, &survey, &mut self.outbox, &mut report)).await?;
             if report.has_succeeded() {
                 survey = Survey::for_request(&self.shared, &self.request, self.mode).await;
                 plan = survey.plan();

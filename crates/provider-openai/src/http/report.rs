@@ -7,10 +7,11 @@ use serde::de::IgnoredAny;
 #[derive(Debug, Default, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Scalar {
-    #[default]
-    Absent,
+    // The usual case is first, since serde writes an error message for each variant that it passes.
     Number(u64),
     Text(String),
+    #[default]
+    Absent,
     Other(IgnoredAny),
 }
 
