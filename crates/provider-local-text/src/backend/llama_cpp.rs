@@ -19,7 +19,8 @@ use super::{Network, Token, Vocabulary, looks_like_control, threads};
 use crate::chat::Template;
 use crate::error::Error;
 
-const SLICE: usize = 64;
+/// More would read a prompt a little faster, but make cancelling and the next turn slower.
+const SLICE: usize = 128;
 
 /// llama.cpp is built for AVX2, and would kill the process on an older processor.
 pub(crate) fn check_processor() -> Result<(), Error> {

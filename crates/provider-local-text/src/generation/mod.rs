@@ -1,7 +1,7 @@
 //! Generates an answer, a step at a time.
 //!
-//! Each step reads one slice of the prompt or one token, on a blocking thread. The future starts
-//! the next, so dropping it stops the work within a step.
+//! Each step reads one slice of the prompt or one token, on a blocking thread. That thread looks
+//! for the reader after every step, so dropping the future stops the work within one.
 
 mod decoder;
 mod prefix;
@@ -14,9 +14,9 @@ mod turn;
 
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use self::decoder::Decoder;
+use self::decoder::{Decoder, Step};
 use self::prefix::Session;
 use self::turn::Turn;
 use crate::backend::Network;
@@ -70,18 +70,19 @@ impl Generator {
         mut emit: impl FnMut(String) -> F,
     ) -> Result<Outcome, Error> {
         let mut decoder = unblock(move || Decoder::new(self, &messages, options)).await?;
-        let lead = &Semaphore::new(LEAD);
+        let lead = Arc::new(Semaphore::new(LEAD));
         let (queue, mut deltas) = mpsc::unbounded_channel();
         let decode = async move {
             let mut turn = Turn::take().await;
             loop {
                 let step;
-                // The turn travels with the step, and so outlasts a future that is dropped meanwhile.
-                (step, decoder, turn) =
-                    unblock(move || Ok((decoder.step()?, decoder, turn))).await?;
+                let (room, reader) = (Arc::clone(&lead), queue.clone());
+                // The turn travels with the work, and so outlasts a future that is dropped meanwhile.
+                let work = move || Ok((run_ahead(&mut decoder, &room, &reader)?, decoder, turn));
+                (step, decoder, turn) = unblock(work).await?;
                 let permit = tokio::select! {
                     biased;
-                    permit = lead.acquire() => permit.ok(),
+                    permit = Arc::clone(&lead).acquire_owned() => permit.ok(),
                     () = Turn::wanted() => None,
                 };
                 if !step.text.is_empty() {
@@ -98,5 +99,24 @@ impl Generator {
             }
         };
         tokio::join!(decode, deliver).0
+    }
+}
+
+/// Takes steps for as long as the reader keeps up, and returns the first that it did not queue.
+/// Changing threads between steps would leave the cores idle for a while at each token.
+fn run_ahead(
+    decoder: &mut Decoder,
+    lead: &Arc<Semaphore>,
+    queue: &mpsc::UnboundedSender<(String, Option<OwnedSemaphorePermit>)>,
+) -> Result<Step, Error> {
+    loop {
+        let step = decoder.step()?;
+        if step.outcome.is_some() || queue.is_closed() {
+            return Ok(step);
+        }
+        if !step.text.is_empty() {
+            let Ok(permit) = Arc::clone(lead).try_acquire_owned() else { return Ok(step) };
+            queue.send((step.text, Some(permit))).map_err(Error::failed)?;
+        }
     }
 }
