@@ -14,6 +14,7 @@ enum Command {
     Codegen(commands::Codegen),
     Compat(commands::Compat),
     Suite(commands::Suite),
+    Bench(commands::Bench),
 }
 
 /// The generator recurses along references, and a chain of them can be thousands long.
@@ -31,6 +32,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Codegen(codegen) => codegen.run(),
         Command::Compat(compat) => compat.run(),
         Command::Suite(suite) => suite.run(),
+        Command::Bench(bench) => bench.run(),
     };
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
     worker.join().map_err(|_| anyhow!("the command panicked"))?

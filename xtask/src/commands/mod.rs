@@ -1,5 +1,6 @@
 //! The subcommands: their arguments, what they print, and their exit status.
 
+mod bench;
 mod codegen;
 mod compat;
 mod suite;
@@ -10,6 +11,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use xtask::{Generated, Source};
 
+pub(crate) use self::bench::Bench;
 pub(crate) use self::codegen::Codegen;
 pub(crate) use self::compat::Compat;
 pub(crate) use self::suite::Suite;

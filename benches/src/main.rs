@@ -1,0 +1,98 @@
+//! Measures Nearside beside its peers. `cargo xtask bench` builds and starts it.
+
+mod decode;
+mod documents;
+mod measure;
+mod models;
+mod plan;
+mod python;
+mod report;
+mod scale;
+mod server;
+mod speech;
+mod stream;
+mod text;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand, ValueEnum};
+use tokio::runtime::Runtime;
+
+use self::report::Table;
+
+/// Runs each benchmark in turn with its peer, and prints the ratios beside their targets.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench", disable_help_subcommand = true)]
+struct Arguments {
+    /// What to measure [default: all but llama-cpp]
+    #[arg(value_name = "GROUP")]
+    groups: Vec<Group>,
+    #[command(subcommand)]
+    child: Option<Child>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Group {
+    /// Decoding documents, beside jsonschema and plain serde types
+    Decode,
+    /// Planning, beside decoding its input
+    Plan,
+    /// Streams from a loopback server, beside async-openai and genai
+    Stream,
+    /// The same streams, beside LiteLLM's router (needs Python)
+    Litellm,
+    /// Text on candle, beside a bare loop
+    Text,
+    /// Text on llama.cpp, beside a bare loop (needs cmake and libclang)
+    LlamaCpp,
+    /// The next turn of a chat, beside the same turn cold; on llama.cpp too if that group is named
+    Prefix,
+    /// Neural speech, beside piper-tts (needs Python)
+    Speech,
+    /// Growth with size, refusals, leaks and start-up (needs Linux)
+    Scale,
+}
+
+/// The parts that run as processes of their own.
+#[derive(Subcommand)]
+enum Child {
+    #[command(hide = true)]
+    Serve,
+    #[command(hide = true)]
+    Probe { json: String },
+}
+
+fn main() -> Result<()> {
+    let Arguments { mut groups, child } = Arguments::parse();
+    // A thousand streams at once are more than many systems allow by default.
+    rlimit::increase_nofile_limit(4096)?;
+    match child {
+        Some(Child::Serve) => return server::serve(),
+        Some(Child::Probe { json }) => return scale::answer(&json),
+        None => {}
+    }
+    if groups.is_empty() {
+        let is_built = |group: &&Group| **group != Group::LlamaCpp || cfg!(feature = "llama-cpp");
+        groups.extend(Group::value_variants().iter().filter(is_built));
+    }
+    let runtime = Runtime::new()?;
+    for group in groups {
+        group.run(&runtime)?.iter().try_for_each(Table::print)?;
+    }
+    Ok(())
+}
+
+impl Group {
+    fn run(self, runtime: &Runtime) -> Result<Vec<Table>> {
+        match self {
+            Self::Decode => decode::run(),
+            Self::Plan => plan::run(),
+            Self::Stream => stream::beside_clients(runtime),
+            Self::Litellm => stream::beside_litellm(runtime),
+            Self::Text => text::on_candle(runtime),
+            Self::LlamaCpp => text::on_llama_cpp(runtime),
+            Self::Prefix => text::prefix(runtime),
+            Self::Speech => speech::run(runtime),
+            Self::Scale => scale::run(runtime),
+        }
+    }
+}

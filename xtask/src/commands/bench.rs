@@ -1,0 +1,30 @@
+//! `cargo xtask bench`.
+
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+/// Runs the benchmarks beside their peers, and prints the ratios
+#[derive(clap::Args)]
+#[command(after_help = "Example: cargo xtask bench decode plan")]
+pub(crate) struct Bench {
+    /// What to measure [default: all but llama-cpp]
+    #[arg(value_name = "GROUP", value_parser = GROUPS)]
+    groups: Vec<String>,
+}
+
+/// Known here too, so that a typing mistake does not have to wait for a release build.
+const GROUPS: [&str; 9] =
+    ["decode", "plan", "stream", "litellm", "text", "llama-cpp", "prefix", "speech", "scale"];
+
+impl Bench {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo.current_dir(xtask::workspace_root().join("benches")).args(["run", "--release"]);
+        if self.groups.iter().any(|group| group == "llama-cpp") {
+            cargo.args(["--features", "llama-cpp"]);
+        }
+        let status = cargo.arg("--").args(self.groups).status().context("can't start cargo")?;
+        Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
