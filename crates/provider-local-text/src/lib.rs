@@ -12,8 +12,7 @@
 //! # }
 //! ```
 //!
-//! Models run on candle. The `llama-cpp` feature adds llama.cpp, which reads prompts faster and takes
-//! any GGUF file.
+//! Models run on candle. The `llama-cpp` feature adds llama.cpp, which takes any GGUF file.
 
 mod backend;
 mod builder;
