@@ -29,8 +29,8 @@ struct Channels {
     sequence: u64,
     /// `Some` as long as the `stream` call is waiting to return.
     opening: Option<oneshot::Sender<Result<Option<NonEmptyString>, Error>>>,
-    events: mpsc::Sender<StreamEvent>,
-    terminal: oneshot::Sender<(StreamEvent, Option<Claim>)>,
+    events: mpsc::Sender<Box<StreamEvent>>,
+    terminal: oneshot::Sender<(Box<StreamEvent>, Option<Claim>)>,
 }
 
 /// A stream that is not handed out until its request has proved routable.
@@ -127,7 +127,7 @@ impl Outbox {
         self.open(None);
         if let Some(Channels { sequence, terminal, .. }) = self.channels {
             let event = TerminalEvent::new(self.run_id, sequence, clock::timestamp(), outcome);
-            let _ = terminal.send((event.into(), claim));
+            let _ = terminal.send((Box::new(event.into()), claim));
         }
     }
 }
@@ -137,7 +137,7 @@ impl Outbox {
 struct Slot<'a> {
     run_id: &'a NonEmptyString,
     sequence: &'a mut u64,
-    permit: mpsc::Permit<'a, StreamEvent>,
+    permit: mpsc::Permit<'a, Box<StreamEvent>>,
 }
 
 async fn slot<'a>(
@@ -155,7 +155,7 @@ impl Slot<'_> {
         payload: P,
     ) {
         let event = event(self.run_id.clone(), *self.sequence, clock::timestamp(), payload);
-        self.permit.send(event.into());
+        self.permit.send(Box::new(event.into()));
         *self.sequence += 1;
     }
 }

@@ -17,9 +17,10 @@ use crate::cancel::{CancelOnDrop, Cancellation};
 #[must_use = "dropping a stream cancels its run"]
 pub struct EventStream {
     pub(crate) handle: StreamRunHandle,
-    pub(crate) events: mpsc::Receiver<StreamEvent>,
+    /// Boxed, since a channel sets aside room for 32 items at a time.
+    pub(crate) events: mpsc::Receiver<Box<StreamEvent>>,
     /// The terminal has a channel of its own, so that a run can end while its reader is behind.
-    pub(crate) terminal: Option<oneshot::Receiver<(StreamEvent, Option<Claim>)>>,
+    pub(crate) terminal: Option<oneshot::Receiver<(Box<StreamEvent>, Option<Claim>)>>,
     pub(crate) cancellation: CancelOnDrop,
 }
 
@@ -51,7 +52,7 @@ impl Stream for EventStream {
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<StreamEvent>> {
         if let Some(event) = ready!(self.events.poll_recv(cx)) {
-            return Poll::Ready(Some(event));
+            return Poll::Ready(Some(*event));
         }
         let Some(terminal) = &mut self.terminal else { return Poll::Ready(None) };
         let terminal = ready!(terminal.poll_unpin(cx));
@@ -60,7 +61,7 @@ impl Stream for EventStream {
             if let Some(claim) = claim {
                 claim.keep();
             }
-            event
+            *event
         }))
     }
 }

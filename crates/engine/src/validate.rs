@@ -138,7 +138,9 @@ impl Issues {
 fn looks_secret(key: &str) -> bool {
     let mut key = key.to_lowercase();
     key.retain(|it| it.is_ascii_alphanumeric());
-    ["authorization", "password", "secret"].iter().any(|word| key.contains(word))
-        || (key.contains("api") && key.contains("key"))
+    // Keys are short, and `str::contains` takes longer to prepare than this does to search.
+    let has = |word: &str| key.as_bytes().windows(word.len()).any(|part| part == word.as_bytes());
+    ["authorization", "password", "secret"].into_iter().any(has)
+        || (has("api") && has("key"))
         || key.ends_with("token")
 }

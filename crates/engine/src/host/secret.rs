@@ -25,6 +25,9 @@ impl Secret {
     /// no longer found.
     pub fn redact(&self, text: &str) -> String {
         let key = self.expose();
+        if text.len() < key.len() {
+            return text.to_owned();
+        }
         if key.len() >= DISTINCTIVE_LEN {
             return text.replace(key, MASK);
         }

@@ -1,6 +1,11 @@
-use nearside_engine::Cancellation;
-use nearside_engine::contracts::{ErrorClass, ErrorCode, Locality, PrepareRequest};
+use std::sync::{Arc, Barrier};
+
+use nearside_engine::contracts::{ErrorClass, ErrorCode, Locality, PrepareRequest, ProviderType};
+use nearside_engine::provider::{
+    Attempt, Completion, Declaration, Provider, ProviderError, async_trait,
+};
 use nearside_engine::testing::Step;
+use nearside_engine::{Cancellation, Engine};
 
 use crate::support::*;
 
@@ -99,4 +104,32 @@ async fn close_cancels_streams_waits_for_runs_and_refuses_the_rest() {
         assert_eq!(refusal.unwrap().code(), Some(ErrorCode::EngineClosed));
     }
     engine.close().await;
+}
+
+/// Meets the test at the barrier twice, and holds its thread all the while.
+struct Deaf(Arc<Barrier>);
+
+#[async_trait]
+impl Provider for Deaf {
+    fn declare(&self) -> Declaration {
+        Declaration::text("deaf", ProviderType::Local)
+    }
+
+    async fn execute(&self, _: &Attempt) -> Result<Completion, ProviderError> {
+        self.0.wait();
+        self.0.wait();
+        Ok(Completion::default())
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_cancel_does_not_wait_for_a_provider_that_holds_its_thread() {
+    let barrier = Arc::new(Barrier::new(2));
+    let engine = Engine::builder().provider(Deaf(Arc::clone(&barrier))).build().unwrap();
+    let events = engine.stream(plain()).await.unwrap();
+    barrier.wait();
+    events.cancel("enough");
+    let streamed = read(events).await;
+    barrier.wait();
+    assert_eq!(streamed.cancel_reason(), "enough");
 }
