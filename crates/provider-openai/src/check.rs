@@ -1,10 +1,11 @@
 //! Whether a server answers, and whether a local one really does its work on this device.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use nearside_contracts::ProviderType;
 use nearside_engine::provider::{Check, ProviderError};
 use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
 use crate::http::{Endpoint, Server, Session};
@@ -16,8 +17,9 @@ type Verdict = Result<(), String>;
 #[derive(Debug)]
 pub(crate) struct Checker {
     lists_models: bool,
-    /// Locked while the server is asked, so that a burst of requests asks once.
     latest: Mutex<Option<(Instant, Verdict)>>,
+    /// Held while the server is asked, so that a burst of requests asks once.
+    asking: tokio::sync::Mutex<()>,
 }
 
 /// How far a server that answered let the check in.
@@ -30,7 +32,7 @@ enum Access {
 
 impl Checker {
     pub(crate) fn new(lists_models: bool) -> Self {
-        Self { lists_models, latest: Mutex::default() }
+        Self { lists_models, latest: Mutex::default(), asking: tokio::sync::Mutex::default() }
     }
 
     pub(crate) async fn check(&self, server: &Server, check: &Check) -> Verdict {
@@ -41,22 +43,33 @@ impl Checker {
             ));
         }
         if server.placement != ProviderType::Local {
-            return if check.is_live() { self.ask(server, check).await.map(drop) } else { Ok(()) };
+            let ask = || Box::pin(self.ask(server, check));
+            return if check.is_live() { ask().await.map(drop) } else { Ok(()) };
         }
 
-        let mut latest = self.latest.lock().await;
-        if let Some((at, verdict)) = &*latest
-            && !check.is_live()
-            && at.elapsed() < CHECK_LIFETIME
-        {
-            return verdict.clone();
+        if let Some(verdict) = self.recent(check) {
+            return verdict;
         }
-        let access = self.ask(server, check).await;
+        let _turn = self.asking.lock().await;
+        if let Some(verdict) = self.recent(check) {
+            return verdict;
+        }
+        let access = Box::pin(self.ask(server, check)).await;
         // What one key was told, or not told, must not stand for another.
         let shared = access != Ok(Access::KeyRefused) && (access.is_ok() || !check.is_live());
         let verdict = access.map(drop);
-        *latest = shared.then(|| (Instant::now(), verdict.clone()));
+        *self.latest() = shared.then(|| (Instant::now(), verdict.clone()));
         verdict
+    }
+
+    fn recent(&self, check: &Check) -> Option<Verdict> {
+        let latest = self.latest();
+        let (at, verdict) = latest.as_ref()?;
+        (!check.is_live() && at.elapsed() < CHECK_LIFETIME).then(|| verdict.clone())
+    }
+
+    fn latest(&self) -> MutexGuard<'_, Option<(Instant, Verdict)>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn ask(&self, server: &Server, check: &Check) -> Result<Access, String> {
