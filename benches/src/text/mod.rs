@@ -17,7 +17,7 @@ use crate::documents::sentences;
 use crate::measure::{interleave, median, settle};
 use crate::report::{Table, Target, figure};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 15;
 const ANSWER_TOKENS: usize = 48;
 
 /// The least that it takes to answer a chat on a runtime: always the likeliest token, on the
