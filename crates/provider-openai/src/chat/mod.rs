@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use bytes::Bytes;
 use nearside_engine::provider::{Attempt, Completion, ProviderError};
 use reqwest::StatusCode;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 use self::answer::{Answer, Fault};
 use self::events::{Event, Events};
@@ -89,7 +89,8 @@ impl Reader<'_> {
         loop {
             let bytes = if self.answer.is_finished() {
                 // The answer is whole. Only its usage may follow, and nothing is lost if that never comes.
-                reply.next_by(*deadline.get_or_insert_with(|| Instant::now() + TRAILER_WAIT)).await
+                let deadline = *deadline.get_or_insert_with(|| Instant::now() + TRAILER_WAIT);
+                timeout_at(deadline, reply.next()).await.ok().and_then(Result::ok).flatten()
             } else {
                 reply.next().await?
             };

@@ -6,7 +6,7 @@ use bytes::{Buf, Bytes};
 use nearside_engine::provider::ProviderError;
 use reqwest::header::{CONTENT_TYPE, HeaderName, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::timeout;
 
 use super::refusal::Refusal;
 use super::session::Session;
@@ -49,20 +49,6 @@ impl<'a> Reply<'a> {
         REPLY.admit(self.received).map(|()| bytes)
     }
 
-    /// The next bytes, unless the body ends, breaks or has none by `deadline`.
-    pub(crate) async fn next_by(&mut self, deadline: Instant) -> Option<Bytes> {
-        // Setting a timer wakes another thread, and the bytes have mostly arrived already.
-        let late = async {
-            tokio::task::yield_now().await;
-            sleep_until(deadline).await;
-        };
-        tokio::select! {
-            biased;
-            bytes = self.next() => bytes.ok().flatten(),
-            () = late => None,
-        }
-    }
-
     /// Shows at least `count` bytes, if the body has so many, and leaves them to be read.
     pub(crate) async fn peek(&mut self, count: usize) -> Result<&[u8], ProviderError> {
         let mut seen = Vec::new();
@@ -101,8 +87,7 @@ impl<'a> Reply<'a> {
 
     /// Reads on to the end if that comes soon, which lets the connection serve another request.
     pub(crate) async fn drain(mut self) {
-        let deadline = Instant::now() + DRAIN_WAIT;
-        while self.next_by(deadline).await.is_some() {}
+        let _ = timeout(DRAIN_WAIT, async { while let Ok(Some(_)) = self.next().await {} }).await;
     }
 
     /// Reads the reply as a failure. The status stands even if the body is endless, slow or cut off.

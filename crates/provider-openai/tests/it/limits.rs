@@ -2,8 +2,8 @@
 
 use nearside_contracts::ErrorClass;
 
-use crate::server::{Reply, Step};
-use crate::support::{DONE, content, error_of, outcome_of, sse};
+use crate::server::{Reply, Server, Step};
+use crate::support::{DONE, cloud, content, engine, error_of, outcome_of, says, sse};
 
 #[tokio::test]
 async fn an_endless_reply_is_refused_with_the_limit_that_it_passed() {
@@ -31,4 +31,17 @@ async fn the_limit_on_an_event_starts_anew_with_each() {
     let long = "x".repeat(3 << 20);
     let outcome = outcome_of(sse().send(content(&long)).send(content(&long)).send(DONE)).await;
     assert_eq!((outcome.summary().0, outcome.text.len()), ("completed", 2 * long.len()));
+}
+
+#[tokio::test]
+async fn a_server_that_sends_on_after_the_answer_is_hung_up_on() {
+    // In pieces this small, the limit on a reply's size is minutes away.
+    let server = Server::replying(says("Hi").then(Step::Flood(b"\n".to_vec()))).await;
+    let engine = engine([cloud("a", &server)]);
+    let hung_up = async {
+        let mut log = server.log.clone();
+        log.wait_for(|log| log.connections == 1).await.unwrap();
+        server.all_closed().await;
+    };
+    assert_eq!(tokio::join!(engine.generate_text("Hello"), hung_up).0.unwrap(), "Hi");
 }
