@@ -43,8 +43,7 @@ impl Checker {
             ));
         }
         if server.placement != ProviderType::Local {
-            let ask = || Box::pin(self.ask(server, check));
-            return if check.is_live() { ask().await.map(drop) } else { Ok(()) };
+            return if check.is_live() { self.ask(server, check).await.map(drop) } else { Ok(()) };
         }
 
         if let Some(verdict) = self.recent(check) {
@@ -54,7 +53,7 @@ impl Checker {
         if let Some(verdict) = self.recent(check) {
             return verdict;
         }
-        let access = Box::pin(self.ask(server, check)).await;
+        let access = self.ask(server, check).await;
         // What one key was told, or not told, must not stand for another.
         let shared = access != Ok(Access::KeyRefused) && (access.is_ok() || !check.is_live());
         let verdict = access.map(drop);

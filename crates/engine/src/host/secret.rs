@@ -25,6 +25,7 @@ impl Secret {
     /// no longer found.
     pub fn redact(&self, text: &str) -> String {
         let key = self.expose();
+        // Spares most model names the cost of preparing a search.
         if text.len() < key.len() {
             return text.to_owned();
         }
