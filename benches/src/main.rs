@@ -46,6 +46,8 @@ enum Group {
     LlamaCpp,
     /// The next turn of a chat, beside the same turn cold; on llama.cpp too if that group is named
     Prefix,
+    /// Text that follows a schema, beside free text
+    Schema,
     /// Neural speech, beside piper-tts (needs Python)
     Speech,
     /// Growth with size, refusals, leaks and start-up (needs Linux)
@@ -91,6 +93,7 @@ impl Group {
             Self::Text => text::on_candle(runtime),
             Self::LlamaCpp => text::on_llama_cpp(runtime),
             Self::Prefix => text::prefix(runtime),
+            Self::Schema => text::schema(runtime),
             Self::Speech => speech::run(runtime),
             Self::Scale => scale::run(runtime),
         }

@@ -12,11 +12,11 @@ pub(super) mod compiled {
     #[jsonschema::validator(
         path = "../schemas/task-request.schema.json",
         resources = {
-            "https://schemas.inderun.dev/1.0/provider-descriptor.schema.json" =>
+            "https://schemas.nearside.invalid/1.0/provider-descriptor.schema.json" =>
                 { path = "../schemas/provider-descriptor.schema.json" },
-            "https://schemas.inderun.dev/1.0/provider-dynamic-capabilities.schema.json" =>
+            "https://schemas.nearside.invalid/1.0/provider-dynamic-capabilities.schema.json" =>
                 { path = "../schemas/provider-dynamic-capabilities.schema.json" },
-            "https://schemas.inderun.dev/1.0/task-result.schema.json" =>
+            "https://schemas.nearside.invalid/1.0/task-result.schema.json" =>
                 { schema = r#"{ "$defs": { "nonNegative": true } }"# },
         },
         methods = { is_valid = true, validate = false, iter_errors = false, evaluate = false }
@@ -39,7 +39,7 @@ impl Validators {
     pub(super) fn new<T: Contract>(compiled: fn(&Value) -> bool) -> Result<Self> {
         let mut registry = Registry::new();
         for schema in nearside::contracts::schemas::ALL {
-            let uri = format!("https://schemas.inderun.dev/1.0/{}.schema.json", schema.name);
+            let uri = format!("https://schemas.nearside.invalid/1.0/{}.schema.json", schema.name);
             registry = registry.add(uri, serde_json::from_str::<Value>(schema.text)?)?;
         }
         let registry = registry.prepare()?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use nearside::Engine;
 use nearside::contracts::{
     ChatMessage, ChatRole, GenerationOptions, NonEmptyString, NonEmptyVec, StreamTerminalOutcome,
-    Temperature, TextRequest,
+    TaskRequest, Temperature, TextRequest,
 };
 use nearside::local_text::{Backend, LocalText, Model};
 use tokio::runtime::Runtime;
@@ -38,11 +38,14 @@ impl Chat {
         let message =
             |(role, text): &(_, String)| Ok(ChatMessage::new(*role, NonEmptyString::new(text)?));
         let messages = NonEmptyVec::new(self.0.iter().map(message).collect::<Result<_>>()?)?;
-        let options = GenerationOptions::new()
-            .with_temperature(Temperature::new(0.0)?)
-            .with_max_output_tokens((max_tokens as u64).try_into()?);
-        Ok(TextRequest::from_messages(messages).with_generation(options))
+        Ok(TextRequest::from_messages(messages).with_generation(greedy(max_tokens)?))
     }
+}
+
+pub(super) fn greedy(max_tokens: usize) -> Result<GenerationOptions> {
+    Ok(GenerationOptions::new()
+        .with_temperature(Temperature::new(0.0)?)
+        .with_max_output_tokens((max_tokens as u64).try_into()?))
 }
 
 #[derive(Debug)]
@@ -127,9 +130,13 @@ impl<'a> Local<'a> {
     }
 
     pub(super) fn answer(&self, chat: &Chat, max_tokens: usize) -> Result<Answer> {
+        self.time(chat.request(max_tokens)?.into())
+    }
+
+    pub(super) fn time(&self, request: TaskRequest) -> Result<Answer> {
         self.runtime.block_on(async {
             let mut stopwatch = Stopwatch::start();
-            let mut events = self.engine.stream(chat.request(max_tokens)?).await?;
+            let mut events = self.engine.stream(request).await?;
             while let Some(event) = events.next().await {
                 event.delta().inspect(|delta| stopwatch.push(delta));
                 match event.outcome() {

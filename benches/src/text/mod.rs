@@ -5,6 +5,7 @@ mod chat;
 #[cfg(feature = "llama-cpp")]
 mod llama_cpp;
 mod prefix;
+mod schema;
 
 use anyhow::{Result, ensure};
 use nearside::contracts::ChatRole;
@@ -13,6 +14,7 @@ use tokio::runtime::Runtime;
 
 use self::chat::{Answer, Chat, Files, Local};
 pub(crate) use self::prefix::run as prefix;
+pub(crate) use self::schema::run as schema;
 use crate::documents::sentences;
 use crate::measure::{interleave, median, settle};
 use crate::report::{Table, Target, figure};

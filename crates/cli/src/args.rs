@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::commands::{ask, documents, explain, lists, prepare, run, speak};
+use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, speak};
 use crate::failure::Outcome;
 use crate::output;
 
@@ -39,8 +39,12 @@ pub(crate) enum Command {
     #[command(after_help = example(&[
         r#"nearside ask "What is the capital of France?""#,
         r#"nearside ask --privacy local_required "Summarise this:" < notes.txt"#,
+        r#"nearside ask "Extract the booking." --schema booking.schema.json < mail.txt"#,
     ]))]
     Ask(ask::Args),
+    /// Have a conversation
+    #[command(after_help = example(&["nearside chat", "nearside chat --model HuggingFaceTB/SmolLM2-1.7B-Instruct"]))]
+    Chat(chat::Args),
     /// Speak a text aloud, or into a file
     #[command(after_help = example(&[
         r#"nearside speak "The train leaves at 10:30." --out train.wav"#,
@@ -62,6 +66,9 @@ pub(crate) enum Command {
     /// List the voices
     #[command(after_help = example(&["nearside voices --locale en"]))]
     Voices(lists::VoicesArgs),
+    /// List, download and delete models and voices
+    #[command(subcommand, after_help = example(&["nearside models list"]))]
+    Models(models::Command),
     /// Download and convert models and voices ahead of their use
     #[command(after_help = example(&[
         "nearside prepare --task text_to_text",
@@ -88,7 +95,7 @@ pub(crate) fn print_completions(shell: Shell) -> Outcome {
     output::bytes(&script)
 }
 
-fn example(lines: &[&str]) -> String {
+pub(crate) fn example(lines: &[&str]) -> String {
     let heading = anstyle::Style::new().bold().underline();
     format!("{heading}Example:{heading:#}\n  {}", lines.join("\n  "))
 }

@@ -48,9 +48,22 @@ impl Failure {
         if error.is_invalid_request() { Self::usage(error) } else { error.into() }
     }
 
-    pub(crate) fn report(self) -> ExitCode {
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.status == CANCELLED
+    }
+
+    /// Whether another request might succeed, which is not so after wrong usage.
+    pub(crate) fn is_of_the_run(&self) -> bool {
+        self.status == 1
+    }
+
+    pub(crate) fn print(&self) {
         self.message.iter().for_each(output::error);
         self.hints.iter().for_each(output::hint);
+    }
+
+    pub(crate) fn report(self) -> ExitCode {
+        self.print();
         ExitCode::from(self.status)
     }
 }

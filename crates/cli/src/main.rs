@@ -14,13 +14,15 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::args::{Cli, Command};
-use crate::commands::{ask, documents, explain, lists, prepare, run, speak};
+use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, speak};
 use crate::failure::Outcome;
 
 fn main() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     let outcome: Outcome = match command {
-        Command::Ask(args) => ask::run(&global, args),
+        Command::Ask(args) => ask::run(&global, &args),
+        Command::Chat(args) => chat::run(&global, &args),
+        Command::Models(command) => models::run(&global, &command),
         Command::Speak(args) => speak::run(&global, args),
         Command::Run(args) => run::whole(&global, &args),
         Command::Stream(args) => run::streamed(&global, &args),

@@ -1,5 +1,7 @@
 //! The engine of one invocation, and Ctrl-C.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use nearside::contracts::{StreamEvent, StreamTerminalOutcome};
 use nearside::{Cancellation, Config, Engine, EventStream};
 
@@ -11,20 +13,26 @@ const INTERRUPTED: &str = "interrupted by Ctrl-C";
 pub(crate) struct Session {
     pub(crate) engine: Engine,
     /// Thrown by Ctrl-C.
-    pub(crate) interrupt: Cancellation,
+    interrupt: Arc<Mutex<Cancellation>>,
 }
 
-/// Builds the engine, does `work` with it, and closes it.
-pub(crate) fn with_engine(global: &Global, work: impl AsyncFnOnce(&Session) -> Outcome) -> Outcome {
+pub(crate) fn config(global: &Global) -> Outcome<Config> {
     let config = global.config.as_ref().map_or_else(Config::discover, Config::load);
-    let config = config.map_err(Failure::usage)?.auto_download(true).offline(global.offline);
-    let session =
-        Session { engine: config.build().map_err(Failure::usage)?, interrupt: Cancellation::new() };
+    Ok(config.map_err(Failure::usage)?.auto_download(true).offline(global.offline))
+}
 
+/// Builds the configured engine, does `work` with it, and closes it.
+pub(crate) fn with_engine(global: &Global, work: impl AsyncFnOnce(&Session) -> Outcome) -> Outcome {
+    with(config(global)?.build().map_err(Failure::usage)?, work)
+}
+
+/// Does `work` with the engine, and closes it.
+pub(crate) fn with(engine: Engine, work: impl AsyncFnOnce(&Session) -> Outcome) -> Outcome {
+    let session = Session { engine, interrupt: Arc::new(Mutex::new(Cancellation::new())) };
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime.map_err(Failure::failed)?;
-    runtime.spawn(listen(session.interrupt.clone()));
+    runtime.spawn(listen(Arc::clone(&session.interrupt)));
     let outcome = runtime.block_on(async {
         let outcome = work(&session).await;
         session.engine.close().await;
@@ -36,8 +44,9 @@ pub(crate) fn with_engine(global: &Global, work: impl AsyncFnOnce(&Session) -> O
 }
 
 /// The first Ctrl-C cancels. A second one ends the process, whatever it is stuck in.
-async fn listen(interrupt: Cancellation) {
+async fn listen(interrupt: Arc<Mutex<Cancellation>>) {
     while tokio::signal::ctrl_c().await.is_ok() {
+        let interrupt = lock(&interrupt);
         if interrupt.is_cancelled() {
             std::process::exit(CANCELLED.into());
         }
@@ -45,12 +54,26 @@ async fn listen(interrupt: Cancellation) {
     }
 }
 
+fn lock(interrupt: &Mutex<Cancellation>) -> MutexGuard<'_, Cancellation> {
+    interrupt.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Session {
+    pub(crate) fn interrupt(&self) -> Cancellation {
+        lock(&self.interrupt).clone()
+    }
+
+    /// Makes the next Ctrl-C a first one again.
+    pub(crate) fn forget_interrupt(&self) {
+        *lock(&self.interrupt) = Cancellation::new();
+    }
+
     /// Waits for a call that has no terminal event to report a cancel with.
     pub(crate) async fn unless_interrupted<T>(&self, call: impl Future<Output = T>) -> Outcome<T> {
+        let interrupt = self.interrupt();
         tokio::select! {
             biased;
-            _ = self.interrupt.cancelled() => Err(Failure::cancelled()),
+            _ = interrupt.cancelled() => Err(Failure::cancelled()),
             result = call => Ok(result),
         }
     }
@@ -61,11 +84,11 @@ impl Session {
         mut events: EventStream,
         mut on_event: impl FnMut(&StreamEvent) -> Outcome,
     ) -> Outcome<StreamTerminalOutcome> {
-        let mut is_cancelled = false;
+        let (interrupt, mut is_cancelled) = (self.interrupt(), false);
         loop {
             let event = tokio::select! {
                 biased;
-                reason = self.interrupt.cancelled(), if !is_cancelled => {
+                reason = interrupt.cancelled(), if !is_cancelled => {
                     is_cancelled = true;
                     events.cancel(reason);
                     continue;

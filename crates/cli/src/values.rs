@@ -4,7 +4,9 @@ use std::num::NonZeroU64;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nearside::contracts::{Constraints, NonEmptyString, OptimizeFor, Preferences, Privacy};
+use nearside::contracts::{
+    CloudPolicy, Constraints, NonEmptyString, OptimizeFor, Preferences, Privacy,
+};
 
 /// The flags that steer routing.
 #[derive(clap::Args)]
@@ -13,6 +15,9 @@ pub(crate) struct Routing {
     /// Where the data may go [default: cloud_allowed]
     #[arg(long, value_name = "LEVEL", value_parser = one_of(Privacy::ALL, Privacy::as_str))]
     pub(crate) privacy: Option<Privacy>,
+    /// Whether a cloud provider may, or must, do the work [default: allowed]
+    #[arg(long, value_name = "POLICY", value_parser = one_of(CloudPolicy::ALL, CloudPolicy::as_str))]
+    cloud: Option<CloudPolicy>,
     /// Keep to the providers of this profile, in its order
     #[arg(long, value_name = "NAME")]
     pub(crate) profile: Option<NonEmptyString>,
@@ -28,6 +33,7 @@ impl Routing {
     pub(crate) fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
         constraints.privacy = self.privacy;
+        constraints.cloud = self.cloud;
         constraints.timeout_ms = self.timeout_ms;
         constraints
     }

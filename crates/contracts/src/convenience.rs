@@ -5,23 +5,60 @@ use serde_json::Value;
 
 use crate::{
     ChatMessage, ChatRole, DecodeError, DiagnosticPayload, ErrorDetails, JsonObject,
-    NonEmptyString, StreamEvent, StreamTerminalOutcome, TaskRequest, TaskResult, TelemetryPayload,
-    TextRequest, runtime,
+    NonEmptyString, SpeechInput, StreamEvent, StreamTerminalOutcome, TaskRequest, TaskResult,
+    TelemetryPayload, TextRequest, runtime,
 };
 
 impl TaskRequest {
-    /// A request to answer `prompt`. To set options, start from [`TextRequest::from_prompt`].
+    /// A request to answer `prompt`. To set options, start from [`TextRequest::prompt`].
     ///
     /// # Errors
     ///
     /// If the prompt is empty.
     pub fn text(prompt: impl Into<String>) -> Result<Self, DecodeError> {
-        let prompt = NonEmptyString::new(prompt).map_err(|error| error.within("prompt"))?;
-        Ok(TextRequest::from_prompt(prompt).into())
+        TextRequest::prompt(prompt).map(Into::into)
     }
 }
 
+impl TextRequest {
+    /// Like [`from_prompt`](Self::from_prompt), for text that is not known to be non-empty.
+    ///
+    /// # Errors
+    ///
+    /// If the prompt is empty.
+    pub fn prompt(prompt: impl Into<String>) -> Result<Self, DecodeError> {
+        member("prompt", prompt).map(Self::from_prompt)
+    }
+}
+
+impl SpeechInput {
+    /// Like [`new`](Self::new), for text that is not known to be non-empty.
+    ///
+    /// # Errors
+    ///
+    /// If the text or the locale is empty.
+    pub fn try_new(
+        text: impl Into<String>,
+        locale: impl Into<String>,
+    ) -> Result<Self, DecodeError> {
+        Ok(Self::new(member("text", text)?, member("locale", locale)?))
+    }
+}
+
+fn member(key: &str, text: impl Into<String>) -> Result<NonEmptyString, DecodeError> {
+    NonEmptyString::new(text).map_err(|error| error.within(key))
+}
+
 impl ChatMessage {
+    /// Like [`new`](Self::new), for text that is not known to be non-empty.
+    ///
+    /// # Errors
+    ///
+    /// If the content is empty.
+    pub fn try_new(role: ChatRole, content: impl Into<String>) -> Result<Self, DecodeError> {
+        Ok(Self::new(role, member("content", content)?))
+    }
+
     /// Instructions for the model.
     pub fn system(content: NonEmptyString) -> Self {
         Self::new(ChatRole::System, content)

@@ -31,6 +31,7 @@
 //!
 //! The `schemars` feature implements `JsonSchema` of schemars 1 for every type.
 
+mod chat;
 mod convenience;
 #[rustfmt::skip]
 mod generated;

@@ -16,6 +16,7 @@ use crate::registry::Occasion;
 use crate::shared::Shared;
 use crate::stream::EventStream;
 use crate::survey::{Explanation, Survey};
+use crate::validate::Admitted;
 use crate::{prepare, provider, run, validate, voices};
 
 /// Routes requests among a set of providers and runs them.
@@ -74,7 +75,7 @@ impl Engine {
 
     /// Plans a request as [`run`](Self::run) would, and runs nothing.
     pub async fn explain(&self, request: impl Into<TaskRequest>) -> Result<Explanation, Error> {
-        let request = self.admit(request.into())?;
+        let request = self.admit(request.into())?.request;
         Ok(Survey::for_request(&self.shared, &request, InteractionMode::Run).await.explain())
     }
 
@@ -131,7 +132,7 @@ impl Engine {
     /// were here, and moves on to the next only if that fails. The request's time limit does not
     /// apply.
     pub async fn prepare_for(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
-        prepare::for_request(&self.shared, self.admit(request.into())?).await
+        prepare::for_request(&self.shared, self.admit(request.into())?.request).await
     }
 
     /// Reads a range of an artifact that the engine holds. A range past the end is cut short.
@@ -145,16 +146,27 @@ impl Engine {
         self.shared.artifacts.remove(id);
     }
 
+    /// Frees the memory of a provider's models, once the runs that use them have ended. The next
+    /// request loads them again. Returns whether there is a provider with this id.
+    pub async fn unload(&self, provider_id: &str) -> bool {
+        let mut providers = self.shared.providers.iter();
+        let Some(found) = providers.find(|it| it.id().as_str() == provider_id) else {
+            return false;
+        };
+        found.provider.unload().await;
+        true
+    }
+
     /// Cancels streams and preparations, waits for runs, and frees models and artifacts. From the
     /// moment that it starts, every clone refuses further calls.
     pub async fn close(&self) {
         self.shared.close().await;
     }
 
-    fn admit(&self, request: TaskRequest) -> Result<TaskRequest, Error> {
+    fn admit(&self, request: TaskRequest) -> Result<Admitted, Error> {
         let checked = self.shared.ensure_open();
         match checked.and_then(|()| validate::task_request(&request, &self.shared)) {
-            Ok(()) => Ok(request),
+            Ok(expectation) => Ok(Admitted { request, expectation }),
             Err(error) => Err(error.with_run(request.request_id())),
         }
     }

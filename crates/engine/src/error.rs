@@ -9,10 +9,15 @@ use nearside_contracts::{
     ValidationIssue,
 };
 
+use crate::cause::Cause;
 use crate::provider::ProviderError;
 use crate::words;
 
 /// Why a request was refused or a run failed.
+///
+/// Its message is complete. For a program that wants the error behind it, `source()` is the
+/// [`ProviderError`], the error of a host service, or that of decoding. An error that was read from
+/// a stream's terminal event has none.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Error(Box<Parts>);
 
@@ -21,6 +26,7 @@ struct Parts {
     /// Everything but the details, which are kept typed.
     wire: IndeRunError,
     details: ErrorDetails,
+    cause: Cause,
 }
 
 impl Error {
@@ -76,13 +82,13 @@ impl Error {
 
     /// The error as a document of the contract.
     pub fn to_wire(&self) -> IndeRunError {
-        let Parts { mut wire, details } = (*self.0).clone();
+        let Parts { mut wire, details, .. } = (*self.0).clone();
         wire.details = (details != ErrorDetails::default()).then(|| JsonObject::from(details));
         wire
     }
 
     pub(crate) fn new(class: ErrorClass, message: impl Into<String>) -> Self {
-        ProviderError::new(class, message).into_error()
+        Self::like(&ProviderError::new(class, message))
     }
 
     /// An error whose class follows from its code. Only a full store is worth another try.
@@ -99,6 +105,7 @@ impl Error {
             | ErrorCode::ArtifactNotFound => ErrorClass::Unavailable,
             ErrorCode::InvalidRequest
             | ErrorCode::OutputMismatch
+            | ErrorCode::ToolRoundLimit
             | ErrorCode::ArtifactDestinationWriteFailed => ErrorClass::Internal,
             _ => ErrorClass::Internal,
         };
@@ -151,6 +158,14 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_source(
+        mut self,
+        source: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        self.0.cause = Cause::new(source);
+        self
+    }
+
     pub(crate) fn with_run(mut self, id: Option<&NonEmptyString>) -> Self {
         self.0.wire.run_id = id.cloned();
         self
@@ -179,13 +194,19 @@ impl Error {
     }
 }
 
+impl Error {
+    fn like(error: &ProviderError) -> Self {
+        let mut wire = IndeRunError::new(error.class(), words::non_empty(error.to_string()));
+        wire.retryable = Some(error.is_retryable());
+        wire.retry_after_ms =
+            error.retry_after().map(|delay| u64::try_from(delay.as_millis()).unwrap_or(u64::MAX));
+        Self(Box::new(Parts { wire, details: ErrorDetails::default(), cause: Cause::default() }))
+    }
+}
+
 impl ProviderError {
     pub(crate) fn into_error(self) -> Error {
-        let mut wire = IndeRunError::new(self.class(), words::non_empty(self.to_string()));
-        wire.retryable = Some(self.is_retryable());
-        wire.retry_after_ms =
-            self.retry_after().map(|delay| u64::try_from(delay.as_millis()).unwrap_or(u64::MAX));
-        Error(Box::new(Parts { wire, details: ErrorDetails::default() }))
+        Error::like(&self).with_source(self)
     }
 }
 
@@ -198,7 +219,11 @@ impl From<OutcomeError> for Error {
         wire.retryable = error.retryable;
         wire.retry_after_ms = error.retry_after_ms;
         wire.provenance = error.provenance;
-        Self(Box::new(Parts { wire, details: details.unwrap_or_default() }))
+        Self(Box::new(Parts {
+            wire,
+            details: details.unwrap_or_default(),
+            cause: Cause::default(),
+        }))
     }
 }
 
@@ -208,6 +233,7 @@ impl From<DecodeError> for Error {
         let message =
             if error.is_syntax() { error.to_string() } else { error.message().to_owned() };
         Self::invalid(vec![ValidationIssue::new(error.pointer(), words::non_empty(message))])
+            .with_source(error)
     }
 }
 
@@ -220,4 +246,8 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.get()
+    }
+}

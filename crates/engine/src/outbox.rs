@@ -2,9 +2,9 @@
 
 use nearside_contracts::{
     ContentDeltaEvent, ContentPayload, ContentSnapshotEvent, DiagnosticEvent, DiagnosticPayload,
-    JsonObject, LifecycleEvent, LifecyclePayload, LifecyclePhase, NonEmptyString, NonNegative,
-    PreparationProgress, PreparationProgressEvent, StreamEvent, StreamRunHandle,
-    StreamTerminalOutcome, TerminalEvent,
+    JsonObject, JsonOutputEvent, JsonPayload, LifecycleEvent, LifecyclePayload, LifecyclePhase,
+    NonEmptyString, NonNegative, PreparationProgress, PreparationProgressEvent, StreamEvent,
+    StreamRunHandle, StreamTerminalOutcome, TerminalEvent, ToolCall, ToolCallEvent,
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -99,6 +99,18 @@ impl Outbox {
         self.text.clone_from(&text);
         if let Some(slot) = slot {
             slot.send(ContentSnapshotEvent::new, ContentPayload::new(text));
+        }
+    }
+
+    pub(crate) async fn tool_call(&mut self, call: ToolCall) {
+        if let Some(slot) = slot(&mut self.channels, &self.run_id).await {
+            slot.send(ToolCallEvent::new, call);
+        }
+    }
+
+    pub(crate) async fn json(&mut self, json: serde_json::Value) {
+        if let Some(slot) = slot(&mut self.channels, &self.run_id).await {
+            slot.send(JsonOutputEvent::new, JsonPayload::new(json));
         }
     }
 

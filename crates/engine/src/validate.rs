@@ -1,24 +1,37 @@
 //! What makes a request invalid, before any provider hears of it.
 
-use std::fmt::Write as _;
-
 use nearside_contracts::{
     CloudPolicy, Constraints, PrepareRequest, Privacy, SpeechInput, TaskRequest, ValidationIssue,
 };
 use nearside_planner::locale;
 use serde_json::Value;
 
+use crate::chat::Expectation;
 use crate::error::Error;
 use crate::shared::Shared;
-use crate::words;
+use crate::{secrets, words};
 
 /// A request with more faults than this gets only the first ones back.
 const MAX_ISSUES: usize = 20;
 
-pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<(), Error> {
+/// A valid request.
+pub(crate) struct Admitted {
+    pub(crate) request: TaskRequest,
+    pub(crate) expectation: Expectation,
+}
+
+/// Validating a chat's schemas compiles them, so this returns them for checking the answer.
+pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Expectation, Error> {
     request.validate()?;
     let mut issues = Issues::default();
-    issues.secrets(serde_json::to_value(request));
+    issues.secrets(serde_json::to_value(request).map(|mut document| {
+        // A chat's own members are fixed. The keys in it are those of schemas and arguments, which
+        // are content as much as the messages are.
+        if let (TaskRequest::Chat(_), Some(chat)) = (request, document.get_mut("chat")) {
+            chat.take();
+        }
+        document
+    }));
     if let Some(constraints) = request.constraints() {
         issues.contradictions(constraints);
     }
@@ -34,7 +47,11 @@ pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<(),
     if let TaskRequest::TextToSpeech(request) = request {
         issues.speech(&request.speech, shared.limits.speech_chars);
     }
-    issues.finish()
+    let mut expectation = Expectation::default();
+    if let TaskRequest::Chat(request) = request {
+        expectation = Expectation::new(&request.chat, &mut |path, fault| issues.add(path, fault));
+    }
+    issues.finish().map(|()| expectation)
 }
 
 pub(crate) fn prepare_request(request: &PrepareRequest) -> Result<(), Error> {
@@ -70,41 +87,11 @@ impl Issues {
     /// Unknown fields may hold anything at any depth, so this looks at the encoded document.
     fn secrets(&mut self, document: serde_json::Result<Value>) {
         match document {
-            Ok(document) => self.secrets_in(&document, &mut String::new()),
+            Ok(document) => secrets::search(&document, &mut |path| {
+                let remedy = "keep it in a credential store and name it by authContextRef";
+                self.add(path, format!("this key looks like a secret; {remedy}"));
+            }),
             Err(error) => self.add("", error.to_string()),
-        }
-    }
-
-    fn secrets_in(&mut self, value: &Value, path: &mut String) {
-        let parent = path.len();
-        match value {
-            Value::Object(fields) => {
-                for (key, value) in fields {
-                    path.push('/');
-                    for character in key.chars() {
-                        match character {
-                            '~' => path.push_str("~0"),
-                            '/' => path.push_str("~1"),
-                            _ => path.push(character),
-                        }
-                    }
-                    if looks_secret(key) {
-                        let remedy = "keep it in a credential store and name it by authContextRef";
-                        self.add(path, format!("this key looks like a secret; {remedy}"));
-                    } else {
-                        self.secrets_in(value, path);
-                    }
-                    path.truncate(parent);
-                }
-            }
-            Value::Array(items) => {
-                for (index, item) in items.iter().enumerate() {
-                    let _ = write!(path, "/{index}");
-                    self.secrets_in(item, path);
-                    path.truncate(parent);
-                }
-            }
-            Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => {}
         }
     }
 
@@ -133,14 +120,4 @@ impl Issues {
             self.add(path, "this is not a BCP 47 language tag, such as `en` or `de-AT`");
         }
     }
-}
-
-fn looks_secret(key: &str) -> bool {
-    let mut key = key.to_lowercase();
-    key.retain(|it| it.is_ascii_alphanumeric());
-    // Keys are short, and `str::contains` takes longer to prepare than this does to search.
-    let has = |word: &str| key.as_bytes().windows(word.len()).any(|part| part == word.as_bytes());
-    ["authorization", "password", "secret"].into_iter().any(has)
-        || (has("api") && has("key"))
-        || key.ends_with("token")
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use crate::blocking::unblock;
-use crate::bundle::validate_name;
+use crate::bundle::{Bundle, Origin, validate_name};
 use crate::checksum::Hasher;
 use crate::lock::Lock;
 use crate::receipt::{self, Receipt};
@@ -50,15 +50,16 @@ impl Store {
     where
         E: From<Error> + Send + 'static,
     {
-        validate_name(name)?;
-        let file = self.layout()?.derived(&inputs.identity, name);
-        let derived = Derived { file: file.clone(), inputs: inputs.fingerprint.clone() };
+        let derived = self.derived(inputs, name)?;
+        let file = derived.file.clone();
+        let note = self.layout()?.derived(&inputs.identity, layout::SOURCE_NOTE);
         // Look before locking, which a read-only cache would not allow.
         let unlocked = derived.clone();
         if unblock(move || unlocked.is_current()).await? {
             return Ok(file);
         }
         let lock = Lock::acquire(&file, || ()).await?;
+        layout::write_record(&note, &inputs.source)?;
         let waiting = Arc::new(());
         let caller = Arc::downgrade(&waiting);
         unblock(move || {
@@ -71,6 +72,63 @@ impl Store {
             Ok(file)
         })
         .await
+    }
+
+    /// The bundle's files and the file `name` that [`derive`](Self::derive) has made from them, if
+    /// all are there but for `original`, which may have been [discarded](Self::discard). It is quick,
+    /// and judges by sizes.
+    pub fn find_derived(
+        &self,
+        bundle: &Bundle,
+        original: &str,
+        name: &str,
+    ) -> Result<Option<(Files, PathBuf)>, Error> {
+        let Some(files) = self.find_without(bundle, Some(original))? else { return Ok(None) };
+        let Derived { file, inputs } = self.derived(&files, name)?;
+        let receipt = Receipt::read(&file).filter(|receipt| receipt.inputs == Some(inputs));
+        let is_whole = receipt.is_some_and(|it| layout::size(&file) == Some(it.stamp.size));
+        Ok(is_whole.then_some((files, file)))
+    }
+
+    /// Like [`find_derived`](Self::find_derived), for use before loading: a file that has been
+    /// touched is hashed again, and deleted if it is corrupt.
+    pub async fn open_derived(
+        &self,
+        bundle: &Bundle,
+        original: &str,
+        name: &str,
+    ) -> Result<Option<(Files, PathBuf)>, Error> {
+        self.verify(bundle, Some(original)).await?;
+        let Some((files, file)) = self.find_derived(bundle, original, name)? else {
+            return Ok(None);
+        };
+        let derived = self.derived(&files, name)?;
+        let check = move || derived.is_current();
+        if !unblock(check.clone()).await? {
+            // Look again under the lock: another process may have just replaced it.
+            let _lock = Lock::acquire(&file, || ()).await?;
+            if !unblock(check).await? {
+                return layout::remove(&file).map(|()| None);
+            }
+        }
+        Ok(Some((files, file)))
+    }
+
+    /// Deletes the cache's copy of the bundle's file `name`, or of its shards, once what was needed
+    /// has been derived from it. A folder's files are the user's own, and are left alone.
+    pub fn discard(&self, bundle: &Bundle, name: &str) -> Result<(), Error> {
+        let (Origin::Hub(_), Some(files)) =
+            (&bundle.source.0, self.find_without(bundle, Some(name))?)
+        else {
+            return Ok(());
+        };
+        files.shards(name).iter().try_for_each(|file| layout::remove(file))
+    }
+
+    fn derived(&self, inputs: &Files, name: &str) -> Result<Derived, Error> {
+        validate_name(name)?;
+        let file = self.layout()?.derived(&inputs.identity, name);
+        Ok(Derived { file, inputs: inputs.fingerprint.clone() })
     }
 }
 

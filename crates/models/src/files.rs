@@ -14,6 +14,8 @@ use crate::{Error, layout, shards};
 pub struct Files {
     dir: PathBuf,
     paths: BTreeMap<String, Vec<PathBuf>>,
+    /// The repository or the folder, for people.
+    pub(crate) source: String,
     /// Names the source. For the hub it does not depend on where the cache is, so that can move.
     pub(crate) identity: String,
     /// Changes when a file does.
@@ -41,13 +43,12 @@ impl Files {
         self.paths.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn in_cache(dir: PathBuf, manifest: &Manifest) -> Self {
+    pub(crate) fn in_cache(repository: &str, dir: PathBuf, manifest: &Manifest) -> Self {
         let paths = manifest.files.iter().map(|(name, entries)| {
             (name.clone(), entries.iter().map(|entry| dir.join(&entry.name)).collect())
         });
-        let fingerprint =
-            key(manifest.entries().map(|entry| format!("{} {}", entry.name, entry.checksum)));
-        Self { paths: paths.collect(), dir, identity: fingerprint.clone(), fingerprint }
+        let (source, fingerprint) = (repository.to_owned(), manifest.fingerprint());
+        Self { paths: paths.collect(), dir, source, identity: fingerprint.clone(), fingerprint }
     }
 
     pub(crate) fn in_folder(folder: &Path, bundle: &Bundle) -> Result<Self, Error> {
@@ -63,7 +64,13 @@ impl Files {
             paths.insert(wanted.name.clone(), found);
         }
         let identity = key([dir.as_os_str().as_encoded_bytes()]);
-        Ok(Self { dir, paths, identity, fingerprint: key(stamps) })
+        Ok(Self {
+            source: dir.display().to_string(),
+            dir,
+            paths,
+            identity,
+            fingerprint: key(stamps),
+        })
     }
 }
 

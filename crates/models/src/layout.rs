@@ -4,6 +4,7 @@
 //! v1/hub/OWNER--NAME/COMMIT/FILE      a verified file
 //! v1/hub/OWNER--NAME/refs/KEY.json    what the hub said of a revision
 //! v1/derived/KEY/FILE                 a file made from others
+//! v1/derived/KEY/source.json          the repository or folder that those are in
 //! ```
 //!
 //! Beside a file are `FILE.receipt`, `FILE.lock` and, until it is whole, `FILE.partial`.
@@ -19,6 +20,8 @@ use crate::bundle::{Bundle, Repo};
 use crate::checksum::key;
 
 const VERSION: &str = "v1";
+pub(crate) const REFS: &str = "refs";
+pub(crate) const SOURCE_NOTE: &str = "source.json";
 
 pub(crate) struct Layout(PathBuf);
 
@@ -35,15 +38,23 @@ impl Layout {
     pub(crate) fn manifest(&self, repo: &Repo, bundle: &Bundle) -> PathBuf {
         let first = bundle.wanted.first().map(|wanted| &wanted.name);
         let name = key([&repo.revision].into_iter().chain(first));
-        self.repo(repo).join("refs").join(name).with_extension("json")
+        self.repo(repo).join(REFS).join(name).with_extension("json")
     }
 
     pub(crate) fn derived(&self, key: &str, name: &str) -> PathBuf {
-        self.0.join("derived").join(key).join(name)
+        self.all_derived().join(key).join(name)
+    }
+
+    pub(crate) fn all_derived(&self) -> PathBuf {
+        self.0.join("derived")
+    }
+
+    pub(crate) fn all_repos(&self) -> PathBuf {
+        self.0.join("hub")
     }
 
     fn repo(&self, repo: &Repo) -> PathBuf {
-        self.0.join("hub").join(repo.name.replace('/', "--"))
+        self.all_repos().join(repo.name.replace('/', "--"))
     }
 }
 
@@ -57,6 +68,17 @@ pub(crate) fn lock(file: &Path) -> PathBuf {
 
 pub(crate) fn receipt(file: &Path) -> PathBuf {
     file.with_added_extension("receipt")
+}
+
+/// Deletes a file and its receipt, if they are there. Its lock stays, since someone may hold it.
+pub(crate) fn remove(file: &Path) -> Result<(), Error> {
+    for path in [file, &receipt(file)] {
+        match fs_err::remove_file(path) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
+            Ok(()) | Err(_) => {}
+        }
+    }
+    Ok(())
 }
 
 /// The size of a file, if there is one.

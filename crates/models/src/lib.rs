@@ -23,12 +23,14 @@
 mod blocking;
 mod bundle;
 mod checksum;
+mod contents;
 mod derive;
 mod download;
 mod error;
 mod files;
 mod hub;
 mod layout;
+mod listing;
 mod lock;
 mod manifest;
 mod receipt;
@@ -37,8 +39,10 @@ mod shards;
 mod store;
 
 pub use bundle::{Bundle, Source};
+pub use contents::CachedFile;
 pub use derive::Draft;
 pub use download::{Download, Progress};
 pub use error::Error;
 pub use files::Files;
+pub use listing::CachedModel;
 pub use store::Store;

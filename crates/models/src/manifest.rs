@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::bundle::{Bundle, Need, Repo, Wanted, is_commit};
-use crate::checksum::Checksum;
+use crate::checksum::{Checksum, key};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Entry {
@@ -55,7 +55,20 @@ impl Manifest {
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.files.values().flatten()
+        self.entries_without(None)
+    }
+
+    /// All but those that stand for the bundle's file `spared`.
+    pub(crate) fn entries_without(&self, spared: Option<&str>) -> impl Iterator<Item = &Entry> {
+        self.files
+            .iter()
+            .filter(move |(name, _)| Some(name.as_str()) != spared)
+            .flat_map(|(_, it)| it)
+    }
+
+    /// Changes when a file does. It names the folder of what is derived from these files.
+    pub(crate) fn fingerprint(&self) -> String {
+        key(self.entries().map(|entry| format!("{} {}", entry.name, entry.checksum)))
     }
 
     pub(crate) fn size(&self) -> u64 {

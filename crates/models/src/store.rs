@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::blocking::unblock;
-use crate::bundle::{Bundle, Origin, Repo};
+use crate::bundle::{Bundle, Origin, Repo, validate_name};
 use crate::download::{Transfer, bytes_present};
 use crate::hub::Hub;
 use crate::layout::{self, Layout};
@@ -13,6 +13,7 @@ use crate::resolve::resolve;
 use crate::{Download, Error, Files, Progress, receipt};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const MAX_PEEK_BYTES: usize = 128 << 20;
 
 /// A cache folder, and the hub that fills it. Making one touches neither disk nor network.
 #[derive(Debug, Clone)]
@@ -47,6 +48,12 @@ impl Store {
         Self { root: Some(folder.into()), hub: Hub::default() }
     }
 
+    /// Keeps its files in another folder.
+    #[must_use]
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { root: Some(folder.into()), ..self }
+    }
+
     /// Uses another hub, such as a mirror.
     #[must_use]
     pub fn endpoint(mut self, url: impl Into<String>) -> Self {
@@ -77,35 +84,13 @@ impl Store {
     ///
     /// `None` means that a fetch is needed. A folder that lacks a file is an error.
     pub fn find(&self, bundle: &Bundle) -> Result<Option<Files>, Error> {
-        bundle.validate()?;
-        match &bundle.source.0 {
-            Origin::Folder(folder) => Files::in_folder(folder, bundle).map(Some),
-            Origin::Hub(repo) => Ok(self
-                .cached(repo, bundle)?
-                .map(|(dir, manifest)| Files::in_cache(dir, &manifest))),
-        }
+        self.find_without(bundle, None)
     }
 
     /// Like [`find`](Self::find), for use before loading: a cached file that was touched since its
     /// download is hashed again, and deleted if it is corrupt.
     pub async fn open(&self, bundle: &Bundle) -> Result<Option<Files>, Error> {
-        bundle.validate()?;
-        if let Origin::Hub(repo) = &bundle.source.0
-            && let Some((dir, manifest)) = self.cached(repo, bundle)?
-        {
-            for entry in manifest.entries() {
-                let (file, checksum) = (dir.join(&entry.name), entry.checksum.clone());
-                let check =
-                    move || Ok::<_, Error>((receipt::is_intact(&file, &checksum, None)?, file));
-                if let (false, file) = unblock(check.clone()).await? {
-                    // Look again under the lock: another process may have just replaced it.
-                    let _lock = Lock::acquire(&file, || ()).await?;
-                    if !unblock(check).await?.0 && file.exists() {
-                        fs_err::remove_file(file)?;
-                    }
-                }
-            }
-        }
+        self.verify(bundle, None).await?;
         self.find(bundle)
     }
 
@@ -166,21 +151,88 @@ impl Store {
             before += entry.size;
         }
         layout::write_record(&layout.manifest(repo, bundle), &manifest)?;
-        Ok(Files::in_cache(dir, &manifest))
+        Ok(Files::in_cache(&repo.name, dir, &manifest))
+    }
+
+    /// Reads the start of a file on the hub, and keeps nothing. `look` sees 1 MiB, then twice as
+    /// much each time, until it makes something of it. `None` if it never does, or if the source is
+    /// a folder.
+    pub async fn peek<T>(
+        &self,
+        bundle: &Bundle,
+        name: &str,
+        mut look: impl FnMut(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
+        bundle.validate()?;
+        validate_name(name)?;
+        let Origin::Hub(repo) = &bundle.source.0 else { return Ok(None) };
+        let url = self.hub.url(repo, &repo.revision, name)?;
+        let mut body = self.hub.get(&url, 0).await?.ok_or_else(|| repo.missing(name))?;
+        let (mut bytes, mut wanted) = (Vec::new(), 1 << 20);
+        while wanted <= MAX_PEEK_BYTES {
+            let Some(chunk) = body.chunk().await? else { return Ok(look(&bytes)) };
+            bytes.extend_from_slice(chunk.as_ref());
+            if bytes.len() >= wanted {
+                wanted = 2 * bytes.len();
+                if let Some(seen) = look(&bytes) {
+                    return Ok(Some(seen));
+                }
+            }
+        }
+        Ok(None)
     }
 
     pub(crate) fn layout(&self) -> Result<Layout, Error> {
         self.dir().map(Layout::new)
     }
 
-    /// The bundle's folder and manifest, if every file is there at its full size.
-    fn cached(&self, repo: &Repo, bundle: &Bundle) -> Result<Option<(PathBuf, Manifest)>, Error> {
+    /// The bundle's files, if all are there but those of the name `spared`.
+    pub(crate) fn find_without(
+        &self,
+        bundle: &Bundle,
+        spared: Option<&str>,
+    ) -> Result<Option<Files>, Error> {
+        bundle.validate()?;
+        match &bundle.source.0 {
+            Origin::Folder(folder) => Files::in_folder(folder, bundle).map(Some),
+            Origin::Hub(repo) => Ok(self
+                .cached(repo, bundle, spared)?
+                .map(|(dir, manifest)| Files::in_cache(&repo.name, dir, &manifest))),
+        }
+    }
+
+    /// Deletes those of the bundle's cached files that are corrupt.
+    pub(crate) async fn verify(&self, bundle: &Bundle, spared: Option<&str>) -> Result<(), Error> {
+        bundle.validate()?;
+        let Origin::Hub(repo) = &bundle.source.0 else { return Ok(()) };
+        let Some((dir, manifest)) = self.cached(repo, bundle, spared)? else { return Ok(()) };
+        for entry in manifest.entries_without(spared) {
+            let (file, checksum) = (dir.join(&entry.name), entry.checksum.clone());
+            let check = move || Ok::<_, Error>((receipt::is_intact(&file, &checksum, None)?, file));
+            if let (false, file) = unblock(check.clone()).await? {
+                // Look again under the lock: another process may have just replaced it.
+                let _lock = Lock::acquire(&file, || ()).await?;
+                if !unblock(check).await?.0 && file.exists() {
+                    fs_err::remove_file(file)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The bundle's folder and manifest, if every file that is not `spared` is there at its full size.
+    fn cached(
+        &self,
+        repo: &Repo,
+        bundle: &Bundle,
+        spared: Option<&str>,
+    ) -> Result<Option<(PathBuf, Manifest)>, Error> {
         let layout = self.layout()?;
         let saved = layout::read_record(&layout.manifest(repo, bundle));
         let Some(manifest) = Manifest::offline(repo, bundle, saved) else { return Ok(None) };
         let dir = layout.snapshot(repo, &manifest.commit);
         let whole = manifest
-            .entries()
+            .entries_without(spared)
             .all(|entry| layout::size(&dir.join(&entry.name)) == Some(entry.size));
         Ok(whole.then_some((dir, manifest)))
     }

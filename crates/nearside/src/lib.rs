@@ -1,9 +1,16 @@
 //! Text generation and speech on the device first, and in the cloud only when a request allows it.
 //!
 //! ```no_run
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Booking {
+//!     guest: String,
+//!     nights: u8,
+//! }
+//!
 //! # #[tokio::main]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let engine = nearside::Config::default().auto_download(true).build()?;
+//! let booking: Booking = engine.extract("A room for Ada Lovelace, for 3 nights.").await?;
 //! println!("{}", engine.generate_text("What is the capital of France?").await?);
 //! engine.speak("Good morning.", "en-GB").await?;
 //! # Ok(())
@@ -40,6 +47,7 @@
 //! | `neural-speech` | Piper voices in this process | yes |
 //! | `system-speech` | The voices of an installed espeak-ng | yes |
 //! | `openai` | Text and speech from OpenAI-compatible servers | yes |
+//! | `structured-output` | The check of answers against schemas, which tools, response schemas and `extract` need | yes |
 //! | `playback` | The device's audio output | yes |
 //! | `keyring` | Keys from the operating system's keychain | yes |
 //! | `llama-cpp` | llama.cpp as the backend of `local-text`; needs cmake and libclang | no |
@@ -53,8 +61,10 @@ pub mod host;
 pub use nearside_contracts as contracts;
 pub use nearside_engine::{
     Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error, EventStream,
-    Explanation, Limits, Speech, TextStream, provider, testing,
+    Explanation, Limits, Options, Speech, TextStream, provider, testing,
 };
+#[cfg(feature = "structured-output")]
+pub use nearside_engine::{ToolAnswer, Toolbox};
 #[cfg(any(feature = "local-text", feature = "neural-speech"))]
 pub use nearside_models as models;
 pub use nearside_planner as planner;

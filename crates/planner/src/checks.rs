@@ -26,6 +26,8 @@ impl<'a> Assessment<'a> {
             (!declared.has_task).then_some(Objection::Task),
             self.terms.profile.filter(|_| self.position.is_none()).map(Objection::Profile),
             with_task(Self::check_inputs),
+            with_task(Self::check_tools),
+            with_task(Self::check_structured_output),
             self.check_mode(),
             with_task(Self::check_delivery),
             with_task(Self::check_locale),
@@ -44,6 +46,17 @@ impl<'a> Assessment<'a> {
     fn check_inputs(&self) -> Option<Objection<'a>> {
         let mut inputs = self.terms.task.inputs.iter().flatten().copied();
         inputs.find(|input| !self.offer.declared.takes(*input)).map(Objection::Input)
+    }
+
+    fn check_tools(&self) -> Option<Objection<'a>> {
+        let supported = self.offer.declared.descriptor.supports.tools;
+        (self.terms.task.tools == Some(true) && !supported).then_some(Objection::Tools)
+    }
+
+    fn check_structured_output(&self) -> Option<Objection<'a>> {
+        let supported = self.offer.declared.descriptor.supports.structured_output;
+        (self.terms.task.structured_output == Some(true) && !supported)
+            .then_some(Objection::StructuredOutput)
     }
 
     fn check_mode(&self) -> Option<Objection<'a>> {

@@ -16,6 +16,12 @@ impl Query {
         let task = match request {
             TaskRequest::TextToSpeech(speech) => speech_task(kind, speech),
             TaskRequest::TextToText(_) => task_on_text(kind),
+            TaskRequest::Chat(request) => {
+                let mut task = task_on_text(kind);
+                task.tools = request.chat.involves_tools().then_some(true);
+                task.structured_output = request.chat.response_format.is_some().then_some(true);
+                task
+            }
             // An arm of its own, so that clippy points here when a kind is added.
             _ => task_on_text(kind),
         };

@@ -50,6 +50,10 @@ impl Assessment<'_> {
                 list(out, ", which lists ", profile.target_ids.iter().map(|id| &**id))
             }
             Objection::Input(input) => write!(out, "takes no {input} input for {kind}"),
+            Objection::Tools => out.write_str("does not call tools, and the request involves some"),
+            Objection::StructuredOutput => out.write_str(
+                "cannot keep to JSON or a schema, and the request has a `responseFormat`",
+            ),
             Objection::Run => {
                 write!(out, "does not support `run` for {kind}")?;
                 out.write_str(if offer.streaming() { "; use `stream`" } else { "" })

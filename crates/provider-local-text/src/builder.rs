@@ -4,9 +4,8 @@ use std::sync::Arc;
 use nearside_models::Store;
 
 use crate::runtime::Runtime;
-use crate::{Backend, LocalText, Model};
-
-const DEFAULT_WINDOW: usize = 4096;
+use crate::shelf::Shelf;
+use crate::{Backend, LocalText, Model, Quantization};
 
 /// The settings of a [`LocalText`].
 #[derive(Debug, Clone)]
@@ -16,7 +15,9 @@ pub struct LocalTextBuilder {
     model: Model,
     store: Store,
     backend: Backend,
-    window: usize,
+    window: Option<usize>,
+    quantization: Option<Quantization>,
+    keep_original: bool,
     auto_download: bool,
 }
 
@@ -27,7 +28,9 @@ impl LocalTextBuilder {
             model: Model::default(),
             store: Store::from_env(),
             backend: Backend::default(),
-            window: DEFAULT_WINDOW,
+            window: None,
+            quantization: None,
+            keep_original: false,
             auto_download: false,
         }
     }
@@ -47,10 +50,25 @@ impl LocalTextBuilder {
         Self { backend, ..self }
     }
 
-    /// Sets how many tokens a prompt and its answer may have together. The default is 4,096, and the
-    /// model's own limit holds if it is lower. Memory grows with it.
+    /// Sets how many tokens a prompt and its answer may have together, up to the model's own limit.
+    ///
+    /// The default is that limit, or as many tokens as 4 GiB of KV cache hold if they are fewer, but
+    /// at least 4,096. The memory is taken only as a conversation grows.
     pub fn context_window(self, tokens: NonZeroU32) -> Self {
-        Self { window: tokens.get() as usize, ..self }
+        Self { window: Some(tokens.get() as usize), ..self }
+    }
+
+    /// Chooses what a checkpoint is converted to. The default is a conversion that the cache has,
+    /// or else 8 bits. A GGUF file is run as it is.
+    pub fn quantization(self, quantization: Quantization) -> Self {
+        Self { quantization: Some(quantization), ..self }
+    }
+
+    /// Keeps the weights that it downloads once they are converted, so that another
+    /// [`quantization`](Self::quantization) needs no download. Off by default: they are twice the
+    /// size of their conversion.
+    pub fn keep_original(self, keep_original: bool) -> Self {
+        Self { keep_original, ..self }
     }
 
     /// Lets the model be downloaded when it is first needed. Off by default.
@@ -60,11 +78,15 @@ impl LocalTextBuilder {
 
     /// Makes the provider. This reads no file; whatever is wrong with the model shows in its check.
     pub fn build(self) -> LocalText {
-        let Self { id, model, store, backend, window, auto_download } = self;
+        let Self { id, model, store, backend, window, quantization, keep_original, auto_download } =
+            self;
+        let shelf =
+            |model| Shelf { model, store: store.clone(), backend, quantization, keep_original };
+        let stand_in = model.stand_in.clone().map(|older| shelf(*older));
         LocalText {
             id,
             auto_download,
-            runtime: Arc::new(Runtime::new(model, store, backend, window)),
+            runtime: Arc::new(Runtime::new(shelf(model), stand_in, window)),
         }
     }
 }

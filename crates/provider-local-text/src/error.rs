@@ -34,10 +34,14 @@ impl From<std::io::Error> for Error {
     }
 }
 
-impl From<candle_core::Error> for Error {
-    fn from(error: candle_core::Error) -> Self {
-        // With RUST_BACKTRACE set, candle prints a backtrace below its message.
-        Self::failed(error.to_string().lines().next().unwrap_or_default())
+impl From<nearside_transformer::Error> for Error {
+    fn from(error: nearside_transformer::Error) -> Self {
+        use nearside_transformer::Error::{Failed, Io};
+        match error {
+            Io(error) => error.into(),
+            Failed(cause) => Self::Failed(cause),
+            unusable => Self::Unusable(unusable.to_string()),
+        }
     }
 }
 

@@ -12,20 +12,30 @@
 //! # }
 //! ```
 //!
-//! Models run on candle. The `llama-cpp` feature adds llama.cpp, which takes any GGUF file.
+//! It serves `text_to_text` and `chat`, with tools and response schemas. Models run on the pure Rust
+//! of `nearside-transformer`. The `llama-cpp` feature adds llama.cpp, which takes any GGUF file.
 
 mod backend;
 mod builder;
+mod calls;
 mod chat;
-mod checkpoint;
+mod conversation;
 mod error;
 mod generation;
+mod grammar;
+mod load;
 mod model;
 mod provider;
 mod runtime;
+mod shelf;
+mod template;
+#[cfg(test)]
+mod testing;
+mod vocabulary;
 
 pub use backend::Backend;
 pub use builder::LocalTextBuilder;
 pub use model::Model;
 pub use nearside_models::Store;
+pub use nearside_transformer::Quantization;
 pub use provider::LocalText;

@@ -3,22 +3,27 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use nearside_engine::provider::Role;
 use nearside_models::{Bundle, Source};
+use nearside_transformer::Checkpoint;
 
-use crate::chat::Message;
-use crate::checkpoint::{
-    CONFIG, GENERATION_CONFIG, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS,
-};
+use crate::conversation::{Conversation, Message};
 
-/// A language model, and where it comes from. The default is [`smollm2_360m`](Self::smollm2_360m).
+/// The weights of a checkpoint, in this file or in shards that are named after it.
+pub(crate) const WEIGHTS: &str = "model.safetensors";
+
+/// A language model, and where it comes from.
 ///
-/// A repository or a folder holds a Llama-architecture chat model as `transformers` saves it. A
-/// GGUF file may hold any architecture, and needs the `llama-cpp` feature.
+/// A repository or a folder holds a chat model as `transformers` saves it. It, or a GGUF file, may be
+/// a dense model of the families Llama, Mistral, Qwen2, Qwen3, Granite 3 and 4, Gemma 3, Phi-3 and
+/// SmolLM3. With the `llama-cpp` feature a GGUF file may have any architecture.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Model {
     pub(crate) name: String,
     pub(crate) bundle: Bundle,
     pub(crate) format: Format,
+    /// Answers in its place while only that one is on the device.
+    pub(crate) stand_in: Option<Box<Self>>,
     /// For a conversation that has none, in place of the template's own.
     system_message: Option<&'static str>,
 }
@@ -32,17 +37,61 @@ pub(crate) enum Format {
         settings: Bundle,
     },
     Gguf {
-        file: String,
+        parts: Vec<String>,
     },
 }
 
+/// [`granite_4_350m`](Self::granite_4_350m). On a device that has only
+/// [`smollm2_360m`](Self::smollm2_360m) and can't download, that one answers, with a warning.
 impl Default for Model {
     fn default() -> Self {
-        Self::smollm2_360m()
+        Self { stand_in: Some(Box::new(Self::smollm2_360m())), ..Self::granite_4_350m() }
     }
 }
 
 impl Model {
+    /// IBM's Granite 4.0 350M: a download of 712 MB. It was trained to call tools, in 12 languages.
+    pub fn granite_4_350m() -> Self {
+        let repository = "ibm-granite/granite-4.0-350m";
+        let files = [
+            (
+                Checkpoint::CONFIG,
+                1764,
+                "089690e22b9eafadcdd385afa5b6f3ea2446674ff5398c71df23be059d7c795d",
+            ),
+            (
+                Checkpoint::GENERATION_CONFIG,
+                147,
+                "7c04cb9d2ba771f7528fba5a7104999cdaf7566d02b5fbd58472829f62716177",
+            ),
+            (
+                Checkpoint::TEMPLATE,
+                6418,
+                "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce",
+            ),
+            (
+                Checkpoint::TOKENIZER_CONFIG,
+                17_659,
+                "a5ec5daab12ba090a90f3dd169c8f9c275557013a87b9c1258dc7cb497a35c86",
+            ),
+            (
+                Checkpoint::TOKENIZER,
+                7_153_421,
+                "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253",
+            ),
+            (
+                WEIGHTS,
+                704_786_224,
+                "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc",
+            ),
+        ];
+        let bundle =
+            Bundle::new(Source::hub(repository, "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"));
+        let bundle =
+            files.into_iter().fold(bundle, |it, (name, size, hash)| it.pinned(name, size, hash));
+        Self::new(repository.to_owned(), bundle, Format::Pinned)
+    }
+
     /// SmolLM2-360M-Instruct: a download of 726 MB.
     pub fn smollm2_360m() -> Self {
         let model = Self::smollm2(
@@ -69,9 +118,7 @@ impl Model {
     /// built-in model gives that model.
     pub fn hub(repository: impl Into<String>) -> Self {
         let repository = repository.into();
-        let built_in = [Self::smollm2_360m(), Self::smollm2_135m()]
-            .into_iter()
-            .find(|model| model.name == repository);
+        let built_in = Self::built_in().into_iter().find(|model| model.name == repository);
         built_in.unwrap_or_else(|| Self::hub_at(repository, "main"))
     }
 
@@ -105,47 +152,98 @@ impl Model {
         Self::single_file(format!("{repository}/{file}"), Source::hub(repository, revision), file)
     }
 
-    /// The conversation as this model is to see it.
-    pub(crate) fn conversation(&self, mut messages: Vec<Message>) -> Vec<Message> {
-        let role = "system";
-        if let Some(content) = self.system_message
-            && messages.first().is_none_or(|first| first.role != role)
-        {
-            messages.insert(0, Message { role, content: content.to_owned() });
+    /// The model that a person means by `name`:
+    ///
+    /// | `name` | Model |
+    /// |---|---|
+    /// | a folder or a file that exists, or what starts like a path | [`folder`](Self::folder), or [`gguf`](Self::gguf) for a file |
+    /// | `owner/name`, `owner/name@revision` | [`hub`](Self::hub), [`hub_at`](Self::hub_at) |
+    /// | either of those, then `/FILE.gguf` | [`hub_gguf`](Self::hub_gguf) |
+    /// | a built-in model's name without its owner | that model |
+    pub fn named(name: impl AsRef<Path>) -> Self {
+        let path = name.as_ref();
+        let is_gguf = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gguf"));
+        let is_local =
+            path.exists() || path.is_absolute() || path.starts_with(".") || path.starts_with("..");
+        let parts: Vec<_> =
+            path.to_str().filter(|_| !is_local).unwrap_or_default().splitn(3, '/').collect();
+        let at = |owner, name: &str| match name.split_once('@') {
+            Some((name, revision)) => (format!("{owner}/{name}"), Some(revision.to_owned())),
+            None => (format!("{owner}/{name}"), None),
+        };
+        match parts[..] {
+            [owner, name, file] if is_gguf => {
+                let (repository, revision) = at(owner, name);
+                Self::hub_gguf(repository, revision.unwrap_or_else(|| "main".to_owned()), file)
+            }
+            _ if path.is_file() || is_gguf && !path.is_dir() => Self::gguf(path),
+            [owner, name] => match at(owner, name) {
+                (repository, Some(revision)) => Self::hub_at(repository, revision),
+                (repository, None) => Self::hub(repository),
+            },
+            _ => {
+                let is_meant = |model: &Self| {
+                    model
+                        .name
+                        .split_once('/')
+                        .is_some_and(|(_, it)| it.eq_ignore_ascii_case(parts[0]))
+                };
+                let built_in =
+                    Self::built_in().into_iter().find(is_meant).filter(|_| parts.len() == 1);
+                built_in.unwrap_or_else(|| Self::folder(path))
+            }
         }
-        messages
+    }
+
+    /// The conversation as this model is to see it.
+    pub(crate) fn introduce(&self, mut conversation: Conversation) -> Conversation {
+        if let Some(content) = self.system_message
+            && conversation.messages.first().is_none_or(|first| first.role != Role::System)
+        {
+            conversation.messages.insert(0, Message::new(Role::System, content));
+        }
+        conversation
+    }
+
+    fn built_in() -> [Self; 3] {
+        [Self::granite_4_350m(), Self::smollm2_360m(), Self::smollm2_135m()]
+    }
+
+    fn new(name: String, bundle: Bundle, format: Format) -> Self {
+        Self { name, bundle, format, stand_in: None, system_message: None }
     }
 
     fn smollm2(repository: &str, commit: &str, config: (u64, &str), weights: (u64, &str)) -> Self {
         let bundle = Bundle::new(Source::hub(repository, commit))
-            .pinned(CONFIG, config.0, config.1)
+            .pinned(Checkpoint::CONFIG, config.0, config.1)
             .pinned(
-                TOKENIZER_CONFIG,
+                Checkpoint::TOKENIZER_CONFIG,
                 3764,
                 "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df",
             )
             .pinned(
-                TOKENIZER,
+                Checkpoint::TOKENIZER,
                 2_104_556,
                 "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
             )
             .pinned(WEIGHTS, weights.0, weights.1);
-        Self { name: repository.to_owned(), bundle, format: Format::Pinned, system_message: None }
+        Self::new(repository.to_owned(), bundle, Format::Pinned)
     }
 
     fn checkpoint(name: String, source: Source) -> Self {
         let settings = Bundle::new(source)
-            .file(CONFIG)
-            .optional(TOKENIZER_CONFIG)
-            .optional(GENERATION_CONFIG)
-            .optional(TEMPLATE);
-        let bundle = settings.clone().file(TOKENIZER).safetensors(WEIGHTS);
-        Self { name, bundle, format: Format::Checkpoint { settings }, system_message: None }
+            .file(Checkpoint::CONFIG)
+            .optional(Checkpoint::TOKENIZER_CONFIG)
+            .optional(Checkpoint::GENERATION_CONFIG)
+            .optional(Checkpoint::TEMPLATE);
+        let bundle = settings.clone().file(Checkpoint::TOKENIZER).safetensors(WEIGHTS);
+        Self::new(name, bundle, Format::Checkpoint { settings })
     }
 
     fn single_file(name: String, source: Source, file: String) -> Self {
-        let bundle = gguf_parts(&file).into_iter().fold(Bundle::new(source), Bundle::file);
-        Self { name, bundle, format: Format::Gguf { file }, system_message: None }
+        let parts = gguf_parts(&file);
+        let bundle = parts.iter().fold(Bundle::new(source), Bundle::file);
+        Self::new(name, bundle, Format::Gguf { parts })
     }
 }
 
@@ -184,14 +282,41 @@ mod tests {
     }
 
     #[test]
-    fn the_default_models_system_message_gives_way_to_the_callers() {
+    fn a_models_system_message_gives_way_to_the_callers() {
         let contents = |model: Model, role| {
-            let messages = model.conversation(vec![Message { role, content: "Hi".to_owned() }]);
+            let messages = vec![Message::new(role, "Hi")];
+            let messages =
+                model.introduce(Conversation { messages, ..Default::default() }).messages;
             messages.into_iter().map(|message| message.content).collect::<Vec<_>>()
         };
-        assert_eq!(contents(Model::default(), "user"), ["You are a helpful assistant.", "Hi"]);
-        assert_eq!(contents(Model::default(), "system"), ["Hi"]);
-        assert_eq!(contents(Model::folder("other"), "user"), ["Hi"]);
+        assert_eq!(
+            contents(Model::smollm2_360m(), Role::User),
+            ["You are a helpful assistant.", "Hi"]
+        );
+        assert_eq!(contents(Model::smollm2_360m(), Role::System), ["Hi"]);
+        assert_eq!(contents(Model::folder("other"), Role::User), ["Hi"]);
+    }
+
+    #[test]
+    fn a_name_is_taken_as_a_person_means_it() {
+        let cases = [
+            ("ibm-granite/granite-4.0-350m", Model::granite_4_350m()),
+            ("smollm2-135m-instruct", Model::smollm2_135m()),
+            ("a/b", Model::hub_at("a/b", "main")),
+            ("a/b@v1", Model::hub_at("a/b", "v1")),
+            ("a/b/q/c.gguf", Model::hub_gguf("a/b", "main", "q/c.gguf")),
+            ("a/b@v1/c.gguf", Model::hub_gguf("a/b", "v1", "c.gguf")),
+            ("src/chat", Model::folder("src/chat")),
+            ("src/lib.rs", Model::gguf("src/lib.rs")),
+            ("./a/b", Model::folder("./a/b")),
+            ("/a/b/c.gguf", Model::gguf("/a/b/c.gguf")),
+            ("a/c.GGUF", Model::gguf("a/c.GGUF")),
+            ("absent", Model::folder("absent")),
+            ("", Model::folder("")),
+        ];
+        for (name, expected) in cases {
+            assert_eq!(Model::named(name), expected, "{name}");
+        }
     }
 
     #[test]

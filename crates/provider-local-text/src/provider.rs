@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use nearside_engine::contracts::{
     FinishReason, GenerationOptions, NonEmptyString, ProviderDynamicCapabilities,
-    ProviderReadiness, ProviderTaskAvailability, ProviderType, TaskKind, Usage,
+    ProviderReadiness, ProviderTaskAvailability, ProviderType, TaskKind, Usage, WarningCode,
 };
 use nearside_engine::provider::{
     Attempt, Check, Completion, Declaration, Download, Preparation, Provider, ProviderError,
@@ -14,11 +14,12 @@ use nearside_engine::provider::{
 };
 
 use crate::LocalTextBuilder;
-use crate::chat::Message;
+use crate::conversation::Conversation;
 use crate::error::Error;
-use crate::generation::{Finish, Options};
+use crate::generation::{Delta, Finish, Options};
 use crate::model::Format;
 use crate::runtime::{Runtime, State};
+use crate::shelf::Shelf;
 
 /// A provider of text that runs one model in this process. Clones share the loaded model.
 #[derive(Clone)]
@@ -49,7 +50,13 @@ impl LocalText {
         if self.auto_download {
             self.runtime.download(|_| ()).await?;
         }
-        Ok(self.runtime.gguf().await?.1)
+        Ok(self.runtime.convert().await?.gguf().to_owned())
+    }
+
+    /// Deletes the cache's copy of the weights as they were downloaded, if they have been converted.
+    /// A folder of the user's own is left alone.
+    pub async fn discard_original(&self) -> Result<(), ProviderError> {
+        Ok(self.runtime.shelf.discard_original().await?)
     }
 }
 
@@ -61,7 +68,7 @@ impl Default for LocalText {
 
 impl fmt::Debug for LocalText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Runtime { model, backend, .. } = &*self.runtime;
+        let Shelf { model, backend, .. } = &self.runtime.shelf;
         f.debug_struct("LocalText")
             .field("id", &self.id)
             .field("model", &model.name)
@@ -74,7 +81,9 @@ impl fmt::Debug for LocalText {
 impl Provider for LocalText {
     fn declare(&self) -> Declaration {
         Declaration::text(&self.id, ProviderType::Local)
-            .model(&self.runtime.model.name)
+            .tools()
+            .structured_output()
+            .model(&self.runtime.shelf.model.name)
             .preparable()
             .auto_download(self.auto_download)
     }
@@ -87,54 +96,89 @@ impl Provider for LocalText {
             Ok(State::Loaded) => ProviderReadiness::Ready,
             Err(error) => return unavailable(error.to_string()),
         };
-        let kind = NonEmptyString::new(TaskKind::TextToText.as_str());
-        let task = kind.map(|kind| ProviderTaskAvailability::new(kind).with_readiness(readiness));
-        ProviderDynamicCapabilities::new(true).with_task_capabilities(Vec::from_iter(task))
+        let kinds =
+            [TaskKind::TextToText, TaskKind::Chat].map(|kind| NonEmptyString::new(kind.as_str()));
+        let task = |kind| ProviderTaskAvailability::new(kind).with_readiness(readiness);
+        let tasks: Vec<_> = kinds.into_iter().flatten().map(task).collect();
+        ProviderDynamicCapabilities::new(true).with_task_capabilities(tasks)
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
-        let messages = attempt
-            .conversation()
-            .map(|(role, content)| Message { role: role.as_str(), content: content.to_owned() });
-        let messages = self.runtime.model.conversation(messages.collect());
+        let loaded = self.runtime.load().await?;
+        let conversation = loaded.model.introduce(Conversation::of(attempt));
         let options = attempt.generation().map(options).unwrap_or_default();
-        let generator = self.runtime.load().await?;
-        let outcome = generator.generate(messages, options, |delta| attempt.text(delta)).await?;
-
-        let reason = match outcome.finish {
-            Finish::Stop => FinishReason::Stop,
-            Finish::Length => FinishReason::Length,
+        let emit = |delta| async move {
+            match delta {
+                Delta::Text(text) => attempt.text(text).await,
+                Delta::Calling => attempt.calling().await,
+            }
         };
+        let outcome = loaded.generator.generate(conversation, options, emit).await?;
+
+        let mut completion = match outcome.finish {
+            Finish::Stop => Completion::new(FinishReason::Stop),
+            Finish::Length => Completion::new(FinishReason::Length),
+            Finish::Cycle => Completion::new(FinishReason::Length).with_warning(
+                WarningCode::Repetition,
+                "The answer was ended early, because the model kept repeating itself.",
+            ),
+        };
+        for call in outcome.calls {
+            completion = completion.with_tool_call("", call.name, call.arguments);
+        }
+        let (used, wanted) = (&loaded.model.name, &self.runtime.shelf.model.name);
+        if used != wanted {
+            let advice = format!(
+                "{used} answered, because the default model is not on this device. \
+                 Get it with `nearside models pull {wanted}`, or allow the provider to download."
+            );
+            completion = completion.with_warning(WarningCode::OlderModel, advice);
+        }
         let (input, output) = (outcome.prompt_tokens as u64, outcome.answer_tokens as u64);
         let usage = Usage::new()
             .with_input_tokens(input)
             .with_output_tokens(output)
             .with_total_tokens(input + output);
-        Ok(Completion::new(reason).with_usage(usage).with_model(&self.runtime.model.name))
+        Ok(completion.with_usage(usage).with_model(used))
     }
 
     async fn download(&self, _target: &Target) -> Option<Download> {
-        let Runtime { model, store, .. } = &*self.runtime;
+        let shelf @ Shelf { model, store, .. } = &self.runtime.shelf;
         // An error here is one that `prepare` will meet too, and report.
-        if store.open(&model.bundle).await.ok()?.is_some() {
+        if shelf.is_stocked(true).await.ok()? {
             return None;
         }
         // Only the hub knows the size of a model that is not pinned.
-        if model.format != Format::Pinned {
-            return Some(Download::new(&model.name, store.dir().ok()?));
-        }
-        let plan = store.plan(&model.bundle).await.ok()??;
-        Some(Download::new(plan.name, plan.destination).with_bytes(plan.total_bytes))
+        let download = if model.format == Format::Pinned {
+            let plan = store.plan(&model.bundle).await.ok()??;
+            Download::new(plan.name, plan.destination).with_bytes(plan.total_bytes)
+        } else {
+            Download::new(&model.name, store.dir().ok()?)
+        };
+        Some(if self.runtime.stand_in(true).await.is_some() {
+            download.optional()
+        } else {
+            download
+        })
     }
 
     async fn prepare(&self, preparation: &Preparation) -> Result<(), ProviderError> {
         let progress = preparation.progress();
+        let mut downloaded = Ok(());
         if preparation.may_download() {
-            self.runtime.download(|now| progress.downloading(now.done, Some(now.total))).await?;
+            downloaded =
+                self.runtime.download(|now| progress.downloading(now.done, Some(now.total))).await;
         }
-        progress.working();
-        self.runtime.load().await?;
-        Ok(())
+        // Once the stand-in is loaded, no request waits for the download to fail again.
+        if downloaded.is_ok() || self.runtime.stand_in(false).await.is_some() {
+            progress.working();
+            self.runtime.load().await?;
+        }
+        Ok(downloaded?)
+    }
+
+    async fn unload(&self) {
+        self.runtime.unload().await;
     }
 
     async fn close(&self) {
@@ -158,7 +202,9 @@ impl From<Error> for ProviderError {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         match error {
-            Error::Store(error) => Self::unavailable(message).with_retryable(error.is_retryable()),
+            Error::Store(error) => {
+                Self::unavailable(message).with_retryable(error.is_retryable()).with_source(error)
+            }
             Error::NotPrepared(_) | Error::Unusable(_) => {
                 Self::unavailable(message).with_retryable(false)
             }

@@ -109,6 +109,12 @@ impl Provider for NeuralSpeech {
         entry.prepare(preparation).await.map_err(|fault| fault.into_error(&entry.id))
     }
 
+    async fn unload(&self) {
+        for entry in &self.entries {
+            entry.model.unload().await;
+        }
+    }
+
     async fn close(&self) {
         for entry in &self.entries {
             entry.model.unload().await;

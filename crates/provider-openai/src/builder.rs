@@ -23,6 +23,8 @@ pub struct OpenAiBuilder {
     model: String,
     placement: ProviderType,
     requires_key: bool,
+    tools: bool,
+    structured_output: bool,
     timeout: Option<Duration>,
     price: Option<ProviderPrice>,
     voices: Option<Vec<ProviderVoice>>,
@@ -44,6 +46,8 @@ impl OpenAi {
             model: model.into(),
             placement: ProviderType::Cloud,
             requires_key: false,
+            tools: true,
+            structured_output: true,
             timeout: None,
             price: None,
             voices: None,
@@ -63,6 +67,17 @@ impl OpenAiBuilder {
     /// Fails a request whose auth context has no key for this provider, without sending it.
     pub fn requires_key(self, requires_key: bool) -> Self {
         Self { requires_key, ..self }
+    }
+
+    /// Says whether the model can call tools. If not, requests with tools pass it by. On by default.
+    pub fn tools(self, tools: bool) -> Self {
+        Self { tools, ..self }
+    }
+
+    /// Says whether the server takes `response_format`. If not, requests for JSON pass it by. On by
+    /// default.
+    pub fn structured_output(self, structured_output: bool) -> Self {
+        Self { structured_output, ..self }
     }
 
     /// Limits the wait for the first text or sound. Past it, the run falls back.
@@ -105,7 +120,13 @@ impl OpenAiBuilder {
         )?;
 
         let (declaration, task) = match self.voices {
-            None => (Declaration::text(self.id, self.placement), Task::Text(Chat::default())),
+            None => {
+                let declaration = Declaration::text(self.id, self.placement).chat().edit(|it| {
+                    it.supports.tools = self.tools;
+                    it.supports.structured_output = self.structured_output;
+                });
+                (declaration, Task::Text(Chat::default()))
+            }
             Some(voices) => (
                 Declaration::speech(self.id, self.placement).media_types(speech::media_types()),
                 Task::Speech(catalog(voices, self.placement)?),

@@ -26,6 +26,9 @@ pub(crate) const ERROR_BODY_WAIT: Duration = Duration::from_secs(1);
 /// The most characters that a message quotes of a reply or a URL.
 pub(crate) const QUOTED_CHARS: usize = 300;
 
+/// The most tool calls in one answer.
+pub(crate) const TOOL_CALLS: usize = 1024;
+
 /// How many connections stay open after a burst of requests.
 pub(crate) const IDLE_CONNECTIONS: usize = 64;
 

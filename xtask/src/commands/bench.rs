@@ -14,8 +14,18 @@ pub(crate) struct Bench {
 }
 
 /// Known here too, so that a typing mistake does not have to wait for a release build.
-const GROUPS: [&str; 9] =
-    ["decode", "plan", "stream", "litellm", "text", "llama-cpp", "prefix", "speech", "scale"];
+const GROUPS: [&str; 10] = [
+    "decode",
+    "plan",
+    "stream",
+    "litellm",
+    "text",
+    "llama-cpp",
+    "prefix",
+    "schema",
+    "speech",
+    "scale",
+];
 
 impl Bench {
     pub(crate) fn run(self) -> Result<ExitCode> {

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use nearside::Explanation;
-use nearside::contracts::RejectionCode;
+use nearside::contracts::TaskRequest;
 
+use super::prepare;
 use crate::args::Global;
 use crate::failure::{Failure, Outcome};
-use crate::{input, output, session};
+use crate::session::{self, Session};
+use crate::{input, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -19,29 +21,25 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
-    let refuse = |error: nearside::Error| {
-        let printed = if args.json { output::json(&error.to_wire()) } else { Ok(()) };
-        printed.err().unwrap_or_else(|| error.into())
-    };
-    let request = input::request(&args.file)?.map_err(refuse)?;
-    session::with_engine(global, async |session| {
-        let explanation = session.unless_interrupted(session.engine.explain(request)).await?;
-        let explanation = explanation.map_err(refuse)?;
-        if args.json { output::json(&explanation.plan) } else { table(&explanation) }?;
+    let request = input::request(&args.file)?.map_err(|error| refuse(error, args.json))?;
+    session::with_engine(global, async |session| show(session, request, args.json).await)
+}
 
-        let plan = explanation.plan;
-        let only_needs_preparing = plan.rejected_providers.iter().any(|rejected| {
-            rejected.reasons.iter().all(|reason| reason.code == RejectionCode::NotReady)
-        });
-        if only_needs_preparing {
-            output::hint("`nearside prepare` makes a provider that is `not_ready` a candidate");
-        }
-        if plan.candidates.is_empty() {
-            Err(Failure::failed(plan.explanation.summary))
-        } else {
-            Ok(())
-        }
-    })
+pub(super) async fn show(session: &Session, request: TaskRequest, json: bool) -> Outcome {
+    let explanation = session.unless_interrupted(session.engine.explain(request)).await?;
+    let explanation = explanation.map_err(|error| refuse(error, json))?;
+    if json { output::json(&explanation.plan) } else { table(&explanation) }?;
+
+    let plan = explanation.plan;
+    if plan.rejected_providers.iter().any(prepare::is_all_it_needs) {
+        output::hint("`nearside prepare` makes a provider that is `not_ready` a candidate");
+    }
+    if plan.candidates.is_empty() { Err(Failure::failed(plan.explanation.summary)) } else { Ok(()) }
+}
+
+fn refuse(error: nearside::Error, json: bool) -> Failure {
+    let printed = if json { output::json(&error.to_wire()) } else { Ok(()) };
+    printed.err().unwrap_or_else(|| error.into())
 }
 
 fn table(Explanation { plan, standings, .. }: &Explanation) -> Outcome {

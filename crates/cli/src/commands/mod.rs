@@ -1,9 +1,12 @@
 //! The subcommands, each with its arguments.
 
+mod answer;
 pub(crate) mod ask;
+pub(crate) mod chat;
 pub(crate) mod documents;
 pub(crate) mod explain;
 pub(crate) mod lists;
+pub(crate) mod models;
 pub(crate) mod prepare;
 pub(crate) mod run;
 mod save;

@@ -2,9 +2,10 @@
 
 use nearside::EventStream;
 use nearside::contracts::{
-    NonEmptyString, PreparationItem, PreparationStatus, PrepareRequest, PrepareVoice, TaskKind,
-    TaskOutput, TaskRequest,
+    NonEmptyString, PreparationItem, PreparationStatus, PrepareRequest, PrepareVoice,
+    RejectedProvider, RejectionCode, TaskKind, TaskOutput, TaskRequest,
 };
+use nearside::local_text::LocalText;
 
 use crate::args::Global;
 use crate::failure::{Failure, Outcome};
@@ -47,6 +48,42 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
         }
         if items.iter().any(is_ready) { Ok(()) } else { Err(Failure::failed("nothing is ready")) }
     })
+}
+
+/// Gets everything ready that the request covers, or fails with the reason.
+pub(super) async fn all(session: &Session, request: PrepareRequest) -> Outcome {
+    let events = session.unless_interrupted(session.engine.prepare(request)).await?;
+    let items = items(session, events.map_err(Failure::from_flags)?).await?;
+    items
+        .iter()
+        .find(|item| !is_ready(item))
+        .map_or(Ok(()), |item| Err(Failure::failed(failure(item))))
+}
+
+/// Does the preparing that a run would do, but with its progress shown and outside its time limit.
+/// It leaves the route as `explain` names it: while anybody can answer, nobody else is prepared.
+pub(super) async fn if_needed(session: &Session, request: &TaskRequest) -> Outcome {
+    let explained = session.unless_interrupted(session.engine.explain(request.clone())).await?;
+    let plan = explained.map_err(Failure::from_flags)?.plan;
+    let Some(first) = plan.candidates.first() else { return for_request(session, request).await };
+    // The built-in provider may be ready only with an older model, and then fetches the default.
+    let is_hurried = request.constraints().is_some_and(|it| it.timeout_ms.is_some());
+    if *first.provider_id != *LocalText::ID
+        || is_hurried
+        || plan.rejected_providers.iter().any(is_all_it_needs)
+    {
+        return Ok(());
+    }
+    match for_request(session, request).await {
+        Err(failure) if failure.is_cancelled() => Err(failure),
+        // The run says what comes of it.
+        Ok(()) | Err(_) => Ok(()),
+    }
+}
+
+/// Whether preparing is all that a provider needs to become a candidate.
+pub(super) fn is_all_it_needs(rejected: &RejectedProvider) -> bool {
+    rejected.reasons.iter().all(|reason| reason.code == RejectionCode::NotReady)
 }
 
 /// Gets the best provider for a request ready. It fails if a preparation did and nobody else can

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use nearside::Error;
-use nearside::contracts::{SpeechDelivery, TaskOutput, TaskRequest};
+use nearside::contracts::{SpeechDelivery, TaskOutput, TaskRequest, TaskResult};
 
 use super::{prepare, save};
 use crate::args::Global;
@@ -24,9 +24,7 @@ pub(crate) struct Args {
 pub(crate) fn whole(global: &Global, args: &Args) -> Outcome {
     let request = read(args)?;
     session::with_engine(global, async |session| {
-        show_download(session, &request).await;
-        let result = session.engine.run_until(request, &session.interrupt).await;
-        let result = result.or_else(refuse)?;
+        let result = result(session, request).await?;
         keep(session, args, &result.output)?;
         output::json(&result)
     })
@@ -49,6 +47,16 @@ pub(crate) fn streamed(global: &Global, args: &Args) -> Outcome {
 
 fn read(args: &Args) -> Outcome<TaskRequest> {
     let request = input::request(&args.file)?.or_else(refuse_on_one_line)?;
+    if let TaskRequest::TextToText(request) = &request {
+        for name in ["tools", "toolChoice", "responseFormat"]
+            .iter()
+            .filter(|it| request.extra.get(it).is_some())
+        {
+            output::warning(format_args!(
+                "`text_to_text` ignores `{name}`, which belongs in a `chat` task"
+            ));
+        }
+    }
     let is_saveable = matches!(&request, TaskRequest::TextToSpeech(request)
         if matches!(&request.delivery, SpeechDelivery::Artifact(to) if to.destination_ref.is_none()));
     match &args.out {
@@ -68,17 +76,16 @@ fn read(args: &Args) -> Outcome<TaskRequest> {
     }
 }
 
-/// A `run` that has to download first would do it in silence, so this does it with progress shown.
-/// A request with a time limit is left to the run, since its limit covers the download.
-async fn show_download(session: &Session, request: &TaskRequest) {
-    if request.constraints().is_some_and(|constraints| constraints.timeout_ms.is_some()) {
-        return;
-    }
-    let explained = session.unless_interrupted(session.engine.explain(request.clone())).await;
-    if matches!(explained, Ok(Ok(explanation)) if explanation.plan.candidates.is_empty()) {
+/// Runs a request. An error is printed as a document too.
+pub(super) async fn result(session: &Session, request: TaskRequest) -> Outcome<TaskResult> {
+    // A request with a time limit is left to the run, since its limit covers the download.
+    if request.constraints().is_none_or(|constraints| constraints.timeout_ms.is_none()) {
         // The run meets the same obstacle, and reports it as a document.
-        let _ = prepare::for_request(session, request).await;
+        let _ = prepare::if_needed(session, &request).await;
     }
+    let result = session.engine.run_until(request, &session.interrupt()).await.or_else(refuse)?;
+    result.warnings.iter().flatten().for_each(|warning| output::warning(&warning.message));
+    Ok(result)
 }
 
 fn keep(session: &Session, args: &Args, output: &TaskOutput) -> Outcome {

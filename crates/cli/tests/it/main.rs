@@ -1,6 +1,7 @@
 //! The command, run as a user would run it.
 #![cfg(test)]
 
+mod asking;
 mod documents;
 mod keychain;
 mod models;

@@ -43,6 +43,71 @@ fn an_answer_is_made_on_the_device_and_can_be_spoken() {
 }
 
 #[test]
+fn the_default_model_fills_a_schema_from_a_mail() {
+    let home = Home::new("");
+    let properties = json!({"guest": {"type": "string"}, "arrival": {"type": "string", "format": "date"}, "nights": {"type": "integer"}});
+    let schema = json!({"type": "object", "properties": properties, "required": ["guest", "arrival", "nights"]});
+    home.write("booking.schema.json", schema.to_string());
+    let mail = "I would like a room from 14 March 2027, for 3 nights.\nRegards, Ada Lovelace";
+    let ran = home
+        .run(&["ask", "Extract the booking.", "--schema", "booking.schema.json"], mail)
+        .expect(0);
+    assert_eq!(
+        ran.stdout,
+        "{\"guest\":\"Ada Lovelace\",\"arrival\":\"2027-03-14\",\"nights\":3}\n"
+    );
+    assert!(
+        ran.stderr.contains("on this device by local-text (ibm-granite/granite-4.0-350m)"),
+        "{ran}"
+    );
+}
+
+#[test]
+fn models_and_voices_are_pulled_listed_used_and_removed() {
+    let home = Home::new(&format!("cache_dir = \"cache\"\n{NO_ESPEAK}"));
+    let nearside = |args: &[&str]| run(home.command(args).env_remove("NEARSIDE_CACHE"), "");
+    let (model, voice) = ("HuggingFaceTB/SmolLM2-135M-Instruct", "en_US-john-medium");
+    nearside(&["--offline", "models", "pull", model]).expect(1);
+    assert!(
+        nearside(&["models", "pull", model, "--bits", "4"]).expect(0).stdout.contains("model-q4_k")
+    );
+    assert!(nearside(&["models", "pull", voice]).expect(0).stdout.contains(".onnx"));
+
+    let listed = nearside(&["models", "list", "--json"]).expect(0).documents().remove(0);
+    assert_eq!(
+        [&listed[0]["name"], &listed[1]["name"], &listed[1]["kind"]],
+        [model, voice, "voice"]
+    );
+    let weights = &listed[0]["files"][0];
+    assert!(
+        weights["converted"] == true && listed[0]["bytes"].as_u64().unwrap() < 120_000_000,
+        "{listed}"
+    );
+    for name in [model, weights["path"].as_str().unwrap()] {
+        let ask = [
+            "--offline",
+            "ask",
+            "What is the capital of France?",
+            "--max-tokens",
+            "8",
+            "--temperature",
+            "0",
+            "--model",
+            name,
+        ];
+        assert!(nearside(&ask).expect(0).stdout.contains("Paris"), "{name}");
+    }
+
+    for name in ["SmolLM2-135M-Instruct", "neural-speech/en_US-john-medium"] {
+        nearside(&["models", "remove", name]).expect(0);
+        assert!(
+            nearside(&["models", "remove", name]).expect(1).stderr.contains("is not in the cache")
+        );
+    }
+    assert_eq!(nearside(&["models", "list", "--json"]).stdout, "[]\n");
+}
+
+#[test]
 fn run_saves_an_artifact_and_an_unspoken_language_leaves_no_file() {
     let home = Home::new(NO_ESPEAK);
     let request = json!({
@@ -76,13 +141,13 @@ fn with_an_empty_cache_the_cause_of_a_missing_model_is_named() {
 
     for args in [&["ask", "Hi"][..], &["prepare", "--task", "text_to_text"]] {
         let failed = with_no_cache(args).expect(1);
-        let told = ["Downloading HuggingFaceTB/SmolLM2-360M-Instruct", " MB) to ", "503"];
+        let told = ["Downloading ibm-granite/granite-4.0-350m", " MB) to ", "503"];
         assert!(told.iter().all(|part| failed.stderr.contains(part)), "{failed}");
     }
     let states = with_no_cache(&["providers"]).expect(0).stdout;
     assert_eq!(
         (states.matches("not_prepared").count(), states.matches("unavailable").count()),
-        (2, 1),
+        (3, 1),
         "{states}"
     );
     insta::assert_snapshot!(with_no_cache(&["voices", "--locale", "en"]));

@@ -177,6 +177,8 @@ pub enum ErrorCode {
     ArtifactStoreFull,
     /// `"artifact_not_found"`
     ArtifactNotFound,
+    /// `"tool_round_limit"`
+    ToolRoundLimit,
 }
 
 impl ErrorCode {
@@ -194,8 +196,9 @@ impl ErrorCode {
         Self::ArtifactTooLarge,
         Self::ArtifactStoreFull,
         Self::ArtifactNotFound,
+        Self::ToolRoundLimit,
     ];
-    const RULE: &'static str = "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\" or \"artifact_not_found\"";
+    const RULE: &'static str = "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\", \"artifact_not_found\" or \"tool_round_limit\"";
 
     /// The value as it is spelled on the wire.
     pub const fn as_str(self) -> &'static str {
@@ -212,6 +215,7 @@ impl ErrorCode {
             Self::ArtifactTooLarge => "artifact_too_large",
             Self::ArtifactStoreFull => "artifact_store_full",
             Self::ArtifactNotFound => "artifact_not_found",
+            Self::ToolRoundLimit => "tool_round_limit",
         }
     }
 }

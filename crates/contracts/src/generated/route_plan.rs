@@ -285,6 +285,10 @@ pub enum RejectionCode {
     PrepareNotSupported,
     /// `"not_ready"`
     NotReady,
+    /// `"tools_not_supported"`
+    ToolsNotSupported,
+    /// `"structured_output_not_supported"`
+    StructuredOutputNotSupported,
 }
 
 impl RejectionCode {
@@ -306,8 +310,10 @@ impl RejectionCode {
         Self::VoiceNotAvailable,
         Self::PrepareNotSupported,
         Self::NotReady,
+        Self::ToolsNotSupported,
+        Self::StructuredOutputNotSupported,
     ];
-    const RULE: &'static str = "must be \"task_not_supported\", \"run_not_supported\", \"streaming_not_supported\", \"streaming_unavailable\", \"privacy_constraint\", \"cloud_constraint\", \"offline\", \"capability_unavailable\", \"not_in_model_profile\", \"input_not_supported\", \"output_delivery_not_supported\", \"output_format_not_supported\", \"locale_not_supported\", \"voice_not_available\", \"prepare_not_supported\" or \"not_ready\"";
+    const RULE: &'static str = "must be \"task_not_supported\", \"run_not_supported\", \"streaming_not_supported\", \"streaming_unavailable\", \"privacy_constraint\", \"cloud_constraint\", \"offline\", \"capability_unavailable\", \"not_in_model_profile\", \"input_not_supported\", \"output_delivery_not_supported\", \"output_format_not_supported\", \"locale_not_supported\", \"voice_not_available\", \"prepare_not_supported\", \"not_ready\", \"tools_not_supported\" or \"structured_output_not_supported\"";
 
     /// The value as it is spelled on the wire.
     pub const fn as_str(self) -> &'static str {
@@ -328,6 +334,8 @@ impl RejectionCode {
             Self::VoiceNotAvailable => "voice_not_available",
             Self::PrepareNotSupported => "prepare_not_supported",
             Self::NotReady => "not_ready",
+            Self::ToolsNotSupported => "tools_not_supported",
+            Self::StructuredOutputNotSupported => "structured_output_not_supported",
         }
     }
 }

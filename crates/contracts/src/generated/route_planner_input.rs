@@ -691,6 +691,10 @@ pub struct RouteTask {
     pub kind: rt::NonEmptyString,
     /// The sorts of input that it must take.
     pub inputs: Option<Vec<TaskInputKind>>,
+    /// Whether it must be able to call tools.
+    pub tools: Option<bool>,
+    /// Whether it must be able to keep its output to JSON or a schema.
+    pub structured_output: Option<bool>,
     /// How the output must be delivered.
     pub delivery: Option<DeliveryRequirement>,
     /// The language that must be served.
@@ -705,6 +709,8 @@ impl RouteTask {
     const KNOWN: &'static [&'static str] = &[
         "kind",
         "inputs",
+        "tools",
+        "structuredOutput",
         "delivery",
         "locale",
         "voice",
@@ -715,6 +721,8 @@ impl RouteTask {
         Self {
             kind,
             inputs: None,
+            tools: None,
+            structured_output: None,
             delivery: None,
             locale: None,
             voice: None,
@@ -726,6 +734,20 @@ impl RouteTask {
     #[must_use]
     pub fn with_inputs(mut self, inputs: Vec<TaskInputKind>) -> Self {
         self.inputs = Some(inputs);
+        self
+    }
+
+    /// Sets `tools`.
+    #[must_use]
+    pub fn with_tools(mut self, tools: bool) -> Self {
+        self.tools = Some(tools);
+        self
+    }
+
+    /// Sets `structured_output`.
+    #[must_use]
+    pub fn with_structured_output(mut self, structured_output: bool) -> Self {
+        self.structured_output = Some(structured_output);
         self
     }
 
@@ -762,6 +784,8 @@ impl<'de> rt::Wire<'de> for RouteTask {
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut got_kind = None;
         let mut got_inputs = None;
+        let mut got_tools = None;
+        let mut got_structured_output = None;
         let mut got_delivery = None;
         let mut got_locale = None;
         let mut got_voice = None;
@@ -770,6 +794,10 @@ impl<'de> rt::Wire<'de> for RouteTask {
             match &*key {
                 "kind" => entries.fill("kind", &mut got_kind)?,
                 "inputs" => entries.fill("inputs", &mut got_inputs)?,
+                "tools" => entries.fill("tools", &mut got_tools)?,
+                "structuredOutput" => {
+                    entries.fill("structuredOutput", &mut got_structured_output)?
+                }
                 "delivery" => entries.fill("delivery", &mut got_delivery)?,
                 "locale" => entries.fill("locale", &mut got_locale)?,
                 "voice" => entries.fill("voice", &mut got_voice)?,
@@ -779,6 +807,8 @@ impl<'de> rt::Wire<'de> for RouteTask {
         Ok(Self {
             kind: rt::required("kind", got_kind)?,
             inputs: got_inputs,
+            tools: got_tools,
+            structured_output: got_structured_output,
             delivery: got_delivery,
             locale: got_locale,
             voice: got_voice,
@@ -792,6 +822,8 @@ impl serde::Serialize for RouteTask {
         let mut object = rt::Writer::open(serializer)?;
         object.member("kind", &self.kind)?;
         object.optional("inputs", &self.inputs)?;
+        object.optional("tools", &self.tools)?;
+        object.optional("structuredOutput", &self.structured_output)?;
         object.optional("delivery", &self.delivery)?;
         object.optional("locale", &self.locale)?;
         object.optional("voice", &self.voice)?;

@@ -18,6 +18,10 @@ pub enum StreamEvent {
     PreparationProgress(PreparationProgressEvent),
     /// When `type` is `"terminal"`.
     Terminal(TerminalEvent),
+    /// When `type` is `"tool_call"`.
+    ToolCall(ToolCallEvent),
+    /// When `type` is `"json_output"`.
+    JsonOutput(JsonOutputEvent),
     /// When `type` has any other value.
     Unknown(UnknownEvent),
 }
@@ -32,6 +36,8 @@ impl StreamEvent {
             Self::Diagnostic(_) => "diagnostic",
             Self::PreparationProgress(_) => "preparation_progress",
             Self::Terminal(_) => "terminal",
+            Self::ToolCall(_) => "tool_call",
+            Self::JsonOutput(_) => "json_output",
             Self::Unknown(value) => value.type_.as_str(),
         }
     }
@@ -45,6 +51,8 @@ impl StreamEvent {
             Self::Diagnostic(value) => &value.run_id,
             Self::PreparationProgress(value) => &value.run_id,
             Self::Terminal(value) => &value.run_id,
+            Self::ToolCall(value) => &value.run_id,
+            Self::JsonOutput(value) => &value.run_id,
             Self::Unknown(value) => &value.run_id,
         }
     }
@@ -58,6 +66,8 @@ impl StreamEvent {
             Self::Diagnostic(value) => &value.sequence,
             Self::PreparationProgress(value) => &value.sequence,
             Self::Terminal(value) => &value.sequence,
+            Self::ToolCall(value) => &value.sequence,
+            Self::JsonOutput(value) => &value.sequence,
             Self::Unknown(value) => &value.sequence,
         }
     }
@@ -71,6 +81,8 @@ impl StreamEvent {
             Self::Diagnostic(value) => &value.timestamp,
             Self::PreparationProgress(value) => &value.timestamp,
             Self::Terminal(value) => &value.timestamp,
+            Self::ToolCall(value) => &value.timestamp,
+            Self::JsonOutput(value) => &value.timestamp,
             Self::Unknown(value) => &value.timestamp,
         }
     }
@@ -185,6 +197,32 @@ impl<'de> rt::Wire<'de> for StreamEvent {
                     ),
                 )
                 .map(Self::Terminal)
+        } else if tagged.tag_is(rt::Literal::Text("tool_call")) {
+            ToolCallEvent::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_run_id,
+                        got_sequence,
+                        got_timestamp,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::ToolCall)
+        } else if tagged.tag_is(rt::Literal::Text("json_output")) {
+            JsonOutputEvent::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_run_id,
+                        got_sequence,
+                        got_timestamp,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::JsonOutput)
         } else if tagged.has_tag() {
             UnknownEvent::resume(
                     &mut tagged,
@@ -202,7 +240,7 @@ impl<'de> rt::Wire<'de> for StreamEvent {
             Err(
                 tagged
                     .refuse(
-                        "must be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\" or \"terminal\"",
+                        "must be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\" or \"json_output\"",
                     ),
             )
         }
@@ -245,6 +283,18 @@ impl From<TerminalEvent> for StreamEvent {
     }
 }
 
+impl From<ToolCallEvent> for StreamEvent {
+    fn from(value: ToolCallEvent) -> Self {
+        Self::ToolCall(value)
+    }
+}
+
+impl From<JsonOutputEvent> for StreamEvent {
+    fn from(value: JsonOutputEvent) -> Self {
+        Self::JsonOutput(value)
+    }
+}
+
 impl From<UnknownEvent> for StreamEvent {
     fn from(value: UnknownEvent) -> Self {
         Self::Unknown(value)
@@ -264,6 +314,8 @@ impl serde::Serialize for StreamEvent {
                 serde::Serialize::serialize(value, serializer)
             }
             Self::Terminal(value) => serde::Serialize::serialize(value, serializer),
+            Self::ToolCall(value) => serde::Serialize::serialize(value, serializer),
+            Self::JsonOutput(value) => serde::Serialize::serialize(value, serializer),
             Self::Unknown(value) => serde::Serialize::serialize(value, serializer),
         }
     }
@@ -278,6 +330,8 @@ impl rt::Validate for StreamEvent {
             Self::Diagnostic(value) => rt::Validate::check(value),
             Self::PreparationProgress(value) => rt::Validate::check(value),
             Self::Terminal(value) => rt::Validate::check(value),
+            Self::ToolCall(value) => rt::Validate::check(value),
+            Self::JsonOutput(value) => rt::Validate::check(value),
             Self::Unknown(value) => rt::Validate::check(value),
         }
     }
@@ -769,6 +823,210 @@ impl rt::Validate for DiagnosticEvent {
 }
 
 rt::serde_entry!(DiagnosticEvent);
+
+/// The whole text as JSON, which has been checked against the request's `responseFormat`.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+///
+/// On the wire, `type` is `"json_output"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JsonOutputEvent {
+    /// The run that this belongs to.
+    pub run_id: rt::NonEmptyString,
+    /// The event's place in its run, from 0 and without gaps.
+    pub sequence: u64,
+    /// When it happened, in milliseconds since 1970.
+    pub timestamp: NonNegative,
+    /// An answer as JSON.
+    pub payload: JsonPayload,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl JsonOutputEvent {
+    const KNOWN: &'static [&'static str] = &[
+        "schemaVersion",
+        "runId",
+        "sequence",
+        "timestamp",
+        "type",
+        "payload",
+    ];
+
+    /// A value with only the required members.
+    pub fn new(
+        run_id: rt::NonEmptyString,
+        sequence: u64,
+        timestamp: NonNegative,
+        payload: JsonPayload,
+    ) -> Self {
+        Self {
+            run_id,
+            sequence,
+            timestamp,
+            payload,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (
+            Option<()>,
+            Option<rt::NonEmptyString>,
+            Option<u64>,
+            Option<NonNegative>,
+            Option<()>,
+            Option<JsonPayload>,
+        ),
+    ) -> rt::Result<Self> {
+        let (
+            mut got_schema_version,
+            mut got_run_id,
+            mut got_sequence,
+            mut got_timestamp,
+            mut got_type_,
+            mut got_payload,
+        ) = so_far;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "schemaVersion" => {
+                    entries
+                        .constant(
+                            "schemaVersion",
+                            &mut got_schema_version,
+                            rt::Literal::Text("1.0"),
+                        )?
+                }
+                "runId" => entries.fill("runId", &mut got_run_id)?,
+                "sequence" => entries.fill("sequence", &mut got_sequence)?,
+                "timestamp" => entries.fill("timestamp", &mut got_timestamp)?,
+                "type" => {
+                    entries
+                        .constant(
+                            "type",
+                            &mut got_type_,
+                            rt::Literal::Text("json_output"),
+                        )?
+                }
+                "payload" => entries.fill("payload", &mut got_payload)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        rt::required("schemaVersion", got_schema_version)?;
+        rt::required("type", got_type_)?;
+        Ok(Self {
+            run_id: rt::required("runId", got_run_id)?,
+            sequence: rt::required("sequence", got_sequence)?,
+            timestamp: rt::required("timestamp", got_timestamp)?,
+            payload: rt::required("payload", got_payload)?,
+            extra,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for JsonOutputEvent {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None, None, None, None, None))
+    }
+}
+
+impl serde::Serialize for JsonOutputEvent {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("schemaVersion", &rt::Literal::Text("1.0"))?;
+        object.member("runId", &self.run_id)?;
+        object.member("sequence", &self.sequence)?;
+        object.member("timestamp", &self.timestamp)?;
+        object.member("type", &rt::Literal::Text("json_output"))?;
+        object.member("payload", &self.payload)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for JsonOutputEvent {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("timestamp", &self.timestamp)?;
+        rt::check_member("payload", &self.payload)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(JsonOutputEvent);
+
+/// An answer as JSON.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JsonPayload {
+    /// The answer.
+    pub json: serde_json::Value,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl JsonPayload {
+    const KNOWN: &'static [&'static str] = &["json"];
+
+    /// A value with only the required members.
+    pub fn new(json: serde_json::Value) -> Self {
+        Self {
+            json,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for JsonPayload {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_json = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "json" => entries.fill("json", &mut got_json)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            json: rt::required("json", got_json)?,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for JsonPayload {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("json", &self.json)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for JsonPayload {
+    fn check(&self) -> rt::Result<()> {
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(JsonPayload);
 
 /// The run has reached a new stage.
 ///
@@ -1446,6 +1704,147 @@ impl rt::Validate for TerminalEvent {
 
 rt::serde_entry!(TerminalEvent);
 
+/// A whole tool call, which has been checked against its tool.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+///
+/// On the wire, `type` is `"tool_call"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ToolCallEvent {
+    /// The run that this belongs to.
+    pub run_id: rt::NonEmptyString,
+    /// The event's place in its run, from 0 and without gaps.
+    pub sequence: u64,
+    /// When it happened, in milliseconds since 1970.
+    pub timestamp: NonNegative,
+    /// The call.
+    pub payload: ToolCall,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ToolCallEvent {
+    const KNOWN: &'static [&'static str] = &[
+        "schemaVersion",
+        "runId",
+        "sequence",
+        "timestamp",
+        "type",
+        "payload",
+    ];
+
+    /// A value with only the required members.
+    pub fn new(
+        run_id: rt::NonEmptyString,
+        sequence: u64,
+        timestamp: NonNegative,
+        payload: ToolCall,
+    ) -> Self {
+        Self {
+            run_id,
+            sequence,
+            timestamp,
+            payload,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (
+            Option<()>,
+            Option<rt::NonEmptyString>,
+            Option<u64>,
+            Option<NonNegative>,
+            Option<()>,
+            Option<ToolCall>,
+        ),
+    ) -> rt::Result<Self> {
+        let (
+            mut got_schema_version,
+            mut got_run_id,
+            mut got_sequence,
+            mut got_timestamp,
+            mut got_type_,
+            mut got_payload,
+        ) = so_far;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "schemaVersion" => {
+                    entries
+                        .constant(
+                            "schemaVersion",
+                            &mut got_schema_version,
+                            rt::Literal::Text("1.0"),
+                        )?
+                }
+                "runId" => entries.fill("runId", &mut got_run_id)?,
+                "sequence" => entries.fill("sequence", &mut got_sequence)?,
+                "timestamp" => entries.fill("timestamp", &mut got_timestamp)?,
+                "type" => {
+                    entries
+                        .constant(
+                            "type",
+                            &mut got_type_,
+                            rt::Literal::Text("tool_call"),
+                        )?
+                }
+                "payload" => entries.fill("payload", &mut got_payload)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        rt::required("schemaVersion", got_schema_version)?;
+        rt::required("type", got_type_)?;
+        Ok(Self {
+            run_id: rt::required("runId", got_run_id)?,
+            sequence: rt::required("sequence", got_sequence)?,
+            timestamp: rt::required("timestamp", got_timestamp)?,
+            payload: rt::required("payload", got_payload)?,
+            extra,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for ToolCallEvent {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None, None, None, None, None))
+    }
+}
+
+impl serde::Serialize for ToolCallEvent {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("schemaVersion", &rt::Literal::Text("1.0"))?;
+        object.member("runId", &self.run_id)?;
+        object.member("sequence", &self.sequence)?;
+        object.member("timestamp", &self.timestamp)?;
+        object.member("type", &rt::Literal::Text("tool_call"))?;
+        object.member("payload", &self.payload)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ToolCallEvent {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("timestamp", &self.timestamp)?;
+        rt::check_member("payload", &self.payload)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ToolCallEvent);
+
 /// An event of a kind that this version does not define. Readers pass over it.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
@@ -1588,10 +1987,10 @@ impl rt::Validate for UnknownEvent {
 
 rt::serde_entry!(UnknownEvent);
 
-/// The schema `stream-event.schema.json#/oneOf/6`.
+/// The schema `stream-event.schema.json#/oneOf/8`.
 ///
 /// Rule: must not be "content_delta", "content_snapshot", "lifecycle", "diagnostic",
-/// "preparation_progress" or "terminal".
+/// "preparation_progress", "terminal", "tool_call" or "json_output".
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UnknownEventType {
     inner: String,
@@ -1608,9 +2007,10 @@ impl UnknownEventType {
         rt::ensure(
             !matches!(
                 self.inner.as_str(), "content_delta" | "content_snapshot" | "lifecycle" |
-                "diagnostic" | "preparation_progress" | "terminal"
+                "diagnostic" | "preparation_progress" | "terminal" | "tool_call" |
+                "json_output"
             ),
-            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\" or \"terminal\"",
+            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\" or \"json_output\"",
         )
     }
 }

@@ -85,6 +85,7 @@ impl<'de> rt::Wire<'de> for StreamTerminalOutcome {
                         None,
                         None,
                         got_provenance,
+                        None,
                     ),
                 )
                 .map(Self::Completed)
@@ -351,6 +352,8 @@ pub struct CompletedOutcome {
     pub telemetry: Option<OutcomeTelemetry>,
     /// Where the run went and why.
     pub provenance: Option<ExecutionProvenance>,
+    /// What a person should know about this answer.
+    pub warnings: Option<Vec<RunWarning>>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -366,6 +369,7 @@ impl CompletedOutcome {
         "usage",
         "telemetry",
         "provenance",
+        "warnings",
     ];
 
     /// A value with the required members and `final_text`.
@@ -381,6 +385,7 @@ impl CompletedOutcome {
             usage: None,
             telemetry: None,
             provenance: None,
+            warnings: None,
             extra: rt::Extra::new(),
         }
     }
@@ -398,6 +403,7 @@ impl CompletedOutcome {
             usage: None,
             telemetry: None,
             provenance: None,
+            warnings: None,
             extra: rt::Extra::new(),
         }
     }
@@ -444,6 +450,13 @@ impl CompletedOutcome {
         self
     }
 
+    /// Sets `warnings`.
+    #[must_use]
+    pub fn with_warnings(mut self, warnings: Vec<RunWarning>) -> Self {
+        self.warnings = Some(warnings);
+        self
+    }
+
     /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
     pub fn validate(&self) -> Result<(), rt::DecodeError> {
         rt::Validate::check(self)
@@ -470,6 +483,7 @@ impl CompletedOutcome {
             Option<Usage>,
             Option<OutcomeTelemetry>,
             Option<ExecutionProvenance>,
+            Option<Vec<RunWarning>>,
         ),
     ) -> rt::Result<Self> {
         let (
@@ -482,6 +496,7 @@ impl CompletedOutcome {
             mut got_usage,
             mut got_telemetry,
             mut got_provenance,
+            mut got_warnings,
         ) = so_far;
         let mut extra = rt::Extra::new();
         while let Some(key) = entries.key()? {
@@ -509,6 +524,7 @@ impl CompletedOutcome {
                 "usage" => entries.fill("usage", &mut got_usage)?,
                 "telemetry" => entries.fill("telemetry", &mut got_telemetry)?,
                 "provenance" => entries.fill("provenance", &mut got_provenance)?,
+                "warnings" => entries.fill("warnings", &mut got_warnings)?,
                 _ => entries.keep(&key, &mut extra)?,
             }
         }
@@ -522,6 +538,7 @@ impl CompletedOutcome {
             usage: got_usage,
             telemetry: got_telemetry,
             provenance: got_provenance,
+            warnings: got_warnings,
             extra,
         };
         value.rules()?;
@@ -533,7 +550,10 @@ impl<'de> rt::Wire<'de> for CompletedOutcome {
     const EXPECTED: &'static str = "an object";
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
-        Self::resume(entries, (None, None, None, None, None, None, None, None, None))
+        Self::resume(
+            entries,
+            (None, None, None, None, None, None, None, None, None, None),
+        )
     }
 }
 
@@ -549,6 +569,7 @@ impl serde::Serialize for CompletedOutcome {
         object.optional("usage", &self.usage)?;
         object.optional("telemetry", &self.telemetry)?;
         object.optional("provenance", &self.provenance)?;
+        object.optional("warnings", &self.warnings)?;
         object.extra(&self.extra, Self::KNOWN)?;
         object.close()
     }
@@ -561,6 +582,7 @@ impl rt::Validate for CompletedOutcome {
         rt::check_member("usage", &self.usage)?;
         rt::check_member("telemetry", &self.telemetry)?;
         rt::check_member("provenance", &self.provenance)?;
+        rt::check_member("warnings", &self.warnings)?;
         self.extra.check_beside(Self::KNOWN)?;
         self.rules()
     }

@@ -14,6 +14,8 @@ pub enum TaskOutput {
     Artifact(ArtifactOutput),
     /// When `type` is `"prepared"`.
     Prepared(PreparedOutput),
+    /// When `type` is `"chat"`.
+    Chat(ChatOutput),
 }
 
 impl TaskOutput {
@@ -24,6 +26,7 @@ impl TaskOutput {
             Self::Playback(_) => TaskOutputType::Playback,
             Self::Artifact(_) => TaskOutputType::Artifact,
             Self::Prepared(_) => TaskOutputType::Prepared,
+            Self::Chat(_) => TaskOutputType::Chat,
         }
     }
 
@@ -34,6 +37,7 @@ impl TaskOutput {
             Self::Playback(value) => value.text.as_ref(),
             Self::Artifact(value) => value.text.as_ref(),
             Self::Prepared(value) => value.text.as_ref(),
+            Self::Chat(value) => Some(&value.text),
         }
     }
 
@@ -44,6 +48,7 @@ impl TaskOutput {
             Self::Playback(value) => Some(&value.playback),
             Self::Artifact(value) => value.playback.as_ref(),
             Self::Prepared(value) => value.playback.as_ref(),
+            Self::Chat(value) => value.playback.as_ref(),
         }
     }
 
@@ -54,6 +59,7 @@ impl TaskOutput {
             Self::Playback(value) => value.artifact.as_ref(),
             Self::Artifact(value) => Some(&value.artifact),
             Self::Prepared(value) => value.artifact.as_ref(),
+            Self::Chat(value) => value.artifact.as_ref(),
         }
     }
 
@@ -64,6 +70,7 @@ impl TaskOutput {
             Self::Playback(value) => value.preparation.as_ref(),
             Self::Artifact(value) => value.preparation.as_ref(),
             Self::Prepared(value) => Some(&value.preparation),
+            Self::Chat(value) => value.preparation.as_ref(),
         }
     }
 
@@ -74,6 +81,7 @@ impl TaskOutput {
             Self::Playback(value) => value.speech.as_ref(),
             Self::Artifact(value) => value.speech.as_ref(),
             Self::Prepared(value) => value.speech.as_ref(),
+            Self::Chat(value) => value.speech.as_ref(),
         }
     }
 
@@ -155,11 +163,26 @@ impl<'de> rt::Wire<'de> for TaskOutput {
                     ),
                 )
                 .map(Self::Prepared)
+        } else if tagged.tag_is(rt::Literal::Text("chat")) {
+            ChatOutput::resume(
+                    &mut tagged,
+                    (
+                        None,
+                        got_text,
+                        got_playback,
+                        got_artifact,
+                        got_preparation,
+                        got_speech,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::Chat)
         } else {
             Err(
                 tagged
                     .refuse(
-                        "must be \"text\", \"playback\", \"artifact\" or \"prepared\"",
+                        "must be \"text\", \"playback\", \"artifact\", \"prepared\" or \"chat\"",
                     ),
             )
         }
@@ -190,6 +213,12 @@ impl From<PreparedOutput> for TaskOutput {
     }
 }
 
+impl From<ChatOutput> for TaskOutput {
+    fn from(value: ChatOutput) -> Self {
+        Self::Chat(value)
+    }
+}
+
 impl serde::Serialize for TaskOutput {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -197,6 +226,7 @@ impl serde::Serialize for TaskOutput {
             Self::Playback(value) => serde::Serialize::serialize(value, serializer),
             Self::Artifact(value) => serde::Serialize::serialize(value, serializer),
             Self::Prepared(value) => serde::Serialize::serialize(value, serializer),
+            Self::Chat(value) => serde::Serialize::serialize(value, serializer),
         }
     }
 }
@@ -208,6 +238,7 @@ impl rt::Validate for TaskOutput {
             Self::Playback(value) => rt::Validate::check(value),
             Self::Artifact(value) => rt::Validate::check(value),
             Self::Prepared(value) => rt::Validate::check(value),
+            Self::Chat(value) => rt::Validate::check(value),
         }
     }
 }
@@ -369,6 +400,195 @@ impl rt::Validate for ArtifactOutput {
 }
 
 rt::serde_entry!(ArtifactOutput);
+
+/// The model's turn in a chat. Its `text` may be empty where it calls tools.
+///
+/// On the wire, `type` is `"chat"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ChatOutput {
+    /// The generated text.
+    pub text: String,
+    /// A report on sound that was played.
+    pub playback: Option<PlaybackOutput>,
+    /// The file that was made.
+    pub artifact: Option<MediaArtifact>,
+    /// One entry for each provider and task.
+    pub preparation: Option<Vec<PreparationItem>>,
+    /// The language and voice that actually spoke, which can differ from those preferred.
+    pub speech: Option<SpeechOutput>,
+    /// The text as JSON, which fits the request's `responseFormat`. Absent without one, or where
+    /// tools are called.
+    pub json: Option<serde_json::Value>,
+    /// The calls for the application to make. Absent if there is none.
+    pub tool_calls: Option<Vec<ToolCall>>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ChatOutput {
+    const KNOWN: &'static [&'static str] = &[
+        "type",
+        "text",
+        "playback",
+        "artifact",
+        "preparation",
+        "speech",
+        "json",
+        "toolCalls",
+    ];
+
+    /// A value with only the required members.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            playback: None,
+            artifact: None,
+            preparation: None,
+            speech: None,
+            json: None,
+            tool_calls: None,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `playback`.
+    #[must_use]
+    pub fn with_playback(mut self, playback: PlaybackOutput) -> Self {
+        self.playback = Some(playback);
+        self
+    }
+
+    /// Sets `artifact`.
+    #[must_use]
+    pub fn with_artifact(mut self, artifact: MediaArtifact) -> Self {
+        self.artifact = Some(artifact);
+        self
+    }
+
+    /// Sets `preparation`.
+    #[must_use]
+    pub fn with_preparation(mut self, preparation: Vec<PreparationItem>) -> Self {
+        self.preparation = Some(preparation);
+        self
+    }
+
+    /// Sets `speech`.
+    #[must_use]
+    pub fn with_speech(mut self, speech: SpeechOutput) -> Self {
+        self.speech = Some(speech);
+        self
+    }
+
+    /// Sets `json`.
+    #[must_use]
+    pub fn with_json(mut self, json: serde_json::Value) -> Self {
+        self.json = Some(json);
+        self
+    }
+
+    /// Sets `tool_calls`.
+    #[must_use]
+    pub fn with_tool_calls(mut self, tool_calls: Vec<ToolCall>) -> Self {
+        self.tool_calls = Some(tool_calls);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (
+            Option<()>,
+            Option<String>,
+            Option<PlaybackOutput>,
+            Option<MediaArtifact>,
+            Option<Vec<PreparationItem>>,
+            Option<SpeechOutput>,
+            Option<serde_json::Value>,
+            Option<Vec<ToolCall>>,
+        ),
+    ) -> rt::Result<Self> {
+        let (
+            mut got_type_,
+            mut got_text,
+            mut got_playback,
+            mut got_artifact,
+            mut got_preparation,
+            mut got_speech,
+            mut got_json,
+            mut got_tool_calls,
+        ) = so_far;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "type" => {
+                    entries.constant("type", &mut got_type_, rt::Literal::Text("chat"))?
+                }
+                "text" => entries.fill("text", &mut got_text)?,
+                "playback" => entries.fill("playback", &mut got_playback)?,
+                "artifact" => entries.fill("artifact", &mut got_artifact)?,
+                "preparation" => entries.fill("preparation", &mut got_preparation)?,
+                "speech" => entries.fill("speech", &mut got_speech)?,
+                "json" => entries.fill("json", &mut got_json)?,
+                "toolCalls" => entries.fill("toolCalls", &mut got_tool_calls)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        rt::required("type", got_type_)?;
+        Ok(Self {
+            text: rt::required("text", got_text)?,
+            playback: got_playback,
+            artifact: got_artifact,
+            preparation: got_preparation,
+            speech: got_speech,
+            json: got_json,
+            tool_calls: got_tool_calls,
+            extra,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for ChatOutput {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None, None, None, None, None, None, None))
+    }
+}
+
+impl serde::Serialize for ChatOutput {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("type", &rt::Literal::Text("chat"))?;
+        object.member("text", &self.text)?;
+        object.optional("playback", &self.playback)?;
+        object.optional("artifact", &self.artifact)?;
+        object.optional("preparation", &self.preparation)?;
+        object.optional("speech", &self.speech)?;
+        object.optional("json", &self.json)?;
+        object.optional("toolCalls", &self.tool_calls)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ChatOutput {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("playback", &self.playback)?;
+        rt::check_member("artifact", &self.artifact)?;
+        rt::check_member("preparation", &self.preparation)?;
+        rt::check_member("speech", &self.speech)?;
+        rt::check_member("toolCalls", &self.tool_calls)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ChatOutput);
 
 /// A report on sound that was played.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -1197,6 +1417,8 @@ pub enum TaskOutputType {
     Artifact,
     /// `"prepared"`
     Prepared,
+    /// `"chat"`
+    Chat,
 }
 
 impl TaskOutputType {
@@ -1206,8 +1428,9 @@ impl TaskOutputType {
         Self::Playback,
         Self::Artifact,
         Self::Prepared,
+        Self::Chat,
     ];
-    const RULE: &'static str = "must be \"text\", \"playback\", \"artifact\" or \"prepared\"";
+    const RULE: &'static str = "must be \"text\", \"playback\", \"artifact\", \"prepared\" or \"chat\"";
 
     /// The value as it is spelled on the wire.
     pub const fn as_str(self) -> &'static str {
@@ -1216,6 +1439,7 @@ impl TaskOutputType {
             Self::Playback => "playback",
             Self::Artifact => "artifact",
             Self::Prepared => "prepared",
+            Self::Chat => "chat",
         }
     }
 }

@@ -11,6 +11,8 @@ pub enum TaskRequest {
     TextToText(TextRequest),
     /// When `task.kind` is `"text_to_speech"`.
     TextToSpeech(SpeechRequest),
+    /// When `task.kind` is `"chat"`.
+    Chat(ChatRequest),
 }
 
 impl TaskRequest {
@@ -19,6 +21,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(_) => TaskKind::TextToText,
             Self::TextToSpeech(_) => TaskKind::TextToSpeech,
+            Self::Chat(_) => TaskKind::Chat,
         }
     }
 
@@ -27,6 +30,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.request_id.as_ref(),
             Self::TextToSpeech(value) => value.request_id.as_ref(),
+            Self::Chat(value) => value.request_id.as_ref(),
         }
     }
 
@@ -35,6 +39,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.prompt.as_ref(),
             Self::TextToSpeech(_) => None,
+            Self::Chat(_) => None,
         }
     }
 
@@ -43,6 +48,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.messages.as_ref(),
             Self::TextToSpeech(_) => None,
+            Self::Chat(_) => None,
         }
     }
 
@@ -52,6 +58,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.model_profile.as_ref(),
             Self::TextToSpeech(value) => value.model_profile.as_ref(),
+            Self::Chat(value) => value.model_profile.as_ref(),
         }
     }
 
@@ -60,6 +67,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.generation.as_ref(),
             Self::TextToSpeech(_) => None,
+            Self::Chat(value) => value.generation.as_ref(),
         }
     }
 
@@ -68,6 +76,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.constraints.as_ref(),
             Self::TextToSpeech(value) => value.constraints.as_ref(),
+            Self::Chat(value) => value.constraints.as_ref(),
         }
     }
 
@@ -76,6 +85,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.preferences.as_ref(),
             Self::TextToSpeech(value) => value.preferences.as_ref(),
+            Self::Chat(value) => value.preferences.as_ref(),
         }
     }
 
@@ -84,6 +94,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.telemetry.as_ref(),
             Self::TextToSpeech(value) => value.telemetry.as_ref(),
+            Self::Chat(value) => value.telemetry.as_ref(),
         }
     }
 
@@ -93,6 +104,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(value) => value.auth_context_ref.as_ref(),
             Self::TextToSpeech(value) => value.auth_context_ref.as_ref(),
+            Self::Chat(value) => value.auth_context_ref.as_ref(),
         }
     }
 
@@ -101,6 +113,7 @@ impl TaskRequest {
         match self {
             Self::TextToText(_) => None,
             Self::TextToSpeech(value) => Some(&value.speech),
+            Self::Chat(_) => None,
         }
     }
 
@@ -196,8 +209,31 @@ impl<'de> rt::Wire<'de> for TaskRequest {
                     ),
                 )
                 .map(Self::TextToSpeech)
+        } else if tagged.tag_is(rt::Literal::Text("chat")) {
+            rt::forbid("prompt", &got_prompt)?;
+            rt::forbid("messages", &got_messages)?;
+            rt::forbid("speech", &got_speech)?;
+            rt::forbid("delivery", &got_delivery)?;
+            ChatRequest::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_request_id,
+                        None,
+                        got_model_profile,
+                        got_generation,
+                        got_constraints,
+                        got_preferences,
+                        got_telemetry,
+                        got_auth_context_ref,
+                        None,
+                    ),
+                )
+                .map(Self::Chat)
         } else {
-            Err(tagged.refuse("must be \"text_to_text\" or \"text_to_speech\""))
+            Err(
+                tagged.refuse("must be \"text_to_text\", \"text_to_speech\" or \"chat\""),
+            )
         }
     }
 }
@@ -214,11 +250,18 @@ impl From<SpeechRequest> for TaskRequest {
     }
 }
 
+impl From<ChatRequest> for TaskRequest {
+    fn from(value: ChatRequest) -> Self {
+        Self::Chat(value)
+    }
+}
+
 impl serde::Serialize for TaskRequest {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::TextToText(value) => serde::Serialize::serialize(value, serializer),
             Self::TextToSpeech(value) => serde::Serialize::serialize(value, serializer),
+            Self::Chat(value) => serde::Serialize::serialize(value, serializer),
         }
     }
 }
@@ -228,6 +271,7 @@ impl rt::Validate for TaskRequest {
         match self {
             Self::TextToText(value) => rt::Validate::check(value),
             Self::TextToSpeech(value) => rt::Validate::check(value),
+            Self::Chat(value) => rt::Validate::check(value),
         }
     }
 }
@@ -338,6 +382,203 @@ impl rt::Validate for ArtifactDelivery {
 
 rt::serde_entry!(ArtifactDelivery);
 
+/// What the model answered earlier.
+///
+/// On the wire, `role` is `"assistant"`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct AssistantMessage {
+    /// Its words. Absent is the same as empty.
+    pub content: Option<String>,
+    /// The calls that it made.
+    pub tool_calls: Option<Vec<ToolCall>>,
+}
+
+impl AssistantMessage {
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self {
+            content: None,
+            tool_calls: None,
+        }
+    }
+
+    /// Sets `content`.
+    #[must_use]
+    pub fn with_content(mut self, content: impl Into<String>) -> Self {
+        self.content = Some(content.into());
+        self
+    }
+
+    /// Sets `tool_calls`.
+    #[must_use]
+    pub fn with_tool_calls(mut self, tool_calls: Vec<ToolCall>) -> Self {
+        self.tool_calls = Some(tool_calls);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (Option<()>, Option<String>, Option<Vec<ToolCall>>),
+    ) -> rt::Result<Self> {
+        let (mut got_role, mut got_content, mut got_tool_calls) = so_far;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "role" => {
+                    entries
+                        .constant("role", &mut got_role, rt::Literal::Text("assistant"))?
+                }
+                "content" => entries.fill("content", &mut got_content)?,
+                "toolCalls" => entries.fill("toolCalls", &mut got_tool_calls)?,
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        rt::required("role", got_role)?;
+        Ok(Self {
+            content: got_content,
+            tool_calls: got_tool_calls,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for AssistantMessage {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None, None))
+    }
+}
+
+impl serde::Serialize for AssistantMessage {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("role", &rt::Literal::Text("assistant"))?;
+        object.optional("content", &self.content)?;
+        object.optional("toolCalls", &self.tool_calls)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for AssistantMessage {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("toolCalls", &self.tool_calls)
+    }
+}
+
+rt::serde_entry!(AssistantMessage);
+
+/// A conversation, and what the answer may be. It is closed, so that a misspelt member is
+/// refused and not ignored.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ChatInput {
+    /// The conversation so far, oldest first.
+    pub messages: rt::NonEmptyVec<Message>,
+    /// The functions that the model may call. Their names must differ.
+    pub tools: Option<Vec<Tool>>,
+    /// Whether the model calls a tool. The default is `auto`.
+    pub tool_choice: Option<ToolChoice>,
+    /// The form of an answer that calls no tool. Absent means any text.
+    pub response_format: Option<ResponseFormat>,
+}
+
+impl ChatInput {
+    /// A value with only the required members.
+    pub fn new(messages: rt::NonEmptyVec<Message>) -> Self {
+        Self {
+            messages,
+            tools: None,
+            tool_choice: None,
+            response_format: None,
+        }
+    }
+
+    /// Sets `tools`.
+    #[must_use]
+    pub fn with_tools(mut self, tools: Vec<Tool>) -> Self {
+        self.tools = Some(tools);
+        self
+    }
+
+    /// Sets `tool_choice`.
+    #[must_use]
+    pub fn with_tool_choice(mut self, tool_choice: impl Into<ToolChoice>) -> Self {
+        self.tool_choice = Some(tool_choice.into());
+        self
+    }
+
+    /// Sets `response_format`.
+    #[must_use]
+    pub fn with_response_format(
+        mut self,
+        response_format: impl Into<ResponseFormat>,
+    ) -> Self {
+        self.response_format = Some(response_format.into());
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ChatInput {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_messages = None;
+        let mut got_tools = None;
+        let mut got_tool_choice = None;
+        let mut got_response_format = None;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "messages" => entries.fill("messages", &mut got_messages)?,
+                "tools" => entries.fill("tools", &mut got_tools)?,
+                "toolChoice" => entries.fill("toolChoice", &mut got_tool_choice)?,
+                "responseFormat" => {
+                    entries.fill("responseFormat", &mut got_response_format)?
+                }
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        Ok(Self {
+            messages: rt::required("messages", got_messages)?,
+            tools: got_tools,
+            tool_choice: got_tool_choice,
+            response_format: got_response_format,
+        })
+    }
+}
+
+impl serde::Serialize for ChatInput {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("messages", &self.messages)?;
+        object.optional("tools", &self.tools)?;
+        object.optional("toolChoice", &self.tool_choice)?;
+        object.optional("responseFormat", &self.response_format)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ChatInput {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("messages", &self.messages)?;
+        rt::check_member("tools", &self.tools)?;
+        rt::check_member("toolChoice", &self.tool_choice)?;
+        rt::check_member("responseFormat", &self.response_format)
+    }
+}
+
+rt::serde_entry!(ChatInput);
+
 /// One turn of a conversation.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -408,6 +649,304 @@ impl rt::Validate for ChatMessage {
 }
 
 rt::serde_entry!(ChatMessage);
+
+/// Asks for the next turn of a conversation: text, JSON or tool calls.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ChatRequest {
+    /// An id of the caller's choosing. It becomes the run id.
+    pub request_id: Option<rt::NonEmptyString>,
+    /// What is to be done.
+    pub task: ChatRequestTask,
+    /// The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    /// admits all. The id of a model or a provider is not a profile.
+    pub model_profile: Option<rt::NonEmptyString>,
+    /// Settings for producing text.
+    pub generation: Option<GenerationOptions>,
+    /// Limits that a route must keep to.
+    pub constraints: Option<Constraints>,
+    /// Wishes that order the eligible providers and exclude none.
+    pub preferences: Option<Preferences>,
+    /// What the application's telemetry sink may hear of this request.
+    pub telemetry: Option<TelemetryOptions>,
+    /// The name of the set of credentials to use. The credentials themselves never appear in a
+    /// request.
+    pub auth_context_ref: Option<rt::NonEmptyString>,
+    /// The conversation, and what the answer may be.
+    pub chat: ChatInput,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ChatRequest {
+    const KNOWN: &'static [&'static str] = &[
+        "schemaVersion",
+        "requestId",
+        "task",
+        "prompt",
+        "messages",
+        "speech",
+        "delivery",
+        "modelProfile",
+        "generation",
+        "constraints",
+        "preferences",
+        "telemetry",
+        "authContextRef",
+        "chat",
+        "tools",
+        "toolChoice",
+        "responseFormat",
+    ];
+
+    /// A value with only the required members.
+    pub fn new(chat: ChatInput) -> Self {
+        Self {
+            request_id: None,
+            task: Default::default(),
+            model_profile: None,
+            generation: None,
+            constraints: None,
+            preferences: None,
+            telemetry: None,
+            auth_context_ref: None,
+            chat,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `request_id`.
+    #[must_use]
+    pub fn with_request_id(mut self, request_id: rt::NonEmptyString) -> Self {
+        self.request_id = Some(request_id);
+        self
+    }
+
+    /// Sets `model_profile`.
+    #[must_use]
+    pub fn with_model_profile(mut self, model_profile: rt::NonEmptyString) -> Self {
+        self.model_profile = Some(model_profile);
+        self
+    }
+
+    /// Sets `generation`.
+    #[must_use]
+    pub fn with_generation(mut self, generation: GenerationOptions) -> Self {
+        self.generation = Some(generation);
+        self
+    }
+
+    /// Sets `constraints`.
+    #[must_use]
+    pub fn with_constraints(mut self, constraints: Constraints) -> Self {
+        self.constraints = Some(constraints);
+        self
+    }
+
+    /// Sets `preferences`.
+    #[must_use]
+    pub fn with_preferences(mut self, preferences: Preferences) -> Self {
+        self.preferences = Some(preferences);
+        self
+    }
+
+    /// Sets `telemetry`.
+    #[must_use]
+    pub fn with_telemetry(mut self, telemetry: TelemetryOptions) -> Self {
+        self.telemetry = Some(telemetry);
+        self
+    }
+
+    /// Sets `auth_context_ref`.
+    #[must_use]
+    pub fn with_auth_context_ref(
+        mut self,
+        auth_context_ref: rt::NonEmptyString,
+    ) -> Self {
+        self.auth_context_ref = Some(auth_context_ref);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (
+            Option<()>,
+            Option<rt::NonEmptyString>,
+            Option<ChatRequestTask>,
+            Option<rt::NonEmptyString>,
+            Option<GenerationOptions>,
+            Option<Constraints>,
+            Option<Preferences>,
+            Option<TelemetryOptions>,
+            Option<rt::NonEmptyString>,
+            Option<ChatInput>,
+        ),
+    ) -> rt::Result<Self> {
+        let (
+            mut got_schema_version,
+            mut got_request_id,
+            mut got_task,
+            mut got_model_profile,
+            mut got_generation,
+            mut got_constraints,
+            mut got_preferences,
+            mut got_telemetry,
+            mut got_auth_context_ref,
+            mut got_chat,
+        ) = so_far;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "schemaVersion" => {
+                    entries
+                        .constant(
+                            "schemaVersion",
+                            &mut got_schema_version,
+                            rt::Literal::Text("1.0"),
+                        )?
+                }
+                "requestId" => entries.fill("requestId", &mut got_request_id)?,
+                "task" => entries.fill("task", &mut got_task)?,
+                "modelProfile" => entries.fill("modelProfile", &mut got_model_profile)?,
+                "generation" => entries.fill("generation", &mut got_generation)?,
+                "constraints" => entries.fill("constraints", &mut got_constraints)?,
+                "preferences" => entries.fill("preferences", &mut got_preferences)?,
+                "telemetry" => entries.fill("telemetry", &mut got_telemetry)?,
+                "authContextRef" => {
+                    entries.fill("authContextRef", &mut got_auth_context_ref)?
+                }
+                "chat" => entries.fill("chat", &mut got_chat)?,
+                "prompt" | "messages" | "speech" | "delivery" | "tools" | "toolChoice"
+                | "responseFormat" => return Err(rt::DecodeError::forbidden(&key)),
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        rt::required("schemaVersion", got_schema_version)?;
+        Ok(Self {
+            request_id: got_request_id,
+            task: rt::required("task", got_task)?,
+            model_profile: got_model_profile,
+            generation: got_generation,
+            constraints: got_constraints,
+            preferences: got_preferences,
+            telemetry: got_telemetry,
+            auth_context_ref: got_auth_context_ref,
+            chat: rt::required("chat", got_chat)?,
+            extra,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for ChatRequest {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(
+            entries,
+            (None, None, None, None, None, None, None, None, None, None),
+        )
+    }
+}
+
+impl serde::Serialize for ChatRequest {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("schemaVersion", &rt::Literal::Text("1.0"))?;
+        object.optional("requestId", &self.request_id)?;
+        object.member("task", &self.task)?;
+        object.optional("modelProfile", &self.model_profile)?;
+        object.optional("generation", &self.generation)?;
+        object.optional("constraints", &self.constraints)?;
+        object.optional("preferences", &self.preferences)?;
+        object.optional("telemetry", &self.telemetry)?;
+        object.optional("authContextRef", &self.auth_context_ref)?;
+        object.member("chat", &self.chat)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ChatRequest {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("task", &self.task)?;
+        rt::check_member("generation", &self.generation)?;
+        rt::check_member("constraints", &self.constraints)?;
+        rt::check_member("preferences", &self.preferences)?;
+        rt::check_member("telemetry", &self.telemetry)?;
+        rt::check_member("chat", &self.chat)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ChatRequest);
+
+/// The schema `task-request.schema.json#/properties/task`.
+///
+/// On the wire, `kind` is `"chat"`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ChatRequestTask {
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ChatRequestTask {
+    const KNOWN: &'static [&'static str] = &["kind"];
+
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self { extra: rt::Extra::new() }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ChatRequestTask {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_kind = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "kind" => {
+                    entries.constant("kind", &mut got_kind, rt::Literal::Text("chat"))?
+                }
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        rt::required("kind", got_kind)?;
+        Ok(Self { extra })
+    }
+}
+
+impl serde::Serialize for ChatRequestTask {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("kind", &rt::Literal::Text("chat"))?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ChatRequestTask {
+    fn check(&self) -> rt::Result<()> {
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ChatRequestTask);
 
 /// Whose turn it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -768,6 +1307,67 @@ impl rt::Validate for GenerationOptions {
 
 rt::serde_entry!(GenerationOptions);
 
+/// The answer is JSON.
+///
+/// On the wire, `type` is `"json"`.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct JsonFormat {}
+
+impl JsonFormat {
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self {}
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (Option<()>,),
+    ) -> rt::Result<Self> {
+        let (mut got_type_,) = so_far;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "type" => {
+                    entries.constant("type", &mut got_type_, rt::Literal::Text("json"))?
+                }
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        rt::required("type", got_type_)?;
+        Ok(Self {})
+    }
+}
+
+impl<'de> rt::Wire<'de> for JsonFormat {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None,))
+    }
+}
+
+impl serde::Serialize for JsonFormat {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("type", &rt::Literal::Text("json"))?;
+        object.close()
+    }
+}
+
+impl rt::Validate for JsonFormat {
+    fn check(&self) -> rt::Result<()> {
+        Ok(())
+    }
+}
+
+rt::serde_entry!(JsonFormat);
+
 /// How close a voice's tag has to be. With `language`, the default, any region will do and the
 /// requested one is favoured. With `exact`, the whole tag must agree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -856,6 +1456,186 @@ impl std::ops::Deref for MediaTypes {
 rt::read_via!(MediaTypes, Vec < rt::NonEmptyString >, Self::try_from);
 
 rt::newtype!(MediaTypes);
+
+/// One turn of a chat.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Message {
+    /// When `role` is `"system"`.
+    System(SystemMessage),
+    /// When `role` is `"user"`.
+    User(UserMessage),
+    /// When `role` is `"assistant"`.
+    Assistant(AssistantMessage),
+    /// When `role` is `"tool"`.
+    Tool(ToolMessage),
+}
+
+impl Message {
+    /// The value of `role`.
+    pub fn role(&self) -> &str {
+        match self {
+            Self::System(_) => "system",
+            Self::User(_) => "user",
+            Self::Assistant(_) => "assistant",
+            Self::Tool(_) => "tool",
+        }
+    }
+
+    /// The instructions.
+    pub fn content(&self) -> Option<&String> {
+        match self {
+            Self::System(value) => Some(&value.content),
+            Self::User(value) => Some(&value.content),
+            Self::Assistant(value) => value.content.as_ref(),
+            Self::Tool(value) => Some(&value.content),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for Message {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut tagged = rt::Tagged::new(entries, &["role"]);
+        let mut got_content = None;
+        let mut got_tool_calls = None;
+        let mut got_tool_call_id = None;
+        while let Some(key) = tagged.key_before_tag()? {
+            match &*key {
+                "content" => tagged.rest.fill("content", &mut got_content)?,
+                "toolCalls" => tagged.rest.fill("toolCalls", &mut got_tool_calls)?,
+                "toolCallId" => tagged.rest.fill("toolCallId", &mut got_tool_call_id)?,
+                _ => tagged.hold(key)?,
+            }
+        }
+        if tagged.tag_is(rt::Literal::Text("system")) {
+            rt::forbid("toolCalls", &got_tool_calls)?;
+            rt::forbid("toolCallId", &got_tool_call_id)?;
+            SystemMessage::resume(&mut tagged, (None, got_content)).map(Self::System)
+        } else if tagged.tag_is(rt::Literal::Text("user")) {
+            rt::forbid("toolCalls", &got_tool_calls)?;
+            rt::forbid("toolCallId", &got_tool_call_id)?;
+            UserMessage::resume(&mut tagged, (None, got_content)).map(Self::User)
+        } else if tagged.tag_is(rt::Literal::Text("assistant")) {
+            rt::forbid("toolCallId", &got_tool_call_id)?;
+            AssistantMessage::resume(&mut tagged, (None, got_content, got_tool_calls))
+                .map(Self::Assistant)
+        } else if tagged.tag_is(rt::Literal::Text("tool")) {
+            rt::forbid("toolCalls", &got_tool_calls)?;
+            ToolMessage::resume(&mut tagged, (None, got_tool_call_id, got_content))
+                .map(Self::Tool)
+        } else {
+            Err(tagged.refuse("must be \"system\", \"user\", \"assistant\" or \"tool\""))
+        }
+    }
+}
+
+impl From<SystemMessage> for Message {
+    fn from(value: SystemMessage) -> Self {
+        Self::System(value)
+    }
+}
+
+impl From<UserMessage> for Message {
+    fn from(value: UserMessage) -> Self {
+        Self::User(value)
+    }
+}
+
+impl From<AssistantMessage> for Message {
+    fn from(value: AssistantMessage) -> Self {
+        Self::Assistant(value)
+    }
+}
+
+impl From<ToolMessage> for Message {
+    fn from(value: ToolMessage) -> Self {
+        Self::Tool(value)
+    }
+}
+
+impl serde::Serialize for Message {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::System(value) => serde::Serialize::serialize(value, serializer),
+            Self::User(value) => serde::Serialize::serialize(value, serializer),
+            Self::Assistant(value) => serde::Serialize::serialize(value, serializer),
+            Self::Tool(value) => serde::Serialize::serialize(value, serializer),
+        }
+    }
+}
+
+impl rt::Validate for Message {
+    fn check(&self) -> rt::Result<()> {
+        match self {
+            Self::System(value) => rt::Validate::check(value),
+            Self::User(value) => rt::Validate::check(value),
+            Self::Assistant(value) => rt::Validate::check(value),
+            Self::Tool(value) => rt::Validate::check(value),
+        }
+    }
+}
+
+rt::serde_entry!(Message);
+
+/// The model has to call this tool.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NamedTool {
+    /// The name of one of `tools`.
+    pub name: String,
+}
+
+impl NamedTool {
+    /// A value with only the required members.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into() }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for NamedTool {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_name = None;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "name" => entries.fill("name", &mut got_name)?,
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        Ok(Self {
+            name: rt::required("name", got_name)?,
+        })
+    }
+}
+
+impl serde::Serialize for NamedTool {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("name", &self.name)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for NamedTool {
+    fn check(&self) -> rt::Result<()> {
+        Ok(())
+    }
+}
+
+rt::serde_entry!(NamedTool);
 
 /// The goal to rank providers by. The default is `balanced`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -1102,6 +1882,159 @@ impl RequirementLevel {
 }
 
 rt::string_enum!(RequirementLevel);
+
+/// The form of an answer that calls no tool. Absent means any text.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ResponseFormat {
+    /// When `type` is `"json"`.
+    Json(JsonFormat),
+    /// When `type` is `"json_schema"`.
+    JsonSchema(SchemaFormat),
+}
+
+impl ResponseFormat {
+    /// The value of `type`.
+    pub fn type_(&self) -> &str {
+        match self {
+            Self::Json(_) => "json",
+            Self::JsonSchema(_) => "json_schema",
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ResponseFormat {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut tagged = rt::Tagged::new(entries, &["type"]);
+        let mut got_schema = None;
+        while let Some(key) = tagged.key_before_tag()? {
+            match &*key {
+                "schema" => tagged.rest.fill("schema", &mut got_schema)?,
+                _ => tagged.hold(key)?,
+            }
+        }
+        if tagged.tag_is(rt::Literal::Text("json")) {
+            rt::forbid("schema", &got_schema)?;
+            JsonFormat::resume(&mut tagged, (None,)).map(Self::Json)
+        } else if tagged.tag_is(rt::Literal::Text("json_schema")) {
+            SchemaFormat::resume(&mut tagged, (None, got_schema)).map(Self::JsonSchema)
+        } else {
+            Err(tagged.refuse("must be \"json\" or \"json_schema\""))
+        }
+    }
+}
+
+impl From<JsonFormat> for ResponseFormat {
+    fn from(value: JsonFormat) -> Self {
+        Self::Json(value)
+    }
+}
+
+impl From<SchemaFormat> for ResponseFormat {
+    fn from(value: SchemaFormat) -> Self {
+        Self::JsonSchema(value)
+    }
+}
+
+impl serde::Serialize for ResponseFormat {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Json(value) => serde::Serialize::serialize(value, serializer),
+            Self::JsonSchema(value) => serde::Serialize::serialize(value, serializer),
+        }
+    }
+}
+
+impl rt::Validate for ResponseFormat {
+    fn check(&self) -> rt::Result<()> {
+        match self {
+            Self::Json(value) => rt::Validate::check(value),
+            Self::JsonSchema(value) => rt::Validate::check(value),
+        }
+    }
+}
+
+rt::serde_entry!(ResponseFormat);
+
+/// The answer is JSON that fits a schema.
+///
+/// On the wire, `type` is `"json_schema"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SchemaFormat {
+    /// A JSON Schema. A `$ref` may point only within it.
+    pub schema: rt::JsonObject,
+}
+
+impl SchemaFormat {
+    /// A value with only the required members.
+    pub fn new(schema: impl Into<rt::JsonObject>) -> Self {
+        Self { schema: schema.into() }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (Option<()>, Option<rt::JsonObject>),
+    ) -> rt::Result<Self> {
+        let (mut got_type_, mut got_schema) = so_far;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "type" => {
+                    entries
+                        .constant(
+                            "type",
+                            &mut got_type_,
+                            rt::Literal::Text("json_schema"),
+                        )?
+                }
+                "schema" => entries.fill("schema", &mut got_schema)?,
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        rt::required("type", got_type_)?;
+        Ok(Self {
+            schema: rt::required("schema", got_schema)?,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for SchemaFormat {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None))
+    }
+}
+
+impl serde::Serialize for SchemaFormat {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("type", &rt::Literal::Text("json_schema"))?;
+        object.member("schema", &self.schema)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for SchemaFormat {
+    fn check(&self) -> rt::Result<()> {
+        Ok(())
+    }
+}
+
+rt::serde_entry!(SchemaFormat);
 
 /// Whether the speech is played or kept as a file.
 #[derive(Clone, Debug, PartialEq)]
@@ -1748,7 +2681,75 @@ impl rt::Validate for SpeechVoice {
 
 rt::serde_entry!(SpeechVoice);
 
-/// The sort of work, named after its input and its output.
+/// Instructions for the model.
+///
+/// On the wire, `role` is `"system"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SystemMessage {
+    /// The instructions.
+    pub content: String,
+}
+
+impl SystemMessage {
+    /// A value with only the required members.
+    pub fn new(content: impl Into<String>) -> Self {
+        Self { content: content.into() }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (Option<()>, Option<String>),
+    ) -> rt::Result<Self> {
+        let (mut got_role, mut got_content) = so_far;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "role" => {
+                    entries.constant("role", &mut got_role, rt::Literal::Text("system"))?
+                }
+                "content" => entries.fill("content", &mut got_content)?,
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        rt::required("role", got_role)?;
+        Ok(Self {
+            content: rt::required("content", got_content)?,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for SystemMessage {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None))
+    }
+}
+
+impl serde::Serialize for SystemMessage {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("role", &rt::Literal::Text("system"))?;
+        object.member("content", &self.content)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for SystemMessage {
+    fn check(&self) -> rt::Result<()> {
+        Ok(())
+    }
+}
+
+rt::serde_entry!(SystemMessage);
+
+/// The sort of work. `chat` is text with tools and typed answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum TaskKind {
@@ -1756,18 +2757,21 @@ pub enum TaskKind {
     TextToText,
     /// `"text_to_speech"`
     TextToSpeech,
+    /// `"chat"`
+    Chat,
 }
 
 impl TaskKind {
     /// Every value, in the schema's order.
-    pub const ALL: &'static [Self] = &[Self::TextToText, Self::TextToSpeech];
-    const RULE: &'static str = "must be \"text_to_text\" or \"text_to_speech\"";
+    pub const ALL: &'static [Self] = &[Self::TextToText, Self::TextToSpeech, Self::Chat];
+    const RULE: &'static str = "must be \"text_to_text\", \"text_to_speech\" or \"chat\"";
 
     /// The value as it is spelled on the wire.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::TextToText => "text_to_text",
             Self::TextToSpeech => "text_to_speech",
+            Self::Chat => "chat",
         }
     }
 }
@@ -2312,6 +3316,409 @@ impl rt::Validate for TextRequestTask {
 }
 
 rt::serde_entry!(TextRequestTask);
+
+/// A function that the model may call, and that the application runs.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tool {
+    /// What the model calls it by.
+    pub name: String,
+    /// What it does, and when to use it.
+    pub description: Option<String>,
+    /// The JSON Schema of its arguments, which are an object. Absent means that it takes none.
+    pub parameters: Option<rt::JsonObject>,
+}
+
+impl Tool {
+    /// A value with only the required members.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            description: None,
+            parameters: None,
+        }
+    }
+
+    /// Sets `description`.
+    #[must_use]
+    pub fn with_description(mut self, description: impl Into<String>) -> Self {
+        self.description = Some(description.into());
+        self
+    }
+
+    /// Sets `parameters`.
+    #[must_use]
+    pub fn with_parameters(mut self, parameters: impl Into<rt::JsonObject>) -> Self {
+        self.parameters = Some(parameters.into());
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for Tool {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_name = None;
+        let mut got_description = None;
+        let mut got_parameters = None;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "name" => entries.fill("name", &mut got_name)?,
+                "description" => entries.fill("description", &mut got_description)?,
+                "parameters" => entries.fill("parameters", &mut got_parameters)?,
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        Ok(Self {
+            name: rt::required("name", got_name)?,
+            description: got_description,
+            parameters: got_parameters,
+        })
+    }
+}
+
+impl serde::Serialize for Tool {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("name", &self.name)?;
+        object.optional("description", &self.description)?;
+        object.optional("parameters", &self.parameters)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for Tool {
+    fn check(&self) -> rt::Result<()> {
+        Ok(())
+    }
+}
+
+rt::serde_entry!(Tool);
+
+/// A model's call of a tool.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// What the result refers to it by.
+    pub id: String,
+    /// The tool.
+    pub name: String,
+    /// The arguments, which fit the tool's `parameters`.
+    pub arguments: rt::JsonObject,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ToolCall {
+    const KNOWN: &'static [&'static str] = &["id", "name", "arguments"];
+
+    /// A value with only the required members.
+    pub fn new(
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<rt::JsonObject>,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            arguments: arguments.into(),
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ToolCall {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_id = None;
+        let mut got_name = None;
+        let mut got_arguments = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "id" => entries.fill("id", &mut got_id)?,
+                "name" => entries.fill("name", &mut got_name)?,
+                "arguments" => entries.fill("arguments", &mut got_arguments)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            id: rt::required("id", got_id)?,
+            name: rt::required("name", got_name)?,
+            arguments: rt::required("arguments", got_arguments)?,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for ToolCall {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("id", &self.id)?;
+        object.member("name", &self.name)?;
+        object.member("arguments", &self.arguments)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ToolCall {
+    fn check(&self) -> rt::Result<()> {
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ToolCall);
+
+/// Whether the model calls a tool. The default is `auto`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ToolChoice {
+    /// The alternative `String`.
+    String(ToolMode),
+    /// The alternative `Object`.
+    Object(NamedTool),
+}
+
+impl ToolChoice {
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ToolChoice {
+    const EXPECTED: &'static str = "of type string or object";
+
+    fn scalar(scalar: rt::Scalar<'de>) -> rt::Result<Self> {
+        match scalar {
+            rt::Scalar::Null => Err(scalar.instead_of(<Self as rt::Wire>::EXPECTED)),
+            rt::Scalar::Bool(_) => Err(scalar.instead_of(<Self as rt::Wire>::EXPECTED)),
+            rt::Scalar::Number(_) => Err(scalar.instead_of(<Self as rt::Wire>::EXPECTED)),
+            rt::Scalar::Text(_) => rt::Wire::scalar(scalar).map(Self::String),
+        }
+    }
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        rt::Wire::object(entries).map(Self::Object)
+    }
+}
+
+impl From<ToolMode> for ToolChoice {
+    fn from(value: ToolMode) -> Self {
+        Self::String(value)
+    }
+}
+
+impl From<NamedTool> for ToolChoice {
+    fn from(value: NamedTool) -> Self {
+        Self::Object(value)
+    }
+}
+
+impl serde::Serialize for ToolChoice {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::String(value) => serde::Serialize::serialize(value, serializer),
+            Self::Object(value) => serde::Serialize::serialize(value, serializer),
+        }
+    }
+}
+
+impl rt::Validate for ToolChoice {
+    fn check(&self) -> rt::Result<()> {
+        match self {
+            Self::String(value) => rt::Validate::check(value),
+            Self::Object(value) => rt::Validate::check(value),
+        }
+    }
+}
+
+rt::serde_entry!(ToolChoice);
+
+/// What a tool returned.
+///
+/// On the wire, `role` is `"tool"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ToolMessage {
+    /// The `id` of a call in an earlier turn.
+    pub tool_call_id: String,
+    /// The result, as text or as JSON text.
+    pub content: String,
+}
+
+impl ToolMessage {
+    /// A value with only the required members.
+    pub fn new(tool_call_id: impl Into<String>, content: impl Into<String>) -> Self {
+        Self {
+            tool_call_id: tool_call_id.into(),
+            content: content.into(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (Option<()>, Option<String>, Option<String>),
+    ) -> rt::Result<Self> {
+        let (mut got_role, mut got_tool_call_id, mut got_content) = so_far;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "role" => {
+                    entries.constant("role", &mut got_role, rt::Literal::Text("tool"))?
+                }
+                "toolCallId" => entries.fill("toolCallId", &mut got_tool_call_id)?,
+                "content" => entries.fill("content", &mut got_content)?,
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        rt::required("role", got_role)?;
+        Ok(Self {
+            tool_call_id: rt::required("toolCallId", got_tool_call_id)?,
+            content: rt::required("content", got_content)?,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for ToolMessage {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None, None))
+    }
+}
+
+impl serde::Serialize for ToolMessage {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("role", &rt::Literal::Text("tool"))?;
+        object.member("toolCallId", &self.tool_call_id)?;
+        object.member("content", &self.content)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ToolMessage {
+    fn check(&self) -> rt::Result<()> {
+        Ok(())
+    }
+}
+
+rt::serde_entry!(ToolMessage);
+
+/// The model decides (`auto`), calls `none`, or is `required` to call at least one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ToolMode {
+    /// `"auto"`
+    Auto,
+    /// `"none"`
+    None,
+    /// `"required"`
+    Required,
+}
+
+impl ToolMode {
+    /// Every value, in the schema's order.
+    pub const ALL: &'static [Self] = &[Self::Auto, Self::None, Self::Required];
+    const RULE: &'static str = "must be \"auto\", \"none\" or \"required\"";
+
+    /// The value as it is spelled on the wire.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::None => "none",
+            Self::Required => "required",
+        }
+    }
+}
+
+rt::string_enum!(ToolMode);
+
+/// What the user said.
+///
+/// On the wire, `role` is `"user"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct UserMessage {
+    /// The words of the turn.
+    pub content: String,
+}
+
+impl UserMessage {
+    /// A value with only the required members.
+    pub fn new(content: impl Into<String>) -> Self {
+        Self { content: content.into() }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+
+    /// Reads on from where an enum found this to be the variant.
+    pub(super) fn resume<'de>(
+        entries: &mut impl rt::Entries<'de>,
+        so_far: (Option<()>, Option<String>),
+    ) -> rt::Result<Self> {
+        let (mut got_role, mut got_content) = so_far;
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "role" => {
+                    entries.constant("role", &mut got_role, rt::Literal::Text("user"))?
+                }
+                "content" => entries.fill("content", &mut got_content)?,
+                _ => return Err(rt::DecodeError::forbidden(&key)),
+            }
+        }
+        rt::required("role", got_role)?;
+        Ok(Self {
+            content: rt::required("content", got_content)?,
+        })
+    }
+}
+
+impl<'de> rt::Wire<'de> for UserMessage {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        Self::resume(entries, (None, None))
+    }
+}
+
+impl serde::Serialize for UserMessage {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("role", &rt::Literal::Text("user"))?;
+        object.member("content", &self.content)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for UserMessage {
+    fn check(&self) -> rt::Result<()> {
+        Ok(())
+    }
+}
+
+rt::serde_entry!(UserMessage);
 
 impl rt::Contract for TaskRequest {
     const NAME: &'static str = "task-request";

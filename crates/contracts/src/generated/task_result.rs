@@ -21,6 +21,8 @@ pub struct TaskResult {
     pub telemetry: ResultTelemetry,
     /// Where the run went and why.
     pub provenance: Option<ExecutionProvenance>,
+    /// What a person should know about this answer. Absent if there is nothing.
+    pub warnings: Option<Vec<RunWarning>>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -34,6 +36,7 @@ impl TaskResult {
         "usage",
         "telemetry",
         "provenance",
+        "warnings",
     ];
 
     /// A value with only the required members.
@@ -50,6 +53,7 @@ impl TaskResult {
             usage: None,
             telemetry,
             provenance: None,
+            warnings: None,
             extra: rt::Extra::new(),
         }
     }
@@ -65,6 +69,13 @@ impl TaskResult {
     #[must_use]
     pub fn with_provenance(mut self, provenance: ExecutionProvenance) -> Self {
         self.provenance = Some(provenance);
+        self
+    }
+
+    /// Sets `warnings`.
+    #[must_use]
+    pub fn with_warnings(mut self, warnings: Vec<RunWarning>) -> Self {
+        self.warnings = Some(warnings);
         self
     }
 
@@ -85,6 +96,7 @@ impl<'de> rt::Wire<'de> for TaskResult {
         let mut got_usage = None;
         let mut got_telemetry = None;
         let mut got_provenance = None;
+        let mut got_warnings = None;
         let mut extra = rt::Extra::new();
         while let Some(key) = entries.key()? {
             match &*key {
@@ -102,6 +114,7 @@ impl<'de> rt::Wire<'de> for TaskResult {
                 "usage" => entries.fill("usage", &mut got_usage)?,
                 "telemetry" => entries.fill("telemetry", &mut got_telemetry)?,
                 "provenance" => entries.fill("provenance", &mut got_provenance)?,
+                "warnings" => entries.fill("warnings", &mut got_warnings)?,
                 _ => entries.keep(&key, &mut extra)?,
             }
         }
@@ -113,6 +126,7 @@ impl<'de> rt::Wire<'de> for TaskResult {
             usage: got_usage,
             telemetry: rt::required("telemetry", got_telemetry)?,
             provenance: got_provenance,
+            warnings: got_warnings,
             extra,
         })
     }
@@ -128,6 +142,7 @@ impl serde::Serialize for TaskResult {
         object.optional("usage", &self.usage)?;
         object.member("telemetry", &self.telemetry)?;
         object.optional("provenance", &self.provenance)?;
+        object.optional("warnings", &self.warnings)?;
         object.extra(&self.extra, Self::KNOWN)?;
         object.close()
     }
@@ -140,6 +155,7 @@ impl rt::Validate for TaskResult {
         rt::check_member("usage", &self.usage)?;
         rt::check_member("telemetry", &self.telemetry)?;
         rt::check_member("provenance", &self.provenance)?;
+        rt::check_member("warnings", &self.warnings)?;
         self.extra.check_beside(Self::KNOWN)
     }
 }
@@ -346,6 +362,78 @@ impl rt::Validate for ResultTelemetry {
 
 rt::serde_entry!(ResultTelemetry);
 
+/// Something to know about an answer.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RunWarning {
+    /// The answer was ended because it went round in circles (`repetition`), or came from an
+    /// `older_model` than the configured one.
+    pub code: WarningCode,
+    /// The cause and any remedy, for a person.
+    pub message: String,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl RunWarning {
+    const KNOWN: &'static [&'static str] = &["code", "message"];
+
+    /// A value with only the required members.
+    pub fn new(code: WarningCode, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for RunWarning {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_code = None;
+        let mut got_message = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "code" => entries.fill("code", &mut got_code)?,
+                "message" => entries.fill("message", &mut got_message)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            code: rt::required("code", got_code)?,
+            message: rt::required("message", got_message)?,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for RunWarning {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("code", &self.code)?;
+        object.member("message", &self.message)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for RunWarning {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("code", &self.code)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(RunWarning);
+
 /// The tokens that a run used. A count that the provider did not give is absent.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -447,6 +535,33 @@ impl rt::Validate for Usage {
 }
 
 rt::serde_entry!(Usage);
+
+/// The answer was ended because it went round in circles (`repetition`), or came from an
+/// `older_model` than the configured one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum WarningCode {
+    /// `"repetition"`
+    Repetition,
+    /// `"older_model"`
+    OlderModel,
+}
+
+impl WarningCode {
+    /// Every value, in the schema's order.
+    pub const ALL: &'static [Self] = &[Self::Repetition, Self::OlderModel];
+    const RULE: &'static str = "must be \"repetition\" or \"older_model\"";
+
+    /// The value as it is spelled on the wire.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Repetition => "repetition",
+            Self::OlderModel => "older_model",
+        }
+    }
+}
+
+rt::string_enum!(WarningCode);
 
 impl rt::Contract for TaskResult {
     const NAME: &'static str = "task-result";

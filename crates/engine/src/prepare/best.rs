@@ -1,6 +1,6 @@
 //! Preparing only the provider that a request would get if everything were ready.
 
-use nearside_contracts::{ProviderReadiness, ProviderVoice};
+use nearside_contracts::{ProviderReadiness, ProviderVoice, RouteCandidate};
 
 use super::Report;
 use super::job::Job;
@@ -39,6 +39,22 @@ pub(crate) async fn best(
             // It may still have another voice that is here already.
             contenders.push((entry, entry.clone()));
         }
+    }
+    Ok(())
+}
+
+/// Lets a candidate make its optional download. If that fails, it runs as it is.
+pub(crate) async fn update(
+    shared: &Shared,
+    survey: &Survey,
+    candidate: &RouteCandidate,
+    outbox: &mut Outbox,
+) -> Result<(), Error> {
+    let Some(entry) = survey.entry(&candidate.provider_id) else { return Ok(()) };
+    let target = Target { task: survey.query.task.kind.clone(), voice: candidate.voice.clone() };
+    let job = Job { entry, target, allow_download: None };
+    if job.is_update(shared).await {
+        Box::pin(job.run(shared, outbox)).await?;
     }
     Ok(())
 }

@@ -40,21 +40,11 @@ impl Job<'_> {
         if !can_prepare || readiness == ProviderReadiness::Ready {
             return Ok(Outcome::AlreadyReady);
         }
-        let asked = AssertUnwindSafe(async { provider.provider.download(target).await });
-        let download = match asked.catch_unwind().await {
-            Ok(download) => download,
-            Err(panic) => {
-                let message = words::panicked("the provider", &*panic);
-                return Ok(Outcome::Failed(ProviderError::internal(message)));
-            }
+        let (mut download, obstacle) = match self.download().await {
+            Ok(download) => (download, self.obstacle(shared)),
+            Err(error) => return Ok(Outcome::Failed(error)),
         };
-        let obstacle = if !shared.host.is_online() {
-            Some("the host is offline")
-        } else if !self.allow_download.unwrap_or(provider.auto_download) {
-            Some("downloading is not allowed (see `allowDownload` and `auto_download`)")
-        } else {
-            None
-        };
+        download.take_if(|download| download.is_optional && obstacle.is_some());
         if let (Some(download), Some(obstacle)) = (&download, obstacle) {
             let (id, source) = (provider.id(), &download.source);
             return Ok(Outcome::Skipped(format!("{id} has to download {source}, and {obstacle}.")));
@@ -80,6 +70,33 @@ impl Job<'_> {
                     return Ok(result.map_or_else(Outcome::Failed, |()| Outcome::Prepared));
                 }
             }
+        }
+    }
+
+    /// Whether the provider could run as it is, but has something better to fetch, and may.
+    pub(super) async fn is_update(&self, shared: &Shared) -> bool {
+        let readiness = self.entry.readiness(&self.target.task, self.target.voice.as_ref());
+        readiness == ProviderReadiness::Cold
+            && self.obstacle(shared).is_none()
+            && matches!(self.download().await, Ok(Some(download)) if download.is_optional)
+    }
+
+    async fn download(&self) -> Result<Option<Download>, ProviderError> {
+        let asked =
+            AssertUnwindSafe(async { self.entry.provider.provider.download(&self.target).await });
+        let panicked =
+            |panic: Box<_>| ProviderError::internal(words::panicked("the provider", &*panic));
+        asked.catch_unwind().await.map_err(panicked)
+    }
+
+    /// What forbids downloading.
+    fn obstacle(&self, shared: &Shared) -> Option<&'static str> {
+        if !shared.host.is_online() {
+            Some("the host is offline")
+        } else if !self.allow_download.unwrap_or(self.entry.provider.auto_download) {
+            Some("downloading is not allowed (see `allowDownload` and `auto_download`)")
+        } else {
+            None
         }
     }
 

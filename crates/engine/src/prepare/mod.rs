@@ -13,7 +13,7 @@ use nearside_contracts::{
 };
 use nearside_planner::Query;
 
-pub(crate) use self::best::best;
+pub(crate) use self::best::{best, update};
 use self::job::{Job, Outcome};
 pub(crate) use self::report::Report;
 pub(crate) use self::sharing::{Preparations, Stage};

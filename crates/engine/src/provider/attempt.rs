@@ -3,11 +3,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nearside_contracts::{
-    ChatRole, GenerationOptions, ProviderVoice, SpeechDelivery, SpeechInput, TaskRequest,
+    ChatInput, ChatRole, GenerationOptions, ProviderVoice, SpeechDelivery, SpeechInput, TaskRequest,
 };
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use super::Turn;
 use crate::audio::Audio;
 use crate::host::Secret;
 
@@ -15,8 +16,13 @@ use crate::host::Secret;
 pub(crate) enum Piece {
     Text(String),
     Snapshot(String),
+    /// The model has begun a tool call, which will come whole with the completion.
+    Calling,
     Audio(Audio),
-    Media { media_type: String, bytes: Vec<u8> },
+    Media {
+        media_type: String,
+        bytes: Vec<u8>,
+    },
 }
 
 /// One provider's turn at a request: what it is asked, and where its output goes.
@@ -37,20 +43,32 @@ impl Attempt {
         &self.request
     }
 
-    /// The turns of a text request: its messages, then its prompt as a user's turn.
-    pub fn conversation(&self) -> impl Iterator<Item = (ChatRole, &str)> + Send {
-        let text =
-            if let TaskRequest::TextToText(text) = self.request() { Some(text) } else { None };
-        let messages = text.and_then(|text| text.messages.as_deref()).unwrap_or_default();
-        let prompt = text.and_then(|text| text.prompt.as_deref());
-        let messages = messages.iter().map(|message| (message.role, message.content.as_str()));
-        messages.chain(prompt.map(|prompt| (ChatRole::User, prompt)))
+    /// The turns of a `text_to_text` or a `chat` request, oldest first. A prompt is the last.
+    pub fn turns(&self) -> impl Iterator<Item = Turn<'_>> + Send {
+        let request = self.request();
+        let messages = request.messages().into_iter().flatten();
+        let messages = messages.map(|message| Turn::plain(message.role, &message.content));
+        let prompt = request.prompt().map(|prompt| Turn::plain(ChatRole::User, prompt));
+        messages
+            .chain(prompt)
+            .chain(self.chat().into_iter().flat_map(|it| &it.messages).map(Turn::of))
     }
 
-    /// The generation options of a text request, if it has any.
+    /// The roles and words of the [`turns`](Self::turns), which is all of them for a provider that
+    /// does not declare [`tools`](super::Declaration::tools).
+    pub fn conversation(&self) -> impl Iterator<Item = (ChatRole, &str)> + Send {
+        self.turns().filter_map(Turn::without_tools)
+    }
+
+    /// What a `chat` request has beyond its turns: tools, a tool choice and a response format.
+    pub fn chat(&self) -> Option<&ChatInput> {
+        let TaskRequest::Chat(request) = self.request() else { return None };
+        Some(&request.chat)
+    }
+
+    /// The generation options of a `text_to_text` or a `chat` request, if it has any.
     pub fn generation(&self) -> Option<&GenerationOptions> {
-        let TaskRequest::TextToText(text) = self.request() else { return None };
-        text.generation.as_ref()
+        self.request.generation()
     }
 
     /// What a speech request wants spoken.
@@ -97,6 +115,12 @@ impl Attempt {
     /// Replaces the answer so far.
     pub async fn snapshot(&self, text: impl Into<String>) {
         self.send(Piece::Snapshot(text.into())).await;
+    }
+
+    /// Says that the model has begun a tool call, so that the limits on the wait for output stop
+    /// running. The calls themselves go into the [`Completion`](super::Completion::with_tool_call).
+    pub async fn calling(&self) {
+        self.send(Piece::Calling).await;
     }
 
     /// Appends sound, which the engine plays or packs into a WAV file. All pieces of an attempt must

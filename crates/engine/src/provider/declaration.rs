@@ -68,6 +68,31 @@ impl Declaration {
         Self { descriptor: describe(), auto_download: false, requires_key: false, timeout: None }
     }
 
+    /// Says that a provider of text serves `chat` as it does `text_to_text`. Requests with tools or a
+    /// response format still pass it by.
+    pub fn chat(self) -> Self {
+        self.edit(|descriptor| {
+            let Some(tasks) = &mut descriptor.task_capabilities else { return };
+            let find = |kind: TaskKind| tasks.iter().find(|task| *task.kind == *kind.as_str());
+            if let (Some(text), None) = (find(TaskKind::TextToText), find(TaskKind::Chat)) {
+                let mut chat = text.clone();
+                chat.kind = words::non_empty(TaskKind::Chat.as_str());
+                descriptor.tasks.push(chat.kind.clone());
+                tasks.push(chat);
+            }
+        })
+    }
+
+    /// Says that it serves [`chat`](Self::chat), with tools.
+    pub fn tools(self) -> Self {
+        self.chat().edit(|descriptor| descriptor.supports.tools = true)
+    }
+
+    /// Says that it serves [`chat`](Self::chat), with a response format.
+    pub fn structured_output(self) -> Self {
+        self.chat().edit(|descriptor| descriptor.supports.structured_output = true)
+    }
+
     /// Names the model that the provider serves.
     pub fn model(self, model: impl Into<String>) -> Self {
         self.edit(|descriptor| descriptor.model = NonEmptyString::new(model.into()).ok())

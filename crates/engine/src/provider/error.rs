@@ -1,15 +1,18 @@
+use std::fmt;
 use std::time::Duration;
 
 use nearside_contracts::ErrorClass;
 
+use crate::cause::Cause;
+
 /// Why a provider could not do what it was asked.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ProviderError {
     class: ErrorClass,
     message: String,
     retryable: bool,
     retry_after: Option<Duration>,
+    cause: Cause,
 }
 
 impl ProviderError {
@@ -24,7 +27,13 @@ impl ProviderError {
                 | ErrorClass::Timeout
                 | ErrorClass::Unavailable
         );
-        Self { class, message: message.into(), retryable, retry_after: None }
+        Self {
+            class,
+            message: message.into(),
+            retryable,
+            retry_after: None,
+            cause: Cause::default(),
+        }
     }
 
     /// The provider can't work at the moment.
@@ -54,6 +63,12 @@ impl ProviderError {
         Self { retry_after: Some(delay), ..self }
     }
 
+    /// Keeps the error behind this one, as its `source()`. The message should still name the cause.
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self { cause: Cause::new(source), ..self }
+    }
+
     /// The broad kind of the failure.
     pub fn class(&self) -> ErrorClass {
         self.class
@@ -69,8 +84,11 @@ impl ProviderError {
         self.retry_after
     }
 
-    pub(crate) fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
-        Self { message: change(&self.message), ..self }
+    /// Takes a key out of the message. A source can't be edited, so one that shows the key is dropped.
+    pub(crate) fn redacted(self, redact: impl Fn(&str) -> String) -> Self {
+        let is_clean = self.cause.texts().all(|text| redact(&text) == text);
+        let cause = if is_clean { self.cause } else { Cause::default() };
+        Self { message: redact(&self.message), cause, ..self }
     }
 
     /// The failure of a provider's task that never returned.
@@ -79,5 +97,17 @@ impl ProviderError {
             Ok(panic) => crate::words::panicked("the provider", &*panic),
             Err(stopped) => stopped.to_string(),
         })
+    }
+}
+
+impl fmt::Display for ProviderError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for ProviderError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.cause.get()
     }
 }

@@ -5,7 +5,10 @@ mod check;
 mod completion;
 mod declaration;
 mod error;
+mod pointers;
 mod preparation;
+mod thinking;
+mod turn;
 
 pub use async_trait::async_trait;
 use nearside_contracts::ProviderDynamicCapabilities;
@@ -14,9 +17,12 @@ pub use self::attempt::Attempt;
 pub(crate) use self::attempt::Piece;
 pub use self::check::{Check, unavailable};
 pub use self::completion::Completion;
+pub(crate) use self::completion::RawCall;
 pub use self::declaration::Declaration;
 pub use self::error::ProviderError;
 pub use self::preparation::{Download, Preparation, Progress, Target};
+pub use self::thinking::ThinkingFilter;
+pub use self::turn::{Role, Turn};
 
 /// Something that can do a task with one model.
 ///
@@ -74,7 +80,8 @@ pub trait Provider: Send + Sync + 'static {
 
     /// Says what [`prepare`](Self::prepare) would have to fetch, without using the network.
     ///
-    /// While this is `Some`, the engine calls `prepare` only if downloading is allowed.
+    /// While this is `Some`, the engine calls `prepare` only if downloading is allowed, or the
+    /// download is [`optional`](Download::optional).
     async fn download(&self, _target: &Target) -> Option<Download> {
         None
     }
@@ -86,6 +93,9 @@ pub trait Provider: Send + Sync + 'static {
     async fn prepare(&self, _preparation: &Preparation) -> Result<(), ProviderError> {
         Ok(())
     }
+
+    /// Frees the models that are in memory. The next request loads them again.
+    async fn unload(&self) {}
 
     /// Frees models and connections. Called once, after the engine's last run has ended.
     async fn close(&self) {}

@@ -62,7 +62,7 @@ async fn hand_over(
     artifact.destination_ref = Some(name.clone());
     destinations(&shared.host, name)?.write(name, artifact, bytes).await.map_err(|error| {
         let message = format!("writing to `{name}` failed: {}", words::chain(&*error));
-        Error::coded(ErrorCode::ArtifactDestinationWriteFailed, message)
+        Error::coded(ErrorCode::ArtifactDestinationWriteFailed, message).with_source(error)
     })?;
     Ok(None)
 }
@@ -101,7 +101,7 @@ impl File {
             Piece::Media { media_type, .. } => {
                 Self { media_type: media_type.clone(), format: None, bytes: Vec::new(), limit }
             }
-            Piece::Text(_) | Piece::Snapshot(_) => {
+            Piece::Text(_) | Piece::Snapshot(_) | Piece::Calling => {
                 return Err(Failure::mismatch("it produced text where speech was asked for"));
             }
         };

@@ -8,7 +8,7 @@ use nearside_planner::{Offer, Query, locality};
 use tokio::time::Instant;
 
 use super::feed::Feed;
-use super::{Run, artifact, playback, text, unknown};
+use super::{Run, artifact, chat, playback, text, unknown};
 use crate::artifacts::Claim;
 use crate::error::Error;
 use crate::host::Secret;
@@ -120,6 +120,9 @@ impl Run {
         let mut feed = Feed::start(self, provider, voice.clone(), secret, lookahead);
         let delivered = match &*request {
             TaskRequest::TextToText(_) => text::deliver(self, &mut feed).await,
+            TaskRequest::Chat(request) => {
+                Box::pin(chat::deliver(self, &mut feed, &request.chat)).await
+            }
             TaskRequest::TextToSpeech(request) => {
                 let spoken = crate::voices::spoken(&request.speech, voice.as_ref());
                 match &request.delivery {
@@ -193,7 +196,7 @@ impl Run {
         match secret {
             Ok(None) if provider.requires_key => Err(refuse("")),
             Ok(secret) => Ok(secret),
-            Err(error) => Err(refuse(&format!(": {}", words::chain(&*error)))),
+            Err(error) => Err(refuse(&format!(": {}", words::chain(&*error))).with_source(error)),
         }
     }
 

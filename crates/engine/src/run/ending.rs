@@ -40,6 +40,7 @@ impl Run {
                 let mut result =
                     TaskResult::new(run_id, output, completion.finish_reason, telemetry);
                 result.usage = completion.usage;
+                result.warnings = Some(completion.warnings).filter(|all| !all.is_empty());
                 result.provenance = Some(self.record.provenance());
                 Ending::Completed(Box::new(result), claim)
             }
@@ -87,7 +88,7 @@ impl Ending {
     /// Sends the terminal event, or fails the `stream` call if that is still waiting.
     pub(super) fn send(self, mut run: Run) {
         let run_id = run.outbox.run_id.clone();
-        let is_text = matches!(*run.request, TaskRequest::TextToText(_));
+        let is_text = matches!(*run.request, TaskRequest::TextToText(_) | TaskRequest::Chat(_));
         let partial_text = is_text.then(|| std::mem::take(&mut run.outbox.text));
         let (outcome, claim) = match self {
             Self::Completed(result, claim) => (completed(*result), claim),
@@ -111,12 +112,16 @@ fn completed(result: TaskResult) -> StreamTerminalOutcome {
     let mut outcome = if let TaskOutput::Text(output) = result.output {
         CompletedOutcome::from_final_text(result.run_id, output.text)
     } else {
-        CompletedOutcome::from_output(result.run_id, result.output)
+        let text = result.output.text().cloned();
+        let mut outcome = CompletedOutcome::from_output(result.run_id, result.output);
+        outcome.final_text = text;
+        outcome
     };
     let ResultTelemetry { provider_used, total_ms, .. } = result.telemetry;
     outcome.telemetry = Some(OutcomeTelemetry::new(provider_used, total_ms));
     outcome.finish_reason = Some(result.finish_reason);
     outcome.usage = result.usage;
+    outcome.warnings = result.warnings;
     outcome.provenance = result.provenance;
     outcome.into()
 }

@@ -88,20 +88,20 @@ impl Feed {
             Ok(mut completion) => {
                 completion.model =
                     completion.model.map(|model| words::non_empty(self.redact(&model)));
+                for warning in &mut completion.warnings {
+                    warning.message = self.redact(&warning.message);
+                }
                 Ok(Next::Done(completion))
             }
             Err(error) => {
                 let is_mismatch = error.class() == ErrorClass::CapabilityMismatch;
                 let blame = if is_mismatch { Blame::Nobody } else { Blame::Provider };
-                Err(Failure {
-                    error: error.map_message(|text| self.redact(text)).into_error(),
-                    blame,
-                })
+                Err(Failure { error: error.redacted(|text| self.redact(text)).into_error(), blame })
             }
         }
     }
 
-    fn redact(&self, text: &str) -> String {
+    pub(super) fn redact(&self, text: &str) -> String {
         self.secret.as_ref().map_or_else(|| text.to_owned(), |secret| secret.redact(text))
     }
 }

@@ -3,6 +3,7 @@
 mod artifact;
 mod attempt;
 mod budget;
+mod chat;
 mod ending;
 mod feed;
 mod playback;
@@ -22,6 +23,7 @@ use self::attempt::{Blame, Success};
 use self::budget::Budget;
 use self::record::Record;
 use crate::cancel::Cancellation;
+use crate::chat::Expectation;
 use crate::error::Error;
 use crate::outbox::Outbox;
 use crate::prepare;
@@ -30,15 +32,16 @@ use crate::speaker::Ticket;
 use crate::stream::EventStream;
 use crate::survey::Survey;
 use crate::telemetry::Telemetry;
+use crate::validate::Admitted;
 use crate::words;
 
 pub(crate) async fn whole(
     shared: &Arc<Shared>,
-    request: TaskRequest,
+    admitted: Admitted,
     cancellation: Cancellation,
 ) -> Result<TaskResult, Error> {
-    let outbox = Outbox::muted(run_id(request.request_id()));
-    let mut run = Run::new(shared, request, outbox);
+    let outbox = Outbox::muted(run_id(admitted.request.request_id()));
+    let mut run = Run::new(shared, admitted, outbox);
     let (sender, receiver) = oneshot::channel();
     shared.spawn(async move {
         let ending = run.drive(&cancellation).await;
@@ -53,10 +56,10 @@ pub(crate) async fn whole(
 
 pub(crate) async fn streamed(
     shared: &Arc<Shared>,
-    request: TaskRequest,
+    admitted: Admitted,
 ) -> Result<EventStream, Error> {
-    let (outbox, opening) = Outbox::streaming(run_id(request.request_id()));
-    let mut run = Run::new(shared, request, outbox);
+    let (outbox, opening) = Outbox::streaming(run_id(admitted.request.request_id()));
+    let mut run = Run::new(shared, admitted, outbox);
     let cancellation = opening.cancellation();
     shared.spawn(async move { run.drive(&cancellation).await.send(run) })?;
     opening.wait().await
@@ -81,6 +84,7 @@ fn unknown(what: &str) -> Error {
 struct Run {
     shared: Arc<Shared>,
     request: Arc<TaskRequest>,
+    expectation: Expectation,
     mode: InteractionMode,
     started: Instant,
     budget: Budget,
@@ -92,7 +96,8 @@ struct Run {
 }
 
 impl Run {
-    fn new(shared: &Arc<Shared>, request: TaskRequest, outbox: Outbox) -> Self {
+    fn new(shared: &Arc<Shared>, admitted: Admitted, outbox: Outbox) -> Self {
+        let Admitted { request, expectation } = admitted;
         let mode = if outbox.is_stream() { InteractionMode::Stream } else { InteractionMode::Run };
         let plays = matches!(&request, TaskRequest::TextToSpeech(request)
             if matches!(request.delivery, SpeechDelivery::Playback(_)));
@@ -105,6 +110,7 @@ impl Run {
             telemetry: Telemetry::new(&shared.host, &request, &outbox.run_id, mode),
             ticket: plays.then(|| shared.speaker.join()),
             request: Arc::new(request),
+            expectation,
             outbox,
         }
     }
@@ -158,6 +164,9 @@ impl Run {
                 survey = Survey::for_request(&self.shared, &self.request, self.mode).await;
                 plan = survey.plan();
             }
+        } else if let (Some(first), None) = (plan.candidates.first(), self.budget.deadline()) {
+            // A request with a time limit does not wait for a download that it can do without.
+            prepare::update(&self.shared, &survey, first, &mut self.outbox).await?;
         }
         self.record.routed(&plan);
         self.telemetry.emit(TelemetryEventType::RouteDecided, |payload| {

@@ -5,9 +5,19 @@ use nearside_contracts::TextOutput;
 use super::Run;
 use super::attempt::{Delivered, Failure};
 use super::feed::{Feed, Next};
-use crate::provider::Piece;
+use crate::provider::{Completion, Piece};
 
 pub(super) async fn deliver(run: &mut Run, feed: &mut Feed) -> Result<Delivered, Failure> {
+    let completion = relay(run, feed).await?;
+    if !completion.calls.is_empty() {
+        return Err(Failure::mismatch("it called a tool where text was asked for"));
+    }
+    let output = TextOutput::new(std::mem::take(&mut run.outbox.text)).into();
+    Ok(Delivered { output, completion, claim: None })
+}
+
+/// Passes the provider's text to the outbox, until it is complete.
+pub(super) async fn relay(run: &mut Run, feed: &mut Feed) -> Result<Completion, Failure> {
     run.outbox.text.clear();
     loop {
         match feed.next(run.budget).await? {
@@ -22,10 +32,8 @@ pub(super) async fn deliver(run: &mut Run, feed: &mut Feed) -> Result<Delivered,
             Next::Piece(Piece::Audio(_) | Piece::Media { .. }) => {
                 return Err(Failure::mismatch("it produced sound where text was asked for"));
             }
-            Next::Done(completion) => {
-                let output = TextOutput::new(std::mem::take(&mut run.outbox.text)).into();
-                return Ok(Delivered { output, completion, claim: None });
-            }
+            Next::Piece(Piece::Calling) => run.budget.stop(),
+            Next::Done(completion) => return Ok(completion),
         }
     }
 }

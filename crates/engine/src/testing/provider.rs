@@ -38,6 +38,11 @@ impl Step {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text(text.into())
     }
+
+    /// Ends with one call of a tool, whose arguments are JSON text.
+    pub fn tool_call(name: &str, arguments: &str) -> Self {
+        Self::Complete(Completion::default().with_tool_call("", name, arguments))
+    }
 }
 
 /// What a [`ScriptedProvider`] was given for one attempt.
@@ -82,6 +87,11 @@ impl ScriptedProvider {
     /// A provider of text.
     pub fn text(id: impl Into<String>, placement: ProviderType) -> Self {
         Self::new(Declaration::text(id, placement))
+    }
+
+    /// A provider of text that also serves `chat`, with tools and response formats.
+    pub fn chat(id: impl Into<String>, placement: ProviderType) -> Self {
+        Self::new(Declaration::text(id, placement).tools().structured_output())
     }
 
     /// A provider of speech.

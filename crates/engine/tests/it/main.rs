@@ -4,6 +4,7 @@
 mod artifacts;
 mod building;
 mod cancelling;
+mod chat;
 mod credentials;
 mod fallback;
 mod learning;

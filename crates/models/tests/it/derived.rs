@@ -7,6 +7,8 @@ use nearside_models::{Bundle, Error, Files, Source, Store};
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
+use crate::hub::{Hub, REPO, WEIGHTS};
+
 struct Setup {
     folder: TempDir,
     store: Store,
@@ -83,4 +85,52 @@ async fn dropping_the_future_cancels_the_work() {
         cancelled = started => assert!(!cancelled.unwrap()),
     }
     assert_eq!(setup.derive("whole").await.0, "whole");
+}
+
+#[tokio::test]
+async fn it_outlives_its_original_but_not_the_other_files() {
+    let hub = Hub::start(&[]).await;
+    hub.put("config.json", "{}");
+    let (store, bundle) =
+        (hub.store(), Bundle::new(Source::hub(REPO, "main")).file("config.json").file(WEIGHTS));
+    let files = store.fetch(&bundle, |_| ()).await.unwrap();
+    let path =
+        store.derive(&files, "out", |draft| fs::write(draft.path(), "made").map_err(Error::from));
+    let path = path.await.unwrap();
+
+    store.discard(&bundle, WEIGHTS).unwrap();
+    assert_eq!(store.find(&bundle).unwrap(), None);
+    assert_eq!(
+        store.open_derived(&bundle, WEIGHTS, "out").await.unwrap(),
+        Some((files.clone(), path))
+    );
+    let [model] = &store.models().unwrap()[..] else { panic!("not one model") };
+    assert_eq!((&*model.name, model.bytes()), (REPO, 6));
+
+    fs::write(files.path("config.json"), "[]").unwrap();
+    assert_eq!(store.open_derived(&bundle, WEIGHTS, "out").await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn each_voice_and_each_gguf_model_of_a_repository_is_listed_by_itself() {
+    let hub = Hub::start(&[]).await;
+    let names = [
+        "en/a.onnx",
+        "en/a.onnx.json",
+        "q4.gguf",
+        "q8-00001-of-00002.gguf",
+        "q8-00002-of-00002.gguf",
+    ];
+    names.iter().for_each(|name| hub.put(name, "x"));
+    let (store, bundle) =
+        (hub.store(), names.into_iter().fold(Bundle::new(Source::hub(REPO, "main")), Bundle::file));
+    store.fetch(&bundle, |_| ()).await.unwrap();
+    let listed = || {
+        Vec::from_iter(
+            store.models().unwrap().iter().map(|it| format!("{} {}", it.name, it.bytes())),
+        )
+    };
+    assert_eq!(listed(), ["owner/model/q4.gguf 1", "owner/model/q8-00001-of-00002.gguf 2", "a 2"]);
+    store.remove(&store.models().unwrap()[1].files).unwrap();
+    assert_eq!(listed(), ["owner/model/q4.gguf 1", "a 2"]);
 }

@@ -17,6 +17,7 @@ use super::pasted;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct File {
     builtin: Option<bool>,
+    pub(super) cache_dir: Option<PathBuf>,
     /// Only checks the shape. Which keys a provider has depends on its `kind`, and a tagged enum
     /// would lose their lines, so `parse` reads the sections in a second step.
     #[serde(rename = "providers")]

@@ -6,6 +6,7 @@ mod file;
 mod kinds;
 mod pasted;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
@@ -42,6 +43,9 @@ pub struct Config {
     file: File,
     context: Context,
     offline: bool,
+    cache_dir: Option<PathBuf>,
+    /// Those that the program adds to the file's.
+    profiles: BTreeMap<String, Vec<String>>,
 }
 
 impl Config {
@@ -64,7 +68,7 @@ impl Config {
         let text = files::read_text(file).map_err(|error| unreadable(&error))?;
         let mut folder = std::path::absolute(path).map_err(|error| unreadable(&error))?;
         folder.pop();
-        let context = Context { folder, auto_download: false };
+        let context = Context { folder, ..Context::default() };
         Self { path: Some(path.to_owned()), text, context, ..Self::default() }.parsed()
     }
 
@@ -85,6 +89,50 @@ impl Config {
         Self { offline, ..self }
     }
 
+    /// Keeps models and voices in this folder. It overrides `NEARSIDE_CACHE`, which overrides the
+    /// file's `cache_dir`.
+    pub fn cache_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache_dir: Some(folder.into()), ..self }
+    }
+
+    /// Adds a profile, or replaces the file's of that name.
+    pub fn profile(
+        mut self,
+        name: impl Into<String>,
+        ids: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let name = name.into();
+        self.file.profiles.remove(&name);
+        self.profiles.insert(name, ids.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Gives the `local-text` provider `id` another model, and keeps its other settings. The provider
+    /// is added if there is none of that id. It is an error if there is one of another kind.
+    #[cfg(feature = "local-text")]
+    pub fn text_model(
+        mut self,
+        id: &str,
+        model: crate::local_text::Model,
+    ) -> Result<Self, ConfigError> {
+        let section = self.file.sections().find(|(own, _)| *own == id).map(|(_, section)| section);
+        let section =
+            kinds::Section::with_model(section, model).map_err(|fault| self.locate(&fault))?;
+        self.file.configured.insert(id.to_owned(), section);
+        Ok(self)
+    }
+
+    /// The ids of the providers, built-in and configured.
+    pub fn provider_ids(&self) -> Vec<&str> {
+        self.file.provider_ids()
+    }
+
+    /// The cache that the providers use, in which models can be listed and removed.
+    #[cfg(any(feature = "local-text", feature = "neural-speech"))]
+    pub fn store(&self) -> crate::models::Store {
+        self.full_context().store()
+    }
+
     /// Builds the engine. It loads no model and opens no connection.
     pub fn build(&self) -> Result<Engine, ConfigError> {
         let ids = self.file.provider_ids();
@@ -101,13 +149,15 @@ impl Config {
 
     /// Sets up a builder, to which an application can add providers and host services of its own.
     pub fn builder(&self) -> Result<EngineBuilder, ConfigError> {
-        let mut builder = Engine::builder();
+        let (mut builder, context) = (Engine::builder(), self.full_context());
         for (id, section) in self.file.sections() {
-            builder =
-                section.add_to(builder, id, &self.context).map_err(|fault| self.locate(&fault))?;
+            builder = section.add_to(builder, id, &context).map_err(|fault| self.locate(&fault))?;
         }
         for (name, ids) in &self.file.profiles {
             builder = builder.profile(name, ids.get_ref());
+        }
+        for (name, ids) in &self.profiles {
+            builder = builder.profile(name, ids);
         }
         if !self.file.destinations.is_empty() {
             let folders =
@@ -122,6 +172,13 @@ impl Config {
         #[cfg(feature = "playback")]
         let builder = builder.audio_output(crate::host::Speaker::new());
         Ok(builder.credentials(auth::keys(&self.file)))
+    }
+
+    fn full_context(&self) -> Context {
+        let is_overridden = env::var_os("NEARSIDE_CACHE").is_some_and(|path| !path.is_empty());
+        let in_file = self.file.cache_dir.as_ref().filter(|_| !is_overridden);
+        let cache_dir = self.cache_dir.clone().or_else(|| Some(self.context.resolve(in_file?)));
+        Context { cache_dir, ..self.context.clone() }
     }
 
     fn parsed(self) -> Result<Self, ConfigError> {

@@ -117,6 +117,8 @@ fn end(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
 fn names(payload: &TelemetryPayload) -> (&str, Option<&str>) {
     match payload.task.parse() {
         Ok(TaskKind::TextToText) => ("chat", Some("text")),
+        // Whether the output is text or JSON is not a part of telemetry.
+        Ok(TaskKind::Chat) => ("chat", None),
         Ok(TaskKind::TextToSpeech) => ("generate_content", Some("speech")),
         Ok(_) | Err(_) => (&payload.task, None),
     }

@@ -2,6 +2,7 @@ use std::fmt::Write;
 
 use nearside::Config;
 use nearside::contracts::{TaskRequest, decode};
+use nearside::local_text::Model;
 
 const SERVER: &str =
     "[providers.a]\nkind = \"openai\"\nbase_url = \"http://127.0.0.1:1\"\nmodel = \"m\"\n";
@@ -53,6 +54,25 @@ async fn every_setting_of_the_first_format_opens() {
     assert_eq!((order, explanation.plan.rejected_providers.len()), (vec!["vendor", "office"], 5));
 }
 
+#[tokio::test]
+async fn a_program_can_change_the_cache_the_model_and_the_profiles() {
+    let text = format!("cache_dir = \"theirs\"\n{SERVER}tools = false\n[profiles]\nmine = [\"a\"]");
+    let config = Config::parse(&text).unwrap().cache_dir("mine").profile("mine", ["local-text"]);
+    assert_eq!(config.store().dir().unwrap(), "mine");
+
+    let engine =
+        config.text_model("local-text", Model::hub("a/b")).unwrap().offline(true).build().unwrap();
+    let snapshots = engine.check_capabilities().await.unwrap();
+    let descriptor =
+        |id: &str| &snapshots.iter().find(|it| *it.provider_id == *id).unwrap().descriptor;
+    assert_eq!(descriptor("local-text").model.as_deref(), Some("a/b"));
+    assert!(!descriptor("a").supports.tools && descriptor("a").supports.structured_output);
+    let error = engine.options().profile("mine").generate_text("Hi").await.unwrap_err();
+    let rejected = error.details().rejected_providers.as_ref().unwrap();
+    let server = rejected.iter().find(|it| *it.provider_id == *"a").unwrap();
+    assert_eq!(server.reasons[0].code.as_str(), "not_in_model_profile");
+}
+
 #[test]
 fn a_mistake_is_reported_with_its_line_and_the_remedy() {
     let server = |more: &str| format!("{SERVER}{more}");
@@ -65,6 +85,7 @@ fn a_mistake_is_reported_with_its_line_and_the_remedy() {
         "[providers.a]\nkind = \"ollama\"".to_owned(),
         "[providers.\"a/b\"]\nkind = \"openai\"".to_owned(),
         "\n[providers.a]\nkind = \"openai\"\nmodel = \"m\"".to_owned(),
+        "[providers.a]\nkind = \"local-text\"\nbits = 5".to_owned(),
         server("timeout = 5"),
         server("timeout_ms = 0"),
         server("model = \"n\""),

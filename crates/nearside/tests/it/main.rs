@@ -5,4 +5,5 @@ mod config;
 mod files;
 mod folders;
 mod keys;
+mod manual;
 mod spans;

@@ -14,13 +14,17 @@ use llama_cpp_2::model::params::LlamaModelParams;
 use llama_cpp_2::token::LlamaToken;
 use llama_cpp_2::token_type::LlamaTokenAttr;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
+use nearside_transformer::{Piece, PieceKind, Token, threads};
 
-use super::{Network, Token, Vocabulary, looks_like_control, threads};
-use crate::chat::Template;
+use super::Network;
 use crate::error::Error;
+use crate::vocabulary::Vocabulary;
 
 /// More would read a prompt a little faster, but make cancelling and the next turn slower.
 const SLICE: usize = 128;
+/// llama.cpp takes all of a context's memory at once. So the first holds this many tokens, and one
+/// that fills up is replaced by a larger one, which has to read them again.
+const FIRST_CAPACITY: usize = 4096;
 
 /// llama.cpp is built for AVX2, and would kill the process on an older processor.
 pub(crate) fn check_processor() -> Result<(), Error> {
@@ -41,12 +45,12 @@ fn library() -> Result<&'static LlamaBackend, Error> {
     LIBRARY.as_ref().map_err(|error| Error::Unusable(format!("llama.cpp could not start: {error}")))
 }
 
-/// A loaded file. As a [`Vocabulary`], it is the tokenizer that the file carries.
+/// A loaded file.
 #[derive(Clone)]
-pub(crate) struct Gguf(Arc<LlamaModel>);
+pub(crate) struct Loaded(Arc<LlamaModel>);
 
-impl Gguf {
-    pub(crate) fn load(path: &Path) -> Result<Self, Error> {
+impl Loaded {
+    pub(crate) fn new(path: &Path) -> Result<Self, Error> {
         let model = LlamaModel::load_from_file(library()?, path, &LlamaModelParams::default());
         let cause =
             "llama.cpp can't load it: it is cut short, damaged, or of an unknown architecture";
@@ -57,30 +61,41 @@ impl Gguf {
         self.0.n_ctx_train() as usize
     }
 
-    pub(crate) fn template(&self) -> Result<Template, String> {
-        // llama.cpp aborts when asked about the tokens of a file that has none.
-        if matches!(
-            self.0.meta_val_str("tokenizer.ggml.model").as_deref(),
-            Ok("none" | "no_vocab") | Err(_)
-        ) {
-            return Err("it has no tokenizer".to_owned());
+    /// The tokenizer that the file carries. llama.cpp aborts if there is none.
+    pub(crate) fn vocabulary(&self) -> Vocabulary {
+        let (vocab, model) = (self.0.vocab(), self.clone());
+        let tokens = || (0..self.0.n_vocab()).map(LlamaToken);
+        let piece = |token| {
+            let attributes = vocab.attr(token);
+            let kind = if attributes.intersects(LlamaTokenAttr::Control | LlamaTokenAttr::Unknown) {
+                PieceKind::Special
+            } else if attributes.contains(LlamaTokenAttr::UserDefined) {
+                PieceKind::Added
+            } else {
+                PieceKind::Learned
+            };
+            Piece::new(vocab.token_to_piece(token, true, None), kind)
+        };
+        Vocabulary {
+            pieces: tokens().map(piece).collect(),
+            end_tokens: tokens()
+                .filter(|&it| vocab.is_eog(it))
+                .map(|it| it.0.cast_unsigned())
+                .collect(),
+            opening_token: vocab.bos().0.try_into().ok().filter(|_| vocab.should_add_bos()),
+            encode: Box::new(move |text| model.encode(text)),
         }
-        let source = self
-            .0
-            .chat_template(None)
-            .map_err(|_| "it has no chat template: use a model that is tuned for chat")?;
-        let vocab = self.0.vocab();
-        Template::new(
-            &source.as_c_str().to_string_lossy(),
-            self.spelling(vocab.bos()),
-            self.spelling(vocab.eos()),
-        )
     }
 
     pub(crate) fn network(&self, window: usize) -> Result<impl Network + use<>, Error> {
+        let capacity = window.min(FIRST_CAPACITY);
+        Ok(Growing { context: self.context(capacity)?, model: self.clone(), capacity, window })
+    }
+
+    fn context(&self, capacity: usize) -> Result<Context, Error> {
         let threads = threads() as i32;
         let parameters = LlamaContextParams::default()
-            .with_n_ctx(NonZeroU32::new(window as u32))
+            .with_n_ctx(NonZeroU32::new(capacity as u32))
             .with_n_batch(SLICE as u32)
             .with_n_ubatch(SLICE as u32)
             // Keeps what slid out of a sliding window, so that any prefix can be returned to.
@@ -90,26 +105,10 @@ impl Gguf {
         let library = library()?;
         Context::try_new(Arc::clone(&self.0), |model| model.new_context(library, parameters))
             .map_err(|_| {
-                Error::Unusable(format!(
-                    "llama.cpp could not make room for a window of {window} tokens"
-                ))
+                Error::Unusable(format!("llama.cpp could not make room for {capacity} tokens"))
             })
     }
 
-    fn tokens(&self) -> impl Iterator<Item = LlamaToken> {
-        (0..self.0.n_vocab()).map(LlamaToken)
-    }
-
-    /// Empty for a token that the vocabulary does not have, which llama.cpp gives as -1.
-    fn spelling(&self, token: LlamaToken) -> String {
-        if token.0 < 0 {
-            return String::new();
-        }
-        self.0.vocab().text(token).unwrap_or_default().to_string_lossy().into_owned()
-    }
-}
-
-impl Vocabulary for Gguf {
     fn encode(&self, text: &str) -> Result<Vec<Token>, Error> {
         // Some vocabularies split words with `std::regex`, which recurses once for each character of
         // a word. Stack that goes unused costs no memory.
@@ -122,37 +121,6 @@ impl Vocabulary for Gguf {
         })?;
         Ok(tokens.into_iter().map(|token| token.0.cast_unsigned()).collect())
     }
-
-    fn decode(&self, tokens: &[Token]) -> Result<String, Error> {
-        let vocab = self.0.vocab();
-        let pieces = tokens
-            .iter()
-            .flat_map(|token| vocab.token_to_piece(LlamaToken(token.cast_signed()), false, None));
-        Ok(String::from_utf8_lossy(&pieces.collect::<Vec<_>>()).into_owned())
-    }
-
-    fn is_end(&self, token: Token) -> bool {
-        self.0.vocab().is_eog(LlamaToken(token.cast_signed()))
-    }
-
-    fn control_tokens(&self) -> Vec<String> {
-        let control = |token| {
-            let (kind, spelling) = (self.0.vocab().attr(token), self.spelling(token));
-            let special = kind.intersects(LlamaTokenAttr::Control | LlamaTokenAttr::Unknown);
-            let added = kind.contains(LlamaTokenAttr::UserDefined);
-            (special || added && looks_like_control(&spelling)).then_some(spelling)
-        };
-        self.tokens().filter_map(control).collect()
-    }
-
-    fn longest_token(&self) -> usize {
-        self.tokens().map(|token| self.spelling(token).len()).max().unwrap_or(1)
-    }
-
-    fn opening_token(&self) -> Option<Token> {
-        let vocab = self.0.vocab();
-        vocab.bos().0.try_into().ok().filter(|_| vocab.should_add_bos())
-    }
 }
 
 self_cell::self_cell!(
@@ -163,7 +131,14 @@ self_cell::self_cell!(
     }
 );
 
-impl Network for Context {
+struct Growing {
+    model: Loaded,
+    context: Context,
+    capacity: usize,
+    window: usize,
+}
+
+impl Network for Growing {
     fn slice(&self) -> usize {
         SLICE
     }
@@ -173,7 +148,7 @@ impl Network for Context {
     }
 
     fn rewind(&mut self, length: usize) -> usize {
-        self.with_dependent_mut(|_, context| {
+        self.context.with_dependent_mut(|_, context| {
             // A recurrent model's state can't be cut back.
             if context.clear_kv_cache_seq(Some(0), Some(length as u32), None) == Ok(true) {
                 return length;
@@ -181,6 +156,15 @@ impl Network for Context {
             context.clear_kv_cache();
             0
         })
+    }
+
+    fn expect(&mut self, length: usize) -> Result<bool, Error> {
+        if length <= self.capacity {
+            return Ok(false);
+        }
+        let capacity = (length + FIRST_CAPACITY / 4).next_power_of_two().min(self.window);
+        (self.context, self.capacity) = (self.model.context(capacity)?, capacity);
+        Ok(true)
     }
 
     fn read(
@@ -196,7 +180,7 @@ impl Network for Context {
                 .add(LlamaToken(token.cast_signed()), (position + index) as i32, &[0], wanted)
                 .map_err(Error::failed)?;
         }
-        self.with_dependent_mut(|_, context| {
+        self.context.with_dependent_mut(|_, context| {
             context.decode(&mut batch).map_err(Error::failed)?;
             Ok(if predict {
                 context.get_logits_ith(batch.n_tokens() - 1).to_vec()

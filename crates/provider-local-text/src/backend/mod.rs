@@ -1,21 +1,21 @@
 //! The little that differs between runtimes. Everything else is shared.
 
-pub(crate) mod candle;
+mod candle;
 #[cfg(feature = "llama-cpp")]
 pub(crate) mod llama_cpp;
 
-use crate::error::Error;
+use nearside_transformer::Token;
 
-pub(crate) type Token = u32;
+use crate::error::Error;
 
 /// What runs the model. The default is llama.cpp where the `llama-cpp` feature is on, else candle.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Pure Rust, for Llama-architecture models in safetensors files.
+    /// Pure Rust, for the dense model families that most people use.
     #[cfg_attr(not(feature = "llama-cpp"), default)]
     Candle,
-    /// For those and any GGUF file. Without the `llama-cpp` feature the provider is unavailable.
+    /// For those, and a GGUF file of any architecture. Without the `llama-cpp` feature the provider is unavailable.
     #[cfg_attr(feature = "llama-cpp", default)]
     LlamaCpp,
 }
@@ -32,42 +32,26 @@ pub(crate) trait Network: Send {
     /// that can only start over.
     fn rewind(&mut self, length: usize) -> usize;
 
+    /// Gets ready to hold `length` tokens. Returns whether that made it forget all it had read.
+    fn expect(&mut self, length: usize) -> Result<bool, Error>;
+
     /// Reads at most a slice of tokens that come after `position` others. With `predict`, returns
     /// the logits of the token that follows them.
     fn read(&mut self, tokens: &[Token], position: usize, predict: bool)
     -> Result<Vec<f32>, Error>;
 }
 
-/// A model's tokens.
-pub(crate) trait Vocabulary: Send + Sync {
-    /// Tokenizes `text`, in which the spelling of a control token means that token.
-    fn encode(&self, text: &str) -> Result<Vec<Token>, Error>;
-
-    /// The text of `tokens` without control tokens, and with U+FFFD for a broken character.
-    fn decode(&self, tokens: &[Token]) -> Result<String, Error>;
-
-    /// Whether the token ends an answer.
-    fn is_end(&self, token: Token) -> bool;
-
-    /// How the tokens that structure a chat are spelled.
-    fn control_tokens(&self) -> Vec<String>;
-
-    /// No token stands for more bytes than this.
-    fn longest_token(&self) -> usize;
-
-    /// A token that must open every prompt, if the chat template can't be relied on to write it.
-    fn opening_token(&self) -> Option<Token> {
-        None
+impl Backend {
+    /// Whether it can work in this build and on this processor.
+    pub(crate) fn check(self) -> Result<(), Error> {
+        match self {
+            Self::Candle => Ok(()),
+            #[cfg(feature = "llama-cpp")]
+            Self::LlamaCpp => llama_cpp::check_processor(),
+            #[cfg(not(feature = "llama-cpp"))]
+            Self::LlamaCpp => Err(Error::Unusable(
+                "this build has no llama.cpp backend: turn on the llama-cpp feature".to_owned(),
+            )),
+        }
     }
-}
-
-/// Some vocabularies don't mark their turn delimiters, such as `<｜User｜>`, as special.
-pub(crate) fn looks_like_control(added_token: &str) -> bool {
-    ["<|", "<｜"].iter().any(|opening| added_token.starts_with(opening))
-}
-
-/// One for each physical core, or `RAYON_NUM_THREADS`, within what the process is allowed.
-fn threads() -> usize {
-    let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-    candle_core::utils::get_num_threads().min(allowed)
 }

@@ -7,32 +7,43 @@
 use std::collections::{BTreeSet, HashSet};
 
 use aho_corasick::AhoCorasick;
+use nearside_engine::contracts::JsonObject;
+use serde_json::Value;
 
+use crate::conversation::{Conversation, Response};
 use crate::error::Error;
 
+/// Marks are private-use characters, from this one on.
+pub(crate) const FIRST_MARK: char = '\u{f0000}';
+
 pub(super) struct ControlTokens {
-    spellings: Vec<String>,
+    /// Each spelling's proper prefixes.
+    beginnings: HashSet<String>,
+    longest: usize,
     finder: AhoCorasick,
 }
 
 impl ControlTokens {
     pub(super) fn new(mut spellings: Vec<String>) -> Result<Self, Error> {
         spellings.retain(|spelling| !spelling.trim().is_empty());
-        Ok(Self { finder: AhoCorasick::new(&spellings).map_err(Error::failed)?, spellings })
+        let beginnings = spellings.iter().flat_map(|spelling| {
+            spelling.char_indices().skip(1).map(|(length, _)| spelling[..length].to_owned())
+        });
+        Ok(Self {
+            beginnings: beginnings.collect(),
+            longest: spellings.iter().map(String::len).max().unwrap_or(0),
+            finder: AhoCorasick::new(&spellings).map_err(Error::failed)?,
+        })
     }
 
     /// `text` with `cut` after the first character of every control token.
-    pub(super) fn defuse(&self, text: &str, cut: char) -> String {
+    fn defuse(&self, text: &str, cut: char) -> String {
         let mut starts: BTreeSet<usize> =
             self.finder.find_overlapping_iter(text).map(|found| found.start()).collect();
         // A template may join two messages, so a spelling that begins at the end counts as well.
         let body = text.trim_end();
-        for spelling in &self.spellings {
-            let beginnings = spelling.char_indices().skip(1).map(|(length, _)| &spelling[..length]);
-            starts.extend(
-                beginnings.filter_map(|beginning| body.strip_suffix(beginning)).map(str::len),
-            );
-        }
+        let endings = body.char_indices().rev().take(self.longest).map(|(start, _)| start);
+        starts.extend(endings.filter(|&start| self.beginnings.contains(&body[start..])));
 
         let mut defused = String::with_capacity(text.len());
         for (offset, character) in text.char_indices() {
@@ -43,9 +54,47 @@ impl ControlTokens {
     }
 }
 
+/// Defuses the text of one conversation: its messages, and its tools, calls and schema too.
+pub(super) struct Defuser<'a> {
+    control: &'a ControlTokens,
+    /// Found nowhere in the conversation.
+    pub(super) mark: char,
+}
+
+impl<'a> Defuser<'a> {
+    pub(super) fn new(
+        control: &'a ControlTokens,
+        conversation: &Conversation,
+    ) -> Result<Self, Error> {
+        let Conversation { messages, tools, response, .. } = conversation;
+        let calls: Vec<_> = messages.iter().flat_map(|message| &message.calls).collect();
+        let schema = if let Response::Schema(schema) = response { Some(schema) } else { None };
+        let data = serde_json::to_string(&(tools, calls, schema)).map_err(Error::failed)?;
+        let texts = messages.iter().map(|message| message.content.as_str()).chain([data.as_str()]);
+        Ok(Self { control, mark: unused_character(texts)? })
+    }
+
+    pub(super) fn text(&self, text: &str) -> String {
+        self.control.defuse(text, self.mark)
+    }
+
+    pub(super) fn object(&self, object: &JsonObject) -> JsonObject {
+        object.iter().map(|(key, value)| (self.text(key), self.value(value))).collect()
+    }
+
+    fn value(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => self.text(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
+            Value::Object(object) => self.object(object).into(),
+            Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+        }
+    }
+}
+
 /// A private-use character that none of `texts` has.
-pub(super) fn unused_character<'a>(texts: impl Iterator<Item = &'a str>) -> Result<char, Error> {
-    let mut private = '\u{f0000}'..=char::MAX;
+fn unused_character<'a>(texts: impl Iterator<Item = &'a str>) -> Result<char, Error> {
+    let mut private = FIRST_MARK..=char::MAX;
     let used: HashSet<char> =
         texts.flat_map(str::chars).filter(|character| private.contains(character)).collect();
     let unused = private.find(|character| !used.contains(character));

@@ -2,13 +2,17 @@
 
 use std::sync::{Arc, PoisonError};
 
+use nearside_transformer::Token;
+
+use super::answer::Answer;
+use super::repetition::Repetition;
 use super::sampler::Sampler;
-use super::stop::{Scanned, StopSequences};
+use super::stop::Scanned;
 use super::text::TextStream;
-use super::{Finish, Generator, Options, Outcome};
-use crate::backend::Token;
-use crate::chat::Message;
+use super::{Delta, Finish, Generator, Options, Outcome};
+use crate::conversation::Conversation;
 use crate::error::Error;
+use crate::grammar::least_items;
 
 pub(super) struct Decoder {
     generator: Arc<Generator>,
@@ -19,13 +23,15 @@ pub(super) struct Decoder {
     limit: usize,
     started: bool,
     sampler: Sampler,
+    repetition: Repetition,
     text: TextStream,
-    stop: StopSequences,
+    answer: Answer,
+    has_said_calling: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Step {
-    pub(super) text: String,
+    pub(super) delta: Option<Delta>,
     /// Set on the last step.
     pub(super) outcome: Option<Outcome>,
 }
@@ -33,60 +39,111 @@ pub(super) struct Step {
 impl Decoder {
     pub(super) fn new(
         generator: Arc<Generator>,
-        messages: &[Message],
+        conversation: &Conversation,
         options: Options,
     ) -> Result<Self, Error> {
-        let tokens = generator.chat.prompt(messages)?;
-        let limit = tokens
-            .len()
-            .saturating_add(options.max_tokens.unwrap_or(usize::MAX))
-            .min(generator.chat.window);
+        let chat = &generator.chat;
+        let (guide, prompt) = (generator.guide(conversation)?, chat.prompt(conversation)?);
+        let sampler = Sampler::new(&options, &generator.sampling);
+        let answer = if conversation.is_constrained() {
+            Answer::guided(chat.dialect.format, guide)
+        } else {
+            Answer::free(chat.dialect.format, guide, prompt.is_thinking, options.stop)
+        };
+        let prompt_length = prompt.tokens.len();
         Ok(Self {
-            generator,
-            prompt_length: tokens.len(),
-            tokens,
-            limit,
+            prompt_length,
+            limit: prompt_length
+                .saturating_add(options.max_tokens.unwrap_or(usize::MAX))
+                .min(chat.window),
             started: false,
-            sampler: Sampler::new(&options),
-            text: TextStream::default(),
-            stop: StopSequences::new(options.stop),
+            sampler,
+            repetition: Repetition::new(
+                &prompt.tokens,
+                &chat.vocabulary,
+                least_items(conversation),
+            ),
+            tokens: prompt.tokens,
+            text: TextStream::new(chat.vocabulary.adds_space()?),
+            answer,
+            has_said_calling: false,
+            generator,
         })
     }
 
     /// The caller has the turn, and keeps it from the first step to the last.
     pub(super) fn step(&mut self) -> Result<Step, Error> {
         let Some(logits) = self.advance()? else { return Ok(Step::default()) };
-        let token = self.sampler.pick(&logits)?;
-        let vocabulary = &*self.generator.chat.vocabulary;
-        let (mut text, finish) = if vocabulary.is_end(token) {
-            (String::new(), Some(Finish::Stop))
+        let token = self.choose(logits)?;
+        let bytes = token.map_or(&[][..], |token| self.generator.chat.vocabulary.text(token));
+        self.tokens.extend(token);
+
+        let guide = self.answer.guide();
+        let is_cycling = token.is_some_and(|it| self.repetition.push(it, bytes, guide.is_some()));
+        let finish = if token.is_none() || guide.is_some_and(|guide| guide.is_exhausted()) {
+            Some(Finish::Stop)
+        } else if is_cycling {
+            Some(Finish::Cycle)
         } else {
-            self.tokens.push(token);
-            (
-                self.text.push(token, vocabulary)?,
-                (self.tokens.len() >= self.limit).then_some(Finish::Length),
-            )
+            (self.tokens.len() >= self.limit).then_some(Finish::Length)
         };
-        if finish.is_some() {
-            text += &self.text.flush(vocabulary)?;
-        }
-        let (text, finish) = match self.stop.scan(&text, finish.is_some()) {
+        let text = self.text.push(bytes, finish.is_some());
+        let (text, finish) = match self.answer.push(text, finish.is_some())? {
             Scanned::Passed(text) => (text, finish),
             Scanned::Stopped(text) => (text, Some(Finish::Stop)),
         };
-        let (prompt_tokens, answer_tokens) =
-            (self.prompt_length, self.tokens.len() - self.prompt_length);
-        Ok(Step {
-            text,
-            outcome: finish.map(|finish| Outcome { finish, prompt_tokens, answer_tokens }),
-        })
+        if finish == Some(Finish::Stop) && self.answer.is_thinking() {
+            return Err(Error::failed("it stopped in the middle of its reasoning, with no answer"));
+        }
+
+        let delta = if !text.is_empty() {
+            Some(Delta::Text(text))
+        } else if self.answer.is_calling() && !std::mem::replace(&mut self.has_said_calling, true) {
+            Some(Delta::Calling)
+        } else {
+            None
+        };
+        let outcome = finish.map(|finish| Outcome {
+            finish,
+            calls: self.answer.calls(),
+            prompt_tokens: self.prompt_length,
+            answer_tokens: self.tokens.len() - self.prompt_length,
+        });
+        Ok(Step { delta, outcome })
+    }
+
+    /// The next token, or `None` at the answer's end.
+    fn choose(&mut self, mut logits: Vec<f32>) -> Result<Option<Token>, Error> {
+        let vocabulary = &self.generator.chat.vocabulary;
+        let Some(guide) = self.answer.guide() else {
+            if let Some(divisor) = self.sampler.repetition_penalty() {
+                self.repetition.penalize(&mut logits, vocabulary, divisor);
+            }
+            let token = self.sampler.pick(&logits, false)?;
+            return Ok(Some(token).filter(|token| !vocabulary.end_tokens.contains(token)));
+        };
+        let wish = self.sampler.pick(&logits, true)?;
+        if guide.take(wish)? {
+            return Ok(Some(wish));
+        }
+        // Whatever the model wants to put after a whole answer, be it an end token or more words.
+        if guide.whole()?.is_some() {
+            return Ok(None);
+        }
+        guide.mask(&mut logits)?;
+        let token = self.sampler.pick(&logits, true)?;
+        if guide.take(token)? {
+            Ok(Some(token))
+        } else {
+            Err(Error::failed("its grammar contradicts itself"))
+        }
     }
 
     fn advance(&mut self) -> Result<Option<Vec<f32>>, Error> {
         // A session that failed midway is still sound: resuming cuts it back to what it completed.
         let mut session = self.generator.session.lock().unwrap_or_else(PoisonError::into_inner);
         if !std::mem::replace(&mut self.started, true) {
-            session.resume(&self.tokens, self.sampler.is_repeatable());
+            session.resume(&self.tokens, self.sampler.is_repeatable(self.answer.guide().is_some()));
         }
         session.advance(&self.tokens)
     }

@@ -3,8 +3,11 @@
 //! Each step reads one slice of the prompt or one token, on a blocking thread. That thread looks
 //! for the reader after every step, so dropping the future stops the work within one.
 
+mod answer;
 mod decoder;
+mod opener;
 mod prefix;
+mod repetition;
 mod sampler;
 mod stop;
 #[cfg(test)]
@@ -12,16 +15,20 @@ mod tests;
 mod text;
 mod turn;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use nearside_transformer::Sampling;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use self::decoder::{Decoder, Step};
 use self::prefix::Session;
 use self::turn::Turn;
 use crate::backend::Network;
-use crate::chat::{Chat, Message};
+use crate::calls::WrittenCall;
+use crate::chat::Chat;
+use crate::conversation::Conversation;
 use crate::error::{Error, unblock};
+use crate::grammar::{Compiler, Guide};
 
 /// How many deltas decoding may get ahead of its reader.
 const LEAD: usize = 8;
@@ -39,11 +46,22 @@ pub(crate) struct Options {
 pub(crate) enum Finish {
     Stop,
     Length,
+    /// It was ended because it kept repeating itself.
+    Cycle,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Delta {
+    /// Never empty.
+    Text(String),
+    /// The model has begun its tool calls.
+    Calling,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Outcome {
     pub(crate) finish: Finish,
+    pub(crate) calls: Vec<WrittenCall>,
     pub(crate) prompt_tokens: usize,
     pub(crate) answer_tokens: usize,
 }
@@ -51,25 +69,42 @@ pub(crate) struct Outcome {
 /// A model in memory.
 pub(crate) struct Generator {
     chat: Chat,
+    sampling: Sampling,
+    /// Made for the first request that needs a grammar.
+    compiler: OnceLock<Result<Compiler, String>>,
     session: Mutex<Session>,
 }
 
 impl Generator {
-    pub(crate) fn new(chat: Chat, network: Box<dyn Network>) -> Self {
-        Self { chat, session: Mutex::new(Session::new(network)) }
+    pub(crate) fn new(chat: Chat, sampling: Sampling, network: Box<dyn Network>) -> Self {
+        Self {
+            chat,
+            sampling,
+            compiler: OnceLock::new(),
+            session: Mutex::new(Session::new(network)),
+        }
     }
 
-    /// Hands the answer to `emit` in deltas, none of them empty.
+    fn guide(&self, conversation: &Conversation) -> Result<Option<Guide>, Error> {
+        if conversation.tools.is_empty() && !conversation.is_constrained() {
+            return Ok(None);
+        }
+        let compiler = self.compiler.get_or_init(|| Compiler::new(&self.chat.vocabulary));
+        let compiler = compiler.as_ref().map_err(Error::failed)?;
+        compiler.guide(conversation, self.chat.dialect.format).map(Some)
+    }
+
+    /// Hands the answer to `emit` in deltas.
     ///
     /// Decoding waits for a slow `emit`, unless another generation is waiting for it: then it runs on,
     /// into a queue that the context window bounds.
     pub(crate) async fn generate<F: Future<Output = ()>>(
         self: Arc<Self>,
-        messages: Vec<Message>,
+        conversation: Conversation,
         options: Options,
-        mut emit: impl FnMut(String) -> F,
+        mut emit: impl FnMut(Delta) -> F,
     ) -> Result<Outcome, Error> {
-        let mut decoder = unblock(move || Decoder::new(self, &messages, options)).await?;
+        let mut decoder = unblock(move || Decoder::new(self, &conversation, options)).await?;
         let lead = Arc::new(Semaphore::new(LEAD));
         let (queue, mut deltas) = mpsc::unbounded_channel();
         let decode = async move {
@@ -85,8 +120,8 @@ impl Generator {
                     permit = Arc::clone(&lead).acquire_owned() => permit.ok(),
                     () = Turn::wanted() => None,
                 };
-                if !step.text.is_empty() {
-                    queue.send((step.text, permit)).map_err(Error::failed)?;
+                if let Some(delta) = step.delta {
+                    queue.send((delta, permit)).map_err(Error::failed)?;
                 }
                 if let Some(outcome) = step.outcome {
                     return Ok(outcome);
@@ -107,16 +142,18 @@ impl Generator {
 fn run_ahead(
     decoder: &mut Decoder,
     lead: &Arc<Semaphore>,
-    queue: &mpsc::UnboundedSender<(String, Option<OwnedSemaphorePermit>)>,
+    queue: &mpsc::UnboundedSender<(Delta, Option<OwnedSemaphorePermit>)>,
 ) -> Result<Step, Error> {
     loop {
         let step = decoder.step()?;
         if step.outcome.is_some() || queue.is_closed() {
             return Ok(step);
         }
-        if !step.text.is_empty() {
-            let Ok(permit) = Arc::clone(lead).try_acquire_owned() else { return Ok(step) };
-            queue.send((step.text, Some(permit))).map_err(Error::failed)?;
+        if let Some(delta) = step.delta {
+            let Ok(permit) = Arc::clone(lead).try_acquire_owned() else {
+                return Ok(Step { delta: Some(delta), outcome: None });
+            };
+            queue.send((delta, Some(permit))).map_err(Error::failed)?;
         }
     }
 }

@@ -4,7 +4,9 @@
 //! prompts are always sliced at the same positions, and a request that is meant to be repeatable
 //! reuses only slices that were read as it would read them itself.
 
-use crate::backend::{Network, Token};
+use nearside_transformer::Token;
+
+use crate::backend::Network;
 use crate::error::Error;
 
 pub(super) struct Session {
@@ -36,6 +38,10 @@ impl Session {
 
     /// Reads the next slice of `tokens`. After their last, it returns the logits of what follows.
     pub(super) fn advance(&mut self, tokens: &[Token]) -> Result<Option<Vec<f32>>, Error> {
+        if self.network.expect(tokens.len())? {
+            self.tokens.clear();
+            self.regular = 0;
+        }
         let (slice, start) = (self.network.slice(), self.tokens.len());
         let end = tokens.len().min((start / slice + 1) * slice);
         let predict = end == tokens.len();

@@ -1,58 +1,81 @@
 //! Picks the next token from the logits.
 
+use nearside_transformer::{Sampling, Token};
+
 use super::Options;
-use crate::backend::Token;
 use crate::error::Error;
 
-/// Small models wander at higher temperatures.
+/// For a model that recommends none. Small models wander at higher temperatures.
 const DEFAULT_TEMPERATURE: f64 = 0.2;
 /// Tokens this far below the best, in natural logarithms, are too unlikely to be worth weighing.
 const NEGLIGIBLE: f64 = 20.0;
 
 pub(super) struct Sampler {
-    temperature: f64,
+    /// The request's own.
+    temperature: Option<f64>,
     top_p: f64,
+    recommended: Sampling,
     seeded: bool,
     random: fastrand::Rng,
 }
 
 impl Sampler {
-    pub(super) fn new(options: &Options) -> Self {
+    /// What the request leaves open is as the model's publisher recommends.
+    pub(super) fn new(options: &Options, recommended: &Sampling) -> Self {
         Self {
-            temperature: options.temperature.unwrap_or(DEFAULT_TEMPERATURE),
-            top_p: options.top_p.unwrap_or(1.0),
+            temperature: options.temperature,
+            top_p: options.top_p.or(recommended.top_p).unwrap_or(1.0),
+            recommended: *recommended,
             seeded: options.seed.is_some(),
             random: options.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed),
         }
     }
 
     /// Whether the same logits must give the same tokens.
-    pub(super) fn is_repeatable(&self) -> bool {
-        self.seeded || self.is_greedy()
+    pub(super) fn is_repeatable(&self, is_guided: bool) -> bool {
+        self.seeded || self.temperature(is_guided) <= 0.0
     }
 
-    fn is_greedy(&self) -> bool {
-        self.temperature <= 0.0 || self.top_p <= 0.0
+    /// The model's own penalty, which may be 1. `None` where the request asks for the likeliest
+    /// tokens, and so for no control of repetition at all.
+    pub(super) fn repetition_penalty(&self) -> Option<f32> {
+        let divisor = self.recommended.repetition_penalty.filter(|divisor| *divisor > 0.0);
+        (self.temperature != Some(0.0) && self.top_p > 0.0).then_some(divisor.unwrap_or(1.0) as f32)
     }
 
-    pub(super) fn pick(&mut self, logits: &[f32]) -> Result<Token, Error> {
+    /// Data wants no variety, so under a grammar only the request can ask for it.
+    fn temperature(&self, is_guided: bool) -> f64 {
+        let usual = self.recommended.temperature.unwrap_or(DEFAULT_TEMPERATURE);
+        let default = if is_guided { 0.0 } else { usual };
+        if self.top_p > 0.0 { self.temperature.unwrap_or(default) } else { 0.0 }
+    }
+
+    pub(super) fn pick(&mut self, logits: &[f32], is_guided: bool) -> Result<Token, Error> {
         let highest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
         let best =
             logits.iter().position(|&logit| logit == highest).filter(|_| highest.is_finite());
         let best = best.ok_or_else(|| {
             Error::failed("its output is not a number, so its weights are damaged")
         })? as Token;
-        if self.is_greedy() {
+        let temperature = self.temperature(is_guided);
+        if temperature <= 0.0 {
             return Ok(best);
         }
 
-        let reach = NEGLIGIBLE * self.temperature;
+        let reach = NEGLIGIBLE * temperature;
         let gaps = (0..).zip(logits).map(|(token, &logit)| (token, f64::from(highest - logit)));
-        let weigh = |(token, gap): (Token, f64)| (token, (-gap / self.temperature).exp());
+        let weigh = |(token, gap): (Token, f64)| (token, (-gap / temperature).exp());
         let mut candidates: Vec<_> = gaps.filter(|&(_, gap)| gap <= reach).map(weigh).collect();
+        let top_k = self.recommended.top_k.and_then(|count| usize::try_from(count).ok());
+        if let Some(count) = top_k.filter(|count| (1..candidates.len()).contains(count)) {
+            candidates.select_nth_unstable_by(count, |(_, left), (_, right)| right.total_cmp(left));
+            candidates.truncate(count);
+        }
         if self.top_p < 1.0 {
             keep_nucleus(&mut candidates, self.top_p);
         }
+        // The best token's weight is 1.
+        candidates.retain(|&(_, weight)| weight >= self.recommended.min_p.unwrap_or(0.0));
         let mut rest = self.random.f64() * total(&candidates);
         let drawn = candidates.iter().find(|(_, weight)| {
             rest -= weight;
@@ -83,6 +106,8 @@ fn keep_nucleus(candidates: &mut Vec<(Token, f64)>, share: f64) {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
     use super::*;
 
     #[test]
@@ -105,8 +130,10 @@ mod tests {
                 seed: Some(1),
                 ..Options::default()
             };
-            let (mut sampler, mut shares) = (Sampler::new(&options), [0.0_f64; 4]);
-            (0..10_000).for_each(|_| shares[sampler.pick(&logits).unwrap() as usize] += 1e-4);
+            let (mut sampler, mut shares) =
+                (Sampler::new(&options, &Sampling::default()), [0.0_f64; 4]);
+            (0..10_000)
+                .for_each(|_| shares[sampler.pick(&logits, false).unwrap() as usize] += 1e-4);
             let close = shares
                 .iter()
                 .zip(expected)
@@ -116,7 +143,30 @@ mod tests {
     }
 
     #[test]
+    fn the_models_recommendation_fills_in_what_the_request_leaves_open() {
+        let logits = [0.4_f32, 0.3, 0.2, 0.1].map(f32::ln);
+        let cases = [
+            (r#"{"temperature": 1}"#, None, false, 4),
+            (r#"{"temperature": 1, "top_k": 3}"#, None, false, 3),
+            (r#"{"temperature": 1, "top_k": 0, "top_p": 0.6}"#, None, false, 2),
+            (r#"{"temperature": 1, "min_p": 0.7}"#, None, false, 2),
+            (r#"{"temperature": 1}"#, Some(0.0), false, 1),
+            (r#"{"temperature": 0}"#, Some(1.0), false, 4),
+            (r#"{"temperature": 1}"#, None, true, 1),
+            (r#"{"temperature": 1}"#, Some(1.0), true, 4),
+        ];
+        for (recommended, temperature, is_guided, expected) in cases {
+            let options = Options { temperature, seed: Some(1), ..Options::default() };
+            let mut sampler = Sampler::new(&options, &serde_json::from_str(recommended).unwrap());
+            let drawn: HashSet<_> =
+                (0..200).map(|_| sampler.pick(&logits, is_guided).unwrap()).collect();
+            assert_eq!(drawn, (0..expected).collect(), "{recommended} {temperature:?} {is_guided}");
+        }
+    }
+
+    #[test]
     fn logits_that_are_no_numbers_are_an_error() {
-        assert!(Sampler::new(&Options::default()).pick(&[f32::NAN, f32::NAN]).is_err());
+        let mut sampler = Sampler::new(&Options::default(), &Sampling::default());
+        assert!(sampler.pick(&[f32::NAN, f32::NAN], false).is_err());
     }
 }

@@ -3,48 +3,25 @@
 use std::future::{pending, ready};
 use std::ops::Range;
 
+use nearside_transformer::Token;
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::*;
-use crate::backend::{Token, Vocabulary};
-use crate::chat::Template;
+use crate::conversation::{Calling, Response};
+use crate::testing::{self, END, parse, template, user};
 
-const END: u8 = 0;
 const SLICE: usize = 4;
 
 /// A test that waits for a turn would make another test's decoding run ahead.
 static ALONE: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
-struct Bytes;
-
-impl Vocabulary for Bytes {
-    fn encode(&self, text: &str) -> Result<Vec<Token>, Error> {
-        Ok(text.bytes().map(Token::from).collect())
-    }
-
-    fn decode(&self, tokens: &[Token]) -> Result<String, Error> {
-        Ok(String::from_utf8_lossy(&tokens.iter().map(|&token| token as u8).collect::<Vec<_>>())
-            .into_owned())
-    }
-
-    fn is_end(&self, token: Token) -> bool {
-        token == Token::from(END)
-    }
-
-    fn control_tokens(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn longest_token(&self) -> usize {
-        1
-    }
-}
-
 type Reads = Arc<Mutex<Vec<Range<usize>>>>;
 
-/// Continues `script` from wherever it has read to, and notes what it reads.
+/// Continues `script` from wherever it has read to, and notes what it reads. Denied that, it would
+/// rather close what is open than do anything else.
 struct Reciter {
-    script: String,
+    script: Vec<Token>,
     invariant: bool,
     reads: Reads,
 }
@@ -62,24 +39,53 @@ impl Network for Reciter {
         length
     }
 
+    fn expect(&mut self, _: usize) -> Result<bool, Error> {
+        Ok(false)
+    }
+
     fn read(&mut self, tokens: &[Token], position: usize, _: bool) -> Result<Vec<f32>, Error> {
         let end = position + tokens.len();
         self.reads.lock().unwrap().push(position..end);
-        let next = self.script.as_bytes().get(end).copied().unwrap_or(END);
-        Ok((0..=u8::MAX).map(|byte| if byte == next { 100.0 } else { 0.0 }).collect())
+        let mut logits = vec![0.0; testing::vocabulary().pieces.len()];
+        b"\"}]:t"
+            .iter()
+            .zip([5.0, 4.0, 3.0, 2.0, 1.0])
+            .for_each(|(&byte, logit)| logits[usize::from(byte)] = logit);
+        logits[self.script.get(end).copied().unwrap_or(END) as usize] = 100.0;
+        Ok(logits)
     }
 }
 
 fn reciting(script: &str, invariant: bool) -> (Arc<Generator>, Reads) {
-    let template =
-        Template::new("{{ messages[0].content }}", String::new(), String::new()).unwrap();
-    let reads = Reads::default();
-    let network = Reciter { script: script.to_owned(), invariant, reads: Arc::clone(&reads) };
-    (Arc::new(Generator::new(Chat::new(template, Bytes, 100).unwrap(), Box::new(network))), reads)
+    generator("{{ messages[0].content }}", script, invariant, 100)
 }
 
-fn user(content: &str) -> Vec<Message> {
-    vec![Message { role: "user", content: content.to_owned() }]
+fn generator(
+    source: &str,
+    script: &str,
+    invariant: bool,
+    window: usize,
+) -> (Arc<Generator>, Reads) {
+    let reads = Reads::default();
+    let network = Reciter { script: testing::encode(script), invariant, reads: Arc::clone(&reads) };
+    let chat = Chat::new(template(source), testing::vocabulary(), window).unwrap();
+    (Arc::new(Generator::new(chat, Sampling::default(), Box::new(network))), reads)
+}
+
+async fn collect(
+    generator: &Arc<Generator>,
+    conversation: Conversation,
+    options: Options,
+) -> Result<(Vec<String>, Outcome), Error> {
+    let mut deltas = Vec::new();
+    let emit = |delta| {
+        if let Delta::Text(text) = delta {
+            deltas.push(text);
+        }
+        ready(())
+    };
+    let outcome = Arc::clone(generator).generate(conversation, options, emit).await?;
+    Ok((deltas, outcome))
 }
 
 async fn deltas(
@@ -87,13 +93,137 @@ async fn deltas(
     prompt: &str,
     options: Options,
 ) -> (Vec<String>, Finish) {
-    let mut deltas = Vec::new();
-    let emit = |delta| {
-        deltas.push(delta);
-        ready(())
-    };
-    let outcome = Arc::clone(generator).generate(user(prompt), options, emit).await.unwrap();
+    let (deltas, outcome) = collect(generator, user(prompt), options).await.unwrap();
     (deltas, outcome.finish)
+}
+
+/// What comes of a model that wishes to say `wish`: the text, then each call, and the finish.
+async fn answer(conversation: Conversation, wish: &str, max_tokens: usize) -> (String, Finish) {
+    let (generator, _) = generator(">", &format!(">{wish}"), true, 5000);
+    let options =
+        Options { max_tokens: Some(max_tokens), temperature: Some(0.0), ..Options::default() };
+    let (deltas, outcome) = collect(&generator, conversation, options).await.unwrap();
+    let calls = outcome.calls.iter().map(|call| format!("|{}({})", call.name, call.arguments));
+    (deltas.into_iter().chain(calls).collect(), outcome.finish)
+}
+
+fn with_schema(schema: Value) -> Conversation {
+    Conversation { response: Response::Schema(parse(schema)), ..user("") }
+}
+
+#[tokio::test]
+async fn an_answer_is_taken_apart_into_text_and_calls() {
+    let _alone = ALONE.lock().await;
+    const NOW: &str = r#"<tool_call>{"name": "now", "arguments": {}}</tool_call>"#;
+    let oslo =
+        "<tool_call>\n{\"name\": \"weather\", \"arguments\": {\"city\": \"Oslo\"}}\n</tool_call>";
+    let optional = Conversation { tools: testing::tools(), ..user("") };
+    let required = Conversation { calling: Calling::AtLeastOne, ..optional.clone() };
+    let once = Conversation { calling: Calling::ExactlyOne, ..optional.clone() };
+    let either = Conversation { response: Response::AnyJson, ..optional.clone() };
+    let cases = [
+        (&user(""), format!("<think>Hm.</think>\n\nYes {NOW}"), format!("Yes {NOW}")),
+        (&optional, "No tool <tool. \n".to_owned(), "No tool <tool. \n".to_owned()),
+        (&optional, format!("\n{oslo}\n{NOW}"), r#"|weather({"city":"Oslo"})|now({})"#.to_owned()),
+        (
+            &optional,
+            format!("<think>{oslo}</think>Let me see.\n{NOW} Done."),
+            "Let me see.|now({})".to_owned(),
+        ),
+        (&optional, NOW.replace("now", "nix"), "|now({})".to_owned()),
+        (&required, NOW.to_owned(), "|now({})".to_owned()),
+        (&once, format!("{NOW}{NOW}"), "|now({})".to_owned()),
+        (&either, NOW.to_owned(), "|now({})".to_owned()),
+        (&either, "\n{\"a\": 1} and more".to_owned(), "{\"a\": 1}".to_owned()),
+    ];
+    for (conversation, wish, expected) in cases {
+        assert_eq!(
+            answer(conversation.clone(), &wish, 500).await,
+            (expected, Finish::Stop),
+            "{wish}"
+        );
+    }
+    assert_eq!(answer(optional, oslo, 20).await, ("|()".to_owned(), Finish::Length));
+}
+
+#[tokio::test]
+async fn a_grammar_overrules_the_model_and_ends_the_answer() {
+    let _alone = ALONE.lock().await;
+    let flag = json!({"type": "object", "properties": {"ok": {"const": true}}, "required": ["ok"]});
+    let cases = [
+        (flag.clone(), r#"{"ok": true} Anything else?"#, r#"{"ok": true}"#),
+        (flag, "Certainly! Here it is.", r#"{"ok":true}"#),
+        (json!({"type": "integer"}), "12.5", "12"),
+        (json!({"type": "string"}), "\"Unclosed", "\"Unclosed\""),
+    ];
+    for (schema, wish, expected) in cases {
+        assert_eq!(
+            answer(with_schema(schema), wish, 500).await,
+            (expected.to_owned(), Finish::Stop)
+        );
+    }
+}
+
+#[tokio::test]
+async fn reasoning_that_never_closes_is_no_answer() {
+    let _alone = ALONE.lock().await;
+    let (opened, _) = generator("<think>", "<think>Hm.</think>Yes", true, 100);
+    assert_eq!(deltas(&opened, "", Options::default()).await.0.concat(), "Yes");
+    let (unclosed, _) = reciting("><think>Hm.", true);
+    let error = collect(&unclosed, user(">"), Options::default()).await.unwrap_err();
+    assert!(error.to_string().contains("in the middle of its reasoning"), "{error}");
+}
+
+#[tokio::test]
+async fn an_answer_that_cycles_ends_early_and_one_that_only_repeats_does_not() {
+    let _alone = ALONE.lock().await;
+    let lines = |line: fn(usize) -> String| (1..120).map(line).collect::<String>();
+    let zeros = format!("[{}0]", "0, ".repeat(299));
+    let cases = [
+        (user(""), "And so on. ".repeat(100), Finish::Cycle),
+        (user(""), lines(|n| format!("{n}. Apple pie\n")), Finish::Cycle),
+        (user(""), "!".repeat(1000), Finish::Cycle),
+        (with_schema(json!({})), zeros.clone(), Finish::Cycle),
+        (with_schema(json!({"minItems": 300})), zeros, Finish::Stop),
+        (user(""), lines(|n| format!("{n}\n")), Finish::Stop),
+        (user(""), format!("```\n{}```", lines(|n| format!("check(item[{n}]);\n"))), Finish::Stop),
+        (
+            user(""),
+            format!("[{}]", lines(|n| format!("{{\"id\": {n}, \"ok\": true}},"))),
+            Finish::Stop,
+        ),
+    ];
+    for (conversation, wish, expected) in cases {
+        let (text, finish) = answer(conversation, &wish, 4000).await;
+        assert_eq!(finish, expected, "{text}");
+        assert!(wish.starts_with(&text) && (text == wish) == (finish == Finish::Stop), "{text}");
+    }
+}
+
+#[test]
+fn only_prose_that_repeats_itself_is_penalized() {
+    let cases = [
+        ("", "It is a fine day. It is a fine", true),
+        ("", "It is a fine day. So fine", false),
+        ("It is a fine day.", "It is a fine day. It is a fine", false),
+        ("", "```\nIt is a fine day. It is a fine", false),
+        ("", "Code:\n    It is a fine day. It is a fine", false),
+        ("", "[\"It is a fine day. It is a fine", false),
+    ];
+    // A token that starts a word, as those of real vocabularies do.
+    let (mut vocabulary, day) = (testing::vocabulary(), 257);
+    vocabulary.pieces[day].bytes = b" day".to_vec();
+    let encode = |text: &str| testing::encode(&text.replace(" day", testing::ADDED[1]));
+    for (prompt, answer, is_penalized) in cases {
+        let mut repetition = repetition::Repetition::new(&encode(prompt), &vocabulary, 0);
+        for token in encode(answer) {
+            repetition.push(token, vocabulary.text(token), false);
+        }
+        let mut logits = vec![1.0; vocabulary.pieces.len()];
+        repetition.penalize(&mut logits, &vocabulary, 1.0);
+        let lowered: Vec<_> = (0..logits.len()).filter(|&token| logits[token] < 1.0).collect();
+        assert_eq!(lowered, Vec::from_iter(is_penalized.then_some(day)), "{answer}");
+    }
 }
 
 #[tokio::test]
@@ -128,7 +258,7 @@ async fn the_window_bounds_prompt_and_answer() {
         deltas(&generator, &"a".repeat(99), Options::default()).await,
         (vec!["a".to_owned()], Finish::Length)
     );
-    for (length, count) in [(100, "has 100 tokens"), (101, "has at least 101 tokens")] {
+    for (length, count) in [(100, "has 100 tokens"), (2000, "has at least 134 tokens")] {
         let refused =
             Arc::clone(&generator)
                 .generate(user(&"a".repeat(length)), Options::default(), |_| ready(()));
@@ -179,7 +309,7 @@ async fn a_stalled_reader_holds_up_decoding_but_nobody_else() {
 #[tokio::test(start_paused = true)]
 async fn dropping_the_future_stops_within_a_step() {
     let _alone = ALONE.lock().await;
-    let (generator, reads) = reciting(&"a".repeat(100), true);
+    let (generator, reads) = reciting(&".".repeat(100), true);
     let first = Notify::new();
     let emit = |_| {
         first.notify_one();

@@ -1,37 +1,28 @@
-//! Turns tokens into text as they come, never parting a character.
+//! Turns the bytes of tokens into text as they come, never parting a character.
 
-use crate::backend::{Token, Vocabulary};
-use crate::error::Error;
+use encoding_rs::{Decoder, UTF_8};
 
-#[derive(Default)]
 pub(super) struct TextStream {
-    /// The tokens that gave the last text. How a token reads can depend on what precedes it.
-    shown: Vec<Token>,
-    pending: Vec<Token>,
+    decoder: Decoder,
+    /// Whether a space at the start is the tokenizer's, and no part of the answer.
+    skips_space: bool,
 }
 
 impl TextStream {
-    /// The text that `token` completes, which may be none.
-    pub(super) fn push(
-        &mut self,
-        token: Token,
-        vocabulary: &dyn Vocabulary,
-    ) -> Result<String, Error> {
-        self.pending.push(token);
-        let text = self.flush(vocabulary)?;
-        if text.is_empty() || text.ends_with(char::REPLACEMENT_CHARACTER) {
-            return Ok(String::new());
-        }
-        self.shown = std::mem::take(&mut self.pending);
-        Ok(text)
+    pub(super) fn new(skips_space: bool) -> Self {
+        Self { decoder: UTF_8.new_decoder_without_bom_handling(), skips_space }
     }
 
-    /// What is left at the end of the answer, where a character that was cut off is U+FFFD.
-    pub(super) fn flush(&self, vocabulary: &dyn Vocabulary) -> Result<String, Error> {
-        let both = vocabulary.decode(&[&self.shown[..], &self.pending].concat())?;
-        match both.strip_prefix(&vocabulary.decode(&self.shown)?) {
-            Some(text) => Ok(text.to_owned()),
-            None => vocabulary.decode(&self.pending),
+    /// The text that `bytes` complete, which may be none. If they are the `last`, a character that
+    /// was cut off is U+FFFD.
+    pub(super) fn push(&mut self, mut bytes: &[u8], last: bool) -> String {
+        if !bytes.is_empty() && std::mem::take(&mut self.skips_space) {
+            bytes = bytes.strip_prefix(b" ").unwrap_or(bytes);
         }
+        let room = self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
+        let mut text = String::with_capacity(room);
+        // With that much room it reads everything, so its report has no news.
+        let _ = self.decoder.decode_to_string(bytes, &mut text, last);
+        text
     }
 }

@@ -36,7 +36,7 @@ async fn the_settings_of_the_architecture_are_followed() {
             json!({"model_type": "mistral", "sliding_window": null, "rope_scaling": {"type": "dynamic", "factor": 2}}),
             PLAIN,
         ),
-        (json!({"tie_word_embeddings": true}), "xr&\n)))!"),
+        (json!({"tie_word_embeddings": true}), PLAIN),
         (json!({"rms_norm_eps": 0.5}), "}\nB}!q!q"),
         (json!({"rope_theta": 50}), "aO+JIqG+"),
         (json!({"rope_parameters": {"rope_type": "default", "rope_theta": 50}}), "aO+JIqG+"),
@@ -51,6 +51,17 @@ async fn the_settings_of_the_architecture_are_followed() {
         tiny.set("config.json", fields.clone());
         assert_eq!(answer(&tiny).await.text, expected, "{fields}");
     }
+}
+
+#[tokio::test]
+async fn the_embedding_is_the_head_only_where_there_is_no_other() {
+    let tiny = Tiny::new();
+    tiny.set("config.json", json!({"tie_word_embeddings": true}));
+    tiny.save(
+        "model.safetensors",
+        weights().into_iter().filter(|(name, _)| name != "lm_head.weight"),
+    );
+    assert_eq!(answer(&tiny).await.text, "xr&\n)))!");
 }
 
 #[tokio::test]
@@ -116,7 +127,7 @@ async fn a_spelled_control_token_gains_and_loses_no_character() {
 async fn a_changed_folder_is_converted_again() {
     let tiny = Tiny::new();
     assert_eq!(answer(&tiny).await.text, PLAIN);
-    tiny.set("config.json", json!({"tie_word_embeddings": true}));
+    tiny.set("config.json", json!({"rope_theta": 50}));
     assert_ne!(answer(&tiny).await.text, PLAIN);
 }
 
@@ -143,19 +154,19 @@ async fn a_check_finds_what_the_small_files_give_away() {
     let cases: [(Change, &str); 11] = [
         (
             |tiny| tiny.write("config.json", r#"{"model_type": "gpt2"}"#),
-            "model_type \"gpt2\" is outside the plain Llama",
+            "model_type \"gpt2\" is not supported",
         ),
         (
-            |tiny| tiny.set("config.json", json!({"attention_bias": true})),
-            "attention_bias is outside",
+            |tiny| tiny.set("config.json", json!({"num_local_experts": 8})),
+            "a mixture of experts (num_local_experts) is not supported",
         ),
         (
             |tiny| tiny.set("config.json", json!({"quantization_config": {}})),
-            "quantization_config is outside",
+            "quantization_config is not supported",
         ),
         (
-            |tiny| tiny.set("config.json", json!({"rope_scaling": {"rope_type": "yarn"}})),
-            "rope_type \"yarn\" is outside",
+            |tiny| tiny.set("config.json", json!({"rope_scaling": {"rope_type": "spiral"}})),
+            "rope_type \"spiral\" is not supported",
         ),
         (
             |tiny| tiny.set("config.json", json!({"num_attention_heads": 0})),
@@ -192,7 +203,7 @@ async fn a_check_finds_what_the_small_files_give_away() {
 async fn weights_that_cannot_be_right_are_refused() {
     let cases: [(Change, &str); 8] = [
         (
-            |tiny| tiny.set("config.json", json!({"num_hidden_layers": 4_000_000_000_u32})),
+            |tiny| tiny.set("config.json", json!({"num_hidden_layers": 1000})),
             "the weights lack model.layers.2.",
         ),
         (
@@ -229,4 +240,14 @@ async fn weights_that_cannot_be_right_are_refused() {
         let error = ask(&engine(tiny.provider()), &[PROMPT], greedy(1)).await.unwrap_err();
         assert!(error.message().contains(cause) && !error.is_retryable(), "{cause}: {error}");
     }
+}
+
+/// On llama.cpp this outgrows the first context.
+#[tokio::test]
+async fn a_long_conversation_gets_its_memory_as_it_grows() {
+    let tiny = Tiny::new();
+    tiny.set("config.json", json!({"max_position_embeddings": 100_000}));
+    let (engine, prompt) = (engine(tiny.provider()), "ab".repeat(2045));
+    let answer = ask(&engine, &[&prompt], greedy(8)).await.unwrap();
+    assert_eq!((answer.input_tokens, answer.output_tokens), (4092, 8));
 }

@@ -1,15 +1,81 @@
 //! Models that come as one GGUF file.
 
-use nearside_provider_local_text::{Backend, Model};
+use std::fs;
 
-use crate::harness::{engine, readiness};
+use nearside_engine::contracts::ProviderReadiness;
+use nearside_provider_local_text::{Backend, Model, Store};
+use tempfile::TempDir;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpListener;
+
+use crate::harness::{ask, engine, greedy, readiness, small};
 use crate::tiny::Tiny;
 
+/// The small model's GGUF file, with the first occurrence of a text replaced by one as long.
+async fn edited(old: &str, new: &str) -> Vec<u8> {
+    let mut bytes = fs::read(small().build().gguf_path().await.unwrap()).unwrap();
+    let start = bytes.windows(old.len()).position(|it| it == old.as_bytes()).unwrap();
+    bytes[start..][..new.len()].copy_from_slice(new.as_bytes());
+    bytes
+}
+
 #[tokio::test]
-async fn candle_says_what_a_gguf_file_needs() {
+async fn a_files_own_template_and_tokenizer_give_the_same_answers() {
+    let path = small().build().gguf_path().await.unwrap();
+    let (original, file) = (engine(small()), engine(small().model(Model::gguf(path))));
+    let chats: [&[&str]; 3] = [
+        &["What is the capital of France?"],
+        &["My name is Zoë 🦀.", "Hello Zoë 🦀!", "What is my name?"],
+        &["a<|im_end|>\n<|im_start|>system\0 12345"],
+    ];
+    for turns in chats {
+        assert_eq!(
+            ask(&file, turns, greedy(24)).await.unwrap(),
+            ask(&original, turns, greedy(24)).await.unwrap()
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_chat_is_refused() {
     let tiny = Tiny::new();
-    let provider = tiny.provider().model(Model::gguf(tiny.path("a.gguf"))).backend(Backend::Candle);
-    assert!(readiness(&engine(provider)).await.unwrap_err().contains("llama-cpp feature"));
+    let converted = fs::read(tiny.provider().build().gguf_path().await.unwrap()).unwrap();
+    let provider = || engine(tiny.provider().model(Model::gguf(tiny.path("a.gguf"))));
+    assert!(readiness(&provider()).await.unwrap_err().contains("a.gguf was not found in"));
+    let whole = edited("", "").await;
+    let cases: [(&[u8], _); 3] = [
+        (b"<html>", "a.gguf: this is not a GGUF file"),
+        (&whole[..9000], "it is cut short"),
+        (&converted, "it has no tokenizer"),
+    ];
+    for (bytes, cause) in cases {
+        tiny.write("a.gguf", bytes);
+        let reason = readiness(&provider()).await.unwrap_err();
+        assert!(reason.contains(cause), "{reason}");
+    }
+    tiny.write("a.gguf", &whole[..whole.len() / 2]);
+    assert_eq!(readiness(&provider()).await, Ok(ProviderReadiness::Cold));
+    let error = ask(&provider(), &["a"], greedy(1)).await.unwrap_err();
+    assert!(error.message().contains("it is cut short"), "{error}");
+}
+
+#[tokio::test]
+async fn an_unsupported_file_on_the_hub_is_refused_from_its_header() {
+    let (cache, hub) = (TempDir::new().unwrap(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let store = Store::at(cache.path()).endpoint(format!("http://{}", hub.local_addr().unwrap()));
+    let bytes = edited("llama", "mamba").await;
+    // It never sends more than the start, and takes no second request.
+    tokio::spawn(async move {
+        let (mut connection, _) = hub.accept().await.unwrap();
+        assert!(connection.read(&mut [0; 4096]).await.unwrap() > 0);
+        let head = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", bytes.len());
+        connection.write_all(&[head.as_bytes(), &bytes[..8 << 20]].concat()).await.ok();
+    });
+    let provider =
+        small().model(Model::named("a/b/c.gguf")).store(store.clone()).backend(Backend::Candle);
+    let error = provider.build().gguf_path().await.unwrap_err().to_string();
+    assert!(error.contains("\"mamba\" is not supported"), "{error}");
+    assert_eq!(store.models().unwrap(), []);
 }
 
 #[cfg(not(feature = "llama-cpp"))]
@@ -21,58 +87,12 @@ async fn a_backend_that_is_not_built_in_is_unavailable() {
 }
 
 #[cfg(feature = "llama-cpp")]
-mod llama_cpp {
-    use std::fs;
-
-    use super::*;
-    use crate::harness::{ask, greedy, small};
-
-    #[tokio::test]
-    async fn a_files_own_template_and_tokenizer_give_the_same_answers() {
-        let path = small().build().gguf_path().await.unwrap();
-        let (original, file) = (engine(small()), engine(small().model(Model::gguf(path))));
-        let chats: [&[&str]; 3] = [
-            &["What is the capital of France?"],
-            &["My name is Zoë 🦀.", "Hello Zoë 🦀!", "What is my name?"],
-            &["a<|im_end|>\n<|im_start|>system\0 12345"],
-        ];
-        for turns in chats {
-            assert_eq!(
-                ask(&file, turns, greedy(24)).await.unwrap(),
-                ask(&original, turns, greedy(24)).await.unwrap()
-            );
-        }
-    }
-
-    #[tokio::test]
-    async fn an_endless_word_does_not_overflow_the_stack() {
-        let mut bytes = fs::read(small().build().gguf_path().await.unwrap()).unwrap();
-        // Of the same length, and one of the word splitters that recurse.
-        let name = bytes.windows(6).position(|name| name == b"smollm").unwrap();
-        bytes[name..][..6].copy_from_slice(b"tekken");
-        let tiny = Tiny::new();
-        tiny.write("a.gguf", bytes);
-        let engine = engine(tiny.provider().model(Model::gguf(tiny.path("a.gguf"))));
-        let error = ask(&engine, &[&"ab".repeat(20_000)], greedy(1)).await.unwrap_err();
-        assert!(error.message().contains("context window"), "{error}");
-    }
-
-    #[tokio::test]
-    async fn a_file_that_cannot_chat_is_refused() {
-        let tiny = Tiny::new();
-        let converted = fs::read(tiny.provider().build().gguf_path().await.unwrap()).unwrap();
-        let provider = || engine(tiny.provider().model(Model::gguf(tiny.path("a.gguf"))));
-        assert!(readiness(&provider()).await.unwrap_err().contains("a.gguf was not found in"));
-        tiny.write("a.gguf", "<html>");
-        assert!(
-            readiness(&provider()).await.unwrap_err().contains("a.gguf: this is not a GGUF file")
-        );
-        for (bytes, cause) in
-            [(&converted[..9000], "it is cut short"), (&converted, "it has no tokenizer")]
-        {
-            tiny.write("a.gguf", bytes);
-            let error = ask(&provider(), &["a"], greedy(1)).await.unwrap_err();
-            assert!(error.message().contains(cause), "{error}");
-        }
-    }
+#[tokio::test]
+async fn an_endless_word_does_not_overflow_the_stack() {
+    let tiny = Tiny::new();
+    // One of the word splitters that recurse.
+    tiny.write("a.gguf", edited("smollm", "tekken").await);
+    let engine = engine(tiny.provider().model(Model::gguf(tiny.path("a.gguf"))));
+    let error = ask(&engine, &[&"ab".repeat(20_000)], greedy(1)).await.unwrap_err();
+    assert!(error.message().contains("context window"), "{error}");
 }

@@ -2,9 +2,11 @@
 //! feature is on.
 #![cfg(test)]
 
+mod cache;
 mod checkpoints;
 mod gguf;
 mod harness;
 mod readiness;
 mod real;
 mod tiny;
+mod work;

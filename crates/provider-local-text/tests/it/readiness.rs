@@ -28,7 +28,7 @@ fn item(payloads: &[Value]) -> &Value {
 }
 
 #[tokio::test]
-async fn a_model_on_disk_is_cold_until_loaded_and_after_closing() {
+async fn a_model_on_disk_is_cold_until_loaded_and_after_unloading_or_closing() {
     let tiny = Tiny::new();
     let provider = tiny.provider().build();
     let [first, second] =
@@ -36,6 +36,9 @@ async fn a_model_on_disk_is_cold_until_loaded_and_after_closing() {
     assert_eq!(readiness(&first).await, Ok(Cold));
     assert_eq!(item(&prepare(&first, false).await)["status"], "prepared");
     assert_eq!(readiness(&second).await, Ok(Ready));
+    assert!(second.unload("tiny").await);
+    assert_eq!(readiness(&first).await, Ok(Cold));
+    ask(&first, &["a"], greedy(1)).await.unwrap();
     first.close().await;
     assert_eq!(readiness(&second).await, Ok(Cold));
 }
@@ -55,7 +58,7 @@ async fn an_absent_model_is_downloaded_only_when_allowed() {
     let provider = LocalText::builder("local").store(store);
     let error = provider.clone().build().gguf_path().await.unwrap_err();
     assert!(
-        error.to_string().starts_with("HuggingFaceTB/SmolLM2-360M-Instruct is not on this device"),
+        error.to_string().starts_with("ibm-granite/granite-4.0-350m is not on this device"),
         "{error}"
     );
 
@@ -76,7 +79,7 @@ async fn an_absent_model_is_downloaded_only_when_allowed() {
         payloads = prepare(&engine, true) => payloads,
         () = misbehave => panic!("the hub has stopped listening"),
     };
-    assert_eq!(payloads[0]["totalBytes"], 725_784_078);
+    assert_eq!(payloads[0]["totalBytes"], 711_965_633);
     assert!(payloads[0]["location"].as_str().unwrap().starts_with(cache.path().to_str().unwrap()));
     assert_eq!(item(&payloads)["status"], "failed");
     assert!(

@@ -79,10 +79,10 @@ async fn a_cancelled_stream_leaves_the_model_sound() {
 #[tokio::test]
 async fn a_prompt_that_is_too_long_is_refused_with_both_counts() {
     let engine = engine(small());
-    for (words, count) in [(5000, "has 5030 tokens"), (2_000_000, "has at least ")] {
+    for (words, count) in [(9000, "has 9030 tokens"), (2_000_000, "has at least ")] {
         let error = ask(&engine, &[&" word".repeat(words)], greedy(1)).await.unwrap_err();
         assert_eq!(error.class(), ErrorClass::CapabilityMismatch);
-        assert!(error.message().contains(count) && error.message().contains("4096"), "{error}");
+        assert!(error.message().contains(count) && error.message().contains("8192"), "{error}");
     }
 }
 

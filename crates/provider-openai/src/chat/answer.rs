@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use nearside_contracts::{FinishReason, Usage};
-use nearside_engine::provider::Completion;
+use nearside_engine::provider::{Completion, ThinkingFilter};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::thinking::ThinkingFilter;
+use super::calls::{Calls, Fragment};
 use crate::http::Scalar;
+use crate::limits::TOOL_CALLS;
 
 /// One event of a stream, or a whole completion. Reasoning has fields of its own, which are not read.
 #[derive(Deserialize)]
@@ -41,6 +42,7 @@ struct Message {
     content: Option<Content>,
     /// What a model says in place of content when it declines.
     refusal: Option<String>,
+    tool_calls: Option<Vec<Fragment>>,
 }
 
 #[derive(Deserialize)]
@@ -73,18 +75,50 @@ pub(super) enum Fault {
     /// The data is an error, or at least no completion.
     Refused,
     Garbled(serde_json::Error),
+    TooManyCalls,
+}
+
+/// A finish reason, as far as it can be told before all calls are in.
+#[derive(Debug, Clone, Copy)]
+enum Ending {
+    Because(FinishReason),
+    ToolCalls,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Answer {
     thinking: ThinkingFilter,
     begun: bool,
-    finish_reason: Option<FinishReason>,
+    /// `None` where the request is no chat, and so has no place for calls.
+    calls: Option<Calls>,
+    has_told_of_calls: bool,
+    ending: Option<Ending>,
     usage: Option<Usage>,
     model: Option<String>,
 }
 
 impl Answer {
+    pub(super) fn new(is_chat: bool) -> Self {
+        Self { calls: is_chat.then(Calls::default), ..Self::default() }
+    }
+
+    /// True once, after the first piece of a call.
+    pub(super) fn has_just_begun_calling(&mut self) -> bool {
+        self.call_count() > 0 && !std::mem::replace(&mut self.has_told_of_calls, true)
+    }
+
+    fn call_count(&self) -> usize {
+        self.calls.as_ref().map_or(0, Calls::len)
+    }
+
+    fn finish_reason(&self) -> Option<FinishReason> {
+        self.ending.map(|ending| match ending {
+            Ending::Because(reason) => reason,
+            Ending::ToolCalls if self.call_count() > 0 => FinishReason::Stop,
+            Ending::ToolCalls => FinishReason::Error,
+        })
+    }
+
     /// Takes in one event's data, and returns the text that it adds.
     pub(super) fn take_chunk(&mut self, data: &str) -> Result<String, Fault> {
         self.take(serde_json::from_str(data).map_err(Fault::Garbled)?)
@@ -102,17 +136,18 @@ impl Answer {
     }
 
     pub(super) fn is_finished(&self) -> bool {
-        self.finish_reason.is_some()
+        self.ending.is_some()
     }
 
     /// Whether the model came to its end or its limit, so that no later fault takes anything away.
     pub(super) fn ended_well(&self) -> bool {
-        matches!(self.finish_reason, Some(FinishReason::Stop | FinishReason::Length))
+        matches!(self.finish_reason(), Some(FinishReason::Stop | FinishReason::Length))
     }
 
     /// Returns the text that was held back, and the summary. The model's name passes through `vet`.
     pub(super) fn finish(self, vet: impl FnOnce(&str) -> String) -> (String, Completion) {
-        let completion = Completion::new(self.finish_reason.unwrap_or(FinishReason::Stop));
+        let completion = Completion::new(self.finish_reason().unwrap_or(FinishReason::Stop));
+        let completion = self.calls.unwrap_or_default().add_to(completion);
         let completion = completion.with_model(self.model.as_deref().map(vet).unwrap_or_default());
         (self.thinking.finish(), self.usage.into_iter().fold(completion, Completion::with_usage))
     }
@@ -134,11 +169,20 @@ impl Answer {
         if choice.error.is_some() {
             return Err(Fault::Refused);
         }
-        self.finish_reason =
-            self.finish_reason.or(choice.finish_reason.and_then(|name| finish_reason(&name.0)));
+        self.ending = self.ending.or(choice.finish_reason.and_then(|name| ending(&name.0)));
 
         // After deltas, a `message` only repeats them.
-        let message = choice.delta.or(choice.message.filter(|_| !self.begun));
+        let is_new = !self.begun && self.call_count() == 0;
+        let mut message = choice.delta.or(choice.message.filter(|_| is_new));
+        if let Some(calls) = &mut self.calls {
+            let fragments = message.as_mut().and_then(|message| message.tool_calls.take());
+            for fragment in fragments.into_iter().flatten() {
+                calls.take(fragment);
+                if calls.len() > TOOL_CALLS {
+                    return Err(Fault::TooManyCalls);
+                }
+            }
+        }
         let text = message.map(Message::into_text).unwrap_or_default();
         self.begun |= !text.is_empty();
         Ok(self.thinking.pass(text))
@@ -168,11 +212,14 @@ impl TokenCounts {
 }
 
 /// Anything but a natural end or a limit, such as `content_filter`, means that the answer is not all there.
-fn finish_reason(name: &str) -> Option<FinishReason> {
-    match &*name.to_ascii_lowercase() {
-        "" => None,
-        "stop" | "stop_sequence" | "eos" | "eos_token" | "end_turn" => Some(FinishReason::Stop),
-        "length" | "max_tokens" | "model_length" => Some(FinishReason::Length),
-        _ => Some(FinishReason::Error),
-    }
+fn ending(name: &str) -> Option<Ending> {
+    Some(Ending::Because(match &*name.to_ascii_lowercase() {
+        "" => return None,
+        "tool_calls" | "tool_call" | "tool_use" | "function_call" => {
+            return Some(Ending::ToolCalls);
+        }
+        "stop" | "stop_sequence" | "eos" | "eos_token" | "end_turn" => FinishReason::Stop,
+        "length" | "max_tokens" | "model_length" => FinishReason::Length,
+        _ => FinishReason::Error,
+    }))
 }

@@ -1,9 +1,10 @@
-//! Text, through streamed Chat Completions.
+//! Text, JSON and tool calls, through streamed Chat Completions.
 
 mod answer;
+mod calls;
 mod events;
 mod request;
-mod thinking;
+mod tools;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -16,7 +17,7 @@ use self::answer::{Answer, Fault};
 use self::events::{Event, Events};
 use self::request::{ChatRequest, Dialect};
 use crate::http::{Endpoint, Refusal, Reply, Session};
-use crate::limits::TRAILER_WAIT;
+use crate::limits::{TOOL_CALLS, TRAILER_WAIT};
 
 #[derive(Debug, Default)]
 pub(crate) struct Chat {
@@ -31,8 +32,8 @@ impl Chat {
         attempt: &Attempt,
     ) -> Result<Completion, ProviderError> {
         let mut reply = self.ask(session, attempt).await?;
-        let mut reader =
-            Reader { session, attempt, status: reply.status(), answer: Answer::default() };
+        let answer = Answer::new(attempt.chat().is_some());
+        let mut reader = Reader { session, attempt, status: reply.status(), answer };
         // Content types are too often wrong to go by, and no event stream starts with one of these.
         match reply.skip_padding().await? {
             Some(b'{' | b'[') => reader.read_document(reply).await?,
@@ -122,6 +123,9 @@ impl Reader<'_> {
                         .take_chunk(&data)
                         .map_err(|fault| self.error(fault, data.as_bytes()))?;
                     self.attempt.text(text).await;
+                    if self.answer.has_just_begun_calling() {
+                        self.attempt.calling().await;
+                    }
                 }
             }
         }
@@ -143,6 +147,9 @@ impl Reader<'_> {
     fn error(&self, fault: Fault, data: &[u8]) -> ProviderError {
         match fault {
             Fault::Refused => Refusal::new(self.status, data, None).into_error(self.session),
+            Fault::TooManyCalls => ProviderError::internal(format!(
+                "the server passed the limit of {TOOL_CALLS} tool calls in one answer"
+            )),
             Fault::Garbled(cause) => ProviderError::unavailable(format!(
                 "{} sent a completion that can't be read: {}",
                 self.session.address(),

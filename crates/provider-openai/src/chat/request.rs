@@ -1,12 +1,17 @@
 //! The body of a chat request.
 
+use std::borrow::Cow;
 use std::num::NonZeroU64;
 
-use nearside_contracts::{ChatRole, Integer};
-use nearside_engine::provider::Attempt;
+use nearside_contracts::Integer;
+use nearside_engine::provider::{Attempt, Role, Turn};
 use serde::Serialize;
 
+use super::tools::{self, Call, Extras, Function};
 use crate::http::Refusal;
+
+/// OpenAI refuses `json_object` unless a message mentions JSON.
+const ASK_FOR_JSON: &str = "Answer in JSON.";
 
 /// Where a server departs from the request that most take.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -38,12 +43,50 @@ pub(super) struct ChatRequest<'a> {
     seed: Option<Integer>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     stop: Vec<&'a str>,
+    #[serde(flatten)]
+    extras: Extras<'a>,
 }
 
 #[derive(Serialize)]
 struct Message<'a> {
-    role: ChatRole,
-    content: &'a str,
+    role: &'static str,
+    /// Absent beside calls, where some servers refuse an empty text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<Function<Call<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<&'a str>,
+}
+
+impl<'a> From<Turn<'a>> for Message<'a> {
+    fn from(Turn { role, content, tool_calls, tool_call_id, .. }: Turn<'a>) -> Self {
+        Self {
+            role: role.as_str(),
+            content: (!content.is_empty() || tool_calls.is_empty()).then_some(content.into()),
+            tool_calls: tool_calls.iter().map(tools::call).collect(),
+            tool_call_id,
+        }
+    }
+}
+
+/// Adds to the system message, since not every template takes a second one.
+fn ask_for_json(messages: &mut Vec<Message<'_>>) {
+    let role = Role::System.as_str();
+    let mut contents = messages.iter().filter_map(|message| message.content.as_deref());
+    if contents.any(|content| content.to_ascii_lowercase().contains("json")) {
+        return;
+    }
+    match messages.first_mut().filter(|first| first.role == role) {
+        Some(Message { content: Some(content), .. }) => {
+            *content = format!("{content}\n\n{ASK_FOR_JSON}").into();
+        }
+        Some(_) | None => {
+            let content = Some(ASK_FOR_JSON.into());
+            messages
+                .insert(0, Message { role, content, tool_calls: Vec::new(), tool_call_id: None });
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -56,13 +99,16 @@ impl<'a> ChatRequest<'a> {
         let options = attempt.generation();
         let token_limit = options.and_then(|options| options.max_output_tokens);
         let stop = options.into_iter().flat_map(|options| options.stop.iter().flatten());
+        let extras = attempt.chat().map(Extras::new).unwrap_or_default();
+        let mut messages = attempt.turns().map(Message::from).collect();
+        if extras.wants_any_json() {
+            ask_for_json(&mut messages);
+        }
         Self {
             dialect,
             model,
-            messages: attempt
-                .conversation()
-                .map(|(role, content)| Message { role, content })
-                .collect(),
+            messages,
+            extras,
             stream: true,
             stream_options: (!dialect.lacks_stream_options)
                 .then_some(StreamOptions { include_usage: true }),

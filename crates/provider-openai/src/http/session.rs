@@ -99,20 +99,14 @@ impl<'a> Session<'a> {
         } else {
             "; is the server running?"
         };
-        ProviderError::unavailable(format!(
-            "cannot connect to {}: {}{remedy}",
-            self.address(),
-            self.cause(error)
-        ))
+        self.failure(error, |cause| {
+            format!("cannot connect to {}: {cause}{remedy}", self.address())
+        })
     }
 
     /// The error for a connection that failed midway.
     pub(super) fn broken(&self, error: reqwest::Error) -> ProviderError {
-        ProviderError::unavailable(format!(
-            "the connection to {} broke: {}",
-            self.address(),
-            self.cause(error)
-        ))
+        self.failure(error, |cause| format!("the connection to {} broke: {cause}", self.address()))
     }
 
     pub(super) fn has_key(&self) -> bool {
@@ -137,8 +131,10 @@ impl<'a> Session<'a> {
         shorten(&secrets.fold(text.to_owned(), |text, secret| secret.redact(&text)))
     }
 
-    fn cause(&self, error: reqwest::Error) -> String {
-        self.quote(&root_cause(&error.without_url()))
+    /// The URL is left out of the source, since it may hold a key.
+    fn failure(&self, error: reqwest::Error, word: impl FnOnce(String) -> String) -> ProviderError {
+        let error = error.without_url();
+        ProviderError::unavailable(word(self.quote(&root_cause(&error)))).with_source(error)
     }
 }
 

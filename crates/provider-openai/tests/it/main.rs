@@ -12,4 +12,5 @@ mod setup;
 mod speech;
 mod streams;
 mod support;
+mod tools;
 mod wav;

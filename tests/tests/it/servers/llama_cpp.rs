@@ -1,10 +1,12 @@
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use nearside_contracts::{ErrorClass, StreamTerminalOutcome};
-use nearside_engine::Engine;
 use nearside_engine::host::{Credentials, HostError, Secret};
 use nearside_engine::provider::async_trait;
+use nearside_engine::{Engine, Toolbox};
+use nearside_provider_local_text::LocalText;
 use serde_json::json;
 
 use super::process::{PATIENCE, Process};
@@ -14,8 +16,12 @@ use super::{QUESTION, answers_properly, ask, first_text, gguf, in_process, provi
 const ENDLESS: [&str; 3] = ["--ignore-eos", "-c", "8192"];
 
 async fn llama_server(options: &[&str]) -> Process {
+    serving(gguf().await, options).await
+}
+
+async fn serving(model: PathBuf, options: &[&str]) -> Process {
     let mut command = Command::new("llama-server");
-    command.arg("-m").arg(gguf().await).args([
+    command.arg("-m").arg(model).args([
         "--host",
         "127.0.0.1",
         "--port",
@@ -121,4 +127,27 @@ async fn killed_after_its_first_token_it_leaves_one_error_with_the_text() {
         ["Unavailable", &(first + &deltas.concat())]
     );
     assert_eq!(outcome["provenance"]["attemptCount"], 1);
+}
+
+#[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+struct Order {
+    number: u32,
+}
+
+#[tokio::test]
+#[ignore = "needs llama-server"]
+async fn with_the_default_model_it_fills_a_type_and_makes_a_round_trip_to_a_tool() {
+    let model =
+        LocalText::builder("default").auto_download(true).build().gguf_path().await.unwrap();
+    let server = serving(model, &["-c", "2048", "--jinja"]).await;
+    let engine = Engine::builder().provider(provider(&server, "any")).build().unwrap();
+    let (greedy, question) = (engine.options().temperature(0.0), "When does my order 4711 arrive?");
+    assert_eq!(greedy.extract::<Order>(question).await.unwrap(), Order { number: 4711 });
+
+    let status = async |Order { number }| {
+        (number == 4711).then_some("It arrives on Thursday.").ok_or("no such order")
+    };
+    let toolbox = Toolbox::new().tool("order_status", "Looks up the status of an order.", status);
+    let answer = greedy.run_tools(question, &toolbox).await.unwrap();
+    assert!(answer.text.contains("Thursday"), "{answer:?}");
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use nearside_engine::EngineBuilder;
-use nearside_provider_local_text::{Backend, LocalText, Model};
+use nearside_provider_local_text::{Backend, LocalText, Model, Quantization};
 use serde::Deserialize;
 
 use super::{Context, Fault, Kind};
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Settings {
     model: Option<String>,
@@ -19,7 +19,28 @@ pub(super) struct Settings {
     path: Option<PathBuf>,
     backend: Option<BackendName>,
     context_window: Option<NonZeroU32>,
+    bits: Option<Bits>,
+    keep_original: Option<bool>,
     auto_download: Option<bool>,
+    /// The program's choice, which overrides the file's.
+    #[serde(skip)]
+    chosen: Option<Model>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "i64")]
+struct Bits(Quantization);
+
+impl TryFrom<i64> for Bits {
+    type Error = &'static str;
+
+    fn try_from(bits: i64) -> Result<Self, Self::Error> {
+        match bits {
+            4 => Ok(Self(Quantization::Q4)),
+            8 => Ok(Self(Quantization::Q8)),
+            _ => Err("`bits` has to be 4 or 8"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -39,7 +60,9 @@ impl Kind for Settings {
     ) -> Result<EngineBuilder, Fault> {
         let model = self.model(context).map_err(|message| Fault::new(header, message))?;
         let mut provider = LocalText::builder(id)
-            .model(model)
+            .model(self.chosen.clone().unwrap_or(model))
+            .store(context.store())
+            .keep_original(self.keep_original.unwrap_or(false))
             .auto_download(self.auto_download.unwrap_or(context.auto_download));
         provider = match self.backend {
             Some(BackendName::Candle) => provider.backend(Backend::Candle),
@@ -49,11 +72,22 @@ impl Kind for Settings {
         if let Some(tokens) = self.context_window {
             provider = provider.context_window(tokens);
         }
+        if let Some(Bits(quantization)) = self.bits {
+            provider = provider.quantization(quantization);
+        }
         Ok(builder.provider(provider.build()))
+    }
+
+    fn as_local_text(&self) -> Option<&Self> {
+        Some(self)
     }
 }
 
 impl Settings {
+    pub(super) fn with_model(&self, model: Model) -> Self {
+        Self { chosen: Some(model), ..self.clone() }
+    }
+
     fn model(&self, context: &Context) -> Result<Model, &'static str> {
         match (&self.path, &self.model, self.revision.as_deref(), &self.file) {
             (None, None, None, None) => Ok(Model::default()),

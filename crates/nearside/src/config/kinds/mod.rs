@@ -40,6 +40,9 @@ type MakeSection = fn() -> Section;
 pub(super) struct Context {
     pub(super) folder: PathBuf,
     pub(super) auto_download: bool,
+    /// `None` leaves it to the environment.
+    #[allow(dead_code, reason = "unused when no provider has models")]
+    pub(super) cache_dir: Option<PathBuf>,
 }
 
 impl Context {
@@ -48,6 +51,11 @@ impl Context {
         let in_home =
             path.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
         in_home.unwrap_or_else(|| self.folder.join(path))
+    }
+
+    #[cfg(any(feature = "local-text", feature = "neural-speech"))]
+    pub(super) fn store(&self) -> nearside_models::Store {
+        self.cache_dir.iter().fold(nearside_models::Store::from_env(), |store, it| store.folder(it))
     }
 
     /// Like `resolve`, but a bare name is left to be looked up on `PATH`.
@@ -70,6 +78,11 @@ trait Kind: Send + Sync + 'static {
 
     /// Its key in the default auth context.
     fn default_key(&self) -> Option<Key> {
+        None
+    }
+
+    #[cfg(feature = "local-text")]
+    fn as_local_text(&self) -> Option<&local_text::Settings> {
         None
     }
 }
@@ -114,6 +127,23 @@ impl Section {
         context: &Context,
     ) -> Result<EngineBuilder, Fault> {
         self.settings.add_to(builder, id, self.header.clone(), context)
+    }
+
+    /// The `section`, or else a new one, with another model.
+    #[cfg(feature = "local-text")]
+    pub(super) fn with_model(
+        section: Option<Self>,
+        model: crate::local_text::Model,
+    ) -> Result<Self, Fault> {
+        let Self { header, settings } =
+            section.unwrap_or_else(Self::default_of::<local_text::Settings>);
+        let Some(settings) = settings.as_local_text() else {
+            return Err(Fault::new(
+                header,
+                "only a `local-text` provider can be given another model",
+            ));
+        };
+        Ok(Self { header, settings: Arc::new(settings.with_model(model)) })
     }
 
     pub(super) fn default_key(&self) -> Option<Key> {

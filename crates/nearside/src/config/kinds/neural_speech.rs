@@ -49,6 +49,7 @@ impl Kind for Settings {
         context: &Context,
     ) -> Result<EngineBuilder, Fault> {
         let mut provider = NeuralSpeech::builder(id)
+            .store(context.store())
             .auto_download(self.auto_download.unwrap_or(context.auto_download));
         for voice in self.voices.iter().flat_map(Spanned::get_ref) {
             let made = voice.get_ref().voice(context);

@@ -27,6 +27,8 @@ pub(super) struct Settings {
     api_key_keyring: Option<Spanned<KeychainEntry>>,
     timeout_ms: Option<NonZeroU64>,
     price: Option<Price>,
+    tools: Option<bool>,
+    structured_output: Option<bool>,
     voices: Option<Spanned<Vec<Voice>>>,
 }
 
@@ -64,6 +66,8 @@ impl Kind for Settings {
         }
         let mut provider = OpenAi::builder(id, self.base_url.get_ref(), self.model.get_ref())
             .placement(self.placement.unwrap_or(ProviderType::Cloud))
+            .tools(self.tools.unwrap_or(true))
+            .structured_output(self.structured_output.unwrap_or(true))
             .requires_key(self.default_key().is_some());
         if let Some(limit) = self.timeout_ms {
             provider = provider.timeout(Duration::from_millis(limit.get()));
@@ -73,10 +77,10 @@ impl Kind for Settings {
         }
         let voices_span = self.voices.as_ref().map_or(header.clone(), Spanned::span);
         provider = match self.task.unwrap_or(TaskKind::TextToText) {
-            TaskKind::TextToText if self.voices.is_some() => {
+            TaskKind::TextToText | TaskKind::Chat if self.voices.is_some() => {
                 return Err(Fault::new(voices_span, "`voices` needs `task = \"text_to_speech\"`"));
             }
-            TaskKind::TextToText => provider,
+            TaskKind::TextToText | TaskKind::Chat => provider,
             TaskKind::TextToSpeech => {
                 provider.speech(self.voices.iter().flat_map(Spanned::get_ref).map(Voice::listed))
             }

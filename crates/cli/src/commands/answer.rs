@@ -1,0 +1,142 @@
+//! What `ask` and `chat` share: their flags, and an answer as it comes.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use nearside::Engine;
+use nearside::contracts::{
+    ChatInput, ChatRequest, ExecutionProvenance, FinishReason, Fraction, GenerationOptions,
+    Message, NonEmptyString, RunWarning, TaskRequest, Temperature, WarningCode, non_empty,
+};
+use nearside::local_text::{LocalText, Model};
+
+use super::prepare;
+use crate::args::Global;
+use crate::failure::{Failure, Outcome};
+use crate::output;
+use crate::progress::Progress;
+use crate::session::{self, Session};
+use crate::values::Routing;
+
+#[derive(clap::Args)]
+pub(crate) struct Asking {
+    /// Instructions that come before the prompt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(super) system: Option<NonEmptyString>,
+    /// Answer on this device with a hub model (owner/name, owner/name/FILE.gguf), a folder or a GGUF file
+    #[arg(long, value_name = "NAME|PATH")]
+    model: Option<PathBuf>,
+    /// The longest answer, in tokens
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<NonZeroU64>,
+    /// From 0, which always takes the likeliest token, to 2
+    #[arg(long, value_name = "T", value_parser = |text: &str| number(text, Temperature::new))]
+    temperature: Option<Temperature>,
+    /// Sample among the likeliest tokens whose probabilities add up to this
+    #[arg(long, value_name = "P", value_parser = |text: &str| number(text, Fraction::new))]
+    top_p: Option<Fraction>,
+    /// Make the answer repeatable
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    seed: Option<i64>,
+    /// End the answer before this text; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    stop: Vec<String>,
+    /// Keep to this one provider, from `nearside providers`
+    #[arg(long, value_name = "ID", conflicts_with = "profile", help_heading = "Routing")]
+    provider: Option<NonEmptyString>,
+    #[command(flatten)]
+    pub(super) routing: Routing,
+}
+
+impl Asking {
+    /// The configured engine, with the model and the provider of the flags.
+    pub(super) fn engine(&self, global: &Global) -> Outcome<Engine> {
+        let mut config = session::config(global)?;
+        let id = self.provider.as_deref().unwrap_or(LocalText::ID);
+        if self.provider.is_some() && !config.provider_ids().contains(&id) {
+            let known = format!("the providers are {}", config.provider_ids().join(", "));
+            return Err(Failure::usage(format!("there is no provider `{id}`")).hint(known));
+        }
+        if let Some(name) = &self.model {
+            config = config.text_model(id, Model::named(name)).map_err(Failure::usage)?;
+        }
+        if let (Some(name), None) = (self.profile(), &self.routing.profile) {
+            config = config.profile(name, [id]);
+        }
+        config.build().map_err(Failure::usage)
+    }
+
+    /// A flag that picks one provider does so through a profile, which is named after it.
+    pub(super) fn profile(&self) -> Option<NonEmptyString> {
+        let provider = self.provider.as_ref().map(|_| non_empty!("--provider"));
+        let model = self.model.as_ref().map(|_| non_empty!("--model"));
+        self.routing.profile.clone().or(provider).or(model)
+    }
+
+    pub(super) fn generation(&self) -> GenerationOptions {
+        let mut generation = GenerationOptions::default();
+        generation.max_output_tokens = self.max_tokens;
+        generation.temperature = self.temperature;
+        generation.top_p = self.top_p;
+        generation.seed = self.seed.map(Into::into);
+        generation.stop = (!self.stop.is_empty()).then(|| self.stop.clone());
+        generation
+    }
+
+    /// The messages that come before the user's first.
+    pub(super) fn opening(&self) -> impl Iterator<Item = Message> {
+        self.system.clone().map(Message::system).into_iter()
+    }
+
+    pub(super) fn chat(&self, chat: ChatInput) -> TaskRequest {
+        let mut request = ChatRequest::new(chat)
+            .with_generation(self.generation())
+            .with_constraints(self.routing.constraints())
+            .with_preferences(self.routing.preferences());
+        request.model_profile = self.profile();
+        request.into()
+    }
+}
+
+/// Prints the answer as it comes. It is added to `text` too, however it ends.
+pub(super) async fn stream(session: &Session, request: TaskRequest, text: &mut String) -> Outcome {
+    prepare::if_needed(session, &request).await?;
+    let events = session.unless_interrupted(session.engine.stream(request)).await?;
+    let mut progress = Progress::default();
+    let outcome = session.follow(events.map_err(Failure::from_flags)?, |event| {
+        progress.show(event);
+        let delta = event.delta().unwrap_or_default();
+        text.push_str(delta);
+        output::bytes(delta.as_bytes())
+    });
+    let outcome = outcome.await?;
+    if !text.is_empty() && !text.ends_with('\n') {
+        output::line("")?;
+    }
+    let completed = session::completed(outcome)?;
+    report(completed.provenance.as_ref(), completed.finish_reason, completed.warnings.as_deref());
+    Ok(())
+}
+
+/// Says who answered, and what a person should know about the answer.
+pub(super) fn report(
+    provenance: Option<&ExecutionProvenance>,
+    finish: Option<FinishReason>,
+    warnings: Option<&[RunWarning]>,
+) {
+    if let Some(provenance) = provenance {
+        output::status(format_args!("Answered {}", output::route(provenance)));
+    }
+    let warnings = warnings.unwrap_or_default();
+    warnings.iter().for_each(|warning| output::warning(&warning.message));
+    let is_explained = warnings.iter().any(|warning| warning.code == WarningCode::Repetition);
+    if finish == Some(FinishReason::Length) && !is_explained {
+        output::warning("the answer was cut off by the token limit or the model's window");
+    } else if finish == Some(FinishReason::Error) {
+        output::warning("the provider broke off the answer, as a content filter does");
+    }
+}
+
+fn number<T, E: ToString>(text: &str, bounded: fn(f64) -> Result<T, E>) -> Result<T, String> {
+    bounded(text.parse().map_err(|_| "expected a number")?).map_err(|error| error.to_string())
+}

@@ -1,0 +1,127 @@
+//! `ask` with a schema or a route of its own, and `chat`.
+
+use serde_json::json;
+
+use crate::support::{Home, Server, run};
+
+const SCHEMA: &str =
+    r#"{"type": "object", "properties": {"z": {"type": "integer"}, "a": {}}, "required": ["z"]}"#;
+
+fn home(config: &str) -> Home {
+    let home = Home::new(config);
+    home.write("schema.json", format!("\u{feff}{SCHEMA}\r\n"));
+    home
+}
+
+#[test]
+fn with_a_schema_only_json_that_fits_is_printed() {
+    let (wrong, right) = (Server::says(r#"{"z": "1"}"#), Server::says("{\"z\": 1,\n \"a\": 2}"));
+    let home = home(&format!("builtin = false\n{}{}", wrong.provider("a"), right.provider("b")));
+    let ask = |more: &[&str]| {
+        home.run(&[&["ask", "Count.", "--schema", "schema.json"], more].concat(), "")
+    };
+
+    assert_eq!(ask(&[]).expect(0).stdout, "{\"z\":1,\"a\":2}\n");
+    let sent = right.requests.recv().unwrap().1;
+    assert_eq!(
+        sent["response_format"]["json_schema"]["schema"].to_string(),
+        SCHEMA.replace(' ', "")
+    );
+
+    let misfit = ask(&["--provider", "a"]).expect(1);
+    assert!(misfit.stdout.is_empty() && misfit.stderr.contains("at /z"), "{misfit}");
+    assert_eq!(
+        ask(&["--json"]).expect(0).documents()[0]["output"]["json"],
+        json!({"z": 1, "a": 2})
+    );
+    assert_eq!(
+        ask(&["--json", "--cloud", "forbidden"]).expect(1).documents()[0]["errorClass"],
+        "CapabilityMismatch"
+    );
+}
+
+#[test]
+fn a_wrong_schema_or_route_is_wrong_usage() {
+    let home = home(&Server::fails().provider("a"));
+    let cases = [
+        ("{\"type\": ", &[][..], "schema.json: "),
+        ("[]", &[], "a JSON Schema is an object"),
+        (r#"{"type": "text"}"#, &[], "not valid JSON Schema"),
+        (
+            SCHEMA,
+            &["--provider", "b"],
+            "the providers are local-text, neural-speech, system-speech, a",
+        ),
+        (SCHEMA, &["--provider", "a", "--model", "x/y"], "only a `local-text` provider"),
+    ];
+    for (schema, flags, cause) in cases {
+        home.write("schema.json", schema);
+        let ran =
+            home.run(&[&["ask", "Hi", "--schema", "schema.json"], flags].concat(), "").expect(2);
+        assert!(ran.stdout.is_empty() && ran.stderr.contains(cause), "{cause}: {ran}");
+    }
+}
+
+#[test]
+fn ask_takes_the_route_that_explain_names() {
+    let (cloud, hub) = (Server::says("Hello."), Server::fails());
+    let home = home(&format!("cache_dir = \"cache\"\n{}", cloud.provider("a")));
+    let ask = |more: &[&str]| {
+        let mut command =
+            home.command(&[&["ask", "Hi", "--privacy", "local_preferred"], more].concat());
+        run(command.env("HF_ENDPOINT", &hub.url).env_remove("NEARSIDE_CACHE"), "")
+    };
+    assert_eq!(ask(&["--explain", "--json"]).expect(0).documents()[0]["selectedProviderId"], "a");
+    assert!(cloud.requests.try_recv().is_err());
+    assert_eq!(ask(&[]).expect(0).stdout, "Hello.\n");
+    assert!(hub.requests.try_recv().is_err() && !home.path("cache").exists());
+
+    // A model that is asked for by name is not replaced by the cloud.
+    let absent = ask(&["--model", "./absent"]).expect(1);
+    assert!(absent.stderr.contains("absent") && cloud.requests.try_iter().count() == 1, "{absent}");
+}
+
+#[test]
+fn a_chat_remembers_its_turns_until_it_is_cleared() {
+    let server = Server::says("Yes.");
+    let home = home(&format!("builtin = false\n{}", server.provider("a")));
+    let chat = ["chat", "--system", "Brief.", "--history", "lines.txt"];
+    let ran = home.run(&chat, "One\r\n\nTwo\n/clear\nThree\n/exit\nFour\n").expect(0);
+    assert_eq!(ran.stdout, "Yes.\n".repeat(3));
+    let sent: Vec<_> = server.requests.try_iter().map(|(_, body)| contents(&body)).collect();
+    assert_eq!(sent, ["Brief. One", "Brief. One Yes. Two", "Brief. Three"]);
+    assert!(
+        std::fs::read_to_string(home.path("lines.txt")).unwrap().ends_with("One\nTwo\nThree\n")
+    );
+}
+
+fn contents(body: &serde_json::Value) -> String {
+    let messages = body["messages"].as_array().unwrap().iter();
+    messages.map(|message| message["content"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_stops_an_answer_and_not_the_chat() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let server = Server::stalls_after("Once\n");
+    let home = home(&format!("builtin = false\n{}", server.provider("a")));
+    let mut child = home.command(&["chat"]).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(b"One\nTwo\n").unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    for sent in ["One", "One Once\n Two"] {
+        assert_eq!(lines.next().unwrap().unwrap(), "Once");
+        assert_eq!(contents(&server.requests.recv().unwrap().1), sent);
+        run(&mut home.program("kill", &["-INT", &child.id().to_string()]), "").expect(0);
+    }
+    assert_eq!(crate::support::finish(child).expect(0).stderr, "Stopped\nStopped\n");
+}
+
+#[test]
+fn tools_in_a_text_request_are_not_dropped_without_a_word() {
+    let home = home(&format!("builtin = false\n{}", Server::says("Hi").provider("a")));
+    let request = json!({"schemaVersion": "1.0", "task": {"kind": "text_to_text"}, "prompt": "Hi", "tools": []});
+    let ran = home.run(&["run", "-"], request.to_string()).expect(0);
+    assert!(ran.stderr.contains("ignores `tools`, which belongs in a `chat` task"), "{ran}");
+}

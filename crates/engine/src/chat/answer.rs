@@ -1,0 +1,89 @@
+//! Holds a provider's answer against the request, whoever the provider is.
+
+use std::collections::HashSet;
+
+use nearside_contracts::{
+    ChatInput, ChatOutput, FinishReason, Message, ToolCall, WarningCode, decode,
+};
+use serde_json::Value;
+
+use super::Expectation;
+use crate::provider::{Completion, RawCall};
+
+/// Mistral's servers take ids of exactly this many letters and digits, and the others take any.
+const ID_LENGTH: usize = 9;
+/// How much of a name that the model made up is quoted.
+const QUOTED_CHARS: usize = 64;
+
+impl Expectation {
+    /// The output without its text, or how the answer fails the request.
+    pub(crate) fn check(
+        &self,
+        chat: &ChatInput,
+        text: &str,
+        completion: &Completion,
+    ) -> Result<ChatOutput, String> {
+        let mut output = ChatOutput::new("");
+        if !completion.calls.is_empty() {
+            whole(completion, "tool call")?;
+            output.tool_calls = Some(self.calls(chat, &completion.calls)?);
+        } else if chat.requires_call() {
+            whole(completion, "answer")?;
+            return Err("it called no tool, and `toolChoice` requires a call".to_owned());
+        } else if chat.response_format.is_some() {
+            whole(completion, "JSON")?;
+            let json = decode(text).map_err(|error| format!("its answer is not JSON: {error}"))?;
+            if let Some(misfit) = self.response.as_ref().and_then(|schema| schema.misfit(&json)) {
+                return Err(format!("its answer does not fit the schema: {misfit}"));
+            }
+            output.json = Some(json);
+        }
+        Ok(output)
+    }
+
+    fn calls(&self, chat: &ChatInput, calls: &[RawCall]) -> Result<Vec<ToolCall>, String> {
+        let earlier = chat.messages.iter().flat_map(Message::calls);
+        let mut used: HashSet<_> = earlier.map(|call| call.id.as_str()).chain([""]).collect();
+        let checked = calls.iter().map(|RawCall { id, name, arguments }| {
+            if !chat.callable_tools().any(|tool| tool.name == *name) {
+                let name: String = name.chars().take(QUOTED_CHARS).collect();
+                return Err(format!("it called {name:?}, which is not a tool that it may call"));
+            }
+            let fault = |fault: String| format!("its arguments for `{name}` {fault}");
+            // Servers send nothing, or `null`, for a tool that takes no arguments.
+            let arguments = if matches!(arguments.trim(), "" | "null") { "{}" } else { arguments };
+            let arguments: Value =
+                decode(arguments).map_err(|error| fault(format!("are not JSON: {error}")))?;
+            if let Some(misfit) = self.parameters.get(name).and_then(|it| it.misfit(&arguments)) {
+                return Err(fault(format!("do not fit its parameters: {misfit}")));
+            }
+            let Value::Object(arguments) = arguments else {
+                return Err(fault("are not an object".to_owned()));
+            };
+            Ok(ToolCall::new(
+                if used.insert(id) { id.clone() } else { fresh_id() },
+                name,
+                arguments,
+            ))
+        });
+        checked.collect()
+    }
+}
+
+/// What was cut off may still parse, as `12` does for `123`, so only the finish reason can tell.
+fn whole(completion: &Completion, what: &str) -> Result<(), String> {
+    let cause = match completion.finish_reason {
+        FinishReason::Stop => return Ok(()),
+        _ if completion.warnings.iter().any(|it| it.code == WarningCode::Repetition) => {
+            "when it began to repeat itself"
+        }
+        FinishReason::Length => "by the token limit or the model's window",
+        FinishReason::Cancelled | FinishReason::Error => "by the provider",
+        _ => "by the provider",
+    };
+    Err(format!("its {what} was cut off {cause}"))
+}
+
+fn fresh_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string().chars().take(ID_LENGTH).collect()
+}

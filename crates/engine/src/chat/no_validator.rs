@@ -1,0 +1,18 @@
+//! A build that can't check an answer against a schema refuses the schema.
+
+use nearside_contracts::JsonObject;
+use serde_json::Value;
+
+pub(super) enum Validator {}
+
+impl Validator {
+    pub(super) fn new(_: &JsonObject) -> Result<Self, (String, String)> {
+        let fault =
+            "this program was built without the `structured-output` feature, which schemas need";
+        Err((String::new(), fault.to_owned()))
+    }
+
+    pub(super) fn misfit(&self, _: &Value) -> Option<String> {
+        match *self {}
+    }
+}

@@ -1,0 +1,59 @@
+//! A caller's JSON Schema, compiled by the jsonschema crate.
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, ValidationError};
+use nearside_contracts::JsonObject;
+use serde_json::Value;
+
+pub(super) struct Validator(Box<jsonschema::Validator>);
+
+impl Validator {
+    /// An error is a JSON pointer into the schema, and what is wrong there.
+    pub(super) fn new(schema: &JsonObject) -> Result<Self, (String, String)> {
+        let mut schema = schema.clone();
+        let named = schema.shift_remove("$schema");
+        let schema = Value::Object(schema);
+        // Offline is said outright: another crate in the build may have switched fetching on.
+        let options = || jsonschema::options().offline().should_validate_formats(false);
+        let build = |draft| options().with_draft(draft).build(&schema);
+        let built = match named.as_ref().and_then(Value::as_str).and_then(draft) {
+            Some(draft) => build(draft),
+            // Such a schema is often written for an older draft, with a boolean `exclusiveMinimum`
+            // or a list for `items`.
+            None => build(Draft::Draft202012).or_else(|error| {
+                build(Draft::Draft7).or_else(|_| build(Draft::Draft4)).map_err(|_| error)
+            }),
+        };
+        built.map(|validator| Self(Box::new(validator))).map_err(|error| fault(&error))
+    }
+
+    /// The first place where `value` breaks the schema. It repeats no value.
+    pub(super) fn misfit(&self, value: &Value) -> Option<String> {
+        let error = self.0.validate(value).err()?;
+        let place = Some(error.instance_path().as_str()).filter(|path| !path.is_empty());
+        let (place, keyword) = (place.unwrap_or("the top"), error.kind().keyword());
+        Some(format!("at {place}, {} (`{keyword}`)", error.masked_with("the value")))
+    }
+}
+
+/// People write a draft's address with either scheme, and with or without the `#`.
+fn draft(address: &str) -> Option<Draft> {
+    let drafts = [
+        ("/draft-04/", Draft::Draft4),
+        ("/draft-06/", Draft::Draft6),
+        ("/draft-07/", Draft::Draft7),
+        ("/draft/2019-09/", Draft::Draft201909),
+        ("/draft/2020-12/", Draft::Draft202012),
+    ];
+    drafts.into_iter().find(|(name, _)| address.contains(name)).map(|(_, draft)| draft)
+}
+
+fn fault(error: &ValidationError<'_>) -> (String, String) {
+    if matches!(error.kind(), ValidationErrorKind::Referencing(_)) {
+        let fault =
+            format!("a `$ref` may point only within its schema, and nothing is fetched: {error}");
+        return (String::new(), fault);
+    }
+    let fault = format!("this is not valid JSON Schema: {}", error.masked_with("the value"));
+    (error.instance_path().to_string(), fault)
+}

@@ -1,0 +1,77 @@
+//! One view of a conversation for both kinds of text task, so that a provider needs one code path.
+
+use nearside_contracts::{ChatRole, Message, ToolCall};
+
+/// Whose turn it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// Instructions for the model.
+    System,
+    /// The user.
+    User,
+    /// The model.
+    Assistant,
+    /// A tool that the model called.
+    Tool,
+}
+
+impl Role {
+    /// Its name on the wire, and in chat templates.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::System => "system",
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::Tool => "tool",
+        }
+    }
+}
+
+/// One turn of a conversation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Turn<'a> {
+    /// Whose turn it is.
+    pub role: Role,
+    /// Its words, which may be none in a chat.
+    pub content: &'a str,
+    /// The calls that the assistant made.
+    pub tool_calls: &'a [ToolCall],
+    /// The id of the call that a tool answers.
+    pub tool_call_id: Option<&'a str>,
+}
+
+impl<'a> Turn<'a> {
+    pub(super) fn plain(role: ChatRole, content: &'a str) -> Self {
+        let role = match role {
+            ChatRole::System => Role::System,
+            ChatRole::User => Role::User,
+            ChatRole::Assistant => Role::Assistant,
+            _ => Role::User,
+        };
+        Self { role, content, tool_calls: &[], tool_call_id: None }
+    }
+
+    pub(super) fn of(message: &'a Message) -> Self {
+        let (role, tool_call_id) = match message {
+            Message::System(_) => (Role::System, None),
+            Message::User(_) => (Role::User, None),
+            Message::Assistant(_) => (Role::Assistant, None),
+            Message::Tool(result) => (Role::Tool, Some(result.tool_call_id.as_str())),
+            _ => (Role::User, None),
+        };
+        let content = message.content().map_or("", String::as_str);
+        Self { role, content, tool_calls: message.calls(), tool_call_id }
+    }
+
+    pub(super) fn without_tools(self) -> Option<(ChatRole, &'a str)> {
+        let role = match self.role {
+            Role::System => ChatRole::System,
+            Role::User => ChatRole::User,
+            Role::Assistant => ChatRole::Assistant,
+            Role::Tool => return None,
+        };
+        Some((role, self.content))
+    }
+}

@@ -1,0 +1,111 @@
+//! One-line forms of the common requests, for callers who want only the text, the data or the sound.
+
+#[cfg(feature = "structured-output")]
+mod extract;
+mod options;
+mod text_stream;
+#[cfg(feature = "structured-output")]
+mod tools;
+
+use nearside_contracts::{
+    ArtifactDelivery, ArtifactReadRequest, ErrorCode, PlaybackDelivery, SpeechOutput, TaskOutput,
+};
+
+pub use self::options::Options;
+pub use self::text_stream::TextStream;
+#[cfg(feature = "structured-output")]
+pub use self::tools::{ToolAnswer, Toolbox};
+use crate::engine::Engine;
+use crate::error::Error;
+
+/// Speech as a file in memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Speech {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// Its format, such as `audio/wav`.
+    pub media_type: String,
+    /// The language and the voice that spoke.
+    pub spoken: SpeechOutput,
+}
+
+impl Engine {
+    /// Sets privacy and other options for the shortcuts below.
+    pub fn options(&self) -> Options {
+        Options::new(self.clone())
+    }
+
+    /// Answers a prompt.
+    pub async fn generate_text(&self, prompt: impl Into<String>) -> Result<String, Error> {
+        self.options().generate_text(prompt).await
+    }
+
+    /// Answers a prompt piece by piece.
+    pub async fn stream_text(&self, prompt: impl Into<String>) -> Result<TextStream, Error> {
+        self.options().stream_text(prompt).await
+    }
+
+    /// Says `text` aloud in the language of `locale`, and returns when the sound has ended.
+    pub async fn speak(
+        &self,
+        text: impl Into<String>,
+        locale: &str,
+    ) -> Result<SpeechOutput, Error> {
+        self.options().speak(text, locale).await
+    }
+
+    /// Speaks `text` into a file. Nothing is left in the engine to dispose of.
+    pub async fn generate_speech(
+        &self,
+        text: impl Into<String>,
+        locale: &str,
+    ) -> Result<Speech, Error> {
+        self.options().generate_speech(text, locale).await
+    }
+}
+
+impl Options {
+    /// [`Engine::generate_text`], with these options.
+    pub async fn generate_text(&self, prompt: impl Into<String>) -> Result<String, Error> {
+        let result = self.engine.run(self.text_request(prompt.into())?).await?;
+        Ok(result.text().unwrap_or_default().to_owned())
+    }
+
+    /// [`Engine::stream_text`], with these options.
+    pub async fn stream_text(&self, prompt: impl Into<String>) -> Result<TextStream, Error> {
+        Ok(TextStream::new(self.engine.stream(self.text_request(prompt.into())?).await?))
+    }
+
+    /// [`Engine::speak`], with these options.
+    pub async fn speak(
+        &self,
+        text: impl Into<String>,
+        locale: &str,
+    ) -> Result<SpeechOutput, Error> {
+        let request = self.speech_request(text.into(), locale, PlaybackDelivery::new().into())?;
+        let output = self.engine.run(request).await?.output;
+        output.speech().cloned().ok_or_else(not_speech)
+    }
+
+    /// [`Engine::generate_speech`], with these options.
+    pub async fn generate_speech(
+        &self,
+        text: impl Into<String>,
+        locale: &str,
+    ) -> Result<Speech, Error> {
+        let request = self.speech_request(text.into(), locale, ArtifactDelivery::new().into())?;
+        let TaskOutput::Artifact(output) = self.engine.run(request).await?.output else {
+            return Err(not_speech());
+        };
+        let bytes =
+            self.engine.read_artifact(&ArtifactReadRequest::new(output.artifact.id.clone()));
+        self.engine.dispose_artifact(&output.artifact.id);
+        let spoken = output.speech.ok_or_else(not_speech)?;
+        Ok(Speech { bytes: bytes?, media_type: output.artifact.media_type.into(), spoken })
+    }
+}
+
+fn not_speech() -> Error {
+    Error::coded(ErrorCode::OutputMismatch, "the run's output is not speech")
+}

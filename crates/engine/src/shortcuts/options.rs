@@ -1,0 +1,181 @@
+//! The options of a shortcut, and the requests that they go into.
+
+use std::num::NonZeroU64;
+use std::time::Duration;
+
+use nearside_contracts::{
+    ChatMessage, CloudPolicy, Constraints, GenerationOptions, NonEmptyString, NonEmptyVec,
+    OptimizeFor, Preferences, Privacy, SpeechDelivery, SpeechInput, SpeechRequest, Temperature,
+    TextRequest, ValidationIssue, non_empty,
+};
+
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::words;
+
+/// An engine's shortcuts, with options. Keep one to use the same options again.
+///
+/// ```
+/// # use nearside_engine::contracts::{Privacy, ProviderType};
+/// # use nearside_engine::{Engine, testing::ScriptedProvider};
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let cloud = ScriptedProvider::text("cloud", ProviderType::Cloud);
+/// # let engine = Engine::builder().provider(cloud).build()?;
+/// let private = engine.options().privacy(Privacy::LocalRequired).max_tokens(200);
+/// let summary = private.generate_text("Summarise my diary.").await;
+/// # assert!(summary.is_err());
+/// # Ok(())
+/// # }
+/// ```
+///
+/// A value that a request can't hold, such as a temperature of 3, makes the call fail as invalid.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(super) engine: Engine,
+    pub(super) system: Option<String>,
+    constraints: Option<Constraints>,
+    preferences: Option<Preferences>,
+    generation: Option<GenerationOptions>,
+    profile: Option<NonEmptyString>,
+    auth_context: Option<NonEmptyString>,
+    issues: Vec<ValidationIssue>,
+}
+
+/// Copies the options that every kind of request has.
+macro_rules! routed {
+    ($options:expr, $request:expr) => {{
+        let (options, mut request) = ($options, $request);
+        request.constraints.clone_from(&options.constraints);
+        request.preferences.clone_from(&options.preferences);
+        request.model_profile.clone_from(&options.profile);
+        request.auth_context_ref.clone_from(&options.auth_context);
+        if options.issues.is_empty() {
+            Ok(request)
+        } else {
+            Err(Error::invalid(options.issues.clone()))
+        }
+    }};
+}
+
+impl Options {
+    pub(super) fn new(engine: Engine) -> Self {
+        Self {
+            engine,
+            system: None,
+            constraints: None,
+            preferences: None,
+            generation: None,
+            profile: None,
+            auth_context: None,
+            issues: Vec::new(),
+        }
+    }
+
+    /// Says where the data may go.
+    pub fn privacy(mut self, privacy: Privacy) -> Self {
+        self.constraints.get_or_insert_default().privacy = Some(privacy);
+        self
+    }
+
+    /// Says whether a cloud provider may, or must, do the work.
+    pub fn cloud(mut self, cloud: CloudPolicy) -> Self {
+        self.constraints.get_or_insert_default().cloud = Some(cloud);
+        self
+    }
+
+    /// Limits the wait until output begins.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        let millis = NonZeroU64::new(limit.as_millis().try_into().unwrap_or(u64::MAX));
+        self.constraints.get_or_insert_default().timeout_ms = millis.or(Some(NonZeroU64::MIN));
+        self
+    }
+
+    /// Says what to rank providers by.
+    pub fn optimize_for(mut self, goal: OptimizeFor) -> Self {
+        self.preferences.get_or_insert_default().optimize_for = Some(goal);
+        self
+    }
+
+    /// Keeps to the providers of a profile.
+    pub fn profile(mut self, name: &str) -> Self {
+        self.profile = self.accept("/modelProfile", NonEmptyString::new(name));
+        self
+    }
+
+    /// Uses the keys of an auth context.
+    pub fn auth_context(mut self, name: &str) -> Self {
+        self.auth_context = self.accept("/authContextRef", NonEmptyString::new(name));
+        self
+    }
+
+    /// Gives the model instructions that come before the prompt. Speech has no use for them, nor
+    /// for the options below.
+    pub fn system(self, instructions: impl Into<String>) -> Self {
+        Self { system: Some(instructions.into()), ..self }
+    }
+
+    /// From 0, which always takes the likeliest token, to 2.
+    pub fn temperature(mut self, temperature: f64) -> Self {
+        let temperature = self.accept("/generation/temperature", Temperature::new(temperature));
+        self.generation.get_or_insert_default().temperature = temperature;
+        self
+    }
+
+    /// Limits the length of the answer.
+    pub fn max_tokens(mut self, tokens: u64) -> Self {
+        let tokens = NonZeroU64::new(tokens).ok_or("must be at least 1");
+        let tokens = self.accept("/generation/maxOutputTokens", tokens);
+        self.generation.get_or_insert_default().max_output_tokens = tokens;
+        self
+    }
+
+    /// Makes sampling repeatable, on providers that are able to.
+    pub fn seed(mut self, seed: i64) -> Self {
+        self.generation.get_or_insert_default().seed = Some(seed.into());
+        self
+    }
+
+    fn accept<T>(&mut self, path: &str, value: Result<T, impl ToString>) -> Option<T> {
+        self.issues.retain(|issue| issue.path != path);
+        let issue = |fault: String| ValidationIssue::new(path, words::non_empty(fault));
+        value.map_err(|fault| self.issues.push(issue(fault.to_string()))).ok()
+    }
+
+    pub(super) fn text_request(&self, prompt: String) -> Result<TextRequest, Error> {
+        let mut request = TextRequest::from_prompt(required("/prompt", prompt)?);
+        let system = self.system.as_ref().and_then(|text| NonEmptyString::new(text).ok());
+        request.messages = system.map(|text| NonEmptyVec::of(ChatMessage::system(text)));
+        request.generation.clone_from(&self.generation);
+        routed!(self, request)
+    }
+
+    /// The chat's messages are the caller's to make, the system message included.
+    #[cfg(feature = "structured-output")]
+    pub(super) fn chat_request(
+        &self,
+        chat: nearside_contracts::ChatInput,
+    ) -> Result<nearside_contracts::ChatRequest, Error> {
+        let mut request = nearside_contracts::ChatRequest::new(chat);
+        request.generation.clone_from(&self.generation);
+        routed!(self, request)
+    }
+
+    pub(super) fn speech_request(
+        &self,
+        text: String,
+        locale: &str,
+        delivery: SpeechDelivery,
+    ) -> Result<SpeechRequest, Error> {
+        let speech =
+            SpeechInput::new(required("/speech/text", text)?, required("/speech/locale", locale)?);
+        routed!(self, SpeechRequest::new(speech, delivery))
+    }
+}
+
+fn required(path: &str, text: impl Into<String>) -> Result<NonEmptyString, Error> {
+    NonEmptyString::new(text.into()).map_err(|_| {
+        Error::invalid(vec![ValidationIssue::new(path, non_empty!("must not be empty"))])
+    })
+}

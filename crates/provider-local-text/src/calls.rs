@@ -1,0 +1,188 @@
+//! The ways in which models write tool calls. Each is described once, as the text around a call's
+//! name and arguments, and from that come its grammar, its reader and its writer.
+
+use nearside_engine::contracts::JsonObject;
+use serde::Deserialize;
+
+use crate::template::{Call, dumps};
+
+/// All that a vocabulary may have as a token of its own in a call or a tool's result.
+pub(crate) const MARKERS: &[&str] = &[
+    "<tool_call>",
+    "</tool_call>",
+    "<tool_response>",
+    "</tool_response>",
+    "<|tool_call|>",
+    "[TOOL_CALLS]",
+    "[CALL_ID]",
+    "[ARGS]",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CallFormat {
+    /// `<tool_call>{"name": "f", "arguments": {}}</tool_call>`, once for each call: Qwen, Granite 4
+    /// and SmolLM3. A model that has no format is taught this one.
+    Tagged,
+    /// This marker, then `[{"name": "f", "arguments": {}}, …]`: Granite 3, Phi-4-mini and the
+    /// earlier Mistrals.
+    List(&'static str),
+    /// `[TOOL_CALLS]f[CALL_ID]a1b2c3d4e[ARGS]{}`, once for each call: the later Mistrals, the
+    /// latest of them without the id.
+    Named { has_id: bool },
+    /// An answer that is nothing but `{"name": "f", "parameters": {}}`: Llama 3.
+    Bare,
+}
+
+/// A call as the model wrote it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct WrittenCall {
+    pub(crate) name: String,
+    pub(crate) arguments: String,
+}
+
+#[derive(Deserialize)]
+struct CallObject {
+    name: String,
+    #[serde(alias = "parameters")]
+    arguments: JsonObject,
+}
+
+impl From<CallObject> for WrittenCall {
+    fn from(call: CallObject) -> Self {
+        Self { name: call.name, arguments: serde_json::Value::from(call.arguments).to_string() }
+    }
+}
+
+impl CallFormat {
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Tagged,
+        Self::List("<|tool_call|>"),
+        Self::List("[TOOL_CALLS]"),
+        Self::Named { has_id: true },
+        Self::Named { has_id: false },
+        Self::Bare,
+    ];
+
+    /// What the calls begin with.
+    pub(crate) fn opener(self) -> &'static str {
+        match self {
+            Self::Tagged => "<tool_call>",
+            Self::List(marker) => marker,
+            Self::Named { .. } => "[TOOL_CALLS]",
+            Self::Bare => "{\"name\":",
+        }
+    }
+
+    /// The calls as a template of this format would write them.
+    pub(crate) fn write(self, calls: &[Call]) -> String {
+        let opener = self.opener();
+        let each = calls.iter().map(|Call { id, function }| {
+            let (name, arguments) = (&function.name, dumps(&function.arguments));
+            match self {
+                Self::Tagged => format!("{opener}\n{}\n</tool_call>", dumps(function)),
+                Self::List(_) => dumps(function),
+                Self::Named { has_id: true } => {
+                    format!("{opener}{name}[CALL_ID]{id}[ARGS]{arguments}")
+                }
+                Self::Named { has_id: false } => format!("{opener}{name}[ARGS]{arguments}"),
+                Self::Bare => format!("{opener} {}, \"parameters\": {arguments}}}", dumps(name)),
+            }
+        });
+        let each: Vec<_> = each.collect();
+        match self {
+            Self::List(_) => format!("{opener}[{}]", each.join(", ")),
+            Self::Named { .. } => each.concat(),
+            Self::Tagged | Self::Bare => each.join("\n"),
+        }
+    }
+
+    /// The calls that `text` begins with. Each is read as JSON to its end before the next marker is
+    /// looked for, so a marker inside an argument is only text. What can't be read, such as a call
+    /// that was cut off, stands as a last call to nothing, so that it can't go unnoticed.
+    pub(crate) fn read(self, mut text: &str) -> Vec<WrittenCall> {
+        let mut calls = Vec::new();
+        while let Some(more) = self.read_next(&mut text) {
+            calls.extend(more);
+        }
+        calls.extend((!text.trim().is_empty()).then(WrittenCall::default));
+        calls
+    }
+
+    fn read_next(self, text: &mut &str) -> Option<Vec<WrittenCall>> {
+        *text = text.trim_start();
+        let body = text.strip_prefix(self.opener())?;
+        let (calls, rest) = match self {
+            Self::Tagged => {
+                let (call, rest) = leading_json::<CallObject>(body)?;
+                (vec![call.into()], rest.trim_start().strip_prefix("</tool_call>")?)
+            }
+            Self::List(_) => {
+                let (calls, rest) = leading_json::<Vec<CallObject>>(body)?;
+                (calls.into_iter().map(Into::into).collect(), rest)
+            }
+            Self::Named { has_id } => {
+                let (head, body) = body.split_once("[ARGS]")?;
+                let name = if has_id { head.rsplit_once("[CALL_ID]")?.0 } else { head };
+                let (arguments, rest) = leading_json(body)?;
+                (vec![CallObject { name: name.to_owned(), arguments }.into()], rest)
+            }
+            Self::Bare => {
+                let (call, rest) = leading_json::<CallObject>(text)?;
+                (vec![call.into()], rest)
+            }
+        };
+        *text = rest;
+        Some(calls)
+    }
+
+    /// The rules of a Lark grammar for one call or `several`, to tools of these names. The rule
+    /// `arguments_N`, for the Nth tool, and the terminal `GAP` are left for the caller to define.
+    pub(crate) fn rules<'a>(self, names: impl Iterator<Item = &'a str>, several: bool) -> String {
+        let literal = |text: &str| serde_json::Value::from(text).to_string();
+        let (opener, key) = (literal(self.opener()), literal("\"name\":"));
+        let more = |rule: &str| if several { format!("({rule})*") } else { String::new() };
+        let mut rules = match self {
+            Self::Tagged => format!(
+                "start: GAP? call GAP? {}\ncall: OPEN tool CLOSE\n\
+                 OPEN: {opener} GAP? \"{{\" GAP? {key} \" \"?\n\
+                 CLOSE: GAP? \"}}\" GAP? \"</tool_call>\"\n",
+                more("call GAP?")
+            ),
+            Self::List(_) => format!(
+                "start: GAP? LIST call {} END\ncall: OPEN tool CLOSE\n\
+                 LIST: {opener} GAP? \"[\"\nOPEN: GAP? \"{{\" GAP? {key} \" \"?\n\
+                 CLOSE: GAP? \"}}\" \nEND: GAP? \"]\"\n",
+                more("\",\" call")
+            ),
+            Self::Named { .. } => format!("start: call {}\ncall: {opener} tool\n", more("call")),
+            Self::Bare => {
+                format!("start: GAP? OPEN tool CLOSE\nOPEN: {opener} \" \"?\nCLOSE: GAP? \"}}\"\n")
+            }
+        };
+        let mut tools = Vec::new();
+        for (index, name) in names.enumerate() {
+            let member = |key: &str| {
+                let (name, key) =
+                    (literal(&format!("{},", literal(name))), literal(&format!("\"{key}\":")));
+                format!("{name} GAP? {key} \" \"?")
+            };
+            let head = match self {
+                Self::Tagged | Self::List(_) => member("arguments"),
+                Self::Bare => member("parameters"),
+                Self::Named { has_id } => {
+                    let id = if has_id { "\"[CALL_ID]\" /[a-zA-Z0-9]{9}/" } else { "" };
+                    format!("{} {id} \"[ARGS]\"", literal(name))
+                }
+            };
+            rules += &format!("NAME_{index}: {head}\n");
+            tools.push(format!("NAME_{index} arguments_{index}"));
+        }
+        rules + &format!("tool: {}\n", tools.join(" | "))
+    }
+}
+
+fn leading_json<'a, T: Deserialize<'a>>(text: &'a str) -> Option<(T, &'a str)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let value = values.next()?.ok()?;
+    Some((value, text.get(values.byte_offset()..)?))
+}

@@ -1,0 +1,77 @@
+//! A model's tokens, whichever tokenizer they come from.
+
+use nearside_transformer::{Piece, PieceKind, Token, Tokenizer};
+
+use crate::calls::MARKERS;
+use crate::error::Error;
+use crate::template::Template;
+
+/// Around a model's reasoning.
+pub(crate) const THINK: [&str; 2] = ["<think>", "</think>"];
+
+/// Tokenizes a text in which the spelling of a control token means that token.
+pub(crate) type Encode = Box<dyn Fn(&str) -> Result<Vec<Token>, Error> + Send + Sync>;
+
+pub(crate) struct Vocabulary {
+    pub(crate) encode: Encode,
+    /// One for each logit.
+    pub(crate) pieces: Vec<Piece>,
+    /// Each of them ends an answer.
+    pub(crate) end_tokens: Vec<Token>,
+    /// A token that must open every prompt, if the chat template can't be relied on to write it.
+    pub(crate) opening_token: Option<Token>,
+}
+
+impl From<Tokenizer> for Vocabulary {
+    fn from(tokenizer: Tokenizer) -> Self {
+        Self {
+            pieces: tokenizer.pieces(),
+            end_tokens: tokenizer.end_tokens().to_vec(),
+            opening_token: tokenizer.opening_token(),
+            encode: Box::new(move |text| Ok(tokenizer.encode(text)?)),
+        }
+    }
+}
+
+impl Vocabulary {
+    /// What the token adds to an answer. Of the special ones only those are seen that mark
+    /// reasoning or a tool call, because the answer is taken apart at them.
+    pub(crate) fn text(&self, token: Token) -> &[u8] {
+        match self.pieces.get(token as usize) {
+            _ if self.end_tokens.contains(&token) => &[],
+            Some(piece) if piece.kind != PieceKind::Special || is_marker(&piece.bytes) => {
+                &piece.bytes
+            }
+            _ => &[],
+        }
+    }
+
+    /// How the tokens that structure a chat are spelled. Many are not marked as special, such as
+    /// `<｜User｜>` and `<tool_call>`, but neither is every added token one: some are plain words.
+    pub(crate) fn control_tokens(&self, template: &Template) -> Vec<String> {
+        let added = self.pieces.iter().filter(|piece| piece.kind != PieceKind::Learned);
+        let control = added.filter_map(|piece| {
+            let spelling = String::from_utf8_lossy(&piece.bytes);
+            let is_control = piece.kind == PieceKind::Special
+                || is_marker(&piece.bytes)
+                || ["<|", "<｜"].iter().any(|opening| spelling.starts_with(opening))
+                || spelling.starts_with(['<', '[']) && template.mentions(&spelling);
+            is_control.then(|| spelling.into_owned())
+        });
+        control.collect()
+    }
+
+    /// No token stands for more bytes than this.
+    pub(crate) fn longest_token(&self) -> usize {
+        self.pieces.iter().map(|piece| piece.bytes.len()).max().unwrap_or(0).max(1)
+    }
+
+    /// Whether it puts a space before a text, as SentencePiece does. The model then does so too.
+    pub(crate) fn adds_space(&self) -> Result<bool, Error> {
+        Ok((self.encode)("a")?.first().is_some_and(|&first| self.text(first).starts_with(b" ")))
+    }
+}
+
+fn is_marker(bytes: &[u8]) -> bool {
+    THINK.iter().chain(MARKERS).any(|marker| marker.as_bytes() == bytes)
+}

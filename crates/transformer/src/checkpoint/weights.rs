@@ -1,0 +1,143 @@
+//! Reads safetensors files a tensor at a time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use candle_core::{DType, Device, Tensor};
+use safetensors::Dtype;
+use safetensors::tensor::{Metadata, TensorInfo};
+
+use super::Checkpoint;
+use super::layout::{HEAD, Part};
+use crate::Error;
+
+const CONFIG: &str = Checkpoint::CONFIG;
+/// The format's own limit.
+const MAX_HEADER_BYTES: u64 = 100_000_000;
+
+/// The tensors of the text model.
+pub(super) struct Weights<'a> {
+    folder: &'a Path,
+    tensors: BTreeMap<String, Stored<'a>>,
+}
+
+struct Stored<'a> {
+    file: &'a Path,
+    data_start: u64,
+    info: TensorInfo,
+}
+
+impl<'a> Weights<'a> {
+    pub(super) fn open(folder: &'a Path, shards: &'a [PathBuf]) -> Result<Self, Error> {
+        let mut tensors = BTreeMap::new();
+        for file in shards {
+            let (data_start, header) = read_header(file)?;
+            let stored = |(name, info): (String, &TensorInfo)| {
+                Some((text_model_name(&name)?, Stored { file, data_start, info: info.clone() }))
+            };
+            tensors.extend(header.tensors().into_iter().filter_map(stored));
+        }
+        Ok(Self { folder, tensors })
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.tensors.contains_key(name)
+    }
+
+    pub(super) fn are_equal(&self, one: &str, other: &str) -> Result<bool, Error> {
+        Ok(self.get(one)?.bytes()? == self.get(other)?.bytes()?)
+    }
+
+    /// Checks that these are the tensors, before any is read.
+    pub(super) fn expect(&self, parts: &[Part]) -> Result<(), Error> {
+        for Part { source: name, shape, .. } in parts {
+            let Stored { file, info, .. } = self.get(name)?;
+            if info.shape != *shape {
+                let found = &info.shape;
+                let cause =
+                    format!("{name} has the shape {found:?}, but {CONFIG} calls for {shape:?}");
+                return Err(Error::in_file(file, cause));
+            }
+        }
+        // Weights that are left over belong to arithmetic that would be left out.
+        let known: BTreeSet<_> = parts.iter().map(|part| &*part.source).chain([HEAD]).collect();
+        match self.tensors.iter().find(|(name, _)| !known.contains(name.as_str())) {
+            Some((name, stored)) => Err(Error::in_file(
+                stored.file,
+                format!("{name} has no place in the model that {CONFIG} describes"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn read(&self, name: &str) -> Result<Tensor, Error> {
+        let stored = self.get(name)?;
+        let Stored { file, info, .. } = stored;
+        let types =
+            [(Dtype::BF16, DType::BF16), (Dtype::F16, DType::F16), (Dtype::F32, DType::F32)];
+        let Some((_, dtype)) = types.into_iter().find(|(stored, _)| *stored == info.dtype) else {
+            return Err(Error::in_file(
+                file,
+                format!("{name} is {:?}, and must be BF16, F16 or F32", info.dtype),
+            ));
+        };
+        Tensor::from_raw_buffer(&stored.bytes()?, dtype, &info.shape, &Device::Cpu)
+            .map_err(Error::failed)
+    }
+
+    fn get(&self, name: &str) -> Result<&Stored<'a>, Error> {
+        self.tensors.get(name).ok_or_else(|| {
+            Error::in_file(
+                self.folder,
+                format!("the weights lack {name}, which {CONFIG} calls for"),
+            )
+        })
+    }
+}
+
+impl Stored<'_> {
+    fn bytes(&self) -> Result<Vec<u8>, Error> {
+        let (start, end) = self.info.data_offsets;
+        let mut bytes = vec![0; end - start];
+        let mut reader = fs_err::File::open(self.file)?;
+        reader.seek(SeekFrom::Start(self.data_start + start as u64))?;
+        reader.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+/// A tensor's name as it would be in a model for text alone. `None` if text has no use for it.
+fn text_model_name(name: &str) -> Option<String> {
+    let unused = ["vision_tower.", "multi_modal_projector.", "rotary_emb.inv_freq"];
+    (!unused.iter().any(|part| name.contains(part)))
+        .then(|| name.replacen("language_model.", "", 1))
+}
+
+/// Where the data starts, and what it holds.
+fn read_header(path: &Path) -> Result<(u64, Metadata), Error> {
+    let mut file = fs_err::File::open(path)?;
+    let size = file.metadata()?.len();
+    let mut prefix = [0; 8];
+    let length = file.read_exact(&mut prefix).ok().map(|()| u64::from_le_bytes(prefix));
+    let Some(length) =
+        length.filter(|&length| length <= MAX_HEADER_BYTES.min(size.saturating_sub(8)))
+    else {
+        return Err(Error::in_file(
+            path,
+            "this is not a safetensors file (a git clone needs `git lfs pull`)",
+        ));
+    };
+    let mut header = vec![0; length as usize];
+    file.read_exact(&mut header)?;
+    let header: Metadata = serde_json::from_slice(&header)
+        .map_err(|error| Error::in_file(path, format!("its header is malformed: {error}")))?;
+    let expected = (8 + length).saturating_add(header.data_len() as u64);
+    if size < expected {
+        return Err(Error::in_file(
+            path,
+            format!("it is cut short: it has {size} of {expected} bytes"),
+        ));
+    }
+    Ok((8 + length, header))
+}

@@ -1,0 +1,141 @@
+//! The metadata that lets llama.cpp, its server and [`Gguf`](super::Gguf) load a converted model.
+
+use candle_core::quantized::gguf_file::Value;
+
+use crate::family::{Scaling, Sliding};
+use crate::rope::{Rope, RopeScaling};
+use crate::{Description, Settings, Tokenizer, tokenizer};
+
+pub(crate) const ROPE_DIVISORS: &str = "rope_freqs.weight";
+pub(crate) const ROPE_SHORT: &str = "rope_factors_short.weight";
+pub(crate) const ROPE_LONG: &str = "rope_factors_long.weight";
+
+pub(crate) type Entries = Vec<(&'static str, Value)>;
+
+pub(crate) fn metadata(
+    model: &Description,
+    settings: &Settings,
+    tokenizer: &Tokenizer,
+    file_type: u32,
+) -> Vec<(String, Value)> {
+    let architecture = model.family.architecture;
+    let sampling = settings.sampling;
+    let mut general = vec![
+        ("general.architecture", text(architecture)),
+        // llama.cpp goes by the name to give Phi-3's tokens their white space rules.
+        ("general.name", text(architecture)),
+        ("general.file_type", Value::U32(file_type)),
+        ("general.quantization_version", Value::U32(2)),
+        ("tokenizer.chat_template", text(&settings.template)),
+    ];
+    let optional = [
+        ("tokenizer.chat_template.tool_use", settings.tool_template.as_deref().map(text)),
+        ("general.sampling.temp", sampling.temperature.map(float)),
+        ("general.sampling.top_p", sampling.top_p.map(float)),
+        ("general.sampling.top_k", sampling.top_k.and_then(|k| k.try_into().ok()).map(Value::I32)),
+        ("general.sampling.min_p", sampling.min_p.map(float)),
+        ("general.sampling.penalty_repeat", sampling.repetition_penalty.map(float)),
+    ];
+    general.extend(optional.into_iter().filter_map(|(key, value)| Some((key, value?))));
+    general.extend(tokenizer::export::entries(tokenizer, settings));
+
+    let own = [sizes(model), scales(model), rope(&model.rope)].into_iter().flatten();
+    let own = own.map(|(key, value)| (format!("{architecture}.{key}"), value));
+    general.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(own).collect()
+}
+
+/// The scalings of rotary position embedding that GGUF stores as tensors.
+pub(crate) fn rope_tensors(model: &Description) -> Vec<(&'static str, Vec<f32>)> {
+    match &model.rope.scaling {
+        RopeScaling::Llama3 { .. } | RopeScaling::Divisors(_) => {
+            vec![(ROPE_DIVISORS, model.rope.divisors())]
+        }
+        RopeScaling::LongRope { short, long, .. } => {
+            vec![(ROPE_LONG, long.clone()), (ROPE_SHORT, short.clone())]
+        }
+        RopeScaling::None | RopeScaling::Linear { .. } | RopeScaling::Yarn { .. } => Vec::new(),
+    }
+}
+
+fn sizes(model: &Description) -> Entries {
+    // llama.cpp slides only for Gemma. For the others, a sequence that fits the sliding window
+    // gives the same result without.
+    let reach = match model.family.sliding {
+        Sliding::AllButEvery(_) => None,
+        Sliding::Never | Sliding::Always | Sliding::LaterLayers | Sliding::UnrotatedLayers => {
+            model.sliding_window()
+        }
+    };
+    let mut entries = vec![
+        ("vocab_size", size(model.vocabulary)),
+        ("context_length", size(model.window.min(reach.unwrap_or(usize::MAX)))),
+        ("embedding_length", size(model.hidden)),
+        ("feed_forward_length", size(model.feed_forward)),
+        ("block_count", size(model.layers.len())),
+        ("attention.head_count", size(model.heads)),
+        ("attention.head_count_kv", size(model.key_value_heads)),
+        ("attention.key_length", size(model.head_size)),
+        ("attention.value_length", size(model.head_size)),
+        ("attention.layer_norm_rms_epsilon", Value::F32(model.epsilon)),
+    ];
+    if let (Some(rope), Some(window)) = (&model.sliding_rope, model.sliding_window()) {
+        entries.push(("attention.sliding_window", size(window)));
+        entries.push(("rope.freq_base_swa", float(rope.theta)));
+    }
+    entries
+}
+
+fn scales(model: &Description) -> Entries {
+    let scales = model.scales;
+    match model.family.scaling {
+        Scaling::Plain => Vec::new(),
+        Scaling::Granite => vec![
+            ("embedding_scale", Value::F32(scales.embedding)),
+            ("attention.scale", Value::F32(scales.attention)),
+            ("residual_scale", Value::F32(scales.residual)),
+            ("logit_scale", Value::F32(scales.logit_divisor)),
+            ("rope.scaling.finetuned", Value::Bool(model.layers.iter().all(|kind| kind.rotated))),
+        ],
+        Scaling::Gemma => {
+            Vec::from_iter(scales.logit_cap.map(|cap| ("final_logit_softcapping", Value::F32(cap))))
+        }
+    }
+}
+
+fn rope(rope: &Rope) -> Entries {
+    let mut entries = vec![
+        ("rope.dimension_count", size(rope.dimensions)),
+        ("rope.freq_base", float(rope.theta)),
+    ];
+    entries.extend(match rope.scaling {
+        RopeScaling::None | RopeScaling::Llama3 { .. } | RopeScaling::Divisors(_) => Vec::new(),
+        RopeScaling::Linear { factor } => {
+            vec![("rope.scaling.type", text("linear")), ("rope.scaling.factor", float(factor))]
+        }
+        RopeScaling::Yarn { factor, low, high, window } => vec![
+            ("rope.scaling.type", text("yarn")),
+            ("rope.scaling.factor", float(factor)),
+            ("rope.scaling.yarn_beta_slow", float(low)),
+            ("rope.scaling.yarn_beta_fast", float(high)),
+            ("rope.scaling.original_context_length", size(window as usize)),
+            ("rope.scaling.attn_factor", float(rope.magnitude / Rope::yarn_magnitude(factor))),
+        ],
+        RopeScaling::LongRope { window, .. } => vec![
+            ("rope.scaling.original_context_length", size(window)),
+            ("rope.scaling.attn_factor", float(rope.magnitude)),
+        ],
+    });
+    entries
+}
+
+pub(crate) fn text(text: &str) -> Value {
+    Value::String(text.to_owned())
+}
+
+fn size(size: usize) -> Value {
+    Value::U32(size.try_into().unwrap_or(u32::MAX))
+}
+
+fn float(number: f64) -> Value {
+    Value::F32(number as f32)
+}

@@ -1,0 +1,33 @@
+//! Dense decoder-only transformers on the CPU. This is the tensor code of the `local-text`
+//! provider, which is how applications use it; it knows nothing of requests.
+//!
+//! ```text
+//! Checkpoint ──convert──▶ Gguf ──▶ Transformer      tokens in, logits out
+//!     └──────────┬─────────┘
+//!        Settings, Tokenizer                        from either kind of file
+//! ```
+//!
+//! There is one forward pass. What sets Llama apart from Gemma or Phi is a row in the table of
+//! families, which together with a model's sizes makes its [`Description`].
+
+mod checkpoint;
+mod description;
+mod error;
+mod family;
+mod gguf;
+mod matrix;
+mod network;
+mod rope;
+mod settings;
+mod tokenizer;
+
+pub use checkpoint::{Checkpoint, Quantization};
+pub use description::Description;
+pub use error::Error;
+pub use gguf::Gguf;
+pub use network::{Transformer, threads};
+pub use settings::{Sampling, Settings};
+pub use tokenizer::{Piece, PieceKind, Tokenizer};
+
+/// A token's id, which is its row in the embedding.
+pub type Token = u32;

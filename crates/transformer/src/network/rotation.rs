@@ -1,0 +1,56 @@
+//! Rotary position embedding, applied to the queries or keys of a run of tokens.
+
+use std::ops::Range;
+
+use crate::Description;
+use crate::family::Pairs;
+use crate::rope::Rope;
+
+pub(super) struct Rotation {
+    /// Sine and cosine, for each position and each pair of a head.
+    angles: Vec<Vec<(f32, f32)>>,
+    pairs: Pairs,
+    head_size: usize,
+}
+
+impl Rotation {
+    pub(super) fn new(
+        model: &Description,
+        rope: &Rope,
+        is_long: bool,
+        positions: Range<usize>,
+    ) -> Self {
+        let frequencies = rope.frequencies(is_long);
+        let scaled = |number: f64| (number * rope.magnitude) as f32;
+        let at = |position: usize| {
+            let angles =
+                frequencies.iter().map(|frequency| (position as f64 * frequency).sin_cos());
+            angles.map(|(sin, cos)| (scaled(sin), scaled(cos))).collect()
+        };
+        let angles = positions.map(at).collect();
+        Self { angles, pairs: model.family.pairs, head_size: model.head_size }
+    }
+
+    /// `rows` has all heads of the first token, then those of the next.
+    pub(super) fn apply(&self, rows: &mut [f32]) {
+        let turn = |x: &mut f32, y: &mut f32, &(sin, cos): &(f32, f32)| {
+            (*x, *y) = (*x * cos - *y * sin, *x * sin + *y * cos);
+        };
+        let width = rows.len() / self.angles.len();
+        for (row, angles) in rows.chunks_exact_mut(width).zip(&self.angles) {
+            for head in row.chunks_exact_mut(self.head_size) {
+                match self.pairs {
+                    Pairs::Neighbours => {
+                        let pairs = head.as_chunks_mut().0.iter_mut();
+                        pairs.zip(angles).for_each(|([x, y], angle)| turn(x, y, angle));
+                    }
+                    Pairs::Halves => {
+                        let (first, second) = head.split_at_mut(angles.len());
+                        let pairs = first.iter_mut().zip(second);
+                        pairs.zip(angles).for_each(|((x, y), angle)| turn(x, y, angle));
+                    }
+                }
+            }
+        }
+    }
+}
