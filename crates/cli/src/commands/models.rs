@@ -142,7 +142,9 @@ fn pull_voice(builder: EngineBuilder, store: &Store, name: &str) -> Outcome {
     let provider =
         NeuralSpeech::builder(NeuralSpeech::ID).store(store.clone()).voice(Voice::piper(name));
     let engine = builder.provider(provider.build().map_err(Failure::usage)?).build();
-    let voice = PrepareVoice::default().with_id(name.parse().map_err(Failure::usage)?);
+    let voice = PrepareVoice::default()
+        .with_provider_id(NeuralSpeech::ID.parse().map_err(Failure::usage)?)
+        .with_id(name.parse().map_err(Failure::usage)?);
     let request = request(TaskKind::TextToSpeech).with_voice(voice);
     session::with(engine.map_err(Failure::failed)?, async |session| {
         prepare::all(session, request).await

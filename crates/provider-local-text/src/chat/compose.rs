@@ -3,8 +3,9 @@
 
 use std::collections::HashMap;
 
-use nearside_engine::contracts::Tool;
+use nearside_engine::contracts::{JsonObject, Tool};
 use nearside_engine::provider::Role;
+use serde_json::Value;
 
 use super::control::Defuser;
 use super::dialect::{Dialect, Listing};
@@ -36,11 +37,7 @@ pub(super) fn compose(
     let demand = match &conversation.response {
         Response::Text => None,
         Response::AnyJson => Some("Answer in JSON.".to_owned()),
-        Response::Schema(schema) => {
-            let mut schema = defuser.object(schema);
-            schema.shift_remove("$schema");
-            Some(format!("Answer in JSON that fits this schema:\n{}", dumps(&schema)))
-        }
+        Response::Schema(schema) => Some(describe(defuser.object(schema))),
     };
     if let Some(demand) = demand {
         let lead =
@@ -53,6 +50,20 @@ pub(super) fn compose(
     let mut variables = Variables::new(turns, tools);
     variables.enable_thinking = conversation.is_constrained().then_some(false);
     variables
+}
+
+/// A small model that is shown the schema of a map, which names no key, answers with the schema's own keys.
+fn describe(mut schema: JsonObject) -> String {
+    schema.shift_remove("$schema");
+    let is_plain = |key: &String| ["additionalProperties", "title", "type"].contains(&key.as_str());
+    match schema.get("additionalProperties") {
+        Some(values @ Value::Object(_)) if schema.keys().all(is_plain) => format!(
+            "Answer with a JSON object that has a key for each thing in the text. \
+             Each value fits this schema:\n{}",
+            dumps(values)
+        ),
+        Some(_) | None => format!("Answer in JSON that fits this schema:\n{}", dumps(&schema)),
+    }
 }
 
 fn turns(messages: &[Message], dialect: Dialect, defuser: &Defuser<'_>) -> Vec<Turn> {

@@ -42,7 +42,7 @@ async fn a_file_that_cannot_chat_is_refused() {
     let converted = fs::read(tiny.provider().build().gguf_path().await.unwrap()).unwrap();
     let provider = || engine(tiny.provider().model(Model::gguf(tiny.path("a.gguf"))));
     assert!(readiness(&provider()).await.unwrap_err().contains("a.gguf was not found in"));
-    let whole = edited("", "").await;
+    let whole = edited("GGUF", "GGUF").await;
     let cases: [(&[u8], _); 3] = [
         (b"<html>", "a.gguf: this is not a GGUF file"),
         (&whole[..9000], "it is cut short"),
