@@ -59,7 +59,7 @@ fn main() {
 RUST
 
 importer openai-alone "nearside = { $source, default-features = false, features = [\"openai\"] }" \
-    'candle|tokenizers|rten|misaki|llama|nearside-models|keyring' <<'RUST'
+    'candle|tokenizers|rten|misaki|llama|nearside-models|nearside-transformer|keyring|jsonschema|llguidance|pulldown' <<'RUST'
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let server = nearside::openai::OpenAi::builder("mine", "http://127.0.0.1:8080", "m").build()?;
     println!("{:?}", nearside::Config::default().builder()?.provider(server).build()?);

@@ -1,3 +1,3 @@
 # shellcheck shell=bash
-# A real Secret Service on a private bus, and a client to put a key into it.
-apt_install dbus gnome-keyring libsecret-tools
+# A real Secret Service on a private bus, a client to put a key into it, and `script`, for a terminal.
+apt_install bsdutils dbus gnome-keyring libsecret-tools

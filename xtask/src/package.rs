@@ -130,7 +130,7 @@ impl Generated {
 
             pub use generated::*;
             pub use runtime::{
-                #(#exports,)* MAX_DEPTH, MAX_DOCUMENT_BYTES, decode, decode_slice, non_empty_literal
+                #(#exports,)* MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_VALUES, decode, decode_slice, non_empty_literal
             };
         })?;
         Ok(format!("// {NOTICE}\n\n{}", crate::emit::print(&file)))

@@ -8,10 +8,37 @@ use std::time::Duration;
 use nearside_engine::{Audio, AudioFormat};
 use tokio::io::AsyncWriteExt;
 
+use crate::minus::spell_minus;
 use crate::process::{command, complaint};
 
 /// A sentence takes it milliseconds, so a run this long has hung.
 const PATIENCE: Duration = Duration::from_secs(20);
+
+const WORDS_PER_MINUTE: f64 = 175.0;
+/// Many of its languages pass over a minus sign. Those that are not here get U+2212, which the rest
+/// say, if only in English.
+const MINUS: [(&str, &str); 20] = [
+    ("ar", "سالب"),
+    ("bg", "минус"),
+    ("ca", "menys"),
+    ("cmn", "负"),
+    ("cs", "minus"),
+    ("da", "minus"),
+    ("el", "μείον"),
+    ("es", "menos"),
+    ("fi", "miinus"),
+    ("fr", "moins"),
+    ("ja", "マイナス"),
+    ("ko", "마이너스"),
+    ("nl", "min"),
+    ("pl", "minus"),
+    ("pt", "menos"),
+    ("ru", "минус"),
+    ("sv", "minus"),
+    ("tr", "eksi"),
+    ("uk", "мінус"),
+    ("yue", "負"),
+];
 
 /// Why espeak-ng gave no answer.
 #[derive(Debug, thiserror::Error)]
@@ -58,8 +85,23 @@ impl Espeak {
 
     /// The sound of a sentence.
     pub async fn speak(&self, voice: &str, text: &str) -> Result<Audio, EspeakError> {
-        let wav =
-            self.run(&["--stdin", "-b", "1", "-v", voice, "--stdout"], &literal(text)).await?;
+        self.speak_at(voice, text, 1.0, 1.0).await
+    }
+
+    /// The same at multiples of the voice's own pace and pitch.
+    pub async fn speak_at(
+        &self,
+        voice: &str,
+        text: &str,
+        rate: f64,
+        pitch: f64,
+    ) -> Result<Audio, EspeakError> {
+        // Its scale of pitch runs from an octave below, at 0, to nearly one above, at 99.
+        let [speed, pitch] =
+            [WORDS_PER_MINUTE * rate, (50.0 + 50.0 * pitch.log2()).clamp(0.0, 99.0)]
+                .map(|it| format!("{it:.0}"));
+        let arguments = ["--stdin", "-b", "1", "-v", voice, "-s", &speed, "-p", &pitch, "--stdout"];
+        let wav = self.run(&arguments, &literal(voice, text)).await?;
         let reader = hound::WavReader::new(&wav[..])
             .map_err(|error| EspeakError::Failed(format!("it wrote no WAV audio ({error})")))?;
         let spec = reader.spec();
@@ -74,7 +116,7 @@ impl Espeak {
     /// The words of a clause in the International Phonetic Alphabet, with no punctuation.
     pub async fn phonemes(&self, voice: &str, text: &str) -> Result<String, EspeakError> {
         let arguments = ["--stdin", "-b", "1", "-v", voice, "-q", "--ipa"];
-        let output = self.run(&arguments, &literal(text)).await?;
+        let output = self.run(&arguments, &literal(voice, text)).await?;
         // A borrowed word is wrapped in the names of languages: "(en)tˈiːm(de)".
         let phonemes: String =
             String::from_utf8_lossy(&output).split(['(', ')']).step_by(2).collect();
@@ -110,7 +152,19 @@ impl Espeak {
     }
 }
 
-/// Takes out what espeak-ng would obey: `[[` starts phonemes, and a control character a command.
-fn literal(text: &str) -> String {
+/// The language of a voice such as `gmw/en-US+f3`.
+pub(crate) fn language(voice: &str) -> String {
+    let name = voice.rsplit(['/', '\\']).next().unwrap_or(voice);
+    name.split(['-', '+']).next().unwrap_or(name).to_lowercase()
+}
+
+/// Takes out what espeak-ng would obey: `[[` starts phonemes, and a control character a command. Hebrew's
+/// vowel points go too, since it spells out a word that has them.
+fn literal(voice: &str, text: &str) -> String {
+    let language = language(voice);
+    let minus = MINUS.iter().find(|(own, _)| *own == language);
+    let minus = minus.map_or(" −".to_owned(), |(_, word)| format!(" {word} "));
+    let is_point = |it: char| ('\u{591}'..='\u{5c7}').contains(&it) && it != '\u{5be}';
+    let text = spell_minus(text, &minus).replace(is_point, "");
     text.replace(char::is_control, " ").replace('[', "[ ").replace(']', " ]") + "\n"
 }

@@ -1,15 +1,19 @@
 //! What Nearside's speech providers share, and [`Speaker`], which plays on the host's audio output.
 
 mod espeak;
+mod minus;
 mod process;
+mod script;
 mod speaker;
 mod split;
 
 use nearside_engine::{Audio, AudioFormat};
 
 pub use self::espeak::{Espeak, EspeakError};
+pub use self::minus::spell_minus;
+pub use self::script::{Legible, Reading, legible, legible_in_latin, legible_to_espeak};
 pub use self::speaker::Speaker;
-pub use self::split::{is_silent, passages, sentences};
+pub use self::split::{is_silent, passages, passages_measured, sentences};
 
 /// A fifth of a second of silence: the gap between sentences, and the sound of a text that
 /// [is silent](is_silent).

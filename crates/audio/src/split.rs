@@ -29,12 +29,21 @@ const ABBREVIATIONS: &[&str] = &[
 /// assert_eq!(pieces, ["Dr. Lee is in.", "Come at 10.30!"]);
 /// ```
 pub fn sentences(text: &str, max_chars: usize) -> impl Iterator<Item = &str> {
-    pieces(text, max_chars, |rest, window| sentence_ends(rest, window).next())
+    pieces(text, max_chars, |_| 1, |rest, window| sentence_ends(rest, window).next())
 }
 
 /// Like [`sentences`], but each piece holds as many whole sentences as fit in `max_chars`.
 pub fn passages(text: &str, max_chars: usize) -> impl Iterator<Item = &str> {
-    pieces(text, max_chars, |rest, window| {
+    passages_measured(text, max_chars, |_| 1)
+}
+
+/// Like [`passages`], for a limit in another unit, of which each character has `measure`.
+pub fn passages_measured(
+    text: &str,
+    limit: usize,
+    measure: fn(char) -> usize,
+) -> impl Iterator<Item = &str> {
+    pieces(text, limit, measure, |rest, window| {
         if window.len() == rest.len() { None } else { sentence_ends(rest, window).last() }
     })
 }
@@ -51,7 +60,8 @@ pub fn is_silent(text: &str) -> bool {
 /// `choose` gets the remaining text and the part of it that fits, and names a sentence's end.
 fn pieces(
     text: &str,
-    max_chars: usize,
+    limit: usize,
+    measure: fn(char) -> usize,
     choose: fn(&str, &str) -> Option<usize>,
 ) -> impl Iterator<Item = &str> {
     let mut rest = text.trim();
@@ -59,8 +69,12 @@ fn pieces(
         if rest.is_empty() {
             return None;
         }
-        let limit = rest.char_indices().nth(max_chars.max(1)).map_or(rest.len(), |(at, _)| at);
-        let window = &rest[..limit];
+        let mut size = 0;
+        let beyond = rest.char_indices().find(|&(at, c)| {
+            size += measure(c);
+            size > limit && at > 0
+        });
+        let window = &rest[..beyond.map_or(rest.len(), |(at, _)| at)];
         let end = choose(rest, window).unwrap_or_else(|| forced_end(rest, window));
         let (piece, after) = rest.split_at(end);
         rest = after.trim_start();

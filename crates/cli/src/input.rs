@@ -2,13 +2,21 @@
 
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use nearside::contracts::{TaskRequest, decode};
 use nearside::files::{self, ReadError};
 
 use crate::failure::{Failure, Outcome};
+use crate::output;
 
 pub(crate) const STANDARD: &str = "-";
+
+/// How long input may stay open before a person is told that it is waited for.
+const QUIET_WAIT: Duration = Duration::from_secs(1);
+const MOST_WARNINGS: usize = 10;
 
 pub(crate) fn open(path: &Path) -> Outcome<Box<dyn Read>> {
     if path == STANDARD {
@@ -32,6 +40,37 @@ pub(crate) fn content(read: Result<String, ReadError>) -> Outcome<Result<String,
 pub(crate) fn standard_text() -> Outcome<String> {
     files::read_text(io::stdin())
         .map_err(|error| Failure::usage(format!("standard input: {error}")))
+}
+
+/// Like [`standard_text`], for input that may have been left open by mistake.
+pub(crate) fn standard_text_or_advise(advice: &'static str) -> Outcome<String> {
+    let (_reading, ended) = mpsc::channel::<()>();
+    thread::spawn(move || {
+        if ended.recv_timeout(QUIET_WAIT) == Err(RecvTimeoutError::Timeout) {
+            output::status(format_args!("Waiting for standard input to end; {advice}"));
+        }
+    });
+    standard_text()
+}
+
+/// The schema lets a request have any member, so a misspelt option would go unnoticed.
+pub(crate) fn warn_of_unknown(request: &TaskRequest) {
+    let mut members = request.unknown_members();
+    for member in members.by_ref().take(MOST_WARNINGS) {
+        let advice = match member.name {
+            "max_tokens" | "maxTokens" | "max_output_tokens" | "max_completion_tokens" => {
+                "; that is `/generation/maxOutputTokens`"
+            }
+            "top_p" => "; that is `/generation/topP`",
+            "tools" | "toolChoice" | "responseFormat" => "; that belongs in a `chat` task",
+            _ => "",
+        };
+        let pointer: String = member.pointer().chars().take(100).collect();
+        output::warning(format_args!("`{pointer}` is unknown, and has no effect{advice}"));
+    }
+    if members.next().is_some() {
+        output::warning("the request has more unknown members");
+    }
 }
 
 /// Reads a request. The inner error is a fault of the document.

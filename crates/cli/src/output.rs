@@ -22,8 +22,63 @@ pub(crate) fn bytes(bytes: &[u8]) -> Outcome {
     })
 }
 
-pub(crate) fn line(text: impl Display) -> Outcome {
-    bytes(format!("{text}\n").as_bytes())
+/// Writes text that may be a model's. A terminal is not left to obey it; a pipe gets it as it is.
+pub(crate) fn text(text: &str) -> Outcome {
+    if io::stdout().is_terminal() {
+        bytes(harmless(text).as_bytes())
+    } else {
+        bytes(text.as_bytes())
+    }
+}
+
+pub(crate) fn line(line: impl Display) -> Outcome {
+    text(&format!("{line}\n"))
+}
+
+/// Does `work`, unless the reader of standard output goes away first. Without this, a command that
+/// writes only at its end would find out only then.
+pub(crate) async fn while_read<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    tokio::select! {
+        biased;
+        outcome = work => outcome,
+        Some(()) = reader_gone() => Err(Failure::silent(0)),
+    }
+}
+
+/// `None` where that can't be watched.
+#[cfg(unix)]
+async fn reader_gone() -> Option<()> {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let (sender, gone) = tokio::sync::oneshot::channel();
+    let watch = move || {
+        let stdout = io::stdout();
+        // With no event asked for, only a broken pipe or a hang-up ends the wait.
+        let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+        if rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
+            && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+        {
+            let _ = sender.send(());
+        }
+    };
+    std::thread::Builder::new().spawn(watch).ok()?;
+    gone.await.ok()
+}
+
+#[cfg(not(unix))]
+async fn reader_gone() -> Option<()> {
+    None
+}
+
+/// Shows control characters as pictures of themselves, but for those that lay out text.
+fn harmless(text: &str) -> String {
+    let shown = |character: char| match character {
+        '\n' | '\t' => Some(character),
+        '\r' => None,
+        '\0'..'\x20' => char::from_u32(0x2400 + u32::from(character)),
+        _ if character.is_control() => Some(char::REPLACEMENT_CHARACTER),
+        _ => Some(character),
+    };
+    text.chars().filter_map(shown).collect()
 }
 
 /// Writes a document on one line.
@@ -90,6 +145,7 @@ pub(crate) fn route(provenance: &ExecutionProvenance) -> String {
 }
 
 fn remark(style: Style, styled: impl Display, rest: impl Display) {
+    let [styled, rest] = [styled.to_string(), rest.to_string()].map(|text| harmless(&text));
     // With standard error gone there is nowhere to report that.
     let _ = writeln!(anstream::stderr(), "{style}{styled}{style:#}{rest}");
 }

@@ -15,6 +15,7 @@ pub(crate) struct Progress {
 struct Download {
     source: Option<NonEmptyString>,
     has_size: bool,
+    has_waited: bool,
     /// Draws itself only on a terminal, and is wiped when dropped.
     bar: ProgressBar,
 }
@@ -53,6 +54,11 @@ impl Progress {
             }
             download.bar.set_length(total);
         }
+        if progress.waiting == Some(true) && !std::mem::replace(&mut download.has_waited, true) {
+            download
+                .bar
+                .suspend(|| output::status("Waiting for another process, which is downloading it"));
+        }
         download.bar.set_position(completed);
     }
 }
@@ -70,6 +76,11 @@ impl Download {
         let style =
             ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { source: progress.source.clone(), has_size: progress.total_bytes.is_some(), bar }
+        Self {
+            source: progress.source.clone(),
+            has_size: progress.total_bytes.is_some(),
+            has_waited: false,
+            bar,
+        }
     }
 }

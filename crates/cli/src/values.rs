@@ -12,10 +12,10 @@ use nearside::contracts::{
 #[derive(clap::Args)]
 #[command(next_help_heading = "Routing")]
 pub(crate) struct Routing {
-    /// Where the data may go [default: cloud_allowed]
+    /// Where the data may go [default: as configured, else cloud_allowed]
     #[arg(long, value_name = "LEVEL", value_parser = one_of(Privacy::ALL, Privacy::as_str))]
     pub(crate) privacy: Option<Privacy>,
-    /// Whether a cloud provider may, or must, do the work [default: allowed]
+    /// Whether a cloud provider may, or must, do the work [default: as configured, else allowed]
     #[arg(long, value_name = "POLICY", value_parser = one_of(CloudPolicy::ALL, CloudPolicy::as_str))]
     cloud: Option<CloudPolicy>,
     /// Keep to the providers of this profile, in its order
@@ -69,4 +69,12 @@ where
     T: Copy + FromStr<Err: std::error::Error + Send + Sync + 'static> + Send + Sync + 'static,
 {
     PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|text| text.parse::<T>())
+}
+
+/// Parses one of a contract's bounded numbers.
+pub(crate) fn number<T, E: ToString>(
+    text: &str,
+    bounded: fn(f64) -> Result<T, E>,
+) -> Result<T, String> {
+    bounded(text.parse().map_err(|_| "expected a number")?).map_err(|error| error.to_string())
 }

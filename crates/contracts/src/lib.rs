@@ -38,9 +38,12 @@ mod generated;
 #[cfg(feature = "schemars")]
 mod json_schema;
 mod runtime;
+mod unknown;
 
 pub use generated::*;
 pub use runtime::{
     Contract, Decode, DecodeError, Extra, Integer, JsonObject, MAX_DEPTH, MAX_DOCUMENT_BYTES,
-    Never, NonEmptyString, NonEmptyVec, Number, Schema, decode, decode_slice, non_empty_literal,
+    MAX_VALUES, Never, NonEmptyString, NonEmptyVec, Number, Schema, decode, decode_slice,
+    has_more_values, non_empty_literal,
 };
+pub use unknown::UnknownMember;

@@ -64,4 +64,10 @@ impl Audio {
     pub fn samples(&self) -> &[i16] {
         &self.samples
     }
+
+    /// The sound at a share of its amplitude.
+    pub(crate) fn attenuated(mut self, share: f64) -> Self {
+        self.samples.iter_mut().for_each(|it| *it = (f64::from(*it) * share).round() as i16);
+        self
+    }
 }

@@ -1,10 +1,10 @@
 //! Putting an engine together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use nearside_contracts::{ModelProfile, NonEmptyString, NonEmptyVec};
+use nearside_contracts::{Constraints, ModelProfile, NonEmptyString, NonEmptyVec};
 
 use crate::engine::Engine;
 use crate::host::{AudioOutput, Connectivity, Credentials, Destinations, TelemetrySink};
@@ -12,6 +12,7 @@ use crate::limits::Limits;
 use crate::provider::Provider;
 use crate::registry::Registered;
 use crate::shared::{Host, Shared};
+use crate::validate;
 
 /// The profile that admits every provider.
 pub(crate) const AUTO_PROFILE: &str = "auto";
@@ -26,6 +27,8 @@ pub struct EngineBuilder {
     profiles: BTreeMap<String, Vec<String>>,
     host: Host,
     limits: Limits,
+    floor: Constraints,
+    defaults: Constraints,
 }
 
 /// Why an engine could not be built.
@@ -47,6 +50,9 @@ pub enum BuildError {
         /// What is wrong with it.
         problem: String,
     },
+    /// The floor or the defaults can't be met.
+    #[error("{0}")]
+    Constraints(String),
 }
 
 impl EngineBuilder {
@@ -64,6 +70,26 @@ impl EngineBuilder {
     ) -> Self {
         self.profiles.insert(name.into(), provider_ids.into_iter().map(Into::into).collect());
         self
+    }
+
+    /// Sets a floor under every request, which a request can tighten and never loosen. One that
+    /// demands the opposite, such as `cloud_required` under `local_required`, is invalid.
+    ///
+    /// ```
+    /// use nearside_engine::contracts::{Constraints, Privacy};
+    ///
+    /// let never_the_cloud = Constraints::new().with_privacy(Privacy::LocalRequired);
+    /// let engine = nearside_engine::Engine::builder().constraints(never_the_cloud).build()?;
+    /// # Ok::<(), nearside_engine::BuildError>(())
+    /// ```
+    pub fn constraints(self, floor: Constraints) -> Self {
+        Self { floor, ..self }
+    }
+
+    /// Sets the constraints of a request that leaves them out. With `local_required` here, the cloud
+    /// gets only the requests that ask for it.
+    pub fn defaults(self, defaults: Constraints) -> Self {
+        Self { defaults, ..self }
     }
 
     /// Sets what tells whether the host is online. `|| false` keeps the engine offline.
@@ -109,45 +135,69 @@ impl EngineBuilder {
 
     /// Builds the engine. No provider is checked and no model is loaded.
     pub fn build(self) -> Result<Engine, BuildError> {
-        let mut providers: Vec<Arc<Registered>> = Vec::new();
-        for provider in self.providers {
-            let provider = Registered::new(provider).ok_or(BuildError::EmptyProviderId)?;
-            if providers.iter().any(|other| other.id() == provider.id()) {
-                return Err(BuildError::RepeatedProviderId(provider.id().to_string()));
+        check_policy(&self.floor, &self.defaults).map_err(BuildError::Constraints)?;
+        let register =
+            |provider| Registered::new(provider).map(Arc::new).ok_or(BuildError::EmptyProviderId);
+        let providers: Vec<_> =
+            self.providers.into_iter().map(register).collect::<Result<_, _>>()?;
+        let mut ids = BTreeMap::new();
+        for id in providers.iter().map(|provider| provider.id()) {
+            if ids.insert(id.as_str(), id).is_some() {
+                return Err(BuildError::RepeatedProviderId(id.to_string()));
             }
-            providers.push(Arc::new(provider));
         }
         let profiles =
-            self.profiles.into_iter().map(|(name, ids)| match profile(&name, &ids, &providers) {
+            self.profiles.into_iter().map(|(name, listed)| match profile(&name, &listed, &ids) {
                 Ok(profile) => Ok((name, profile)),
                 Err(problem) => Err(BuildError::Profile { name, problem }),
             });
         let profiles = profiles.collect::<Result<_, _>>()?;
-        let (host, limits) = (self.host, self.limits);
-        Ok(Engine::new(Shared { providers, profiles, host, limits, ..Shared::default() }))
+        let Self { host, limits, floor, defaults, .. } = self;
+        Ok(Engine::new(Shared {
+            providers,
+            profiles,
+            host,
+            limits,
+            floor,
+            defaults,
+            ..Shared::default()
+        }))
     }
+}
+
+fn check_policy(floor: &Constraints, defaults: &Constraints) -> Result<(), String> {
+    for (name, constraints) in [("constraints", floor), ("defaults", defaults)] {
+        if let Some((key, _)) = constraints.extra.iter().next() {
+            return Err(format!("the configured {name} have the unknown member `{key}`"));
+        }
+        if let Some(contradiction) = validate::contradiction(constraints) {
+            return Err(format!("in the configured {name}, {contradiction}"));
+        }
+    }
+    let opposed = validate::opposed(defaults, floor);
+    opposed.map_or(Ok(()), |floor| Err(format!("the defaults can't undo the constraints: {floor}")))
 }
 
 fn profile(
     name: &str,
     ids: &[String],
-    providers: &[Arc<Registered>],
+    providers: &BTreeMap<&str, &NonEmptyString>,
 ) -> Result<ModelProfile, String> {
     if name == AUTO_PROFILE {
         return Err("has the name that stands for all providers; choose another".to_owned());
     }
     let name = NonEmptyString::new(name).map_err(|_| "has an empty name")?;
-    let mut targets: Vec<NonEmptyString> = Vec::new();
+    let (mut targets, mut seen) = (Vec::new(), BTreeSet::new());
     for id in ids {
-        let Some(provider) = providers.iter().find(|provider| provider.id().as_str() == id) else {
-            let known: Vec<_> = providers.iter().map(|provider| provider.id().as_str()).collect();
+        let Some(&provider) = providers.get(id.as_str()) else {
+            let known: Vec<_> = providers.keys().copied().collect();
             let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
             return Err(format!("lists `{id}`, which is not a provider (there are: {known})"));
         };
-        if targets.contains(provider.id()) {
+        if !seen.insert(id) {
             return Err(format!("lists `{id}` twice"));
         }
-        targets.push(provider.id().clone());
+        targets.push(provider.clone());
     }
     let targets = NonEmptyVec::try_from(targets).map_err(|_| "lists no provider")?;
     Ok(ModelProfile::new(name, targets))

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use nearside_contracts::{
     ArtifactReadRequest, InteractionMode, LocaleMatch, PrepareRequest, ProviderCapabilitySnapshot,
-    ProviderType, TaskRequest, TaskResult, VoiceListing,
+    ProviderDescriptor, ProviderType, TaskRequest, TaskResult, VoiceListing,
 };
+use nearside_planner::Query;
 
 use crate::builder::EngineBuilder;
 use crate::cancel::{CancelOnDrop, Cancellation};
@@ -80,7 +81,8 @@ impl Engine {
     }
 
     /// Checks all providers at once, and returns their states in the order in which they were added.
-    /// While the host is offline, cloud providers are reported unavailable without being contacted.
+    /// A provider is reported unavailable, and not contacted, if it lacks its key, if the floor rules
+    /// it out, or if it is in the cloud while the host is offline.
     pub async fn check_capabilities(&self) -> Result<Vec<ProviderCapabilitySnapshot>, Error> {
         self.shared.ensure_open()?;
         let host = &self.shared.host;
@@ -89,6 +91,10 @@ impl Engine {
             let descriptor = registered.descriptor.clone();
             let capabilities = if !online && descriptor.type_ == ProviderType::Cloud {
                 provider::unavailable("the host is offline")
+            } else if let Some(floor) = self.ruled_out(&descriptor) {
+                provider::unavailable(floor)
+            } else if let Err(error) = registered.keys(host, None).await {
+                provider::unavailable(error.message())
             } else {
                 registered.check(host, Occasion::Live).await
             };
@@ -161,6 +167,21 @@ impl Engine {
     /// moment that it starts, every clone refuses further calls.
     pub async fn close(&self) {
         self.shared.close().await;
+    }
+
+    /// Names the floor, if that leaves the provider none of its tasks.
+    fn ruled_out(&self, descriptor: &ProviderDescriptor) -> Option<String> {
+        let mut reason = None;
+        for task in &descriptor.tasks {
+            let mut query = Query::for_preparation(&PrepareRequest::default(), task);
+            let was_eligible = query.could_serve(descriptor);
+            let _ = query.apply_floor(&self.shared.floor);
+            if query.could_serve(descriptor) || descriptor.type_ == ProviderType::Local {
+                return None;
+            }
+            reason = reason.or(was_eligible.then(|| query.configured().join(" ")));
+        }
+        reason
     }
 
     fn admit(&self, request: TaskRequest) -> Result<Admitted, Error> {

@@ -9,9 +9,9 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The size of one artifact. The default is 256 MiB.
+    /// The size of one artifact. The default is 1 GiB, which holds the longest text, spoken slowly.
     pub artifact_bytes: u64,
-    /// The size of all artifacts that have not been disposed of. The default is 1 GiB.
+    /// The size of all artifacts that have not been disposed of. The default is 2 GiB.
     pub artifact_store_bytes: u64,
     /// The characters in one speech request. The default is 100,000, nearly two hours of speech.
     pub speech_chars: u64,
@@ -19,6 +19,6 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { artifact_bytes: 256 << 20, artifact_store_bytes: 1 << 30, speech_chars: 100_000 }
+        Self { artifact_bytes: 1 << 30, artifact_store_bytes: 2 << 30, speech_chars: 100_000 }
     }
 }

@@ -5,10 +5,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use nearside_contracts::{NonEmptyString, ProviderDescriptor, ProviderDynamicCapabilities};
+use nearside_contracts::{
+    ControlId, NonEmptyString, ProviderDescriptor, ProviderDynamicCapabilities,
+};
 use tokio::sync::OnceCell;
 
+use crate::error::Error;
 use crate::health::Health;
+use crate::keys::{Keys, Needs};
 use crate::provider::{self, Check, Provider};
 use crate::shared::Host;
 use crate::words;
@@ -17,7 +21,8 @@ pub(crate) struct Registered {
     pub(crate) provider: Box<dyn Provider>,
     pub(crate) descriptor: ProviderDescriptor,
     pub(crate) auto_download: bool,
-    pub(crate) requires_key: bool,
+    needs: Needs,
+    pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
     health: Mutex<Health>,
 }
@@ -32,12 +37,13 @@ pub(crate) enum Occasion<'a> {
 impl Registered {
     /// `None` if the provider declares an empty id.
     pub(crate) fn new(provider: Box<dyn Provider>) -> Option<Self> {
-        let declaration = provider.declare();
+        let declaration = provider.declare().control(ControlId::PlaybackVolume, 0.0..=1.0);
         Some(Self {
             provider,
             descriptor: declaration.descriptor?,
             auto_download: declaration.auto_download,
-            requires_key: declaration.requires_key,
+            needs: declaration.needs,
+            service: declaration.service,
             timeout: declaration.timeout,
             health: Mutex::default(),
         })
@@ -49,6 +55,10 @@ impl Registered {
 
     pub(crate) fn health(&self) -> MutexGuard<'_, Health> {
         self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) async fn keys(&self, host: &Host, context: Option<&str>) -> Result<Keys, Error> {
+        Keys::look_up(host.credentials.as_deref(), context, self.id(), &self.needs).await
     }
 
     /// Runs the provider's check. A panic makes it unavailable, and no reason shows its key.
@@ -66,19 +76,20 @@ impl Registered {
             context,
             credentials: host.credentials.clone(),
             provider_id: self.id().clone(),
-            secret: OnceCell::new(),
+            needs: Needs { key: false, named: self.needs.named.clone() },
+            keys: OnceCell::new(),
         };
         let checked = AssertUnwindSafe(async { self.provider.check(&check).await }).catch_unwind();
         let mut found = checked
             .await
             .unwrap_or_else(|panic| provider::unavailable(words::panicked("its check", &*panic)));
-        if let Some(Some(secret)) = check.secret.get() {
+        if let Some(keys) = check.keys.get() {
             let tasks = found.task_capabilities.iter_mut().flatten();
             tasks
                 .flat_map(|task| [&mut task.reason, &mut task.streaming_unavailable_reason])
                 .chain([&mut found.reason, &mut found.streaming_unavailable_reason])
                 .flatten()
-                .for_each(|reason| *reason = words::non_empty(secret.redact(reason)));
+                .for_each(|reason| *reason = words::non_empty(keys.redact(reason)));
         }
         found
     }

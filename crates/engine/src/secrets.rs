@@ -12,31 +12,35 @@ const ENDINGS: [&str; 9] = ["", "s", "accesskey", "hash", "header", "id", "key",
 const HARMLESS_TOKENS: [&str; 8] =
     ["bos", "continuation", "eos", "next", "pad", "page", "stop", "sync"];
 
-/// Reports the JSON pointer of each such key, and does not look beneath it.
-pub(crate) fn search(document: &Value, found: &mut dyn FnMut(&str)) {
-    descend(document, &mut String::new(), found);
+/// Reports the JSON pointer of each such key in a member of the object at `parent`, the member's own
+/// included. It does not look beneath one.
+pub(crate) fn search(parent: &str, key: &str, value: &Value, found: &mut dyn FnMut(&str)) {
+    member(key, value, &mut parent.to_owned(), found);
+}
+
+fn member(key: &str, value: &Value, path: &mut String, found: &mut dyn FnMut(&str)) {
+    let parent = path.len();
+    path.push('/');
+    for character in key.chars() {
+        match character {
+            '~' => path.push_str("~0"),
+            '/' => path.push_str("~1"),
+            _ => path.push(character),
+        }
+    }
+    if looks_secret(key) {
+        found(path);
+    } else {
+        descend(value, path, found);
+    }
+    path.truncate(parent);
 }
 
 fn descend(value: &Value, path: &mut String, found: &mut dyn FnMut(&str)) {
     let parent = path.len();
     match value {
         Value::Object(fields) => {
-            for (key, value) in fields {
-                path.push('/');
-                for character in key.chars() {
-                    match character {
-                        '~' => path.push_str("~0"),
-                        '/' => path.push_str("~1"),
-                        _ => path.push(character),
-                    }
-                }
-                if looks_secret(key) {
-                    found(path)
-                } else {
-                    descend(value, path, found)
-                }
-                path.truncate(parent);
-            }
+            fields.iter().for_each(|(key, value)| member(key, value, path, found))
         }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {

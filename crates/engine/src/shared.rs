@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use nearside_contracts::{ErrorClass, ModelProfile, NonEmptyString};
+use nearside_contracts::{Constraints, ErrorClass, ModelProfile, NonEmptyString};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -44,6 +44,8 @@ pub(crate) struct Shared {
     pub(crate) profiles: BTreeMap<String, ModelProfile>,
     pub(crate) host: Host,
     pub(crate) limits: Limits,
+    pub(crate) floor: Constraints,
+    pub(crate) defaults: Constraints,
     pub(crate) artifacts: ArtifactStore,
     pub(crate) speaker: SpeakerQueue,
     pub(crate) preparations: Preparations,

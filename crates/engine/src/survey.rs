@@ -1,5 +1,6 @@
 //! Gathering what the planner needs to know about the providers.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
@@ -11,6 +12,7 @@ use nearside_planner::{Offer, ProviderView, Query, Standing};
 
 use crate::registry::{Occasion, Registered};
 use crate::shared::Shared;
+use crate::words;
 
 /// The route that a request would take now, and why.
 #[derive(Clone, Debug)]
@@ -20,6 +22,8 @@ pub struct Explanation {
     pub plan: RoutePlan,
     /// Why each candidate stands where it does.
     pub standings: Vec<Standing>,
+    /// One sentence for each constraint that the engine's floor or defaults gave the request.
+    pub configured: Vec<String>,
 }
 
 /// A query, and the state of every provider at the moment that it was asked.
@@ -42,6 +46,7 @@ impl Survey {
         mode: InteractionMode,
     ) -> Self {
         let mut query = Query::for_request(request, mode);
+        query.apply_defaults(&shared.defaults);
         query.profile =
             request.model_profile().and_then(|name| shared.profiles.get(name.as_str())).cloned();
         Self::take(shared, query, request.auth_context_ref()).await
@@ -54,9 +59,16 @@ impl Survey {
         mut query: Query,
         auth_context: Option<&NonEmptyString>,
     ) -> Self {
+        // Every route is planned from here, so none escapes the floor. A request that opposes it has
+        // been refused already.
+        let _ = query.apply_floor(&shared.floor);
         query.constraints.network_online = Some(shared.host.is_online());
+        // The profile is looked up here, since the query would search it once for each provider.
+        let profile = query.profile.take();
+        let listed: Option<HashSet<_>> = profile.as_ref().map(|it| it.target_ids.iter().collect());
         let entries = shared.providers.iter().map(|provider| {
-            let eligible = query.could_serve(&provider.descriptor);
+            let eligible = query.could_serve(&provider.descriptor)
+                && listed.as_ref().is_none_or(|listed| listed.contains(provider.id()));
             async move {
                 let capabilities = if eligible {
                     provider.check(&shared.host, Occasion::Routing { auth_context }).await
@@ -68,6 +80,7 @@ impl Survey {
             }
         });
         let entries = join_all(entries).await;
+        query.profile = profile;
         Self { query, entries }
     }
 
@@ -76,7 +89,11 @@ impl Survey {
     }
 
     pub(crate) fn explain(&self) -> Explanation {
-        Explanation { plan: self.plan(), standings: self.query.standings(&self.views()) }
+        let (mut plan, configured) = (self.plan(), self.query.configured());
+        let summary = std::iter::once(plan.explanation.summary.as_str())
+            .chain(configured.iter().map(String::as_str));
+        plan.explanation.summary = words::non_empty(summary.collect::<Vec<_>>().join(" "));
+        Explanation { plan, standings: self.query.standings(&self.views()), configured }
     }
 
     pub(crate) fn entry(&self, provider_id: &NonEmptyString) -> Option<&Entry> {

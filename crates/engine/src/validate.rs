@@ -1,15 +1,16 @@
 //! What makes a request invalid, before any provider hears of it.
 
 use nearside_contracts::{
-    CloudPolicy, Constraints, PrepareRequest, Privacy, SpeechInput, TaskRequest, ValidationIssue,
+    Constraints, InteractionMode, PrepareRequest, RouteTask, SpeechInput, TaskRequest,
+    ValidationIssue, non_empty,
 };
-use nearside_planner::locale;
+use nearside_planner::{Query, contradict, locale};
 use serde_json::Value;
 
 use crate::chat::Expectation;
 use crate::error::Error;
 use crate::shared::Shared;
-use crate::{secrets, words};
+use crate::{misplaced, secrets, words};
 
 /// A request with more faults than this gets only the first ones back.
 const MAX_ISSUES: usize = 20;
@@ -24,16 +25,20 @@ pub(crate) struct Admitted {
 pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Expectation, Error> {
     request.validate()?;
     let mut issues = Issues::default();
-    issues.secrets(serde_json::to_value(request).map(|mut document| {
-        // A chat's own members are fixed. The keys in it are those of schemas and arguments, which
-        // are content as much as the messages are.
-        if let (TaskRequest::Chat(_), Some(chat)) = (request, document.get_mut("chat")) {
-            chat.take();
+    // The keys that the contract names are no secrets, and those within a chat are content.
+    for member in request.unknown_members() {
+        issues.secrets(&member.parent, member.name, member.value);
+        if let Some(advice) = misplaced::advice(&member) {
+            issues.add(&member.pointer(), advice);
         }
-        document
-    }));
+    }
+    for tag in
+        request.telemetry().and_then(|it| it.tags.as_ref()).into_iter().flat_map(|it| it.keys())
+    {
+        issues.secrets("/telemetry/tags", tag, &Value::Null);
+    }
     if let Some(constraints) = request.constraints() {
-        issues.contradictions(constraints);
+        issues.contradictions(constraints, &shared.floor);
     }
     if let Some(name) = request.model_profile()
         && name.as_str() != crate::builder::AUTO_PROFILE
@@ -57,7 +62,10 @@ pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Exp
 pub(crate) fn prepare_request(request: &PrepareRequest) -> Result<(), Error> {
     request.validate()?;
     let mut issues = Issues::default();
-    issues.secrets(serde_json::to_value(request));
+    let of_voice = request.voice.as_ref().map(|voice| ("/voice", &voice.extra));
+    for (parent, extra) in [("", &request.extra)].into_iter().chain(of_voice) {
+        extra.iter().for_each(|(key, value)| issues.secrets(parent, key, value));
+    }
     if let Some(tag) = &request.locale {
         issues.locale("/locale", tag);
     }
@@ -68,6 +76,23 @@ pub(crate) fn locale(tag: &str) -> Result<(), Error> {
     let mut issues = Issues::default();
     issues.locale("/locale", tag);
     issues.finish()
+}
+
+/// Says how the constraints contradict each other, if they do.
+pub(crate) fn contradiction(constraints: &Constraints) -> Option<String> {
+    let (privacy, cloud) = (constraints.privacy?, constraints.cloud?);
+    contradict(Some(privacy), Some(cloud))
+        .then(|| format!("privacy `{privacy}` contradicts cloud `{cloud}`"))
+}
+
+/// Names the floor, if the constraints demand its opposite.
+pub(crate) fn opposed(constraints: &Constraints, floor: &Constraints) -> Option<String> {
+    if floor.privacy.is_none() && floor.cloud.is_none() {
+        return None;
+    }
+    let mut query = Query::new(RouteTask::new(non_empty!("any")), InteractionMode::Run);
+    (query.constraints.privacy, query.constraints.cloud) = (constraints.privacy, constraints.cloud);
+    (!query.apply_floor(floor)).then(|| query.configured().join(" "))
 }
 
 #[derive(Default)]
@@ -84,23 +109,18 @@ impl Issues {
         if self.0.is_empty() { Ok(()) } else { Err(Error::invalid(self.0)) }
     }
 
-    /// Unknown fields may hold anything at any depth, so this looks at the encoded document.
-    fn secrets(&mut self, document: serde_json::Result<Value>) {
-        match document {
-            Ok(document) => secrets::search(&document, &mut |path| {
-                let remedy = "keep it in a credential store and name it by authContextRef";
-                self.add(path, format!("this key looks like a secret; {remedy}"));
-            }),
-            Err(error) => self.add("", error.to_string()),
-        }
+    fn secrets(&mut self, parent: &str, key: &str, value: &Value) {
+        secrets::search(parent, key, value, &mut |path| {
+            let remedy = "keep it in a credential store and name it by authContextRef";
+            self.add(path, format!("this key looks like a secret; {remedy}"));
+        });
     }
 
-    fn contradictions(&mut self, constraints: &Constraints) {
-        if let (Some(privacy @ Privacy::LocalRequired), Some(cloud @ CloudPolicy::Required))
-        | (Some(privacy @ Privacy::CloudRequired), Some(cloud @ CloudPolicy::Forbidden)) =
-            (constraints.privacy, constraints.cloud)
-        {
-            self.add("/constraints", format!("privacy `{privacy}` contradicts cloud `{cloud}`"));
+    fn contradictions(&mut self, constraints: &Constraints, floor: &Constraints) {
+        if let Some(contradiction) = contradiction(constraints) {
+            self.add("/constraints", contradiction);
+        } else if let Some(floor) = opposed(constraints, floor) {
+            self.add("/constraints", format!("a request can't undo what is configured: {floor}"));
         }
     }
 

@@ -44,6 +44,8 @@ pub struct Progress<'a> {
     pub done: u64,
     /// The size of the whole bundle.
     pub total: u64,
+    /// Whether someone else is fetching the file, and is being waited for.
+    pub is_waiting: bool,
 }
 
 pub(crate) struct Transfer<'a> {
@@ -52,16 +54,21 @@ pub(crate) struct Transfer<'a> {
     pub(crate) url: Url,
     pub(crate) entry: &'a Entry,
     pub(crate) file: PathBuf,
+    /// A file on this device that should have the same bytes.
+    pub(crate) copy: Option<PathBuf>,
 }
 
 impl Transfer<'_> {
-    /// Makes the file be there, telling `report` how many of its bytes are.
-    pub(crate) async fn run(&self, mut report: impl FnMut(u64)) -> Result<(), Error> {
+    /// Makes the file be there, telling `report` how many of its bytes are, and whether it waits for
+    /// someone else.
+    pub(crate) async fn run(&self, mut report: impl FnMut(u64, bool)) -> Result<(), Error> {
         let (file, entry) = (&self.file, self.entry);
         // Whoever holds the lock is fetching the same file, so their progress is ours.
-        let lock = Lock::acquire(file, || report(bytes_present(file, entry))).await?;
-        let (file, entry) = (file.clone(), entry.clone());
-        let Some(mut partial) = unblock(move || Partial::open(file, entry, lock)).await? else {
+        let lock = Lock::acquire(file, || report(bytes_present(file, entry), true)).await?;
+        let mut report = |done| report(done, false);
+        let (file, entry, copy) = (file.clone(), entry.clone(), self.copy.clone());
+        let Some(mut partial) = unblock(move || Partial::open(file, entry, copy, lock)).await?
+        else {
             return Ok(());
         };
         let mut inherited = partial.length > 0;
@@ -75,12 +82,12 @@ impl Transfer<'_> {
             failures += 1;
             match outcome.and_then(|()| partial.verify()) {
                 Ok(()) => return unblock(move || partial.publish()).await,
-                // The fault may lie in bytes that an earlier run left.
+                // The fault may lie in bytes that an earlier run left, or in the copy.
                 Err(Error::Corrupt { .. }) if inherited => {
                     (inherited, furthest, failures) = (false, 0, 0);
                     partial.restart()?;
                 }
-                Err(Error::Network { .. }) if failures < MAX_FAILURES => {
+                Err(Error::Network { status: None, .. }) if failures < MAX_FAILURES => {
                     tokio::time::sleep(RETRY_DELAY * failures).await;
                 }
                 Err(error) => {
@@ -157,8 +164,13 @@ struct Partial {
 }
 
 impl Partial {
-    /// Picks up what an earlier run left, or gives `None` if the file is already there.
-    fn open(file: PathBuf, entry: Entry, lock: Lock) -> Result<Option<Self>, Error> {
+    /// Picks up the `copy` or what an earlier run left, or gives `None` if the file is already there.
+    fn open(
+        file: PathBuf,
+        entry: Entry,
+        copy: Option<PathBuf>,
+        lock: Lock,
+    ) -> Result<Option<Self>, Error> {
         if receipt::is_intact(&file, &entry.checksum, None)? {
             return Ok(None);
         }
@@ -169,6 +181,11 @@ impl Partial {
             .read(true)
             .write(true)
             .open(layout::partial(&file))?;
+        if let Some(mut copy) = copy.and_then(|copy| std::fs::File::open(copy).ok()) {
+            handle.set_len(0)?;
+            std::io::copy(&mut copy, &mut handle)?;
+            handle.rewind()?;
+        }
         let mut hasher = entry.checksum.hasher(entry.size);
         let length = hasher.consume(&mut handle)?;
         let mut partial = Self { handle, hasher, length, entry, file, _lock: lock };

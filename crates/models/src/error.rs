@@ -18,8 +18,9 @@ pub enum Error {
     },
     /// The hub refused access.
     #[error(
-        "access to {url} was refused (HTTP {status}): check the repository's name; \
-         a private or gated one needs HF_TOKEN set to a token that may read it"
+        "access to {url} was refused (HTTP {status}{}): check the repository's name; \
+         a private or gated one needs a token that may read it, from HF_TOKEN or `hf auth login`",
+        said.as_ref().map(|said| format!(": {said}")).unwrap_or_default()
     )]
     #[non_exhaustive]
     Denied {
@@ -27,6 +28,8 @@ pub enum Error {
         url: String,
         /// The HTTP status.
         status: u16,
+        /// The hub's own message.
+        said: Option<String>,
     },
     /// The connection could not be made, broke or stalled, or the hub is overloaded.
     #[error("could not download {url}: {cause}")]
@@ -36,6 +39,15 @@ pub enum Error {
         url: String,
         /// What went wrong.
         cause: String,
+        /// The HTTP status of a hub that stayed busy however often it was asked.
+        status: Option<u16>,
+    },
+    /// The store may not use the network.
+    #[error("{url} is not on this device, and HF_HUB_OFFLINE forbids downloading it")]
+    #[non_exhaustive]
+    Offline {
+        /// What would have been asked for.
+        url: String,
     },
     /// The hub gave an answer that can't be used.
     #[error("unexpected answer for {url}: {cause}")]

@@ -13,6 +13,8 @@ use url::Url;
 use crate::Error;
 use crate::bundle::{Repo, is_commit};
 use crate::checksum::Checksum;
+use crate::home::Home;
+use crate::refusal;
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -21,6 +23,8 @@ pub(crate) struct Hub {
     pub(crate) endpoint: String,
     pub(crate) token: Option<String>,
     pub(crate) stall_timeout: Duration,
+    pub(crate) is_offline: bool,
+    pub(crate) home: Home,
     /// Built on first use: reading the system's certificates takes a while.
     client: OnceLock<Client>,
 }
@@ -31,6 +35,8 @@ impl Default for Hub {
             endpoint: "https://huggingface.co".to_owned(),
             token: None,
             stall_timeout: Duration::from_secs(60),
+            is_offline: false,
+            home: Home::default(),
             client: OnceLock::new(),
         }
     }
@@ -74,36 +80,60 @@ impl Hub {
     ) -> Result<Option<(String, u64, Checksum)>, Error> {
         // The hub describes a large file in its redirect. The tag of the storage behind is no checksum.
         let describes = |response: &Response| header(response, "x-linked-size").is_some();
-        let hops = self.follow(Method::HEAD, url, 0, describes).await?;
-        let Some(last) = hops.last().filter(|last| last.status() != StatusCode::NOT_FOUND) else {
-            return Ok(None);
-        };
+        let hops = self.ask(Method::HEAD, url, None, describes).await?;
+        let Some(last) = hops.last().filter(|last| !lacks_file(last)) else { return Ok(None) };
         if !last.status().is_success() && !last.status().is_redirection() {
-            return Err(refusal(url, last.status()));
+            return Err(self.refused(url, last));
         }
         let first = |name| hops.iter().find_map(|hop| header(hop, name));
         let commit = first("x-repo-commit").filter(|commit| is_commit(commit));
-        let size = first("x-linked-size")
-            .or(header(last, CONTENT_LENGTH))
-            .and_then(|size| size.parse().ok());
+        let size = first("x-linked-size").or(header(last, CONTENT_LENGTH));
         let checksum = first("x-linked-etag").or(header(last, ETAG)).and_then(Checksum::from_etag);
         let lacks = |what| {
             unexpected(url, format!("it does not give the file's {what}, as a model hub would"))
         };
-        Ok(Some((
-            commit.ok_or_else(|| lacks("commit"))?.to_owned(),
-            size.ok_or_else(|| lacks("size"))?,
-            checksum.ok_or_else(|| lacks("checksum"))?,
-        )))
+        let commit = commit.ok_or_else(|| lacks("commit"))?.to_owned();
+        let checksum = checksum.ok_or_else(|| lacks("checksum"))?;
+        // Some mirrors give the length of the answer to `HEAD`, which is 0, or none at all.
+        let size = match size.and_then(|size| size.parse().ok()).filter(|&size| size > 0) {
+            Some(size) => size,
+            None => self.measure(url).await?,
+        };
+        Ok(Some((commit, size, checksum)))
+    }
+
+    /// A file's size, from an answer with its first byte, or else by counting them all.
+    async fn measure(&self, url: &Url) -> Result<u64, Error> {
+        let mut hops = self.ask(Method::GET, url, Some("bytes=0-0"), |_| false).await?;
+        let Some(mut response) = hops.pop() else { return Ok(0) };
+        let total =
+            header(&response, CONTENT_RANGE).and_then(|it| it.rsplit_once('/')?.1.parse().ok());
+        match (response.status(), total) {
+            (StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE, Some(total)) => {
+                return Ok(total);
+            }
+            (StatusCode::OK, _) => {}
+            (StatusCode::PARTIAL_CONTENT, None) => {
+                return Err(unexpected(url, "it does not give the file's size".to_owned()));
+            }
+            _ => return Err(self.refused(url, &response)),
+        }
+        if let Some(length) = response.content_length() {
+            return Ok(length);
+        }
+        let mut size = 0;
+        while let Some(chunk) = within(self.stall_timeout, url, response.chunk()).await? {
+            size += chunk.len() as u64;
+        }
+        Ok(size)
     }
 
     /// A file's bytes from `offset` on, or from its start if the server can't do that.
     pub(crate) async fn get(&self, url: &Url, offset: u64) -> Result<Option<Body>, Error> {
         for offset in [offset, 0] {
-            let Some(response) = self.follow(Method::GET, url, offset, |_| false).await?.pop()
-            else {
-                break;
-            };
+            let range = (offset > 0).then(|| format!("bytes={offset}-"));
+            let mut hops = self.ask(Method::GET, url, range.as_deref(), |_| false).await?;
+            let Some(response) = hops.pop().filter(|last| !lacks_file(last)) else { break };
             let range = header(&response, CONTENT_RANGE).unwrap_or_default();
             let offset = match response.status() {
                 StatusCode::OK => 0,
@@ -113,8 +143,7 @@ impl Hub {
                 StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if offset > 0 => {
                     continue;
                 }
-                StatusCode::NOT_FOUND => break,
-                status => return Err(refusal(url, status)),
+                _ => return Err(self.refused(url, &response)),
             };
             return Ok(Some(Body {
                 offset,
@@ -126,12 +155,45 @@ impl Hub {
         Ok(None)
     }
 
+    /// Like [`follow`](Self::follow), but it waits for a busy hub.
+    async fn ask(
+        &self,
+        method: Method,
+        url: &Url,
+        range: Option<&str>,
+        enough: fn(&Response) -> bool,
+    ) -> Result<Vec<Response>, Error> {
+        if self.is_offline {
+            return Err(Error::Offline { url: shown(url) });
+        }
+        let (mut saved, mut retries) =
+            (self.token.is_none().then(|| self.home.token()).flatten(), 0);
+        loop {
+            let token = self.token.as_deref().or(saved.as_deref());
+            let hops = self.follow(method.clone(), url, token, range, enough).await?;
+            let Some(last) = hops.last() else { return Ok(hops) };
+            // A login that has expired is no reason to withhold a public model.
+            if last.status() == StatusCode::UNAUTHORIZED && saved.take().is_some() {
+                continue;
+            }
+            let Some(pause) = refusal::pause(last, retries) else { return Ok(hops) };
+            drop(hops);
+            tokio::time::sleep(pause).await;
+            retries += 1;
+        }
+    }
+
+    fn refused(&self, url: &Url, response: &Response) -> Error {
+        refusal::error(url, response, self.token.clone().into_iter().chain(self.home.token()))
+    }
+
     /// Every answer on the way to one that is no redirect, or is `enough`.
     async fn follow(
         &self,
         method: Method,
         url: &Url,
-        offset: u64,
+        token: Option<&str>,
+        range: Option<&str>,
         enough: fn(&Response) -> bool,
     ) -> Result<Vec<Response>, Error> {
         let (mut hops, mut next) = (Vec::new(), url.clone());
@@ -140,11 +202,11 @@ impl Hub {
                 .client(url)?
                 .request(method.clone(), next.clone())
                 .header(ACCEPT_ENCODING, "identity");
-            if let Some(token) = self.token.as_ref().filter(|_| next.origin() == url.origin()) {
+            if let Some(token) = token.filter(|_| next.origin() == url.origin()) {
                 request = request.bearer_auth(token);
             }
-            if offset > 0 {
-                request = request.header(RANGE, format!("bytes={offset}-"));
+            if let Some(range) = range {
+                request = request.header(RANGE, range);
             }
             let response = within(self.stall_timeout, url, request.send()).await?;
             if !response.status().is_redirection() || enough(&response) {
@@ -199,17 +261,21 @@ async fn within<T>(
     tokio::time::timeout(limit, work).await.map_err(stalled)?.map_err(|error| broken(url, error))
 }
 
-fn header(response: &Response, name: impl AsHeaderName) -> Option<&str> {
+fn lacks_file(response: &Response) -> bool {
+    response.status() == StatusCode::NOT_FOUND && !refusal::is_about_more_than_the_file(response)
+}
+
+pub(crate) fn header(response: &Response, name: impl AsHeaderName) -> Option<&str> {
     response.headers().get(name)?.to_str().ok()
 }
 
 /// The URL without what may be secret in it.
-fn shown(url: &Url) -> String {
+pub(crate) fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 
 pub(crate) fn network(url: &Url, cause: String) -> Error {
-    Error::Network { url: shown(url), cause }
+    Error::Network { url: shown(url), cause, status: None }
 }
 
 fn unexpected(url: &Url, cause: String) -> Error {
@@ -220,12 +286,4 @@ fn broken(url: &Url, error: reqwest::Error) -> Error {
     let error = error.without_url();
     let causes = iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
     network(url, causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
-}
-
-fn refusal(url: &Url, status: StatusCode) -> Error {
-    match status.as_u16() {
-        status @ (401 | 403) => Error::Denied { url: shown(url), status },
-        408 | 429 | 500.. => network(url, format!("HTTP {status}")),
-        _ => unexpected(url, format!("HTTP {status}")),
-    }
 }

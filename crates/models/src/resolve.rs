@@ -2,16 +2,30 @@
 
 use std::collections::BTreeMap;
 
+use crate::blocking::unblock;
 use crate::bundle::{Bundle, Need, Repo};
 use crate::hub::Hub;
 use crate::manifest::{Entry, Manifest};
-use crate::{Error, shards};
+use crate::{Error, home, shards};
 
 /// An index is read into memory. Those of the largest models have about 10 MB.
 const MAX_INDEX_BYTES: u64 = 64 << 20;
 
+/// Where the hub can't be asked, the cache of Hugging Face's own tools may know the answer.
 pub(crate) async fn resolve(hub: &Hub, repo: &Repo, bundle: &Bundle) -> Result<Manifest, Error> {
-    let mut resolver = Resolver { hub, repo, commit: repo.revision.clone() };
+    let asked =
+        gather(Resolver { hub, repo, commit: repo.revision.clone(), is_local: false }, bundle)
+            .await;
+    match (asked, hub.home.commit(repo)) {
+        (Err(error @ (Error::Offline { .. } | Error::Network { .. })), Some(commit)) => {
+            gather(Resolver { hub, repo, commit, is_local: true }, bundle).await.map_err(|_| error)
+        }
+        (asked, _) => asked,
+    }
+}
+
+async fn gather(mut resolver: Resolver<'_>, bundle: &Bundle) -> Result<Manifest, Error> {
+    let repo = resolver.repo;
     let mut files = BTreeMap::new();
     for wanted in &bundle.wanted {
         let entries = match Manifest::pin(wanted) {
@@ -37,10 +51,15 @@ struct Resolver<'a> {
     repo: &'a Repo,
     /// The revision until the first answer names its commit: a branch may move between requests.
     commit: String,
+    is_local: bool,
 }
 
 impl Resolver<'_> {
     async fn describe(&mut self, name: &str) -> Result<Option<Entry>, Error> {
+        if self.is_local {
+            let (file, name) = (self.hub.home.file(self.repo, &self.commit, name), name.to_owned());
+            return unblock(move || file.map(|file| home::describe(&file, name)).transpose()).await;
+        }
         let url = self.hub.url(self.repo, &self.commit, name)?;
         let Some((commit, size, checksum)) = self.hub.describe(&url).await? else {
             return Ok(None);
@@ -67,6 +86,11 @@ impl Resolver<'_> {
                 "{} is larger than {MAX_INDEX_BYTES} bytes",
                 entry.name
             )));
+        }
+        if let Some(file) =
+            self.hub.home.copy_of(self.repo, &self.commit, entry).filter(|_| self.is_local)
+        {
+            return Ok(fs_err::read(file)?);
         }
         let url = self.hub.url(self.repo, &self.commit, &entry.name)?;
         let mut body =

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use crate::blocking::unblock;
 use crate::bundle::{Bundle, Origin, Repo, validate_name};
 use crate::download::{Transfer, bytes_present};
+use crate::home::{self, Home};
 use crate::hub::Hub;
 use crate::layout::{self, Layout};
 use crate::lock::Lock;
@@ -30,7 +31,8 @@ impl Default for Store {
 
 impl Store {
     /// The user's store: in `NEARSIDE_CACHE`, or else `nearside` in the platform's cache folder.
-    /// It honours `HF_ENDPOINT` and `HF_TOKEN`. An empty variable counts as unset.
+    /// It honours `HF_ENDPOINT`, `HF_TOKEN` and `HF_HUB_OFFLINE`, and reads the token and the cache of
+    /// Hugging Face's own tools. An empty variable counts as unset.
     pub fn from_env() -> Self {
         let named =
             env::var_os("NEARSIDE_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
@@ -39,7 +41,8 @@ impl Store {
             |name| Some(env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
         let mut hub = Hub::default();
         hub.endpoint = variable("HF_ENDPOINT").unwrap_or(hub.endpoint);
-        hub.token = variable("HF_TOKEN");
+        hub.token = variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN"));
+        (hub.is_offline, hub.home) = (home::is_set("HF_HUB_OFFLINE"), Home::from_env());
         Self { root, hub }
     }
 
@@ -65,6 +68,13 @@ impl Store {
     #[must_use]
     pub fn token(mut self, token: impl Into<String>) -> Self {
         self.hub.token = Some(token.into());
+        self
+    }
+
+    /// Takes files from this cache of Hugging Face's own tools, in place of downloading them.
+    #[must_use]
+    pub fn hub_cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.hub.home.cache = Some(folder.into());
         self
     }
 
@@ -136,18 +146,20 @@ impl Store {
         let mut reported: Option<Instant> = None;
         for entry in manifest.entries() {
             let url = self.hub.url(repo, &manifest.commit, &entry.name)?;
-            let transfer =
-                Transfer { hub: &self.hub, repo, url, entry, file: dir.join(&entry.name) };
-            let mut report =
-                |done| progress(Progress { file: &entry.name, done: before + done, total });
-            let throttled = |done| {
+            let (file, copy) =
+                (dir.join(&entry.name), self.hub.home.copy_of(repo, &manifest.commit, entry));
+            let transfer = Transfer { hub: &self.hub, repo, url, entry, file, copy };
+            let mut report = |done, is_waiting| {
+                progress(Progress { file: &entry.name, done: before + done, total, is_waiting })
+            };
+            let throttled = |done, is_waiting| {
                 if reported.is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
                     reported = Some(Instant::now());
-                    report(done);
+                    report(done, is_waiting);
                 }
             };
             transfer.run(throttled).await?;
-            report(entry.size);
+            report(entry.size, false);
             before += entry.size;
         }
         layout::write_record(&layout.manifest(repo, bundle), &manifest)?;
@@ -155,8 +167,8 @@ impl Store {
     }
 
     /// Reads the start of a file on the hub, and keeps nothing. `look` sees 1 MiB, then twice as
-    /// much each time, until it makes something of it. `None` if it never does, or if the source is
-    /// a folder.
+    /// much each time, until it makes something of it. `None` if it never does, or if the file is
+    /// on this device already.
     pub async fn peek<T>(
         &self,
         bundle: &Bundle,
@@ -166,6 +178,10 @@ impl Store {
         bundle.validate()?;
         validate_name(name)?;
         let Origin::Hub(repo) = &bundle.source.0 else { return Ok(None) };
+        let home = &self.hub.home;
+        if home.commit(repo).and_then(|commit| home.file(repo, &commit, name)).is_some() {
+            return Ok(None);
+        }
         let url = self.hub.url(repo, &repo.revision, name)?;
         let mut body = self.hub.get(&url, 0).await?.ok_or_else(|| repo.missing(name))?;
         let (mut bytes, mut wanted) = (Vec::new(), 1 << 20);

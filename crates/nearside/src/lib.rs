@@ -48,6 +48,7 @@
 //! | `system-speech` | The voices of an installed espeak-ng | yes |
 //! | `openai` | Text and speech from OpenAI-compatible servers | yes |
 //! | `structured-output` | The check of answers against schemas, which tools, response schemas and `extract` need | yes |
+//! | `markdown` | Markdown as plain text, for speech | yes |
 //! | `playback` | The device's audio output | yes |
 //! | `keyring` | Keys from the operating system's keychain | yes |
 //! | `llama-cpp` | llama.cpp as the backend of `local-text`; needs cmake and libclang | no |
@@ -57,6 +58,8 @@
 mod config;
 pub mod files;
 pub mod host;
+#[cfg(feature = "markdown")]
+pub mod markdown;
 
 pub use nearside_contracts as contracts;
 pub use nearside_engine::{

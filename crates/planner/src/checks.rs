@@ -1,6 +1,6 @@
 //! The checks that a provider must pass, in the order in which their failures are reported.
 
-use nearside_contracts::InteractionMode;
+use nearside_contracts::{InteractionMode, RequirementLevel};
 
 use crate::assessment::Assessment;
 use crate::media::media_type_satisfies;
@@ -34,6 +34,9 @@ impl<'a> Assessment<'a> {
             with_task(Self::check_voice),
         ];
         about_the_task.into_iter().flatten().for_each(&mut raise);
+        if declared.has_task {
+            self.check_controls().for_each(&mut raise);
+        }
         self.terms
             .limits
             .breaches(declared, on_device_voice)
@@ -91,6 +94,18 @@ impl<'a> Assessment<'a> {
 
     fn check_voice(&self) -> Option<Objection<'a>> {
         self.judge(self.survey.fitting, Objection::Voice(self.terms.required_voice()?))
+    }
+
+    fn check_controls(&self) -> impl Iterator<Item = Objection<'a>> {
+        let controls = self.terms.task.controls.iter().flatten();
+        let required = controls.filter(|control| control.requirement == RequirementLevel::Required);
+        required.filter_map(|control| match self.offer.control_range(control.id) {
+            None => Some(Objection::NoControl(control)),
+            Some(range) if (range.min.get()..=range.max.get()).contains(&control.value.get()) => {
+                None
+            }
+            Some(range) => Some(Objection::ControlRange(control, range)),
+        })
     }
 
     fn judge(&self, voices: Prospect, if_missing: Objection<'a>) -> Option<Objection<'a>> {

@@ -1,8 +1,8 @@
 //! What a descriptor says about one kind of task.
 
 use nearside_contracts::{
-    CancelSemantics, InteractionMode, NonEmptyString, OutputDelivery, ProviderDescriptor,
-    ProviderTaskCapability, ProviderType, TaskInputKind, TaskKind,
+    CancelSemantics, ControlRange, InteractionMode, NonEmptyString, OutputDelivery,
+    ProviderDescriptor, ProviderTaskCapability, ProviderType, TaskInputKind, TaskKind,
 };
 
 /// A descriptor, read for one kind of task.
@@ -81,6 +81,10 @@ impl<'a> Declared<'a> {
             .filter(move |output| output.delivery == mode)
             .flat_map(|output| output.media_types.iter().flatten())
             .map(|media_type| &**media_type)
+    }
+
+    pub(crate) fn control_ranges(&self) -> &'a [ControlRange] {
+        self.entry.and_then(|entry| entry.control_ranges.as_deref()).unwrap_or_default()
     }
 
     pub(crate) fn locales(&self) -> Option<&'a [NonEmptyString]> {

@@ -1,8 +1,8 @@
 //! The causes for which a provider is turned away.
 
 use nearside_contracts::{
-    DeliveryRequirement, LocaleRequirement, ModelProfile, RejectionCode, TaskInputKind,
-    VoiceRequirement,
+    ControlRange, ControlRequirement, DeliveryRequirement, LocaleRequirement, ModelProfile,
+    RejectionCode, TaskInputKind, VoiceRequirement,
 };
 
 use crate::privacy::Breach;
@@ -23,6 +23,8 @@ pub(crate) enum Objection<'a> {
     Format(&'a DeliveryRequirement),
     Locale(&'a LocaleRequirement),
     Voice(&'a VoiceRequirement),
+    NoControl(&'a ControlRequirement),
+    ControlRange(&'a ControlRequirement, &'a ControlRange),
     /// Every voice that would do needs the network.
     VoicesBarred(Breach),
     VoicesUnprepared,
@@ -47,6 +49,8 @@ impl Objection<'_> {
             Self::Format(_) => RejectionCode::OutputFormatNotSupported,
             Self::Locale(_) => RejectionCode::LocaleNotSupported,
             Self::Voice(_) => RejectionCode::VoiceNotAvailable,
+            Self::NoControl(_) => RejectionCode::SpeechControlUnsupported,
+            Self::ControlRange(..) => RejectionCode::SpeechControlOutOfRange,
             Self::VoicesBarred(breach) | Self::Limit(breach) => match breach {
                 Breach::LocalRequired | Breach::CloudPrivacyRequired => {
                     RejectionCode::PrivacyConstraint

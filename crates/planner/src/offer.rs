@@ -1,8 +1,8 @@
 //! What a provider offers for one kind of task at this moment.
 
 use nearside_contracts::{
-    InteractionMode, NonEmptyString, ProviderDescriptor, ProviderDynamicCapabilities,
-    ProviderReadiness, ProviderTaskAvailability, ProviderVoice,
+    ControlId, ControlRange, InteractionMode, NonEmptyString, ProviderDescriptor,
+    ProviderDynamicCapabilities, ProviderReadiness, ProviderTaskAvailability, ProviderVoice,
 };
 
 use crate::declared::Declared;
@@ -94,6 +94,11 @@ impl<'a> Offer<'a> {
     /// The voices for the task. `None` means that the provider cannot list them.
     pub fn voices(&self) -> Option<&'a [ProviderVoice]> {
         self.task?.voices.as_deref()
+    }
+
+    /// The values that it takes for a speech control, or `None` if it lacks the control.
+    pub fn control_range(&self, id: ControlId) -> Option<&'a ControlRange> {
+        self.declared.control_ranges().iter().find(|range| range.id == id)
     }
 
     /// The locales for the task, which count only where the voices are unknown.

@@ -6,6 +6,7 @@ use nearside_contracts::{
 };
 
 use crate::declared::Declared;
+use crate::policy::Origins;
 use crate::privacy::Limits;
 use crate::standing::Standing;
 use crate::terms::{Terms, binds_voice};
@@ -49,6 +50,7 @@ pub struct Query {
     pub preferences: Preferences,
     /// The providers to choose from. A request only names a profile, so this is left for the caller to set.
     pub profile: Option<ModelProfile>,
+    pub(crate) origins: Origins,
 }
 
 impl Query {
@@ -60,6 +62,7 @@ impl Query {
             constraints: RouteConstraints::new(),
             preferences: Preferences::new(),
             profile: None,
+            origins: Origins::default(),
         }
     }
 
@@ -95,12 +98,14 @@ impl Query {
     }
 
     fn terms(&self) -> Terms<'_> {
-        Terms::new(
+        let mut terms = Terms::new(
             &self.task,
             self.mode,
             &self.constraints,
             &self.preferences,
             self.profile.as_ref(),
-        )
+        );
+        terms.origins = self.origins;
+        terms
     }
 }

@@ -1,9 +1,10 @@
 //! From a request to the question that the planner answers.
 
 use nearside_contracts::{
-    DeliveryRequirement, InteractionMode, LocaleMatch, LocaleRequirement, NonEmptyString,
-    OutputDelivery, PrepareRequest, RequirementLevel, RouteTask, SpeechDelivery, SpeechRequest,
-    TaskInputKind, TaskKind, TaskRequest, VoiceRequirement, non_empty,
+    ControlId, ControlRequirement, DeliveryRequirement, InteractionMode, LocaleMatch,
+    LocaleRequirement, NonEmptyString, NonNegative, OutputDelivery, PrepareRequest,
+    RelativeControl, RequirementLevel, RouteTask, SpeechDelivery, SpeechRequest, TaskInputKind,
+    TaskKind, TaskRequest, VoiceRequirement, non_empty,
 };
 
 use crate::query::Query;
@@ -83,5 +84,36 @@ fn speech_task(kind: NonEmptyString, request: &SpeechRequest) -> RouteTask {
         SpeechDelivery::Playback(_) => DeliveryRequirement::new(OutputDelivery::Playback),
         _ => DeliveryRequirement::new(OutputDelivery::Playback),
     });
+    task.controls = Some(controls(request)).filter(|all| !all.is_empty());
     task
+}
+
+fn controls(request: &SpeechRequest) -> Vec<ControlRequirement> {
+    let (voice, relative) =
+        (request.speech.controls.as_ref(), |it: &RelativeControl| (it.value.get(), it.requirement));
+    let playback = if let SpeechDelivery::Playback(it) = &request.delivery {
+        it.playback.as_ref()
+    } else {
+        None
+    };
+    let asked = [
+        (
+            ControlId::SpeechSpeakingRate,
+            voice.and_then(|it| it.speaking_rate.as_ref()).map(relative),
+        ),
+        (ControlId::SpeechPitch, voice.and_then(|it| it.pitch.as_ref()).map(relative)),
+        (
+            ControlId::PlaybackVolume,
+            playback.and_then(|it| it.volume.as_ref()).map(|it| (it.value.get(), it.requirement)),
+        ),
+    ];
+    let requirement = |(id, asked): (_, Option<(f64, Option<_>)>)| {
+        let (value, level) = asked?;
+        Some(ControlRequirement::new(
+            id,
+            NonNegative::saturating(value),
+            level.unwrap_or(RequirementLevel::Preferred),
+        ))
+    };
+    asked.into_iter().filter_map(requirement).collect()
 }

@@ -8,6 +8,7 @@ use nearside_contracts::{
     RouteTask, VoiceRequirement,
 };
 
+use crate::policy::Origins;
 use crate::privacy::Limits;
 
 #[derive(Debug)]
@@ -15,6 +16,7 @@ pub(crate) struct Terms<'a> {
     pub(crate) task: &'a RouteTask,
     pub(crate) mode: InteractionMode,
     pub(crate) limits: Limits,
+    pub(crate) origins: Origins,
     pub(crate) goal: OptimizeFor,
     pub(crate) timeout_ms: Option<NonZeroU64>,
     pub(crate) profile: Option<&'a ModelProfile>,
@@ -39,6 +41,7 @@ impl<'a> Terms<'a> {
             task,
             mode,
             limits: Limits::new(constraints),
+            origins: Origins::default(),
             goal: preferences.optimize_for.unwrap_or(OptimizeFor::Balanced),
             timeout_ms: constraints.timeout_ms,
             profile,

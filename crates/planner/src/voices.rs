@@ -2,6 +2,7 @@
 
 use nearside_contracts::{OptimizeFor, Privacy, ProviderVoice};
 
+use crate::kinship::{Kinship, Place};
 use crate::locale::{Likeness, Tag, tags_of};
 use crate::offer::{Offer, is_unprepared};
 use crate::privacy::on_device;
@@ -34,6 +35,7 @@ pub(crate) struct Merit {
     has_gender: bool,
     prepared: bool,
     same_tag: bool,
+    kinship: Kinship,
     pub(crate) on_device: bool,
 }
 
@@ -71,8 +73,11 @@ impl<'a> Survey<'a> {
 
     fn of_voices(terms: &Terms<'_>, offer: &Offer<'_>, voices: &'a [ProviderVoice]) -> Self {
         let declared = &offer.declared;
-        let locale =
-            terms.task.locale.as_ref().map(|locale| (Tag::new(&locale.tag), locale.match_));
+        let locale = terms
+            .task
+            .locale
+            .as_ref()
+            .map(|locale| (Tag::new(&locale.tag), Place::of(&locale.tag), locale.match_));
         let asked = terms.task.voice.as_ref();
         let id = asked
             .filter(|asked| asked.provider_id.as_ref() == Some(declared.id()))
@@ -86,13 +91,17 @@ impl<'a> Survey<'a> {
 
         let mut survey = Self::default();
         for voice in voices {
-            let mut same_tag = false;
-            if let Some((tag, rule)) = locale {
+            let (mut same_tag, mut kinship) = (false, Kinship::default());
+            if let Some((tag, place, rule)) = locale {
                 let likeness = tag.best_likeness(tags_of(voice));
                 if !likeness.satisfies(rule) {
                     continue;
                 }
                 same_tag = likeness == Likeness::Same;
+                if !same_tag {
+                    let kin = tags_of(voice).filter(|it| tag.likeness(it) != Likeness::Unrelated);
+                    kinship = kin.map(|it| place.kinship(Place::of(it))).max().unwrap_or_default();
+                }
             }
             let on_device = on_device(declared, voice);
             let merit = Merit {
@@ -101,6 +110,7 @@ impl<'a> Survey<'a> {
                 has_gender: gender.is_some() && voice.gender == gender,
                 prepared: !is_unprepared(voice.readiness),
                 same_tag,
+                kinship,
                 on_device,
             };
             let prospect = if network_barred && !on_device {

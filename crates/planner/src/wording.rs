@@ -10,6 +10,7 @@ use nearside_contracts::{
 use crate::assessment::Assessment;
 use crate::locale::{self, tags_of};
 use crate::objection::Objection;
+use crate::policy::{Origin, Origins};
 use crate::privacy::Breach;
 
 /// A catalog can hold hundreds of locales or voices. A message names this many.
@@ -69,18 +70,29 @@ impl Assessment<'_> {
             Objection::Format(delivery) => self.write_format(out, delivery),
             Objection::Locale(locale) => self.write_locale(out, locale),
             Objection::Voice(voice) => self.write_voice(out, voice),
+            Objection::NoControl(control) => {
+                write!(out, "cannot set `{}`, which the request requires", control.id)
+            }
+            Objection::ControlRange(control, range) => {
+                let (min, max, value) = (range.min.get(), range.max.get(), control.value.get());
+                write!(
+                    out,
+                    "sets `{}` from {min} to {max}, and the request requires {value}",
+                    control.id
+                )
+            }
             Objection::VoicesBarred(breach) => {
                 write!(
                     out,
                     "has no voice for this request that stays on the device, and {}",
-                    limit(breach)
+                    self.limit(breach)
                 )
             }
             Objection::VoicesUnprepared => {
                 write!(out, "has a voice for this request, but it is not prepared; {PREPARE_FIRST}")
             }
             Objection::Limit(breach) => {
-                write!(out, "{}, and {}", self.whereabouts(breach), limit(breach))
+                write!(out, "{}, and {}", self.whereabouts(breach), self.limit(breach))
             }
             Objection::Unprepared if offer.readiness() == ProviderReadiness::Preparing => {
                 because(out, "is still being prepared", offer.reason())
@@ -95,6 +107,26 @@ impl Assessment<'_> {
             },
             Objection::Unavailable => because(out, "is unavailable", offer.reason()),
         }
+    }
+
+    /// The limit that is broken, and who set it.
+    fn limit(&self, breach: Breach) -> String {
+        let Origins { privacy, cloud } = self.terms.origins;
+        let (origin, setting) = match breach {
+            Breach::LocalRequired => (privacy, "privacy: local_required"),
+            Breach::CloudPrivacyRequired => (privacy, "privacy: cloud_required"),
+            Breach::CloudForbidden => (cloud, "cloud: forbidden"),
+            Breach::CloudRequired => (cloud, "cloud: required"),
+            Breach::Offline => return "the host is offline".to_owned(),
+        };
+        let remedy = match origin {
+            Origin::Request if breach == Breach::LocalRequired => {
+                "; `local_preferred` would allow it"
+            }
+            Origin::Request | Origin::Floor => "",
+            Origin::Default => "; a request may say otherwise",
+        };
+        [origin.subject(), " has `", setting, "`", remedy].concat()
     }
 
     fn write_format(&self, out: &mut String, delivery: &DeliveryRequirement) -> fmt::Result {
@@ -170,18 +202,6 @@ impl Assessment<'_> {
                 }
             }
         }
-    }
-}
-
-fn limit(breach: Breach) -> &'static str {
-    match breach {
-        Breach::LocalRequired => {
-            "the request has `privacy: local_required`; `local_preferred` would allow it"
-        }
-        Breach::CloudPrivacyRequired => "the request has `privacy: cloud_required`",
-        Breach::CloudForbidden => "the request has `cloud: forbidden`",
-        Breach::CloudRequired => "the request has `cloud: required`",
-        Breach::Offline => "the host is offline",
     }
 }
 

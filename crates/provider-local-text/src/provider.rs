@@ -166,8 +166,14 @@ impl Provider for LocalText {
         let progress = preparation.progress();
         let mut downloaded = Ok(());
         if preparation.may_download() {
-            downloaded =
-                self.runtime.download(|now| progress.downloading(now.done, Some(now.total))).await;
+            let report = |now: nearside_models::Progress<'_>| {
+                if now.is_waiting {
+                    progress.waiting(now.done, Some(now.total));
+                } else {
+                    progress.downloading(now.done, Some(now.total));
+                }
+            };
+            downloaded = self.runtime.download(report).await;
         }
         // Once the stand-in is loaded, no request waits for the download to fail again.
         if downloaded.is_ok() || self.runtime.stand_in(false).await.is_some() {

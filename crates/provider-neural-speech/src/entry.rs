@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nearside_audio::{is_silent, pause, sentences};
-use nearside_engine::contracts::{ProviderReadiness, ProviderVoice};
+use nearside_audio::{Legible, is_silent, pause, sentences};
+use nearside_engine::contracts::{ControlId, ProviderReadiness, ProviderVoice};
 use nearside_engine::provider::{Attempt, Preparation};
 use nearside_engine::{Audio, AudioFormat};
 
@@ -12,7 +12,7 @@ use crate::english::DateOrder;
 use crate::error::Fault;
 use crate::lazy::unblock;
 use crate::model::{Loaded, Model};
-use crate::pronounce::Pronouncer;
+use crate::pronounce::{Pronouncer, screen};
 use crate::settings::Settings;
 
 /// The longest piece of text that is spoken in one go. It bounds the wait for the first sound.
@@ -55,22 +55,33 @@ impl Entry {
         self.vet(&self.load().await?.settings).await
     }
 
-    /// Hands `text` to the attempt as sound, a sentence at a time.
-    pub(crate) async fn speak(&self, text: &str, attempt: &Attempt) -> Result<(), Fault> {
+    /// Hands `text` to the attempt as sound, a sentence at a time. Returns what a listener should know.
+    pub(crate) async fn speak(
+        &self,
+        text: &str,
+        attempt: &Attempt,
+    ) -> Result<Option<String>, Fault> {
         let loaded = self.load().await?;
         let speaker = loaded.settings.speaker(self.speaker.as_deref())?;
-        let format = AudioFormat::mono(loaded.settings.sample_rate());
+        let Legible { text, warning, .. } = screen(&loaded.settings, text)?;
+        // The model has no input for pitch. So its samples are declared at a higher rate, as if a tape
+        // ran faster, and it speaks that much more slowly to keep the pace.
+        let [rate, pitch] = [ControlId::SpeechSpeakingRate, ControlId::SpeechPitch]
+            .map(|id| attempt.control(id).unwrap_or(1.0));
+        let format =
+            AudioFormat::mono((f64::from(loaded.settings.sample_rate()) * pitch).round() as u32);
+        let mut inference = loaded.settings.inference;
+        inference.length_scale *= (pitch / rate) as f32;
         let locale = attempt.speech().map_or("", |speech| &speech.locale);
         let dates =
             DateOrder::of(if locale.contains(['-', '_']) { locale } else { &self.listing.locale });
         let stop = StopOnDrop::default();
         let mut spoke = false;
-        for sentence in sentences(text, MAX_CHARS).filter(|sentence| !is_silent(sentence)) {
+        for sentence in sentences(&text, MAX_CHARS).filter(|sentence| !is_silent(sentence)) {
             let symbols = self.pronouncer.pronounce(&loaded.settings, sentence, dates).await?;
             for piece in sentences(&symbols, MAX_PHONEMES) {
                 let ids = loaded.settings.ids(piece);
                 let (loaded, stop) = (Arc::clone(&loaded), Arc::clone(&stop.0));
-                let inference = loaded.settings.inference;
                 let mut samples =
                     unblock(move || loaded.network.speak(ids, speaker, inference, &stop)).await?;
                 // The gap travels with its sentence, so that the next one is made while both play.
@@ -84,7 +95,7 @@ impl Entry {
         if !spoke {
             attempt.audio(pause(format)).await;
         }
-        Ok(())
+        Ok(warning)
     }
 
     async fn vet(&self, settings: &Settings) -> Result<(), Fault> {

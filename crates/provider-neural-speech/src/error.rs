@@ -26,6 +26,8 @@ pub(crate) enum Fault {
     NotDownloaded,
     #[error("it can't pronounce a part of the text")]
     Unpronounceable,
+    #[error("{0}")]
+    Illegible(String),
     #[error("its model failed: {0}")]
     Inference(String),
     #[error(transparent)]
@@ -42,7 +44,7 @@ impl Fault {
     pub(crate) fn into_error(self, voice: &str) -> ProviderError {
         let message = self.describe(voice);
         match self {
-            Self::Unpronounceable => ProviderError::mismatch(message),
+            Self::Unpronounceable | Self::Illegible(_) => ProviderError::mismatch(message),
             Self::Inference(_) => ProviderError::internal(message),
             Self::Store(error) => {
                 ProviderError::unavailable(message).with_retryable(error.is_retryable())

@@ -72,9 +72,11 @@ impl Model {
             let bundle = Bundle::new(self.files.bundle.source().clone()).file(&name);
             vet(Settings::read(&self.store.fetch(&bundle, |_| ()).await?.path(&name))?).await?;
         }
-        self.store
-            .fetch(&self.files.bundle, |p| progress.downloading(p.done, Some(p.total)))
-            .await?;
+        let report = |now: nearside_models::Progress<'_>| {
+            let report = if now.is_waiting { Progress::waiting } else { Progress::downloading };
+            report(progress, now.done, Some(now.total));
+        };
+        self.store.fetch(&self.files.bundle, report).await?;
         Ok(())
     }
 

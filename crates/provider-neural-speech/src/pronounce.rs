@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nearside_audio::{Espeak, is_silent};
+use nearside_audio::{
+    Espeak, Legible, Reading, is_silent, legible, legible_in_latin, legible_to_espeak,
+};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::english::{Accent, DateOrder, English};
@@ -63,7 +65,7 @@ impl Pronouncer {
                 unblock(move || Ok(english.phonemes(&sentence, dates))).await?
             }
             Phonemes::Espeak(voice) => self.through_espeak(voice, sentence).await?.nfd().collect(),
-            Phonemes::Letters => letters(settings, sentence)?,
+            Phonemes::Letters => letters(sentence).collect(),
         };
         if !symbols.contains(|c: char| c.is_alphanumeric() && settings.knows(c)) {
             let has_words = sentence.contains(char::is_alphanumeric);
@@ -85,6 +87,12 @@ impl Pronouncer {
 
     /// The program prints no punctuation, so it gets a clause at a time and the marks are put back.
     async fn through_espeak(&self, voice: &str, sentence: &str) -> Result<String, Fault> {
+        // Since version 1.51, `cmn` reads its own pinyin as English. Older ones lack the other voice.
+        if voice == "cmn"
+            && let Ok(spoken) = Box::pin(self.through_espeak("cmn-latn-pinyin", sentence)).await
+        {
+            return Ok(spoken);
+        }
         let mut spoken = Vec::new();
         for (clause, mark) in clauses(sentence) {
             let phonemes = self.espeak.phonemes(voice, clause).await;
@@ -128,13 +136,33 @@ fn pause(mark: char) -> Option<char> {
     }
 }
 
-/// For a voice that reads letters. It would skip a digit or a foreign letter, so those are refused.
-fn letters(settings: &Settings, sentence: &str) -> Result<String, Fault> {
-    let letters: String = sentence.to_lowercase().replace(char::is_whitespace, " ").nfd().collect();
-    if letters.contains(|c: char| c.is_alphanumeric() && !settings.knows(c)) {
-        return Err(Fault::Unpronounceable);
-    }
-    Ok(letters)
+/// The text without a few letters that the voice can't read, or an error if there are many.
+pub(crate) fn screen<'a>(settings: &Settings, text: &'a str) -> Result<Legible<'a>, Fault> {
+    let reading = |letter: char| {
+        if letters(letter.encode_utf8(&mut [0; 4]))
+            .all(|it| !it.is_alphanumeric() || settings.knows(it))
+        {
+            Reading::Read
+        } else if letter.is_numeric() {
+            Reading::Essential
+        } else {
+            Reading::Foreign
+        }
+    };
+    let legible = match settings.phonemes()? {
+        Phonemes::Dictionary(_) => legible_in_latin(text),
+        Phonemes::Espeak(voice) => legible_to_espeak(text, voice),
+        Phonemes::Letters => legible(text, reading),
+    };
+    legible.map_err(|error| Fault::Illegible(error.to_string()))
+}
+
+/// The symbols of a voice that reads letters.
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars()
+        .flat_map(char::to_lowercase)
+        .map(|it| if it.is_whitespace() { ' ' } else { it })
+        .nfd()
 }
 
 #[cfg(test)]

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use nearside_engine::contracts::{
-    NonEmptyString, ProviderDynamicCapabilities, ProviderReadiness, ProviderTaskAvailability,
-    ProviderType, ProviderVoice, non_empty,
+    ControlId, NonEmptyString, ProviderDynamicCapabilities, ProviderReadiness,
+    ProviderTaskAvailability, ProviderType, ProviderVoice, WarningCode, non_empty,
 };
 use nearside_engine::provider::{
     Attempt, Check, Completion, Declaration, Download, Preparation, Provider, ProviderError,
@@ -63,6 +63,8 @@ impl fmt::Debug for NeuralSpeech {
 impl Provider for NeuralSpeech {
     fn declare(&self) -> Declaration {
         Declaration::speech(&self.id, ProviderType::Local)
+            .control(ControlId::SpeechSpeakingRate, 0.5..=2.0)
+            .control(ControlId::SpeechPitch, 0.7..=1.5)
             .preparable()
             .auto_download(self.auto_download)
     }
@@ -96,8 +98,14 @@ impl Provider for NeuralSpeech {
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
         let speech = attempt.speech().ok_or_else(|| ProviderError::mismatch("it only speaks"))?;
         let entry = self.entry(attempt.voice())?;
-        entry.speak(&speech.text, attempt).await.map_err(|fault| fault.into_error(&entry.id))?;
-        Ok(Completion::default().with_model(entry.model.files.name()))
+        let warning = entry
+            .speak(&speech.text, attempt)
+            .await
+            .map_err(|fault| fault.into_error(&entry.id))?;
+        let completion = Completion::default().with_model(entry.model.files.name());
+        Ok(warning
+            .into_iter()
+            .fold(completion, |it, warning| it.with_warning(WarningCode::UnreadText, warning)))
     }
 
     async fn download(&self, target: &Target) -> Option<Download> {

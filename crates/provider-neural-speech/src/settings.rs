@@ -17,6 +17,9 @@ pub(crate) struct Settings {
     pub(crate) inference: Inference,
     phoneme_type: Option<String>,
     phoneme_id_map: HashMap<String, Vec<i32>>,
+    /// The runs of phonemes that were one symbol in training. Newer voices have ids for diphthongs
+    /// whether or not they were trained with them.
+    vowel_clusters: Option<Vec<Vec<String>>>,
     #[serde(default)]
     num_speakers: u16,
     #[serde(default)]
@@ -139,20 +142,40 @@ impl Settings {
 
     /// The model's input, `^ _ (phoneme _)* $`. As in training, marks that it lacks are left out.
     pub(crate) fn ids(&self, phonemes: &str) -> Vec<i32> {
-        /// Some voices have one symbol for a diphthong or triphthong.
-        const LONGEST_SYMBOL: usize = 4;
         let id = |symbol: &str| self.phoneme_id_map.get(symbol).map_or(&[][..], Vec::as_slice);
+        let clusters = self.vowel_clusters.iter().flatten().map(|phonemes| phonemes.concat());
+        let clusters: Vec<_> = clusters.filter(|it| !it.is_empty() && !id(it).is_empty()).collect();
         let mut ids = [id("^"), id("_")].concat();
         let mut rest = phonemes;
         while let Some(first) = rest.chars().next() {
-            let starts = rest.char_indices().map(|(at, c)| &rest[..at + c.len_utf8()]);
-            let symbol = starts.take(LONGEST_SYMBOL).filter(|start| !id(start).is_empty()).last();
-            if let Some(symbol) = symbol.filter(|symbol| !matches!(*symbol, "^" | "_" | "$")) {
+            let cluster = clusters.iter().filter(|it| rest.starts_with(*it)).map(String::len).max();
+            let symbol;
+            (symbol, rest) = rest.split_at(cluster.unwrap_or(first.len_utf8()));
+            if !id(symbol).is_empty() && !matches!(symbol, "^" | "_" | "$") {
                 ids.extend(id(symbol).iter().chain(id("_")));
             }
-            rest = &rest[symbol.map_or(first.len_utf8(), str::len)..];
         }
         ids.extend(id("$"));
         ids
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Settings;
+
+    #[test]
+    fn a_diphthong_is_one_symbol_only_where_it_was_in_training() {
+        let ids = |clusters| {
+            let map = json!({"^": [1], "_": [0], "$": [2], "a": [3], "ɪ": [4], "ʊ": [5], "aɪ": [6], "aʊ": [7]});
+            let settings = json!({"audio": {"sample_rate": 22_050}, "phoneme_id_map": map, "vowel_clusters": clusters});
+            let ids = serde_json::from_value::<Settings>(settings).unwrap().ids("aɪ?aʊ");
+            ids.into_iter().filter(|&id| id > 2).collect::<Vec<_>>()
+        };
+        assert_eq!(ids(json!(null)), [3, 4, 3, 5]);
+        assert_eq!(ids(json!([["a", "ɪ"]])), [6, 3, 5]);
+        assert_eq!(ids(json!([["a", "ɪ"], ["a", "ʊ"], ["ʊ", "a"], []])), [6, 7]);
     }
 }

@@ -4,15 +4,18 @@ use std::collections::HashSet;
 use std::fmt;
 use std::time::Duration;
 
-use nearside_contracts::{ProviderPrice, ProviderTransport, ProviderType, ProviderVoice};
+use nearside_contracts::{
+    ControlId, JsonObject, ProviderPrice, ProviderTransport, ProviderType, ProviderVoice,
+};
 use nearside_engine::provider::Declaration;
 use nearside_planner::locale;
 
 use crate::chat::Chat;
-use crate::http::{BaseUrl, Server};
+use crate::http::{BaseUrl, Body, Headers, Manners, Server};
+use crate::limits::IDLE_WAIT;
 use crate::provider::{OpenAi, Task};
 use crate::setup_error::{Setting, SetupError};
-use crate::speech;
+use crate::speech::{self, InputLimit};
 
 /// The settings of an [`OpenAi`] provider. Start with [`OpenAi::builder`].
 #[derive(Clone)]
@@ -26,6 +29,13 @@ pub struct OpenAiBuilder {
     tools: bool,
     structured_output: bool,
     timeout: Option<Duration>,
+    idle_timeout: Duration,
+    starts_in_reasoning: bool,
+    /// One with no value is secret.
+    headers: Vec<(String, Option<String>)>,
+    body: JsonObject,
+    omitted: Vec<String>,
+    input_limit: InputLimit,
     price: Option<ProviderPrice>,
     voices: Option<Vec<ProviderVoice>>,
 }
@@ -49,6 +59,12 @@ impl OpenAi {
             tools: true,
             structured_output: true,
             timeout: None,
+            idle_timeout: IDLE_WAIT,
+            starts_in_reasoning: false,
+            headers: Vec::new(),
+            body: JsonObject::new(),
+            omitted: Vec::new(),
+            input_limit: InputLimit::default(),
             price: None,
             voices: None,
         }
@@ -85,6 +101,53 @@ impl OpenAiBuilder {
         Self { timeout: Some(timeout), ..self }
     }
 
+    /// Limits how long an answer may stand still. The default is ten minutes. It also limits the wait
+    /// for the first output, where no [`timeout`](Self::timeout) does.
+    pub fn idle_timeout(self, idle_timeout: Duration) -> Self {
+        Self { idle_timeout, ..self }
+    }
+
+    /// Says that the model's template opens its `<think>` block, so that everything up to `</think>`
+    /// is held back. Without this, a stream shows that reasoning, and then takes it back.
+    pub fn starts_in_reasoning(self, starts_in_reasoning: bool) -> Self {
+        Self { starts_in_reasoning, ..self }
+    }
+
+    /// Adds a header to every request. For a key, use [`secret_header`](Self::secret_header).
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), Some(value.into())));
+        self
+    }
+
+    /// Adds a header whose value is looked up as a key is, under `PROVIDER/NAME`. A request whose auth
+    /// context lacks it is not sent.
+    pub fn secret_header(mut self, name: impl Into<String>) -> Self {
+        self.headers.push((name.into(), None));
+        self
+    }
+
+    /// Adds a field to the body of each request that does not set it itself.
+    pub fn body_field(
+        mut self,
+        name: impl Into<String>,
+        value: impl Into<serde_json::Value>,
+    ) -> Self {
+        self.body.insert(name.into(), value.into());
+        self
+    }
+
+    /// Leaves out a field that the server refuses: `max_tokens`, `seed`, `speed`, `stop`,
+    /// `stream_options`, `temperature` or `top_p`. Stop sequences are then applied here.
+    pub fn omit(mut self, field: impl Into<String>) -> Self {
+        self.omitted.push(field.into());
+        self
+    }
+
+    /// Sets how much text one request for speech may hold. The default is 4,096 characters.
+    pub fn input_limit(self, input_limit: InputLimit) -> Self {
+        Self { input_limit, ..self }
+    }
+
     /// Sets the price of a million tokens, for ranking by cost.
     pub fn price(self, price: ProviderPrice) -> Self {
         Self { price: Some(price), ..self }
@@ -106,6 +169,18 @@ impl OpenAiBuilder {
         require(self.timeout != Some(Duration::ZERO), Setting::Timeout, || {
             "is zero, so every attempt would fail; leave it out for no limit".into()
         })?;
+        require(!self.idle_timeout.is_zero(), Setting::IdleTimeout, || {
+            "is zero, so every attempt would fail".into()
+        })?;
+        require(self.input_limit.size() >= InputLimit::LEAST, Setting::InputLimit, || {
+            format!("must be at least {}", InputLimit::LEAST)
+        })?;
+        let manners = Manners {
+            headers: Headers::new(self.headers)?,
+            body: Body::new(self.body, self.omitted)?,
+            idle_wait: self.idle_timeout,
+            first_wait: self.idle_timeout.max(self.timeout.unwrap_or_default()),
+        };
         let base_url = BaseUrl::parse(&self.base_url)?;
         require(
             self.placement != ProviderType::Local || base_url.is_loopback(),
@@ -125,12 +200,17 @@ impl OpenAiBuilder {
                     it.supports.tools = self.tools;
                     it.supports.structured_output = self.structured_output;
                 });
-                (declaration, Task::Text(Chat::default()))
+                (declaration, Task::Text(Chat::new(self.starts_in_reasoning)))
             }
-            Some(voices) => (
-                Declaration::speech(self.id, self.placement).media_types(speech::media_types()),
-                Task::Speech(catalog(voices, self.placement)?),
-            ),
+            Some(voices) => {
+                let mut declaration =
+                    Declaration::speech(self.id, self.placement).media_types(speech::media_types());
+                if !manners.body.omits("speed") {
+                    declaration =
+                        declaration.control(ControlId::SpeechSpeakingRate, speech::SPEEDS);
+                }
+                (declaration, Task::Speech(catalog(voices, self.placement)?, self.input_limit))
+            }
         };
         let mut declaration =
             declaration.model(model).requires_key(self.requires_key).edit(|descriptor| {
@@ -139,7 +219,10 @@ impl OpenAiBuilder {
         if let Some(timeout) = self.timeout {
             declaration = declaration.timeout(timeout);
         }
-        Ok(OpenAi::new(declaration, Server::new(base_url, self.placement, model), task))
+        declaration =
+            manners.headers.secret_names().fold(declaration, Declaration::requires_secret);
+        declaration = base_url.service().into_iter().fold(declaration, Declaration::service);
+        Ok(OpenAi::new(declaration, Server::new(base_url, self.placement, model, manners), task))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Whether a server answers, and whether a local one really does its work on this device.
 
+use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use nearside_contracts::ProviderType;
+use nearside_contracts::{ErrorClass, ProviderType};
 use nearside_engine::provider::{Check, ProviderError};
 use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
@@ -72,11 +73,19 @@ impl Checker {
     }
 
     async fn ask(&self, server: &Server, check: &Check) -> Result<Access, String> {
+        let mut named = HashMap::new();
+        for name in server.manners.headers.secret_names() {
+            named.insert(name, check.named_secret(name).await);
+        }
         // A key that can't be sent is for the attempt to report.
-        let session = server.session(check.secret().await).or_else(|_| server.session(None));
+        let session = server.session(check.secret().await, |name| named.get(name)?.cloned());
+        let session = session.or_else(|_| server.session(None, |_| None));
         let session = session.map_err(|error| error.to_string())?;
         let questions = async {
             self.ask_for_models(&session, check).await?;
+            if check.is_live() && session.has_key() && server.base_url.may_be_openrouter() {
+                ask_about_key(&session).await?;
+            }
             if server.placement == ProviderType::Local {
                 ask_ollama(&session).await
             } else {
@@ -101,6 +110,11 @@ impl Checker {
     ) -> Result<(), ProviderError> {
         let reply = session.get(Endpoint::Models).await?;
         let status = reply.status();
+        if status == StatusCode::BAD_REQUEST && check.is_live() {
+            // That is how Gemini refuses a key.
+            let error = reply.refusal().await.into_error(session);
+            return if error.class() == ErrorClass::AuthError { Err(error) } else { Ok(()) };
+        }
         let answered = match status {
             StatusCode::UNAUTHORIZED => !check.is_live(),
             StatusCode::NOT_FOUND => {
@@ -114,6 +128,16 @@ impl Checker {
         reply.drain().await;
         Ok(())
     }
+}
+
+/// OpenRouter lists its models to anyone, so only this tells whether it takes the key.
+async fn ask_about_key(session: &Session<'_>) -> Result<(), ProviderError> {
+    let reply = session.get(Endpoint::Key).await?;
+    if reply.status() == StatusCode::UNAUTHORIZED {
+        return Err(reply.refusal().await.into_error(session));
+    }
+    reply.drain().await;
+    Ok(())
 }
 
 const FORWARDING_REMEDY: &str =

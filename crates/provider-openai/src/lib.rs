@@ -27,3 +27,4 @@ mod speech;
 pub use builder::OpenAiBuilder;
 pub use provider::OpenAi;
 pub use setup_error::{Setting, SetupError};
+pub use speech::InputLimit;

@@ -26,6 +26,9 @@ pub(crate) const ERROR_BODY_WAIT: Duration = Duration::from_secs(1);
 /// The most characters that a message quotes of a reply or a URL.
 pub(crate) const QUOTED_CHARS: usize = 300;
 
+/// The most JSON values in one event or reply. Each can take far more memory than its text.
+pub(crate) const VALUES: usize = 100_000;
+
 /// The most tool calls in one answer.
 pub(crate) const TOOL_CALLS: usize = 1024;
 
@@ -38,8 +41,12 @@ pub(crate) const STALE_WITHIN: Duration = Duration::from_secs(2);
 pub(crate) const CHECK_WAIT: Duration = Duration::from_secs(2);
 /// How long the result of a check serves requests.
 pub(crate) const CHECK_LIFETIME: Duration = Duration::from_secs(2);
+/// For the next piece of an answer, unless it is set. A slow machine reads a long prompt for minutes.
+pub(crate) const IDLE_WAIT: Duration = Duration::from_secs(600);
 /// For the usage and `[DONE]`, once the finish reason has come.
-pub(crate) const TRAILER_WAIT: Duration = Duration::from_secs(1);
+pub(crate) const TRAILER_WAIT: Duration = Duration::from_secs(2);
+/// The same where more text may well follow, since the reason came with text, or before any.
+pub(crate) const DOUBTFUL_TRAILER_WAIT: Duration = Duration::from_secs(5);
 /// For the end of the body after `[DONE]`, without which the connection can't be used again.
 pub(crate) const DRAIN_WAIT: Duration = Duration::from_millis(100);
 

@@ -10,7 +10,7 @@ use nearside_engine::provider::{
 use crate::chat::Chat;
 use crate::check::Checker;
 use crate::http::Server;
-use crate::speech;
+use crate::speech::{self, InputLimit};
 
 /// One model on an OpenAI-compatible server. Start with [`OpenAi::builder`].
 #[derive(Debug)]
@@ -24,7 +24,7 @@ pub struct OpenAi {
 #[derive(Debug)]
 pub(crate) enum Task {
     Text(Chat),
-    Speech(Vec<ProviderVoice>),
+    Speech(Vec<ProviderVoice>, InputLimit),
 }
 
 impl OpenAi {
@@ -47,7 +47,7 @@ impl Provider for OpenAi {
             verdict.map_or_else(unavailable, |()| ProviderDynamicCapabilities::new(true));
         match &self.task {
             Task::Text(_) => capabilities,
-            Task::Speech(voices) => capabilities.with_task_capabilities(vec![
+            Task::Speech(voices, _) => capabilities.with_task_capabilities(vec![
                 ProviderTaskAvailability::new(non_empty!("text_to_speech"))
                     .with_voices(voices.clone()),
             ]),
@@ -55,10 +55,11 @@ impl Provider for OpenAi {
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
-        let session = self.server.session(attempt.secret())?;
+        let session =
+            self.server.session(attempt.secret(), |name| attempt.named_secret(name).cloned())?;
         match &self.task {
             Task::Text(chat) => chat.answer(&session, attempt).await,
-            Task::Speech(_) => speech::speak(&session, attempt).await,
+            Task::Speech(_, limit) => speech::speak(&session, attempt, *limit).await,
         }
     }
 

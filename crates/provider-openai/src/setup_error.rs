@@ -35,6 +35,16 @@ pub enum Setting {
     Timeout,
     /// The voices of a speech provider.
     Voices,
+    /// The wait for more output.
+    IdleTimeout,
+    /// The extra headers.
+    Headers,
+    /// The extra fields of a request's body.
+    Body,
+    /// The fields that are left out.
+    Omit,
+    /// The most text in one request for speech.
+    InputLimit,
 }
 
 impl fmt::Display for Setting {
@@ -45,6 +55,11 @@ impl fmt::Display for Setting {
             Self::Model => "model",
             Self::Timeout => "timeout",
             Self::Voices => "voices",
+            Self::IdleTimeout => "idle_timeout",
+            Self::Headers => "headers",
+            Self::Body => "body",
+            Self::Omit => "omit",
+            Self::InputLimit => "input_limit",
         })
     }
 }

@@ -5,12 +5,14 @@ use nearside_engine::contracts::{NonEmptyString, ProviderVoice, VoiceGender};
 /// Every language's own voice is male. This variant of it is female.
 const FEMALE: &str = "+f3";
 
+const PINYIN: &str = "cmn-latn-pinyin";
+
 /// Where espeak-ng's name is not the BCP 47 tag that people ask for: the voice's tag, then others
 /// that it answers to.
 const TAGS: &[(&str, &[&str])] = &[
     ("chr-us-qaaa-x-west", &["chr-Qaaa-US-x-west"]),
-    ("cmn", &["zh", "zh-CN", "cmn"]),
-    ("cmn-latn-pinyin", &["zh-Latn-pinyin"]),
+    ("cmn", &["zh", "zh-CN", "zh-TW", "cmn"]),
+    (PINYIN, &["zh-Latn-pinyin"]),
     ("de", &["de", "de-DE"]),
     ("en-us-nyc", &["en-US-x-nyc"]),
     ("es", &["es", "es-ES"]),
@@ -44,6 +46,12 @@ pub(crate) fn parse(table: &str) -> Vec<Voice> {
     let mut rows: Vec<_> =
         table.lines().filter_map(Row::parse).filter(|row| !row.file.starts_with("mb")).collect();
     rows.sort_by_cached_key(Row::rank);
+    // `cmn` turns characters into pinyin, and then reads that as English.
+    if let Some(file) =
+        rows.iter().find(|row| row.language.eq_ignore_ascii_case(PINYIN)).map(|row| row.file)
+    {
+        rows.iter_mut().filter(|row| row.language == "cmn").for_each(|row| row.file = file);
+    }
     let mut ids: Vec<String> = Vec::new();
     let mut voices = Vec::new();
     for row in rows {

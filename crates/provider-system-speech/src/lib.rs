@@ -15,11 +15,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearside_audio::{Espeak, is_silent, pause, sentences};
+use nearside_audio::{Espeak, Legible, is_silent, legible_to_espeak, pause, sentences};
 use nearside_engine::AudioFormat;
 use nearside_engine::contracts::{
-    ProviderDynamicCapabilities, ProviderTaskAvailability, ProviderTransport, ProviderType,
-    non_empty,
+    ControlId, ProviderDynamicCapabilities, ProviderTaskAvailability, ProviderTransport,
+    ProviderType, WarningCode, non_empty,
 };
 use nearside_engine::provider::{
     Attempt, Check, Completion, Declaration, Provider, ProviderError, async_trait, unavailable,
@@ -92,6 +92,8 @@ impl Provider for SystemSpeech {
     fn declare(&self) -> Declaration {
         Declaration::speech(&self.id, ProviderType::Local)
             .model("espeak-ng")
+            .control(ControlId::SpeechSpeakingRate, 0.5..=2.5)
+            .control(ControlId::SpeechPitch, 0.5..=2.0)
             .edit(|descriptor| descriptor.transport = ProviderTransport::SystemService)
     }
 
@@ -112,12 +114,15 @@ impl Provider for SystemSpeech {
             .voice()
             .and_then(|bound| voices.iter().find(|voice| voice.listing.id == bound.id))
             .ok_or_else(|| ProviderError::mismatch("espeak-ng no longer has that voice"))?;
-        if is_silent(&speech.text) {
+        let Legible { text, warning, .. } = legible_to_espeak(&speech.text, &voice.argument)?;
+        let [rate, pitch] = [ControlId::SpeechSpeakingRate, ControlId::SpeechPitch]
+            .map(|id| attempt.control(id).unwrap_or(1.0));
+        if is_silent(&text) {
             attempt.audio(pause(SILENCE)).await;
         }
         // Left to itself, espeak-ng reads a lone "!" by its name.
-        for sentence in sentences(&speech.text, MAX_CHARS).filter(|piece| !is_silent(piece)) {
-            match self.espeak.speak(&voice.argument, sentence).await {
+        for sentence in sentences(&text, MAX_CHARS).filter(|piece| !is_silent(piece)) {
+            match self.espeak.speak_at(&voice.argument, sentence, rate, pitch).await {
                 Ok(audio) => attempt.audio(audio).await,
                 Err(error) => {
                     self.catalog.lock().await.take();
@@ -125,7 +130,9 @@ impl Provider for SystemSpeech {
                 }
             }
         }
-        Ok(Completion::default())
+        Ok(warning.into_iter().fold(Completion::default(), |it, warning| {
+            it.with_warning(WarningCode::UnreadText, warning)
+        }))
     }
 }
 

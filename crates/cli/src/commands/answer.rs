@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use nearside::Engine;
 use nearside::contracts::{
     ChatInput, ChatRequest, ExecutionProvenance, FinishReason, Fraction, GenerationOptions,
-    Message, NonEmptyString, RunWarning, TaskRequest, Temperature, WarningCode, non_empty,
+    Message, NonEmptyString, RunWarning, StreamEvent, TaskRequest, Temperature, WarningCode,
+    non_empty,
 };
 use nearside::local_text::{LocalText, Model};
 
@@ -16,7 +17,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output;
 use crate::progress::Progress;
 use crate::session::{self, Session};
-use crate::values::Routing;
+use crate::values::{Routing, number};
 
 #[derive(clap::Args)]
 pub(crate) struct Asking {
@@ -105,9 +106,19 @@ pub(super) async fn stream(session: &Session, request: TaskRequest, text: &mut S
     let mut progress = Progress::default();
     let outcome = session.follow(events.map_err(Failure::from_flags)?, |event| {
         progress.show(event);
-        let delta = event.delta().unwrap_or_default();
+        let mut delta = event.delta().unwrap_or_default();
+        if let StreamEvent::ContentSnapshot(event) = event {
+            let whole = event.payload.text.as_str();
+            delta = whole.strip_prefix(text.as_str()).unwrap_or(whole);
+            if !whole.starts_with(text.as_str()) {
+                output::line("")?;
+                output::warning("the text so far was reasoning, or was taken back; the answer follows");
+                output::hint("`starts_in_reasoning = true` on a server's provider keeps reasoning from showing");
+                text.clear();
+            }
+        }
         text.push_str(delta);
-        output::bytes(delta.as_bytes())
+        output::text(delta)
     });
     let outcome = outcome.await?;
     if !text.is_empty() && !text.ends_with('\n') {
@@ -135,8 +146,4 @@ pub(super) fn report(
     } else if finish == Some(FinishReason::Error) {
         output::warning("the provider broke off the answer, as a content filter does");
     }
-}
-
-fn number<T, E: ToString>(text: &str, bounded: fn(f64) -> Result<T, E>) -> Result<T, String> {
-    bounded(text.parse().map_err(|_| "expected a number")?).map_err(|error| error.to_string())
 }

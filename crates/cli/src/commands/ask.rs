@@ -24,6 +24,9 @@ pub(crate) struct Args {
     /// Print only JSON that fits this JSON Schema
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
+    /// Don't read standard input, which a program that starts this one may have left open
+    #[arg(long, short = 'n', requires = "prompt")]
+    no_stdin: bool,
     /// Print the whole TaskResult, or the error, as JSON
     #[arg(long)]
     json: bool,
@@ -36,7 +39,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
     let request = request(args)?;
-    session::with(args.asking.engine(global)?, async |session| {
+    let work = async |session: &Session| {
         if args.explain {
             explain::show(session, request, args.json).await
         } else if args.json {
@@ -46,6 +49,9 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
         } else {
             answer::stream(session, request, &mut String::new()).await
         }
+    };
+    session::with(args.asking.engine(global)?, async |session| {
+        output::while_read(work(session)).await
     })
 }
 
@@ -63,9 +69,9 @@ async fn data(session: &Session, request: TaskRequest) -> Outcome {
     Ok(())
 }
 
-fn request(Args { prompt: argument, schema, asking, .. }: &Args) -> Outcome<TaskRequest> {
+fn request(Args { prompt: argument, schema, no_stdin, asking, .. }: &Args) -> Outcome<TaskRequest> {
     let schema = schema.as_deref().map(read_schema).transpose()?;
-    let prompt = prompt(argument.as_deref())?;
+    let prompt = prompt(argument.as_deref(), *no_stdin)?;
     if let Some(schema) = schema {
         let messages = asking.opening().chain([Message::user(prompt)]).collect();
         let chat = ChatInput::new(NonEmptyVec::new(messages).map_err(Failure::usage)?);
@@ -98,9 +104,13 @@ fn read_schema(path: &Path) -> Outcome<JsonObject> {
     }
 }
 
-fn prompt(argument: Option<&str>) -> Outcome<NonEmptyString> {
+fn prompt(argument: Option<&str>, no_stdin: bool) -> Outcome<NonEmptyString> {
     let is_dash = argument == Some(input::STANDARD);
-    let piped = (is_dash || !io::stdin().is_terminal()).then(input::standard_text).transpose()?;
+    let piped = match argument {
+        _ if no_stdin || (!is_dash && io::stdin().is_terminal()) => None,
+        Some(_) if !is_dash => Some(input::standard_text_or_advise("--no-stdin asks without it")?),
+        Some(_) | None => Some(input::standard_text()?),
+    };
     let piped = piped.map(|text| text.replace("\r\n", "\n"));
     let parts = [argument.filter(|_| !is_dash), piped.as_deref()];
     let parts: Vec<_> =

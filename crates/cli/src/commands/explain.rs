@@ -22,6 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
     let request = input::request(&args.file)?.map_err(|error| refuse(error, args.json))?;
+    input::warn_of_unknown(&request);
     session::with_engine(global, async |session| show(session, request, args.json).await)
 }
 
@@ -42,7 +43,7 @@ fn refuse(error: nearside::Error, json: bool) -> Failure {
     printed.err().unwrap_or_else(|| error.into())
 }
 
-fn table(Explanation { plan, standings, .. }: &Explanation) -> Outcome {
+fn table(Explanation { plan, standings, configured, .. }: &Explanation) -> Outcome {
     let candidates = plan.candidates.iter().zip(standings).map(|(candidate, standing)| {
         let voice =
             candidate.voice.as_ref().map(|voice| voice.id.as_ref().unwrap_or(&voice.locale));
@@ -57,5 +58,6 @@ fn table(Explanation { plan, standings, .. }: &Explanation) -> Outcome {
             ["-".to_owned(), provider, code, reason.message.to_string()]
         })
     });
-    output::table(["ORDER", "PROVIDER", "VERDICT", "WHY"], candidates.chain(rejections))
+    output::table(["ORDER", "PROVIDER", "VERDICT", "WHY"], candidates.chain(rejections))?;
+    configured.iter().try_for_each(output::line)
 }

@@ -24,7 +24,10 @@ pub(crate) struct Args {
 pub(crate) fn whole(global: &Global, args: &Args) -> Outcome {
     let request = read(args)?;
     session::with_engine(global, async |session| {
-        let result = result(session, request).await?;
+        // With `--out`, the file is worth making even if nobody reads the result.
+        let result = result(session, request);
+        let result =
+            if args.out.is_some() { result.await } else { output::while_read(result).await }?;
         keep(session, args, &result.output)?;
         output::json(&result)
     })
@@ -40,23 +43,16 @@ pub(crate) fn streamed(global: &Global, args: &Args) -> Outcome {
             progress.show(event);
             output::json_line(event)
         });
-        let output = session::completed(outcome.await?)?.output;
+        let outcome =
+            if args.out.is_some() { outcome.await } else { output::while_read(outcome).await };
+        let output = session::completed(outcome?)?.output;
         output.map_or(Ok(()), |output| keep(session, args, &output))
     })
 }
 
 fn read(args: &Args) -> Outcome<TaskRequest> {
     let request = input::request(&args.file)?.or_else(refuse_on_one_line)?;
-    if let TaskRequest::TextToText(request) = &request {
-        for name in ["tools", "toolChoice", "responseFormat"]
-            .iter()
-            .filter(|it| request.extra.get(it).is_some())
-        {
-            output::warning(format_args!(
-                "`text_to_text` ignores `{name}`, which belongs in a `chat` task"
-            ));
-        }
-    }
+    input::warn_of_unknown(&request);
     let is_saveable = matches!(&request, TaskRequest::TextToSpeech(request)
         if matches!(&request.delivery, SpeechDelivery::Artifact(to) if to.destination_ref.is_none()));
     match &args.out {

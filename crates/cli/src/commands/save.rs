@@ -21,8 +21,15 @@ pub(super) fn check(path: &Path) -> Outcome {
         Some(folder) => {
             Err(Failure::usage(format!("--out: there is no folder {}", folder.display())))
         }
-        None => Ok(()),
+        None if is_standard_output(path) => Ok(()),
+        None => {
+            files::check_writable(path).map_err(|error| Failure::usage(format!("--out: {error}")))
+        }
     }
+}
+
+pub(super) fn is_standard_output(path: &Path) -> bool {
+    path == input::STANDARD || path == "/dev/stdout"
 }
 
 pub(super) fn artifact(engine: &Engine, output: &TaskOutput, path: &Path) -> Outcome {
@@ -30,7 +37,7 @@ pub(super) fn artifact(engine: &Engine, output: &TaskOutput, path: &Path) -> Out
         return Err(Failure::failed("the run produced no artifact to save"));
     };
     let bytes = engine.read_artifact(&ArtifactReadRequest::new(output.artifact.id.clone()))?;
-    if path == input::STANDARD {
+    if is_standard_output(path) {
         return output::bytes(&bytes);
     }
     files::write_whole(path, &bytes).map_err(Failure::failed)?;

@@ -1,24 +1,25 @@
 //! `nearside speak`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use nearside::contracts::{
-    ArtifactDelivery, NonEmptyString, PlaybackDelivery, SpeechDelivery, SpeechInput, SpeechOutput,
-    SpeechRequest, SpeechVoice, TaskRequest, VoiceGender, non_empty,
+    ArtifactDelivery, ControlOutcome, Factor, Fraction, NonEmptyString, PlaybackControls,
+    PlaybackDelivery, RelativeControl, SpeechControls, SpeechDelivery, SpeechInput, SpeechOutput,
+    SpeechRequest, SpeechVoice, TaskRequest, VoiceGender, VolumeControl, non_empty,
 };
-use nearside::{files, planner};
+use nearside::{files, markdown, planner};
 
 use super::{prepare, save};
 use crate::args::Global;
 use crate::failure::{Failure, Outcome};
 use crate::progress::Progress;
 use crate::session::{self, Session};
-use crate::values::{Routing, VoiceName, one_of};
+use crate::values::{Routing, VoiceName, number, one_of};
 use crate::{input, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// What to say, or `-` for standard input
+    /// What to say, as Markdown, or `-` for standard input
     #[arg(allow_hyphen_values = true)]
     text: String,
     /// Write the speech to this file, in the format of its extension, instead of playing it
@@ -33,16 +34,46 @@ pub(crate) struct Args {
     /// The preferred gender of the voice
     #[arg(long, value_parser = one_of(VoiceGender::ALL, VoiceGender::as_str))]
     gender: Option<VoiceGender>,
+    /// Take the text as it is, not as Markdown
+    #[arg(long)]
+    plain: bool,
+    /// The pace, where 1 is the voice's own
+    #[arg(long, value_name = "FACTOR", value_parser = |text: &str| number(text, Factor::new))]
+    rate: Option<Factor>,
+    /// The pitch, where 1 is the voice's own and 2 an octave higher
+    #[arg(long, value_name = "FACTOR", value_parser = |text: &str| number(text, Factor::new))]
+    pitch: Option<Factor>,
+    /// How loud to play it, from 0 to 1
+    #[arg(long, value_name = "SHARE", conflicts_with = "out", value_parser = |text: &str| number(text, Fraction::new))]
+    volume: Option<Fraction>,
     #[command(flatten)]
     routing: Routing,
 }
 
 pub(crate) fn run(global: &Global, args: Args) -> Outcome {
+    refuse_flag(&args.text)?;
     let text =
         if args.text == input::STANDARD { input::standard_text()? } else { args.text.clone() };
+    // What is only markup, such as `---`, is left as it is, and gives a moment of silence.
+    let words = (!args.plain).then(|| markdown::plain_text(&text));
+    let text = words.filter(|words| !words.is_empty()).unwrap_or(text);
     let text = NonEmptyString::new(text).map_err(|_| Failure::usage("there is nothing to say"))?;
     args.out.as_deref().map(save::check).transpose()?;
     session::with_engine(global, async |session| speak(session, &args, text).await)
+}
+
+/// Text may start with a dash, as `-4 degrees` does, so the parser takes an unknown flag for text too.
+fn refuse_flag(text: &str) -> Outcome {
+    let name = text.split('=').next().unwrap_or(text);
+    let is_flag = name.starts_with('-')
+        && name.trim_start_matches('-').starts_with(|it: char| it.is_ascii_alphabetic())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if !is_flag || std::env::args_os().skip_while(|it| it != "--").any(|it| it == text) {
+        return Ok(());
+    }
+    let advice =
+        format!("`nearside speak --help` lists the flags; to speak this, write `-- {text}`");
+    Err(Failure::usage(format!("there is no flag `{name}`")).hint(advice))
 }
 
 async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome {
@@ -71,7 +102,9 @@ async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome 
             spoken.locale
         ));
         warn_of_unmet_wishes(args, spoken, provenance.provider_id.as_ref());
+        spoken.controls.iter().flatten().for_each(warn_of_unmet_control);
     }
+    completed.warnings.iter().flatten().for_each(|warning| output::warning(&warning.message));
     Ok(())
 }
 
@@ -84,15 +117,25 @@ fn request(args: &Args, text: NonEmptyString, locale: NonEmptyString) -> TaskReq
         voice.gender = args.gender;
         speech.voice = Some(voice);
     }
-    let mut request = SpeechRequest::new(speech, delivery(args.out.as_deref()))
+    if args.rate.is_some() || args.pitch.is_some() {
+        let controls = speech.controls.insert(SpeechControls::default());
+        controls.speaking_rate = args.rate.map(RelativeControl::new);
+        controls.pitch = args.pitch.map(RelativeControl::new);
+    }
+    let mut request = SpeechRequest::new(speech, delivery(args))
         .with_constraints(args.routing.constraints())
         .with_preferences(args.routing.preferences());
     request.model_profile.clone_from(&args.routing.profile);
     request.into()
 }
 
-fn delivery(out: Option<&Path>) -> SpeechDelivery {
-    let Some(path) = out else { return PlaybackDelivery::new().into() };
+fn delivery(args: &Args) -> SpeechDelivery {
+    let Some(path) = &args.out else {
+        let mut delivery = PlaybackDelivery::new();
+        delivery.playback =
+            args.volume.map(|it| PlaybackControls::default().with_volume(VolumeControl::new(it)));
+        return delivery.into();
+    };
     let media_type = files::media_type_of(path).and_then(|name| name.parse().ok());
     let mut delivery = ArtifactDelivery::new();
     delivery.media_types = vec![media_type.unwrap_or(non_empty!("audio/wav"))].try_into().ok();
@@ -127,5 +170,18 @@ fn warn_of_unmet_wishes(args: &Args, spoken: &SpeechOutput, provider_id: Option<
         && voice.and_then(|voice| voice.gender) != Some(gender)
     {
         output::warning(format_args!("the voice that spoke is not {gender}"));
+    }
+}
+
+fn warn_of_unmet_control(ControlOutcome { id, requested, effective, .. }: &ControlOutcome) {
+    match effective {
+        None => output::warning(format_args!("the provider that spoke can't set `{id}`")),
+        Some(nearest) if nearest != requested => {
+            output::warning(format_args!(
+                "the nearest `{id}` that the provider has is {}",
+                nearest.get()
+            ));
+        }
+        Some(_) => {}
     }
 }

@@ -123,5 +123,9 @@ fn tools_in_a_text_request_are_not_dropped_without_a_word() {
     let home = home(&format!("builtin = false\n{}", Server::says("Hi").provider("a")));
     let request = json!({"schemaVersion": "1.0", "task": {"kind": "text_to_text"}, "prompt": "Hi", "tools": []});
     let ran = home.run(&["run", "-"], request.to_string()).expect(0);
-    assert!(ran.stderr.contains("ignores `tools`, which belongs in a `chat` task"), "{ran}");
+    assert!(
+        ran.stderr
+            .contains("`/tools` is unknown, and has no effect; that belongs in a `chat` task"),
+        "{ran}"
+    );
 }

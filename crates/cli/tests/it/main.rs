@@ -7,4 +7,5 @@ mod keychain;
 mod models;
 mod requests;
 mod support;
+mod terminal;
 mod usage;

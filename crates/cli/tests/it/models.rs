@@ -174,3 +174,21 @@ fn espeak_speaks_other_languages_and_english_stays_neural() {
         assert!(ran.stderr.contains(told) && seconds(&home, "a.wav") > 0.5, "{ran}");
     }
 }
+
+#[test]
+fn a_damaged_voice_is_repaired_by_the_first_run() {
+    let home = Home::new(NO_ESPEAK);
+    let speech = json!({"text": "Hi", "locale": "en-US"});
+    let request = json!({"schemaVersion": "1.0", "task": {"kind": "text_to_speech"}, "speech": speech, "delivery": {"mode": "artifact"}});
+    let stream = || {
+        run(home.command(&["stream", "-"]).env("NEARSIDE_CACHE", "cache"), request.to_string())
+            .expect(0)
+    };
+    stream();
+    let listed =
+        run(home.command(&["models", "list", "--json"]).env("NEARSIDE_CACHE", "cache"), "");
+    let path = home.path(listed.documents()[0][0]["files"][0]["path"].as_str().unwrap());
+    let size = std::fs::read(&path).unwrap().len();
+    std::fs::write(&path, vec![0; size]).unwrap();
+    assert!(stream().stderr.contains("Downloading"));
+}

@@ -254,6 +254,119 @@ impl CancelSemantics {
 
 rt::string_enum!(CancelSemantics);
 
+/// A control over how speech sounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ControlId {
+    /// `"speech.speakingRate"`
+    SpeechSpeakingRate,
+    /// `"speech.pitch"`
+    SpeechPitch,
+    /// `"playback.volume"`
+    PlaybackVolume,
+}
+
+impl ControlId {
+    /// Every value, in the schema's order.
+    pub const ALL: &'static [Self] = &[
+        Self::SpeechSpeakingRate,
+        Self::SpeechPitch,
+        Self::PlaybackVolume,
+    ];
+    const RULE: &'static str = "must be \"speech.speakingRate\", \"speech.pitch\" or \"playback.volume\"";
+
+    /// The value as it is spelled on the wire.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::SpeechSpeakingRate => "speech.speakingRate",
+            Self::SpeechPitch => "speech.pitch",
+            Self::PlaybackVolume => "playback.volume",
+        }
+    }
+}
+
+rt::string_enum!(ControlId);
+
+/// The values that a provider takes for one control.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ControlRange {
+    /// The control.
+    pub id: ControlId,
+    /// The lowest value.
+    pub min: NonNegative,
+    /// The highest value.
+    pub max: NonNegative,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ControlRange {
+    const KNOWN: &'static [&'static str] = &["id", "min", "max"];
+
+    /// A value with only the required members.
+    pub fn new(id: ControlId, min: NonNegative, max: NonNegative) -> Self {
+        Self {
+            id,
+            min,
+            max,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ControlRange {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_id = None;
+        let mut got_min = None;
+        let mut got_max = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "id" => entries.fill("id", &mut got_id)?,
+                "min" => entries.fill("min", &mut got_min)?,
+                "max" => entries.fill("max", &mut got_max)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            id: rt::required("id", got_id)?,
+            min: rt::required("min", got_min)?,
+            max: rt::required("max", got_max)?,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for ControlRange {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("id", &self.id)?;
+        object.member("min", &self.min)?;
+        object.member("max", &self.max)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ControlRange {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("id", &self.id)?;
+        rt::check_member("min", &self.min)?;
+        rt::check_member("max", &self.max)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ControlRange);
+
 /// How output reaches the caller: inside the result (`inline`), as sound (`playback`), or as a
 /// file (`artifact`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -715,6 +828,8 @@ pub struct ProviderTaskCapability {
     pub cancel: CancelSemantics,
     /// The ways in which it delivers.
     pub outputs: rt::NonEmptyVec<ProviderTaskOutput>,
+    /// The speech controls that it applies.
+    pub control_ranges: Option<Vec<ControlRange>>,
     /// The languages that it serves, as BCP 47 tags.
     pub locales: Option<Vec<rt::NonEmptyString>>,
     /// Replaces the descriptor's `privacy` for this task.
@@ -730,6 +845,7 @@ impl ProviderTaskCapability {
         "interaction",
         "cancel",
         "outputs",
+        "controlRanges",
         "locales",
         "privacy",
     ];
@@ -748,10 +864,18 @@ impl ProviderTaskCapability {
             interaction,
             cancel,
             outputs,
+            control_ranges: None,
             locales: None,
             privacy: None,
             extra: rt::Extra::new(),
         }
+    }
+
+    /// Sets `control_ranges`.
+    #[must_use]
+    pub fn with_control_ranges(mut self, control_ranges: Vec<ControlRange>) -> Self {
+        self.control_ranges = Some(control_ranges);
+        self
     }
 
     /// Sets `locales`.
@@ -783,6 +907,7 @@ impl<'de> rt::Wire<'de> for ProviderTaskCapability {
         let mut got_interaction = None;
         let mut got_cancel = None;
         let mut got_outputs = None;
+        let mut got_control_ranges = None;
         let mut got_locales = None;
         let mut got_privacy = None;
         let mut extra = rt::Extra::new();
@@ -793,6 +918,9 @@ impl<'de> rt::Wire<'de> for ProviderTaskCapability {
                 "interaction" => entries.fill("interaction", &mut got_interaction)?,
                 "cancel" => entries.fill("cancel", &mut got_cancel)?,
                 "outputs" => entries.fill("outputs", &mut got_outputs)?,
+                "controlRanges" => {
+                    entries.fill("controlRanges", &mut got_control_ranges)?
+                }
                 "locales" => entries.fill("locales", &mut got_locales)?,
                 "privacy" => entries.fill("privacy", &mut got_privacy)?,
                 _ => entries.keep(&key, &mut extra)?,
@@ -804,6 +932,7 @@ impl<'de> rt::Wire<'de> for ProviderTaskCapability {
             interaction: rt::required("interaction", got_interaction)?,
             cancel: rt::required("cancel", got_cancel)?,
             outputs: rt::required("outputs", got_outputs)?,
+            control_ranges: got_control_ranges,
             locales: got_locales,
             privacy: got_privacy,
             extra,
@@ -819,6 +948,7 @@ impl serde::Serialize for ProviderTaskCapability {
         object.member("interaction", &self.interaction)?;
         object.member("cancel", &self.cancel)?;
         object.member("outputs", &self.outputs)?;
+        object.optional("controlRanges", &self.control_ranges)?;
         object.optional("locales", &self.locales)?;
         object.optional("privacy", &self.privacy)?;
         object.extra(&self.extra, Self::KNOWN)?;
@@ -832,6 +962,7 @@ impl rt::Validate for ProviderTaskCapability {
         rt::check_member("interaction", &self.interaction)?;
         rt::check_member("cancel", &self.cancel)?;
         rt::check_member("outputs", &self.outputs)?;
+        rt::check_member("controlRanges", &self.control_ranges)?;
         rt::check_member("privacy", &self.privacy)?;
         self.extra.check_beside(Self::KNOWN)
     }

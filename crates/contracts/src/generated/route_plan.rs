@@ -289,6 +289,10 @@ pub enum RejectionCode {
     ToolsNotSupported,
     /// `"structured_output_not_supported"`
     StructuredOutputNotSupported,
+    /// `"speech_control_unsupported"`
+    SpeechControlUnsupported,
+    /// `"speech_control_out_of_range"`
+    SpeechControlOutOfRange,
 }
 
 impl RejectionCode {
@@ -312,8 +316,10 @@ impl RejectionCode {
         Self::NotReady,
         Self::ToolsNotSupported,
         Self::StructuredOutputNotSupported,
+        Self::SpeechControlUnsupported,
+        Self::SpeechControlOutOfRange,
     ];
-    const RULE: &'static str = "must be \"task_not_supported\", \"run_not_supported\", \"streaming_not_supported\", \"streaming_unavailable\", \"privacy_constraint\", \"cloud_constraint\", \"offline\", \"capability_unavailable\", \"not_in_model_profile\", \"input_not_supported\", \"output_delivery_not_supported\", \"output_format_not_supported\", \"locale_not_supported\", \"voice_not_available\", \"prepare_not_supported\", \"not_ready\", \"tools_not_supported\" or \"structured_output_not_supported\"";
+    const RULE: &'static str = "must be \"task_not_supported\", \"run_not_supported\", \"streaming_not_supported\", \"streaming_unavailable\", \"privacy_constraint\", \"cloud_constraint\", \"offline\", \"capability_unavailable\", \"not_in_model_profile\", \"input_not_supported\", \"output_delivery_not_supported\", \"output_format_not_supported\", \"locale_not_supported\", \"voice_not_available\", \"prepare_not_supported\", \"not_ready\", \"tools_not_supported\", \"structured_output_not_supported\", \"speech_control_unsupported\" or \"speech_control_out_of_range\"";
 
     /// The value as it is spelled on the wire.
     pub const fn as_str(self) -> &'static str {
@@ -336,6 +342,8 @@ impl RejectionCode {
             Self::NotReady => "not_ready",
             Self::ToolsNotSupported => "tools_not_supported",
             Self::StructuredOutputNotSupported => "structured_output_not_supported",
+            Self::SpeechControlUnsupported => "speech_control_unsupported",
+            Self::SpeechControlOutOfRange => "speech_control_out_of_range",
         }
     }
 }

@@ -134,6 +134,90 @@ impl rt::Validate for RoutePlannerInput {
 
 rt::serde_entry!(RoutePlannerInput);
 
+/// One control, and its value.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ControlRequirement {
+    /// The control.
+    pub id: ControlId,
+    /// The value that is asked for.
+    pub value: NonNegative,
+    /// Whether a provider that can't apply it is rejected.
+    pub requirement: RequirementLevel,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ControlRequirement {
+    const KNOWN: &'static [&'static str] = &["id", "value", "requirement"];
+
+    /// A value with only the required members.
+    pub fn new(
+        id: ControlId,
+        value: NonNegative,
+        requirement: RequirementLevel,
+    ) -> Self {
+        Self {
+            id,
+            value,
+            requirement,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ControlRequirement {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_id = None;
+        let mut got_value = None;
+        let mut got_requirement = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "id" => entries.fill("id", &mut got_id)?,
+                "value" => entries.fill("value", &mut got_value)?,
+                "requirement" => entries.fill("requirement", &mut got_requirement)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            id: rt::required("id", got_id)?,
+            value: rt::required("value", got_value)?,
+            requirement: rt::required("requirement", got_requirement)?,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for ControlRequirement {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("id", &self.id)?;
+        object.member("value", &self.value)?;
+        object.member("requirement", &self.requirement)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ControlRequirement {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("id", &self.id)?;
+        rt::check_member("value", &self.value)?;
+        rt::check_member("requirement", &self.requirement)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ControlRequirement);
+
 /// How the output must be delivered.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -693,6 +777,8 @@ pub struct RouteTask {
     pub inputs: Option<Vec<TaskInputKind>>,
     /// Whether it must be able to call tools.
     pub tools: Option<bool>,
+    /// The speech controls that are asked for.
+    pub controls: Option<Vec<ControlRequirement>>,
     /// Whether it must be able to keep its output to JSON or a schema.
     pub structured_output: Option<bool>,
     /// How the output must be delivered.
@@ -710,6 +796,7 @@ impl RouteTask {
         "kind",
         "inputs",
         "tools",
+        "controls",
         "structuredOutput",
         "delivery",
         "locale",
@@ -722,6 +809,7 @@ impl RouteTask {
             kind,
             inputs: None,
             tools: None,
+            controls: None,
             structured_output: None,
             delivery: None,
             locale: None,
@@ -741,6 +829,13 @@ impl RouteTask {
     #[must_use]
     pub fn with_tools(mut self, tools: bool) -> Self {
         self.tools = Some(tools);
+        self
+    }
+
+    /// Sets `controls`.
+    #[must_use]
+    pub fn with_controls(mut self, controls: Vec<ControlRequirement>) -> Self {
+        self.controls = Some(controls);
         self
     }
 
@@ -785,6 +880,7 @@ impl<'de> rt::Wire<'de> for RouteTask {
         let mut got_kind = None;
         let mut got_inputs = None;
         let mut got_tools = None;
+        let mut got_controls = None;
         let mut got_structured_output = None;
         let mut got_delivery = None;
         let mut got_locale = None;
@@ -795,6 +891,7 @@ impl<'de> rt::Wire<'de> for RouteTask {
                 "kind" => entries.fill("kind", &mut got_kind)?,
                 "inputs" => entries.fill("inputs", &mut got_inputs)?,
                 "tools" => entries.fill("tools", &mut got_tools)?,
+                "controls" => entries.fill("controls", &mut got_controls)?,
                 "structuredOutput" => {
                     entries.fill("structuredOutput", &mut got_structured_output)?
                 }
@@ -808,6 +905,7 @@ impl<'de> rt::Wire<'de> for RouteTask {
             kind: rt::required("kind", got_kind)?,
             inputs: got_inputs,
             tools: got_tools,
+            controls: got_controls,
             structured_output: got_structured_output,
             delivery: got_delivery,
             locale: got_locale,
@@ -823,6 +921,7 @@ impl serde::Serialize for RouteTask {
         object.member("kind", &self.kind)?;
         object.optional("inputs", &self.inputs)?;
         object.optional("tools", &self.tools)?;
+        object.optional("controls", &self.controls)?;
         object.optional("structuredOutput", &self.structured_output)?;
         object.optional("delivery", &self.delivery)?;
         object.optional("locale", &self.locale)?;
@@ -835,6 +934,7 @@ impl serde::Serialize for RouteTask {
 impl rt::Validate for RouteTask {
     fn check(&self) -> rt::Result<()> {
         rt::check_member("inputs", &self.inputs)?;
+        rt::check_member("controls", &self.controls)?;
         rt::check_member("delivery", &self.delivery)?;
         rt::check_member("locale", &self.locale)?;
         rt::check_member("voice", &self.voice)?;

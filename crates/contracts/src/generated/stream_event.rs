@@ -1287,6 +1287,8 @@ pub struct PreparationProgress {
     pub source: Option<rt::NonEmptyString>,
     /// Where the download is stored.
     pub location: Option<rt::NonEmptyString>,
+    /// True while another process is making this download.
+    pub waiting: Option<bool>,
     /// The bytes downloaded so far.
     pub completed_bytes: Option<u64>,
     /// The size of the whole download in bytes.
@@ -1302,6 +1304,7 @@ impl PreparationProgress {
         "fractionCompleted",
         "source",
         "location",
+        "waiting",
         "completedBytes",
         "totalBytes",
     ];
@@ -1314,6 +1317,7 @@ impl PreparationProgress {
             fraction_completed: None,
             source: None,
             location: None,
+            waiting: None,
             completed_bytes: None,
             total_bytes: None,
             extra: rt::Extra::new(),
@@ -1338,6 +1342,13 @@ impl PreparationProgress {
     #[must_use]
     pub fn with_location(mut self, location: rt::NonEmptyString) -> Self {
         self.location = Some(location);
+        self
+    }
+
+    /// Sets `waiting`.
+    #[must_use]
+    pub fn with_waiting(mut self, waiting: bool) -> Self {
+        self.waiting = Some(waiting);
         self
     }
 
@@ -1370,6 +1381,7 @@ impl<'de> rt::Wire<'de> for PreparationProgress {
         let mut got_fraction_completed = None;
         let mut got_source = None;
         let mut got_location = None;
+        let mut got_waiting = None;
         let mut got_completed_bytes = None;
         let mut got_total_bytes = None;
         let mut extra = rt::Extra::new();
@@ -1382,6 +1394,7 @@ impl<'de> rt::Wire<'de> for PreparationProgress {
                 }
                 "source" => entries.fill("source", &mut got_source)?,
                 "location" => entries.fill("location", &mut got_location)?,
+                "waiting" => entries.fill("waiting", &mut got_waiting)?,
                 "completedBytes" => {
                     entries.fill("completedBytes", &mut got_completed_bytes)?
                 }
@@ -1395,6 +1408,7 @@ impl<'de> rt::Wire<'de> for PreparationProgress {
             fraction_completed: got_fraction_completed,
             source: got_source,
             location: got_location,
+            waiting: got_waiting,
             completed_bytes: got_completed_bytes,
             total_bytes: got_total_bytes,
             extra,
@@ -1410,6 +1424,7 @@ impl serde::Serialize for PreparationProgress {
         object.optional("fractionCompleted", &self.fraction_completed)?;
         object.optional("source", &self.source)?;
         object.optional("location", &self.location)?;
+        object.optional("waiting", &self.waiting)?;
         object.optional("completedBytes", &self.completed_bytes)?;
         object.optional("totalBytes", &self.total_bytes)?;
         object.extra(&self.extra, Self::KNOWN)?;

@@ -590,6 +590,127 @@ impl rt::Validate for ChatOutput {
 
 rt::serde_entry!(ChatOutput);
 
+/// What came of one control.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ControlOutcome {
+    /// The control.
+    pub id: ControlId,
+    /// The value that was asked for.
+    pub requested: NonNegative,
+    /// A preferred control that the provider lacks is `not_applied`.
+    pub status: ControlStatus,
+    /// The value that was applied: the nearest in the provider's range.
+    pub effective: Option<NonNegative>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ControlOutcome {
+    const KNOWN: &'static [&'static str] = &["id", "requested", "status", "effective"];
+
+    /// A value with only the required members.
+    pub fn new(id: ControlId, requested: NonNegative, status: ControlStatus) -> Self {
+        Self {
+            id,
+            requested,
+            status,
+            effective: None,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `effective`.
+    #[must_use]
+    pub fn with_effective(mut self, effective: NonNegative) -> Self {
+        self.effective = Some(effective);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for ControlOutcome {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_id = None;
+        let mut got_requested = None;
+        let mut got_status = None;
+        let mut got_effective = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "id" => entries.fill("id", &mut got_id)?,
+                "requested" => entries.fill("requested", &mut got_requested)?,
+                "status" => entries.fill("status", &mut got_status)?,
+                "effective" => entries.fill("effective", &mut got_effective)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            id: rt::required("id", got_id)?,
+            requested: rt::required("requested", got_requested)?,
+            status: rt::required("status", got_status)?,
+            effective: got_effective,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for ControlOutcome {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("id", &self.id)?;
+        object.member("requested", &self.requested)?;
+        object.member("status", &self.status)?;
+        object.optional("effective", &self.effective)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for ControlOutcome {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("id", &self.id)?;
+        rt::check_member("requested", &self.requested)?;
+        rt::check_member("status", &self.status)?;
+        rt::check_member("effective", &self.effective)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(ControlOutcome);
+
+/// A preferred control that the provider lacks is `not_applied`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ControlStatus {
+    /// `"applied"`
+    Applied,
+    /// `"not_applied"`
+    NotApplied,
+}
+
+impl ControlStatus {
+    /// Every value, in the schema's order.
+    pub const ALL: &'static [Self] = &[Self::Applied, Self::NotApplied];
+    const RULE: &'static str = "must be \"applied\" or \"not_applied\"";
+
+    /// The value as it is spelled on the wire.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Applied => "applied",
+            Self::NotApplied => "not_applied",
+        }
+    }
+}
+
+rt::string_enum!(ControlStatus);
+
 /// A report on sound that was played.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -1234,6 +1355,8 @@ rt::serde_entry!(PreparedOutput);
 pub struct SpeechOutput {
     /// The language, as a BCP 47 tag.
     pub locale: rt::NonEmptyString,
+    /// What came of each control that the request has.
+    pub controls: Option<Vec<ControlOutcome>>,
     /// The voice that spoke.
     pub voice: Option<SpeechOutputVoice>,
     /// The members that the schema does not name.
@@ -1241,15 +1364,23 @@ pub struct SpeechOutput {
 }
 
 impl SpeechOutput {
-    const KNOWN: &'static [&'static str] = &["locale", "voice"];
+    const KNOWN: &'static [&'static str] = &["locale", "controls", "voice"];
 
     /// A value with only the required members.
     pub fn new(locale: rt::NonEmptyString) -> Self {
         Self {
             locale,
+            controls: None,
             voice: None,
             extra: rt::Extra::new(),
         }
+    }
+
+    /// Sets `controls`.
+    #[must_use]
+    pub fn with_controls(mut self, controls: Vec<ControlOutcome>) -> Self {
+        self.controls = Some(controls);
+        self
     }
 
     /// Sets `voice`.
@@ -1270,17 +1401,20 @@ impl<'de> rt::Wire<'de> for SpeechOutput {
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut got_locale = None;
+        let mut got_controls = None;
         let mut got_voice = None;
         let mut extra = rt::Extra::new();
         while let Some(key) = entries.key()? {
             match &*key {
                 "locale" => entries.fill("locale", &mut got_locale)?,
+                "controls" => entries.fill("controls", &mut got_controls)?,
                 "voice" => entries.fill("voice", &mut got_voice)?,
                 _ => entries.keep(&key, &mut extra)?,
             }
         }
         Ok(Self {
             locale: rt::required("locale", got_locale)?,
+            controls: got_controls,
             voice: got_voice,
             extra,
         })
@@ -1291,6 +1425,7 @@ impl serde::Serialize for SpeechOutput {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = rt::Writer::open(serializer)?;
         object.member("locale", &self.locale)?;
+        object.optional("controls", &self.controls)?;
         object.optional("voice", &self.voice)?;
         object.extra(&self.extra, Self::KNOWN)?;
         object.close()
@@ -1299,6 +1434,7 @@ impl serde::Serialize for SpeechOutput {
 
 impl rt::Validate for SpeechOutput {
     fn check(&self) -> rt::Result<()> {
+        rt::check_member("controls", &self.controls)?;
         rt::check_member("voice", &self.voice)?;
         self.extra.check_beside(Self::KNOWN)
     }

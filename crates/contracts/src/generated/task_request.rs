@@ -1110,6 +1110,54 @@ impl rt::Validate for Constraints {
 
 rt::serde_entry!(Constraints);
 
+/// A multiple, where 1 changes nothing.
+///
+/// Rule: must be greater than 0.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Factor {
+    inner: rt::Number,
+}
+
+impl Factor {
+    /// Checks a value against the rules.
+    pub fn new(value: f64) -> Result<Self, rt::DecodeError> {
+        Self::try_from(rt::Number::new(value)?)
+    }
+
+    #[inline]
+    fn rules(&self) -> rt::Result<()> {
+        rt::ensure(rt::compare(self.inner, 0u64).is_gt(), "must be greater than 0")
+    }
+}
+
+impl TryFrom<rt::Number> for Factor {
+    type Error = rt::DecodeError;
+
+    #[inline]
+    fn try_from(inner: rt::Number) -> Result<Self, rt::DecodeError> {
+        let value = Self { inner };
+        value.rules()?;
+        Ok(value)
+    }
+}
+
+impl Factor {
+    /// The value.
+    pub fn get(self) -> f64 {
+        self.inner.get()
+    }
+}
+
+impl std::fmt::Display for Factor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(&self.inner, f)
+    }
+}
+
+rt::read_via!(Factor, rt::Number, Self::try_from);
+
+rt::newtype!(Factor);
+
 /// A number from 0 to 1.
 ///
 /// Rule: must be at least 0.
@@ -1674,22 +1722,107 @@ impl OptimizeFor {
 
 rt::string_enum!(OptimizeFor);
 
+/// How the sound is to be played.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PlaybackControls {
+    /// How loud this utterance is. The device's own volume is left alone.
+    pub volume: Option<VolumeControl>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl PlaybackControls {
+    const KNOWN: &'static [&'static str] = &["volume"];
+
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self {
+            volume: None,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `volume`.
+    #[must_use]
+    pub fn with_volume(mut self, volume: VolumeControl) -> Self {
+        self.volume = Some(volume);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for PlaybackControls {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_volume = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "volume" => entries.fill("volume", &mut got_volume)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self { volume: got_volume, extra })
+    }
+}
+
+impl serde::Serialize for PlaybackControls {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.optional("volume", &self.volume)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for PlaybackControls {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("volume", &self.volume)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(PlaybackControls);
+
 /// Play the output on the device.
 ///
 /// On the wire, `mode` is `"playback"`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PlaybackDelivery {
+    /// How the sound is to be played.
+    pub playback: Option<PlaybackControls>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
 
 impl PlaybackDelivery {
-    const KNOWN: &'static [&'static str] = &["mode", "mediaTypes", "destinationRef"];
+    const KNOWN: &'static [&'static str] = &[
+        "mode",
+        "mediaTypes",
+        "destinationRef",
+        "playback",
+    ];
 
     /// A value with only the required members.
     pub fn new() -> Self {
-        Self { extra: rt::Extra::new() }
+        Self {
+            playback: None,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `playback`.
+    #[must_use]
+    pub fn with_playback(mut self, playback: PlaybackControls) -> Self {
+        self.playback = Some(playback);
+        self
     }
 
     /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
@@ -1700,9 +1833,9 @@ impl PlaybackDelivery {
     /// Reads on from where an enum found this to be the variant.
     pub(super) fn resume<'de>(
         entries: &mut impl rt::Entries<'de>,
-        so_far: (Option<()>,),
+        so_far: (Option<()>, Option<PlaybackControls>),
     ) -> rt::Result<Self> {
-        let (mut got_mode,) = so_far;
+        let (mut got_mode, mut got_playback) = so_far;
         let mut extra = rt::Extra::new();
         while let Some(key) = entries.key()? {
             match &*key {
@@ -1710,6 +1843,7 @@ impl PlaybackDelivery {
                     entries
                         .constant("mode", &mut got_mode, rt::Literal::Text("playback"))?
                 }
+                "playback" => entries.fill("playback", &mut got_playback)?,
                 "mediaTypes" | "destinationRef" => {
                     return Err(rt::DecodeError::forbidden(&key));
                 }
@@ -1717,7 +1851,10 @@ impl PlaybackDelivery {
             }
         }
         rt::required("mode", got_mode)?;
-        Ok(Self { extra })
+        Ok(Self {
+            playback: got_playback,
+            extra,
+        })
     }
 }
 
@@ -1725,7 +1862,7 @@ impl<'de> rt::Wire<'de> for PlaybackDelivery {
     const EXPECTED: &'static str = "an object";
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
-        Self::resume(entries, (None,))
+        Self::resume(entries, (None, None))
     }
 }
 
@@ -1733,6 +1870,7 @@ impl serde::Serialize for PlaybackDelivery {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = rt::Writer::open(serializer)?;
         object.member("mode", &rt::Literal::Text("playback"))?;
+        object.optional("playback", &self.playback)?;
         object.extra(&self.extra, Self::KNOWN)?;
         object.close()
     }
@@ -1740,6 +1878,7 @@ impl serde::Serialize for PlaybackDelivery {
 
 impl rt::Validate for PlaybackDelivery {
     fn check(&self) -> rt::Result<()> {
+        rt::check_member("playback", &self.playback)?;
         self.extra.check_beside(Self::KNOWN)
     }
 }
@@ -1855,6 +1994,85 @@ impl Privacy {
 }
 
 rt::string_enum!(Privacy);
+
+/// A wish for a multiple of what a voice does by itself.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RelativeControl {
+    /// A multiple, where 1 changes nothing.
+    pub value: Factor,
+    /// Whether a provider that can't do it is rejected. The default is `preferred`.
+    pub requirement: Option<RequirementLevel>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl RelativeControl {
+    const KNOWN: &'static [&'static str] = &["value", "requirement"];
+
+    /// A value with only the required members.
+    pub fn new(value: Factor) -> Self {
+        Self {
+            value,
+            requirement: None,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `requirement`.
+    #[must_use]
+    pub fn with_requirement(mut self, requirement: RequirementLevel) -> Self {
+        self.requirement = Some(requirement);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for RelativeControl {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_value = None;
+        let mut got_requirement = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "value" => entries.fill("value", &mut got_value)?,
+                "requirement" => entries.fill("requirement", &mut got_requirement)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            value: rt::required("value", got_value)?,
+            requirement: got_requirement,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for RelativeControl {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("value", &self.value)?;
+        object.optional("requirement", &self.requirement)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for RelativeControl {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("value", &self.value)?;
+        rt::check_member("requirement", &self.requirement)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(RelativeControl);
 
 /// Whether a wish is binding. An unmet `preferred` one, the default, yields the closest voice;
 /// an unmet `required` one is an error.
@@ -2036,6 +2254,92 @@ impl rt::Validate for SchemaFormat {
 
 rt::serde_entry!(SchemaFormat);
 
+/// How the voice is to sound.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct SpeechControls {
+    /// The pace: 2 is twice as fast as the voice's own.
+    pub speaking_rate: Option<RelativeControl>,
+    /// The pitch: 2 is an octave above the voice's own.
+    pub pitch: Option<RelativeControl>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl SpeechControls {
+    const KNOWN: &'static [&'static str] = &["speakingRate", "pitch"];
+
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self {
+            speaking_rate: None,
+            pitch: None,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `speaking_rate`.
+    #[must_use]
+    pub fn with_speaking_rate(mut self, speaking_rate: RelativeControl) -> Self {
+        self.speaking_rate = Some(speaking_rate);
+        self
+    }
+
+    /// Sets `pitch`.
+    #[must_use]
+    pub fn with_pitch(mut self, pitch: RelativeControl) -> Self {
+        self.pitch = Some(pitch);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for SpeechControls {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_speaking_rate = None;
+        let mut got_pitch = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "speakingRate" => entries.fill("speakingRate", &mut got_speaking_rate)?,
+                "pitch" => entries.fill("pitch", &mut got_pitch)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            speaking_rate: got_speaking_rate,
+            pitch: got_pitch,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for SpeechControls {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.optional("speakingRate", &self.speaking_rate)?;
+        object.optional("pitch", &self.pitch)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for SpeechControls {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("speakingRate", &self.speaking_rate)?;
+        rt::check_member("pitch", &self.pitch)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(SpeechControls);
+
 /// Whether the speech is played or kept as a file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -2098,7 +2402,7 @@ impl<'de> rt::Wire<'de> for SpeechDelivery {
         if tagged.tag_is(rt::Literal::Text("playback")) {
             rt::forbid("mediaTypes", &got_media_types)?;
             rt::forbid("destinationRef", &got_destination_ref)?;
-            PlaybackDelivery::resume(&mut tagged, (None,)).map(Self::Playback)
+            PlaybackDelivery::resume(&mut tagged, (None, None)).map(Self::Playback)
         } else if tagged.tag_is(rt::Literal::Text("artifact")) {
             ArtifactDelivery::resume(
                     &mut tagged,
@@ -2154,6 +2458,8 @@ pub struct SpeechInput {
     /// How close a voice's tag has to be. With `language`, the default, any region will do and the
     /// requested one is favoured. With `exact`, the whole tag must agree.
     pub locale_match: Option<LocaleMatch>,
+    /// How the voice is to sound.
+    pub controls: Option<SpeechControls>,
     /// The voice to use: an entry of a catalog, or a description of one.
     pub voice: Option<SpeechVoice>,
     /// The members that the schema does not name.
@@ -2161,7 +2467,13 @@ pub struct SpeechInput {
 }
 
 impl SpeechInput {
-    const KNOWN: &'static [&'static str] = &["text", "locale", "localeMatch", "voice"];
+    const KNOWN: &'static [&'static str] = &[
+        "text",
+        "locale",
+        "localeMatch",
+        "controls",
+        "voice",
+    ];
 
     /// A value with only the required members.
     pub fn new(text: rt::NonEmptyString, locale: rt::NonEmptyString) -> Self {
@@ -2169,6 +2481,7 @@ impl SpeechInput {
             text,
             locale,
             locale_match: None,
+            controls: None,
             voice: None,
             extra: rt::Extra::new(),
         }
@@ -2178,6 +2491,13 @@ impl SpeechInput {
     #[must_use]
     pub fn with_locale_match(mut self, locale_match: LocaleMatch) -> Self {
         self.locale_match = Some(locale_match);
+        self
+    }
+
+    /// Sets `controls`.
+    #[must_use]
+    pub fn with_controls(mut self, controls: SpeechControls) -> Self {
+        self.controls = Some(controls);
         self
     }
 
@@ -2201,6 +2521,7 @@ impl<'de> rt::Wire<'de> for SpeechInput {
         let mut got_text = None;
         let mut got_locale = None;
         let mut got_locale_match = None;
+        let mut got_controls = None;
         let mut got_voice = None;
         let mut extra = rt::Extra::new();
         while let Some(key) = entries.key()? {
@@ -2208,6 +2529,7 @@ impl<'de> rt::Wire<'de> for SpeechInput {
                 "text" => entries.fill("text", &mut got_text)?,
                 "locale" => entries.fill("locale", &mut got_locale)?,
                 "localeMatch" => entries.fill("localeMatch", &mut got_locale_match)?,
+                "controls" => entries.fill("controls", &mut got_controls)?,
                 "voice" => entries.fill("voice", &mut got_voice)?,
                 _ => entries.keep(&key, &mut extra)?,
             }
@@ -2216,6 +2538,7 @@ impl<'de> rt::Wire<'de> for SpeechInput {
             text: rt::required("text", got_text)?,
             locale: rt::required("locale", got_locale)?,
             locale_match: got_locale_match,
+            controls: got_controls,
             voice: got_voice,
             extra,
         })
@@ -2228,6 +2551,7 @@ impl serde::Serialize for SpeechInput {
         object.member("text", &self.text)?;
         object.member("locale", &self.locale)?;
         object.optional("localeMatch", &self.locale_match)?;
+        object.optional("controls", &self.controls)?;
         object.optional("voice", &self.voice)?;
         object.extra(&self.extra, Self::KNOWN)?;
         object.close()
@@ -2237,6 +2561,7 @@ impl serde::Serialize for SpeechInput {
 impl rt::Validate for SpeechInput {
     fn check(&self) -> rt::Result<()> {
         rt::check_member("localeMatch", &self.locale_match)?;
+        rt::check_member("controls", &self.controls)?;
         rt::check_member("voice", &self.voice)?;
         self.extra.check_beside(Self::KNOWN)
     }
@@ -3719,6 +4044,85 @@ impl rt::Validate for UserMessage {
 }
 
 rt::serde_entry!(UserMessage);
+
+/// How loud this utterance is. The device's own volume is left alone.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct VolumeControl {
+    /// From 0, which is silent, to 1, which is unchanged.
+    pub value: Fraction,
+    /// Whether a provider that can't do it is rejected. The default is `preferred`.
+    pub requirement: Option<RequirementLevel>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl VolumeControl {
+    const KNOWN: &'static [&'static str] = &["value", "requirement"];
+
+    /// A value with only the required members.
+    pub fn new(value: Fraction) -> Self {
+        Self {
+            value,
+            requirement: None,
+            extra: rt::Extra::new(),
+        }
+    }
+
+    /// Sets `requirement`.
+    #[must_use]
+    pub fn with_requirement(mut self, requirement: RequirementLevel) -> Self {
+        self.requirement = Some(requirement);
+        self
+    }
+
+    /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+    pub fn validate(&self) -> Result<(), rt::DecodeError> {
+        rt::Validate::check(self)
+    }
+}
+
+impl<'de> rt::Wire<'de> for VolumeControl {
+    const EXPECTED: &'static str = "an object";
+
+    fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+        let mut got_value = None;
+        let mut got_requirement = None;
+        let mut extra = rt::Extra::new();
+        while let Some(key) = entries.key()? {
+            match &*key {
+                "value" => entries.fill("value", &mut got_value)?,
+                "requirement" => entries.fill("requirement", &mut got_requirement)?,
+                _ => entries.keep(&key, &mut extra)?,
+            }
+        }
+        Ok(Self {
+            value: rt::required("value", got_value)?,
+            requirement: got_requirement,
+            extra,
+        })
+    }
+}
+
+impl serde::Serialize for VolumeControl {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = rt::Writer::open(serializer)?;
+        object.member("value", &self.value)?;
+        object.optional("requirement", &self.requirement)?;
+        object.extra(&self.extra, Self::KNOWN)?;
+        object.close()
+    }
+}
+
+impl rt::Validate for VolumeControl {
+    fn check(&self) -> rt::Result<()> {
+        rt::check_member("value", &self.value)?;
+        rt::check_member("requirement", &self.requirement)?;
+        self.extra.check_beside(Self::KNOWN)
+    }
+}
+
+rt::serde_entry!(VolumeControl);
 
 impl rt::Contract for TaskRequest {
     const NAME: &'static str = "task-request";

@@ -367,7 +367,8 @@ rt::serde_entry!(ResultTelemetry);
 #[non_exhaustive]
 pub struct RunWarning {
     /// The answer was ended because it went round in circles (`repetition`), or came from an
-    /// `older_model` than the configured one.
+    /// `older_model` than the configured one. Or the voice could not read all of the text
+    /// (`unread_text`).
     pub code: WarningCode,
     /// The cause and any remedy, for a person.
     pub message: String,
@@ -537,7 +538,8 @@ impl rt::Validate for Usage {
 rt::serde_entry!(Usage);
 
 /// The answer was ended because it went round in circles (`repetition`), or came from an
-/// `older_model` than the configured one.
+/// `older_model` than the configured one. Or the voice could not read all of the text
+/// (`unread_text`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum WarningCode {
@@ -545,18 +547,25 @@ pub enum WarningCode {
     Repetition,
     /// `"older_model"`
     OlderModel,
+    /// `"unread_text"`
+    UnreadText,
 }
 
 impl WarningCode {
     /// Every value, in the schema's order.
-    pub const ALL: &'static [Self] = &[Self::Repetition, Self::OlderModel];
-    const RULE: &'static str = "must be \"repetition\" or \"older_model\"";
+    pub const ALL: &'static [Self] = &[
+        Self::Repetition,
+        Self::OlderModel,
+        Self::UnreadText,
+    ];
+    const RULE: &'static str = "must be \"repetition\", \"older_model\" or \"unread_text\"";
 
     /// The value as it is spelled on the wire.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::Repetition => "repetition",
             Self::OlderModel => "older_model",
+            Self::UnreadText => "unread_text",
         }
     }
 }

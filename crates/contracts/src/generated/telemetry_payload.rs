@@ -13,6 +13,8 @@ pub struct TelemetryPayload {
     pub mode: InteractionMode,
     /// The provider concerned.
     pub provider_id: Option<rt::NonEmptyString>,
+    /// Whose service the provider is, as OpenTelemetry's `gen_ai.provider.name` spells it.
+    pub service: Option<rt::NonEmptyString>,
     /// The candidates after the first.
     pub fallback_provider_ids: Option<Vec<rt::NonEmptyString>>,
     /// Why no provider was eligible.
@@ -48,6 +50,7 @@ impl TelemetryPayload {
         "task",
         "mode",
         "providerId",
+        "service",
         "fallbackProviderIds",
         "failureCode",
         "rejections",
@@ -69,6 +72,7 @@ impl TelemetryPayload {
             task,
             mode,
             provider_id: None,
+            service: None,
             fallback_provider_ids: None,
             failure_code: None,
             rejections: None,
@@ -90,6 +94,13 @@ impl TelemetryPayload {
     #[must_use]
     pub fn with_provider_id(mut self, provider_id: rt::NonEmptyString) -> Self {
         self.provider_id = Some(provider_id);
+        self
+    }
+
+    /// Sets `service`.
+    #[must_use]
+    pub fn with_service(mut self, service: rt::NonEmptyString) -> Self {
+        self.service = Some(service);
         self
     }
 
@@ -209,6 +220,7 @@ impl<'de> rt::Wire<'de> for TelemetryPayload {
         let mut got_task = None;
         let mut got_mode = None;
         let mut got_provider_id = None;
+        let mut got_service = None;
         let mut got_fallback_provider_ids = None;
         let mut got_failure_code = None;
         let mut got_rejections = None;
@@ -228,6 +240,7 @@ impl<'de> rt::Wire<'de> for TelemetryPayload {
                 "task" => entries.fill("task", &mut got_task)?,
                 "mode" => entries.fill("mode", &mut got_mode)?,
                 "providerId" => entries.fill("providerId", &mut got_provider_id)?,
+                "service" => entries.fill("service", &mut got_service)?,
                 "fallbackProviderIds" => {
                     entries.fill("fallbackProviderIds", &mut got_fallback_provider_ids)?
                 }
@@ -256,6 +269,7 @@ impl<'de> rt::Wire<'de> for TelemetryPayload {
             task: rt::required("task", got_task)?,
             mode: rt::required("mode", got_mode)?,
             provider_id: got_provider_id,
+            service: got_service,
             fallback_provider_ids: got_fallback_provider_ids,
             failure_code: got_failure_code,
             rejections: got_rejections,
@@ -280,6 +294,7 @@ impl serde::Serialize for TelemetryPayload {
         object.member("task", &self.task)?;
         object.member("mode", &self.mode)?;
         object.optional("providerId", &self.provider_id)?;
+        object.optional("service", &self.service)?;
         object.optional("fallbackProviderIds", &self.fallback_provider_ids)?;
         object.optional("failureCode", &self.failure_code)?;
         object.optional("rejections", &self.rejections)?;

@@ -11,6 +11,10 @@ use super::{Buffered, DecodeError, Entries, Result, Wire, live};
 /// The longest text that [`decode`] and [`decode_slice`] read: 16 MiB.
 pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
+/// The most values in a text that [`decode`] and [`decode_slice`] read. A value can take hundreds of
+/// times more memory than its text does.
+pub const MAX_VALUES: usize = 1_000_000;
+
 /// How deeply arrays and objects may be nested in a document.
 pub const MAX_DEPTH: usize = 127;
 
@@ -29,14 +33,19 @@ pub trait Contract: Decode + Serialize + DeserializeOwned {
 
 /// Reads a document, and accepts it exactly if its schema does.
 ///
-/// Up to [`MAX_DOCUMENT_BYTES`] this gives the same verdict as `serde_json::from_str`, but sooner, and
-/// with a typed error.
+/// Up to [`MAX_DOCUMENT_BYTES`] and [`MAX_VALUES`] this gives the same verdict as `serde_json::from_str`,
+/// but sooner, and with a typed error.
 ///
 /// # Errors
 ///
 /// Malformed JSON gives its line and column; an invalid document, a JSON pointer and the rule.
 pub fn decode<T: Decode>(json: &str) -> Result<T> {
     within_size_limit(json.as_bytes())?;
+    if has_more_values(json.as_bytes(), MAX_VALUES) {
+        return Err(DecodeError::new(format!(
+            "the document is over the limit of {MAX_VALUES} values"
+        )));
+    }
     let mut reader = Reader::new(json);
     let mut outcome = reader.value();
     if outcome.is_ok() && !reader.is_finished() {
@@ -63,6 +72,35 @@ fn within_size_limit(json: &[u8]) -> Result<()> {
     }
     let limit = MAX_DOCUMENT_BYTES >> 20;
     Err(DecodeError::new(format!("the document is over the limit of {limit} MiB")))
+}
+
+/// Whether a JSON text has more than `limit` values, arrays and objects among them. It takes no memory,
+/// so it can guard a parser that would. It stops where the text is nested too deeply, as the parser will.
+pub fn has_more_values(json: &[u8], limit: usize) -> bool {
+    // But for the first, each value follows a comma or a bracket, and so takes two bytes or more.
+    if json.len() / 2 < limit {
+        return false;
+    }
+    let (mut bytes, mut count, mut is_first) = (json.iter(), 1, false);
+    let mut depth = 0_usize;
+    while count <= limit {
+        let Some(&byte) = bytes.next() else { return false };
+        if byte.is_ascii_whitespace() {
+            continue;
+        }
+        count += usize::from(byte == b',' || (is_first && !matches!(byte, b']' | b'}')));
+        is_first = matches!(byte, b'[' | b'{');
+        depth = (depth + usize::from(is_first)).saturating_sub(matches!(byte, b']' | b'}').into());
+        if depth > MAX_DEPTH + 1 {
+            return false;
+        }
+        if byte == b'"' {
+            while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(&b'\\') {
+                bytes.next();
+            }
+        }
+    }
+    true
 }
 
 /// Completes the error of a reader that stopped after `offset` bytes.

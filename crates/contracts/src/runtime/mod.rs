@@ -23,7 +23,10 @@ mod wire;
 mod write;
 
 pub use builtin::{JsonObject, Never};
-pub use document::{Contract, Decode, MAX_DEPTH, MAX_DOCUMENT_BYTES, Schema, decode, decode_slice};
+pub use document::{
+    Contract, Decode, MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_VALUES, Schema, decode, decode_slice,
+    has_more_values,
+};
 pub use error::DecodeError;
 pub use extra::Extra;
 pub use list::NonEmptyVec;

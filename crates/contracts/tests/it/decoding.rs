@@ -133,3 +133,15 @@ fn numbers_keep_their_digits() {
         Number::from(9_007_199_254_740_993_u64) > Number::new(9_007_199_254_740_992.0).unwrap()
     );
 }
+
+#[test]
+fn values_are_counted_outside_strings_up_to_their_limit() {
+    for (json, values) in [("0", 1), ("[ ]", 1), (r#"[{"a,[": 0}, "\",\\", {}, [[1], 2]]"#, 9)] {
+        let counts = [values - 1, values].map(|limit| has_more_values(json.as_bytes(), limit));
+        assert_eq!(counts, [true, false], "{json}");
+    }
+    let list = |length: usize| format!("[{}0]", "0,".repeat(length - 1));
+    assert_eq!(decode::<Vec<u64>>(&list(MAX_VALUES - 1)).unwrap().len(), MAX_VALUES - 1);
+    let error = decode::<Vec<u64>>(&list(MAX_VALUES)).unwrap_err();
+    assert_eq!(error.to_string(), "the document is over the limit of 1000000 values");
+}

@@ -30,6 +30,9 @@ impl<F: Fn() -> bool + Send + Sync + 'static> Connectivity for F {
 pub trait Credentials: Send + Sync + 'static {
     /// The key of one provider in one auth context; `None` is the default context.
     ///
+    /// A provider's [other secrets](crate::provider::Declaration::requires_secret) are asked for as
+    /// `PROVIDER/NAME`.
+    ///
     /// Never answer with another context's key. An error fails the attempt with `AuthError`.
     async fn secret(
         &self,

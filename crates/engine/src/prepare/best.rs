@@ -43,7 +43,7 @@ pub(crate) async fn best(
     Ok(())
 }
 
-/// Lets a candidate make its optional download. If that fails, it runs as it is.
+/// Lets a candidate make a download that its readiness does not show. If that fails, it runs as it is.
 pub(crate) async fn update(
     shared: &Shared,
     survey: &Survey,

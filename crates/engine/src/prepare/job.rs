@@ -51,7 +51,9 @@ impl Job<'_> {
         }
 
         let first_stage = match &download {
-            Some(download) => Stage::Downloading { completed: 0, total: download.bytes },
+            Some(download) => {
+                Stage::Downloading { completed: 0, total: download.bytes, is_waiting: false }
+            }
             None => Stage::Working,
         };
         let (mut result, mut stages) =
@@ -73,12 +75,13 @@ impl Job<'_> {
         }
     }
 
-    /// Whether the provider could run as it is, but has something better to fetch, and may.
+    /// Whether the provider counts as able to run, but has something to fetch, and may. That is a better
+    /// model, or a file that has turned out to be damaged.
     pub(super) async fn is_update(&self, shared: &Shared) -> bool {
         let readiness = self.entry.readiness(&self.target.task, self.target.voice.as_ref());
         readiness == ProviderReadiness::Cold
             && self.obstacle(shared).is_none()
-            && matches!(self.download().await, Ok(Some(download)) if download.is_optional)
+            && matches!(self.download().await, Ok(Some(_)))
     }
 
     async fn download(&self) -> Result<Option<Download>, ProviderError> {
@@ -103,7 +106,8 @@ impl Job<'_> {
     fn progress(&self, stage: Stage, download: Option<&Download>) -> PreparationProgress {
         let mut progress =
             PreparationProgress::new(self.entry.provider.id().clone(), self.target.task.clone());
-        if let Stage::Downloading { completed, total } = stage {
+        if let Stage::Downloading { completed, total, is_waiting } = stage {
+            progress.waiting = is_waiting.then_some(true);
             let text = |text: String| NonEmptyString::new(text).ok();
             progress.source = download.and_then(|download| text(download.source.clone()));
             progress.location =
@@ -118,11 +122,11 @@ impl Job<'_> {
 }
 
 /// Stages with the same step are not worth an event each.
-fn step(stage: Stage) -> Option<(u64, Option<u64>)> {
-    let Stage::Downloading { completed, total } = stage else { return None };
+fn step(stage: Stage) -> Option<(u64, Option<u64>, bool)> {
+    let Stage::Downloading { completed, total, is_waiting } = stage else { return None };
     let step = match total {
         Some(total) => completed.saturating_mul(STEPS) / total.max(1),
         None => completed / UNSIZED_STEP,
     };
-    Some((step, total))
+    Some((step, total, is_waiting))
 }

@@ -21,7 +21,7 @@ pub(super) type Awaited = futures_util::future::Shared<Work>;
 /// What a preparation is doing.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Stage {
-    Downloading { completed: u64, total: Option<u64> },
+    Downloading { completed: u64, total: Option<u64>, is_waiting: bool },
     Working,
 }
 

@@ -3,14 +3,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nearside_contracts::{
-    ChatInput, ChatRole, GenerationOptions, ProviderVoice, SpeechDelivery, SpeechInput, TaskRequest,
+    ChatInput, ChatRole, ControlId, GenerationOptions, ProviderVoice, SpeechDelivery, SpeechInput,
+    TaskRequest,
 };
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::Turn;
 use crate::audio::Audio;
+use crate::controls::Controls;
 use crate::host::Secret;
+use crate::keys::Keys;
 
 /// Output on its way from a provider to the run.
 pub(crate) enum Piece {
@@ -32,7 +35,8 @@ pub(crate) enum Piece {
 pub struct Attempt {
     pub(crate) request: Arc<TaskRequest>,
     pub(crate) voice: Option<ProviderVoice>,
-    pub(crate) secret: Option<Secret>,
+    pub(crate) keys: Keys,
+    pub(crate) controls: Controls,
     pub(crate) deadline: Option<Instant>,
     pub(crate) pieces: mpsc::Sender<Piece>,
 }
@@ -96,7 +100,18 @@ impl Attempt {
 
     /// This provider's key in the request's auth context.
     pub fn secret(&self) -> Option<&Secret> {
-        self.secret.as_ref()
+        self.keys.key.as_ref()
+    }
+
+    /// A secret that this provider [requires](super::Declaration::requires_secret), from the same context.
+    pub fn named_secret(&self, name: &str) -> Option<&Secret> {
+        self.keys.named(name)
+    }
+
+    /// The value to apply for a [control](super::Declaration::control), which is within the declared
+    /// range. `None` if the request does not ask for it.
+    pub fn control(&self, id: ControlId) -> Option<f64> {
+        self.controls.value(id)
     }
 
     /// What remains of the request's time budget. The engine enforces it either way.

@@ -5,6 +5,7 @@ use nearside_contracts::{NonEmptyString, ProviderDynamicCapabilities};
 use tokio::sync::OnceCell;
 
 use crate::host::{Credentials, Secret};
+use crate::keys::{Keys, Needs};
 use crate::words;
 
 /// The occasion of a call to [`Provider::check`](super::Provider::check).
@@ -13,7 +14,8 @@ pub struct Check {
     pub(crate) credentials: Option<Arc<dyn Credentials>>,
     pub(crate) context: Option<NonEmptyString>,
     pub(crate) provider_id: NonEmptyString,
-    pub(crate) secret: OnceCell<Option<Secret>>,
+    pub(crate) needs: Needs,
+    pub(crate) keys: OnceCell<Keys>,
 }
 
 impl Check {
@@ -25,11 +27,20 @@ impl Check {
 
     /// Looks up this provider's key, for a server that answers nothing without one.
     pub async fn secret(&self) -> Option<&Secret> {
-        let look_up = async || {
-            let credentials = self.credentials.as_ref()?;
-            credentials.secret(self.context.as_deref(), &self.provider_id).await.ok()?
+        self.keys().await.key.as_ref()
+    }
+
+    /// Looks up a secret that the provider [requires](super::Declaration::requires_secret).
+    pub async fn named_secret(&self, name: &str) -> Option<&Secret> {
+        self.keys().await.named(name)
+    }
+
+    async fn keys(&self) -> &Keys {
+        let (store, context) = (self.credentials.as_deref(), self.context.as_deref());
+        let look_up = || async move {
+            Keys::look_up(store, context, &self.provider_id, &self.needs).await.unwrap_or_default()
         };
-        self.secret.get_or_init(look_up).await.as_ref()
+        self.keys.get_or_init(look_up).await
     }
 }
 

@@ -1,12 +1,14 @@
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use nearside_contracts::{
-    CancelSemantics, NonEmptyString, NonEmptyVec, OutputDelivery, ProviderDescriptor,
-    ProviderPrice, ProviderPrivacy, ProviderSupports, ProviderTaskCapability,
-    ProviderTaskInteraction, ProviderTaskOutput, ProviderTransport, ProviderType, TaskInputKind,
-    TaskKind,
+    CancelSemantics, ControlId, ControlRange, NonEmptyString, NonEmptyVec, NonNegative,
+    OutputDelivery, ProviderDescriptor, ProviderPrice, ProviderPrivacy, ProviderSupports,
+    ProviderTaskCapability, ProviderTaskInteraction, ProviderTaskOutput, ProviderTransport,
+    ProviderType, TaskInputKind, TaskKind,
 };
 
+use crate::keys::Needs;
 use crate::words;
 
 /// A provider's descriptor, and how the engine is to treat the provider.
@@ -16,7 +18,8 @@ pub struct Declaration {
     /// `None` if the id was empty, which building the engine reports.
     pub(crate) descriptor: Option<ProviderDescriptor>,
     pub(crate) auto_download: bool,
-    pub(crate) requires_key: bool,
+    pub(crate) needs: Needs,
+    pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
 }
 
@@ -65,7 +68,13 @@ impl Declaration {
                     .with_task_capabilities(vec![task]),
             )
         };
-        Self { descriptor: describe(), auto_download: false, requires_key: false, timeout: None }
+        Self {
+            descriptor: describe(),
+            auto_download: false,
+            needs: Needs::default(),
+            service: None,
+            timeout: None,
+        }
     }
 
     /// Says that a provider of text serves `chat` as it does `text_to_text`. Requests with tools or a
@@ -132,8 +141,35 @@ impl Declaration {
 
     /// Makes an attempt fail with `AuthError`, uncalled, if its auth context has no key for the
     /// provider.
-    pub fn requires_key(self, requires_key: bool) -> Self {
-        Self { requires_key, ..self }
+    pub fn requires_key(mut self, requires_key: bool) -> Self {
+        self.needs.key = requires_key;
+        self
+    }
+
+    /// Requires a secret beside the key, which the credentials keep under `PROVIDER/NAME`.
+    /// [`Attempt::named_secret`](super::Attempt::named_secret) gives it.
+    pub fn requires_secret(mut self, name: impl Into<String>) -> Self {
+        self.needs.named.push(name.into());
+        self
+    }
+
+    /// Says whose service it is, for telemetry, as OpenTelemetry's `gen_ai.provider.name` spells it.
+    pub fn service(self, name: impl Into<String>) -> Self {
+        Self { service: NonEmptyString::new(name.into()).ok(), ..self }
+    }
+
+    /// Says that a provider of speech applies a control, for these values.
+    /// [`Attempt::control`](super::Attempt::control) gives the one to apply. The engine sees to the
+    /// volume of playback itself.
+    pub fn control(self, id: ControlId, values: RangeInclusive<f64>) -> Self {
+        let [min, max] = [*values.start(), *values.end()].map(NonNegative::saturating);
+        self.edit_tasks(|task| {
+            if *task.kind == *TaskKind::TextToSpeech.as_str() {
+                let ranges = task.control_ranges.get_or_insert_default();
+                ranges.retain(|range| range.id != id);
+                ranges.push(ControlRange::new(id, min, max));
+            }
+        })
     }
 
     /// Limits the wait for the provider's first output. Past it, the run falls back.
@@ -159,7 +195,8 @@ impl From<ProviderDescriptor> for Declaration {
         Self {
             descriptor: Some(descriptor),
             auto_download: false,
-            requires_key: false,
+            needs: Needs::default(),
+            service: None,
             timeout: None,
         }
     }

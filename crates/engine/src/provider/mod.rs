@@ -7,6 +7,7 @@ mod declaration;
 mod error;
 mod pointers;
 mod preparation;
+mod stop;
 mod thinking;
 mod turn;
 
@@ -21,6 +22,7 @@ pub(crate) use self::completion::RawCall;
 pub use self::declaration::Declaration;
 pub use self::error::ProviderError;
 pub use self::preparation::{Download, Preparation, Progress, Target};
+pub use self::stop::{Scanned, StopSequences};
 pub use self::thinking::ThinkingFilter;
 pub use self::turn::{Role, Turn};
 

@@ -82,7 +82,20 @@ pub struct Progress(pub(crate) watch::Sender<crate::prepare::Stage>);
 impl Progress {
     /// `completed` bytes of the whole download are here.
     pub fn downloading(&self, completed: u64, total: Option<u64>) {
-        self.0.send_replace(crate::prepare::Stage::Downloading { completed, total });
+        self.0.send_replace(crate::prepare::Stage::Downloading {
+            completed,
+            total,
+            is_waiting: false,
+        });
+    }
+
+    /// Like [`downloading`](Self::downloading), while it is another process that fetches the bytes.
+    pub fn waiting(&self, completed: u64, total: Option<u64>) {
+        self.0.send_replace(crate::prepare::Stage::Downloading {
+            completed,
+            total,
+            is_waiting: true,
+        });
     }
 
     /// Nothing more is being fetched; the provider is converting or loading.

@@ -39,8 +39,7 @@ pub(super) async fn deliver(
     };
     let (mut artifact, bytes) = file.finish();
     let claim = hand_over(run, delivery, &mut artifact, bytes).await.map_err(Failure::host)?;
-    let output =
-        ArtifactOutput::new(artifact).with_speech(completion.speech.take().unwrap_or(spoken));
+    let output = ArtifactOutput::new(artifact).with_speech(feed.spoken(&mut completion, spoken));
     Ok(Delivered { output: output.into(), completion, claim })
 }
 

@@ -10,12 +10,12 @@ use tokio::time::Instant;
 use super::feed::Feed;
 use super::{Run, artifact, chat, playback, text, unknown};
 use crate::artifacts::Claim;
+use crate::clock;
+use crate::controls::Controls;
 use crate::error::Error;
-use crate::host::Secret;
 use crate::provider::Completion;
 use crate::registry::{Occasion, Registered};
 use crate::survey::Entry;
-use crate::{clock, words};
 
 /// How many pieces of text, and of sound, a provider may be ahead of the run.
 const TEXT_LOOKAHEAD: usize = 16;
@@ -109,15 +109,17 @@ impl Run {
         let (provider, task) = (&entry.provider, query.task.kind.as_str());
         let admitted = self.budget.bound(async {
             let voice = self.recheck(query, provider, planned_voice).await?;
-            Ok((voice, self.secret(provider).await?))
+            let context = self.request.auth_context_ref().map(NonEmptyString::as_str);
+            Ok((voice, provider.keys(&self.shared.host, context).await?))
         });
-        let (voice, secret) = admitted.await.map_err(Failure::host)?.map_err(Failure::nobody)?;
+        let (voice, keys) = admitted.await.map_err(Failure::host)?.map_err(Failure::nobody)?;
         self.record.relocate(locality(&provider.descriptor, task, voice.as_ref()));
 
         let request = std::sync::Arc::clone(&self.request);
         let is_speech = matches!(*request, TaskRequest::TextToSpeech(_));
         let lookahead = if is_speech { SOUND_LOOKAHEAD } else { TEXT_LOOKAHEAD };
-        let mut feed = Feed::start(self, provider, voice.clone(), secret, lookahead);
+        let controls = Controls::new(&query.task, entry.offer(task));
+        let mut feed = Feed::start(self, provider, voice.clone(), keys, controls, lookahead);
         let delivered = match &*request {
             TaskRequest::TextToText(_) => text::deliver(self, &mut feed).await,
             TaskRequest::Chat(request) => {
@@ -181,28 +183,10 @@ impl Run {
         Err(Error::coded(ErrorCode::PrivacyRecheckFailed, message))
     }
 
-    async fn secret(&self, provider: &Registered) -> Result<Option<Secret>, Error> {
-        let context = self.request.auth_context_ref().map(NonEmptyString::as_str);
-        let refuse = |cause: &str| {
-            let place = context.map_or("the default auth context".to_owned(), |name| {
-                format!("the auth context `{name}`")
-            });
-            Error::new(ErrorClass::AuthError, format!("it has no key in {place}{cause}"))
-        };
-        let secret = match &self.shared.host.credentials {
-            Some(store) => store.secret(context, provider.id()).await,
-            None => Ok(None),
-        };
-        match secret {
-            Ok(None) if provider.requires_key => Err(refuse("")),
-            Ok(secret) => Ok(secret),
-            Err(error) => Err(refuse(&format!(": {}", words::chain(&*error))).with_source(error)),
-        }
-    }
-
     fn report(&self, type_: TelemetryEventType, provider: &Registered, class: Option<ErrorClass>) {
         self.telemetry.debug(type_, |payload| {
             payload.provider_id = Some(provider.id().clone());
+            payload.service.clone_from(&provider.service);
             payload.configured_model.clone_from(&provider.descriptor.model);
             payload.error_class = class;
             payload.total_ms = Some(clock::millis(self.started.elapsed()));

@@ -66,6 +66,12 @@ impl Run {
         self.telemetry.emit(type_, |payload| {
             let provenance = self.record.provenance();
             payload.provider_id = provenance.attempts.last().map(|last| last.provider_id.clone());
+            let provider = self
+                .shared
+                .providers
+                .iter()
+                .find(|it| Some(it.id()) == payload.provider_id.as_ref());
+            payload.service = provider.and_then(|provider| provider.service.clone());
             payload.locality = Some(provenance.locality);
             payload.configured_model = provenance.configured_model;
             payload.reported_model = provenance.reported_model;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearside_contracts::{ErrorClass, ProviderVoice};
+use nearside_contracts::{ErrorClass, ProviderVoice, SpeechOutput};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -12,8 +12,9 @@ use tracing::Instrument;
 use super::Run;
 use super::attempt::{Blame, Failure};
 use super::budget::Budget;
+use crate::controls::Controls;
 use crate::error::Error;
-use crate::host::Secret;
+use crate::keys::Keys;
 use crate::provider::{Attempt, Completion, Piece, ProviderError};
 use crate::registry::Registered;
 use crate::words;
@@ -28,7 +29,8 @@ pub(super) enum Next {
 pub(super) struct Feed {
     pieces: mpsc::Receiver<Piece>,
     task: AbortOnDropHandle<Result<Completion, ProviderError>>,
-    secret: Option<Secret>,
+    keys: Keys,
+    pub(super) controls: Controls,
     own_limit: Option<Duration>,
     started: Instant,
     /// When the provider's first piece arrived.
@@ -41,14 +43,16 @@ impl Feed {
         run: &Run,
         provider: &Arc<Registered>,
         voice: Option<ProviderVoice>,
-        secret: Option<Secret>,
+        keys: Keys,
+        controls: Controls,
         lookahead: usize,
     ) -> Self {
         let (sender, pieces) = mpsc::channel(lookahead);
         let attempt = Attempt {
             request: Arc::clone(&run.request),
             voice,
-            secret: secret.clone(),
+            keys: keys.clone(),
+            controls: controls.clone(),
             deadline: run.budget.deadline(),
             pieces: sender,
         };
@@ -56,7 +60,7 @@ impl Feed {
             (provider.timeout, Instant::now(), Arc::clone(provider));
         let work = async move { provider.provider.execute(&attempt).await };
         let task = AbortOnDropHandle::new(run.shared.tasks.spawn(work.in_current_span()));
-        Self { pieces, task, secret, own_limit, started, first_piece: None }
+        Self { pieces, task, keys, controls, own_limit, started, first_piece: None }
     }
 
     /// How long the provider took over its first piece.
@@ -102,6 +106,17 @@ impl Feed {
     }
 
     pub(super) fn redact(&self, text: &str) -> String {
-        self.secret.as_ref().map_or_else(|| text.to_owned(), |secret| secret.redact(text))
+        self.keys.redact(text)
+    }
+
+    /// What spoke and how: as the provider says, or else as routing planned.
+    pub(super) fn spoken(
+        &self,
+        completion: &mut Completion,
+        planned: SpeechOutput,
+    ) -> SpeechOutput {
+        let mut spoken = completion.speech.take().unwrap_or(planned);
+        spoken.controls = spoken.controls.or_else(|| self.controls.report());
+        spoken
     }
 }

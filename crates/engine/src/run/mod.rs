@@ -101,11 +101,13 @@ impl Run {
         let mode = if outbox.is_stream() { InteractionMode::Stream } else { InteractionMode::Run };
         let plays = matches!(&request, TaskRequest::TextToSpeech(request)
             if matches!(request.delivery, SpeechDelivery::Playback(_)));
+        let limit =
+            request.constraints().and_then(|it| it.timeout_ms).or(shared.defaults.timeout_ms);
         Self {
             shared: Arc::clone(shared),
             mode,
             started: Instant::now(),
-            budget: Budget::new(request.constraints().and_then(|limits| limits.timeout_ms)),
+            budget: Budget::new(limit.into_iter().chain(shared.floor.timeout_ms).min()),
             record: Record::new(request.model_profile()),
             telemetry: Telemetry::new(&shared.host, &request, &outbox.run_id, mode),
             ticket: plays.then(|| shared.speaker.join()),

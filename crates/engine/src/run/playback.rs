@@ -1,6 +1,8 @@
 //! Delivering speech through the host's audio output.
 
-use nearside_contracts::{ErrorCode, PlaybackOutput, PlaybackTiming, PlayedOutput, SpeechOutput};
+use nearside_contracts::{
+    ControlId, ErrorCode, PlaybackOutput, PlaybackTiming, PlayedOutput, SpeechOutput,
+};
 
 use super::Run;
 use super::attempt::{Delivered, Failure};
@@ -35,8 +37,9 @@ pub(super) async fn deliver(
     run.commit();
     timing.first_audio_ms = Some(clock::millis(run.started.elapsed()));
 
-    let mut played = 0;
+    let (mut played, volume) = (0, feed.controls.value(ControlId::PlaybackVolume));
     let mut completion = loop {
+        audio = volume.into_iter().fold(audio, Audio::attenuated);
         playback.write(audio.samples()).await.map_err(failed)?;
         played += audio.samples().len();
         match feed.next(run.budget).await? {
@@ -48,7 +51,7 @@ pub(super) async fn deliver(
 
     timing.duration_ms = Some(clock::millis(format.duration(played)));
     let output = PlayedOutput::new(PlaybackOutput::default().with_timing(timing))
-        .with_speech(completion.speech.take().unwrap_or(spoken));
+        .with_speech(feed.spoken(&mut completion, spoken));
     Ok(Delivered { output: output.into(), completion, claim: None })
 }
 

@@ -83,7 +83,9 @@ impl Options {
         text: impl Into<String>,
         locale: &str,
     ) -> Result<SpeechOutput, Error> {
-        let request = self.speech_request(text.into(), locale, PlaybackDelivery::new().into())?;
+        let mut delivery = PlaybackDelivery::new();
+        delivery.playback.clone_from(&self.playback);
+        let request = self.speech_request(text.into(), locale, delivery.into())?;
         let output = self.engine.run(request).await?.output;
         output.speech().cloned().ok_or_else(not_speech)
     }

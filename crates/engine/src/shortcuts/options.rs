@@ -4,9 +4,10 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 use nearside_contracts::{
-    ChatMessage, CloudPolicy, Constraints, GenerationOptions, NonEmptyString, NonEmptyVec,
-    OptimizeFor, Preferences, Privacy, SpeechDelivery, SpeechInput, SpeechRequest, Temperature,
-    TextRequest, ValidationIssue, non_empty,
+    ChatMessage, CloudPolicy, Constraints, Factor, Fraction, GenerationOptions, NonEmptyString,
+    NonEmptyVec, OptimizeFor, PlaybackControls, Preferences, Privacy, RelativeControl,
+    SpeechControls, SpeechDelivery, SpeechInput, SpeechRequest, Temperature, TextRequest,
+    ValidationIssue, VolumeControl, non_empty,
 };
 
 use crate::engine::Engine;
@@ -38,6 +39,8 @@ pub struct Options {
     constraints: Option<Constraints>,
     preferences: Option<Preferences>,
     generation: Option<GenerationOptions>,
+    controls: Option<SpeechControls>,
+    pub(super) playback: Option<PlaybackControls>,
     profile: Option<NonEmptyString>,
     auth_context: Option<NonEmptyString>,
     issues: Vec<ValidationIssue>,
@@ -67,6 +70,8 @@ impl Options {
             constraints: None,
             preferences: None,
             generation: None,
+            controls: None,
+            playback: None,
             profile: None,
             auth_context: None,
             issues: Vec::new(),
@@ -107,6 +112,27 @@ impl Options {
     /// Uses the keys of an auth context.
     pub fn auth_context(mut self, name: &str) -> Self {
         self.auth_context = self.accept("/authContextRef", NonEmptyString::new(name));
+        self
+    }
+
+    /// Asks a voice for this multiple of its own pace.
+    pub fn speaking_rate(mut self, rate: f64) -> Self {
+        let rate = self.accept("/speech/controls/speakingRate/value", Factor::new(rate));
+        self.controls.get_or_insert_default().speaking_rate = rate.map(RelativeControl::new);
+        self
+    }
+
+    /// Asks a voice for this multiple of its own pitch.
+    pub fn pitch(mut self, pitch: f64) -> Self {
+        let pitch = self.accept("/speech/controls/pitch/value", Factor::new(pitch));
+        self.controls.get_or_insert_default().pitch = pitch.map(RelativeControl::new);
+        self
+    }
+
+    /// Makes [`speak`](Self::speak) quieter: from 0, which is silent, to 1.
+    pub fn volume(mut self, volume: f64) -> Self {
+        let volume = self.accept("/delivery/playback/volume/value", Fraction::new(volume));
+        self.playback.get_or_insert_default().volume = volume.map(VolumeControl::new);
         self
     }
 
@@ -168,8 +194,9 @@ impl Options {
         locale: &str,
         delivery: SpeechDelivery,
     ) -> Result<SpeechRequest, Error> {
-        let speech =
+        let mut speech =
             SpeechInput::new(required("/speech/text", text)?, required("/speech/locale", locale)?);
+        speech.controls.clone_from(&self.controls);
         routed!(self, SpeechRequest::new(speech, delivery))
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use nearside_models::Error;
 
 use crate::hub::Fault::{
-    self, Cut, Flip, IgnoreRange, RedirectToSelf, Stall, Status, TooLong, WrongRange,
+    self, Cut, Flip, IgnoreRange, RedirectToSelf, Says, Stall, Status, TooLong, WrongRange,
 };
 use crate::hub::{Hub, SIZE, WEIGHTS, pinned, weights};
 
@@ -33,10 +33,17 @@ async fn a_download_recovers() {
 
 #[tokio::test]
 async fn a_failed_download_names_its_cause_and_leaves_nothing() {
-    let cases: [(&[Fault], &str, bool); 7] = [
+    let cases: [(&[Fault], &str, bool); 10] = [
         (&[Flip], "is corrupt and was discarded: expected SHA-256", true),
         (&[TooLong], "longer than the expected 50000 bytes", true),
-        (&[Status(503); 3], "HTTP 503", true),
+        (&[Status(503); 6], "HTTP 503", true),
+        (&[Says(429, "ratelimit: \"resolvers\";r=0;t=290\r\n")], "try again in 290 s", true),
+        (&[Says(403, "x-error-message: It is gated.\r\n")], "HTTP 403: It is gated.", false),
+        (
+            &[Says(404, "x-error-code: RevisionNotFound\r\nx-error-message: Invalid rev id\r\n")],
+            "Invalid rev id",
+            false,
+        ),
         (&[Status(401)], "HF_TOKEN", false),
         (&[Status(404)], "model.safetensors was not found in owner/model", false),
         (&[Status(418)], "HTTP 418", false),

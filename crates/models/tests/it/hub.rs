@@ -36,6 +36,8 @@ pub(crate) fn on_main() -> Bundle {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Fault {
     Status(u16),
+    /// A status with these lines of headers.
+    Says(u16, &'static str),
     /// Closes the connection after this many bytes.
     Cut(usize),
     /// Goes silent after this many bytes.
@@ -59,6 +61,10 @@ pub(crate) struct Request {
 pub(crate) struct State {
     pub(crate) files: BTreeMap<String, Vec<u8>>,
     pub(crate) faults: VecDeque<Fault>,
+    /// The same for `HEAD`: a status, with lines of headers.
+    pub(crate) head_faults: VecDeque<(u16, &'static str)>,
+    /// Whether `HEAD` gives 0 for a file's length.
+    pub(crate) hides_length: bool,
     pub(crate) requests: Vec<Request>,
     /// As the real hub does: large files redirect to this server, and small ones to a path.
     pub(crate) storage: Option<String>,
@@ -123,7 +129,7 @@ async fn serve(socket: TcpStream, state: Arc<Mutex<State>>) -> std::io::Result<(
     while let Some(line) = lines.next_line().await?.filter(|line| !line.is_empty()) {
         match line.split_once(": ") {
             Some(("range", range)) => {
-                request.offset = range["bytes=".len()..range.len() - 1].parse().unwrap()
+                request.offset = range["bytes=".len()..range.find('-').unwrap()].parse().unwrap()
             }
             Some(("authorization", value)) => request.authorization = Some(value.to_owned()),
             _ => {}
@@ -175,12 +181,17 @@ fn answer(request: &Request, state: &mut State) -> (Vec<u8>, bool) {
         headers += &format!("etag: W/\"{etag}\"\r\n");
     }
     if request.method == "HEAD" {
-        return (head(200, body.len(), &headers), false);
+        let (status, more) = state.head_faults.pop_front().unwrap_or((200, ""));
+        return (
+            head(status, if state.hides_length { 0 } else { body.len() }, &(headers + more)),
+            false,
+        );
     }
     let fault = state.faults.pop_front();
     let (mut offset, mut limit) = (request.offset, usize::MAX);
     match fault {
-        Some(Fault::Status(status)) => return (head(status, 0, ""), false),
+        Some(Fault::Status(status)) => return (head(status, 0, "retry-after: 0\r\n"), false),
+        Some(Fault::Says(status, headers)) => return (head(status, 0, headers), false),
         Some(Fault::RedirectToSelf) => {
             return (head(302, 0, &format!("location: {}\r\n", request.path)), false);
         }

@@ -4,6 +4,7 @@
 mod derived;
 mod faults;
 mod folders;
+mod home;
 mod hub;
 mod resolving;
 mod sharing;

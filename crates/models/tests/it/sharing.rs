@@ -62,7 +62,7 @@ async fn a_waiting_process_takes_over_from_a_killed_one() {
     let (store, bundle, waiting) = (hub.store(), pinned(), Notify::new());
     let mut seen = Vec::new();
     let fetch = store.fetch(&bundle, |progress| {
-        seen.push(progress.done);
+        seen.push((progress.done, progress.is_waiting));
         waiting.notify_one();
     });
     let kill = async {
@@ -73,6 +73,7 @@ async fn a_waiting_process_takes_over_from_a_killed_one() {
     let (files, ()) = tokio::join!(fetch, kill);
     other.wait().unwrap();
     assert!(fs::read(files.unwrap().path(WEIGHTS)).unwrap() == weights());
-    assert_eq!((seen[0], hub.offsets()), (1000, vec![0, 1000]));
+    assert_eq!((seen[0], hub.offsets()), ((1000, true), vec![0, 1000]));
+    assert_eq!(seen.last(), Some(&(SIZE as u64, false)));
     assert_eq!(hub.state().requests[0].authorization.as_deref(), Some("Bearer hf_x"));
 }

@@ -1,6 +1,6 @@
 //! Where the file says that keys are kept.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -62,28 +62,39 @@ impl TryFrom<String> for KeychainEntry {
     }
 }
 
+impl Place {
+    pub(super) fn key(&self) -> Key {
+        let (Self::Env(Variable(key)) | Self::Keyring(KeychainEntry(key))) = self;
+        key.clone()
+    }
+}
+
 pub(super) fn keys(file: &File) -> Keys {
     let mut keys = Keys::new();
-    for (id, section) in &file.configured {
-        if let Some(key) = section.default_key() {
-            keys = keys.key(id, key);
-        }
+    for (id, key) in default_keys(file) {
+        keys = keys.key(id, key);
     }
     for (context, places) in &file.auth {
         for (id, place) in places {
-            let (Place::Env(Variable(key)) | Place::Keyring(KeychainEntry(key))) = place.get_ref();
-            keys = keys.key_in(context, id, key.clone());
+            keys = keys.key_in(context, id, place.get_ref().key());
         }
     }
     keys
 }
 
-pub(super) fn check_providers(contexts: &Contexts, known: &[&str]) -> Result<(), Fault> {
-    match contexts.values().flatten().find(|(id, _)| !known.contains(&id.as_str())) {
+/// Refuses a key in an auth context that no provider would ask for.
+pub(super) fn check_providers(file: &File) -> Result<(), Fault> {
+    let providers = file.provider_ids().into_iter().map(str::to_owned);
+    let known: BTreeSet<_> = providers.chain(default_keys(file).map(|(id, _)| id)).collect();
+    match file.auth.values().flatten().find(|(id, _)| !known.contains(*id)) {
         Some((id, place)) => {
-            let message = format!("`{id}` is not a provider (there are: {})", known.join(", "));
-            Err(Fault::new(place.span(), message))
+            let known = Vec::from_iter(known).join(", ");
+            Err(Fault::new(place.span(), format!("`{id}` is not a provider (there are: {known})")))
         }
         None => Ok(()),
     }
+}
+
+fn default_keys(file: &File) -> impl Iterator<Item = (String, Key)> {
+    file.configured.iter().flat_map(|(id, section)| section.keys(id))
 }

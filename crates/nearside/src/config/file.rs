@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use nearside_contracts::{CloudPolicy, Constraints, Privacy};
 use serde::Deserialize;
 use serde::de::{IgnoredAny, IntoDeserializer};
 use toml::Spanned;
@@ -24,6 +25,8 @@ pub(super) struct File {
     _providers: BTreeMap<String, BTreeMap<String, IgnoredAny>>,
     #[serde(skip)]
     pub(super) configured: BTreeMap<String, Section>,
+    pub(super) constraints: Policy,
+    pub(super) defaults: Policy,
     pub(super) auth: Contexts,
     pub(super) profiles: BTreeMap<String, Spanned<Vec<String>>>,
     pub(super) destinations: BTreeMap<String, Destination>,
@@ -33,6 +36,22 @@ pub(super) struct File {
 #[serde(deny_unknown_fields, expecting = r#"a table such as { dir = "audio" }"#)]
 pub(super) struct Destination {
     pub(super) dir: PathBuf,
+}
+
+/// Unlike the contract's `Constraints`, it refuses a key that it does not know.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a table such as { privacy = "local_required" }"#)]
+pub(super) struct Policy {
+    privacy: Option<Privacy>,
+    cloud: Option<CloudPolicy>,
+}
+
+impl From<Policy> for Constraints {
+    fn from(Policy { privacy, cloud }: Policy) -> Self {
+        let mut constraints = Self::new();
+        (constraints.privacy, constraints.cloud) = (privacy, cloud);
+        constraints
+    }
 }
 
 impl File {

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use nearside_engine::{BuildError, Engine, EngineBuilder};
+use toml::Spanned;
 
 pub use self::error::ConfigError;
 use self::error::Fault;
@@ -19,7 +20,7 @@ use self::kinds::Context;
 use crate::files;
 use crate::host::Folders;
 
-/// The providers, profiles, keys and destinations of an engine, as a TOML file gives them.
+/// The providers, constraints, profiles, keys and destinations of an engine, as a TOML file gives them.
 ///
 /// The default is that of an empty file: the built-in providers of the features that are on.
 ///
@@ -135,13 +136,15 @@ impl Config {
 
     /// Builds the engine. It loads no model and opens no connection.
     pub fn build(&self) -> Result<Engine, ConfigError> {
-        let ids = self.file.provider_ids();
-        auth::check_providers(&self.file.auth, &ids).map_err(|fault| self.locate(&fault))?;
+        auth::check_providers(&self.file).map_err(|fault| self.locate(&fault))?;
         self.builder()?.build().map_err(|error| {
-            let profile =
-                if let BuildError::Profile { name, .. } = &error { Some(name) } else { None };
-            match profile.and_then(|name| self.file.profiles.get(name)) {
-                Some(profile) => self.locate(&Fault::new(profile.span(), &error)),
+            let place = if let BuildError::Profile { name, .. } = &error {
+                self.file.profiles.get(name).map(Spanned::span)
+            } else {
+                None
+            };
+            match place {
+                Some(place) => self.locate(&Fault::new(place, &error)),
                 None => ConfigError::new(self.path.as_deref(), None, &error),
             }
         })
@@ -166,6 +169,8 @@ impl Config {
                 });
             builder = builder.destinations(folders);
         }
+        builder =
+            builder.constraints(self.file.constraints.into()).defaults(self.file.defaults.into());
         if self.offline {
             builder = builder.connectivity(|| false);
         }

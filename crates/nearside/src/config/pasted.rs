@@ -7,7 +7,7 @@ use super::error::Fault;
 
 const ADVICE: &str = "this looks like a key, and keys don't belong in this file. Put it in an \
                       environment variable, and name that: `api_key_env = \"MY_KEY\"` for a \
-                      provider, or `{ env = \"MY_KEY\" }` in an auth context";
+                      provider, or `{ env = \"MY_KEY\" }` for a header or in an auth context";
 
 /// Names under which people expect to write a key, in lower case and without separators.
 const KEY_NAMES: &[&str] =
@@ -23,6 +23,12 @@ pub(super) fn refuse(root: &DeTable<'_>) -> Result<(), Fault> {
 fn search(value: &Spanned<DeValue<'_>>, name: &str, parents: &[&str]) -> Result<(), Fault> {
     match value.get_ref() {
         DeValue::String(text) if is_key(text, name, parents) => {
+            Err(Fault::new(value.span(), ADVICE))
+        }
+        // The error for a wrong type would quote the number.
+        DeValue::Integer(_) | DeValue::Float(_)
+            if KEY_PLACES.contains(&name) && !parents.contains(&"body") =>
+        {
             Err(Fault::new(value.span(), ADVICE))
         }
         DeValue::Table(table) => {
@@ -46,7 +52,11 @@ fn is_key(text: &str, name: &str, parents: &[&str]) -> bool {
     let is_place = KEY_PLACES.contains(&name);
     // Slovak voices have names such as `sk-SK-…`.
     let is_voice = parents.last() == Some(&"voices");
+    // Such as `X-Api-Key`, `Helicone-Auth` and `Proxy-Authorization`.
+    let is_secret_header = parents.last() == Some(&"headers")
+        && KEY_NAMES.iter().chain(&["auth", "cookie"]).any(|word| plain_name.ends_with(word));
     KEY_NAMES.contains(&plain_name.as_str())
+        || is_secret_header
         || (parents.first() == Some(&"auth") && !is_place)
         || (text.starts_with("sk-") && text.len() >= 20 && !is_voice)
         || (is_place && text.split(['_', '-', '/', '.']).any(is_random))

@@ -1,20 +1,72 @@
-use std::io::{self, Write};
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 /// Writes a file, so that it has either all of `bytes` or what it had before.
 ///
-/// A link is followed. A device or a pipe is written to, not replaced.
+/// A link is followed, even to a file that is not there yet. A read-only file is refused. A device, a
+/// pipe or an open descriptor such as `/dev/stdout` is added to, not replaced.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match fs_err::metadata(path) {
-        Ok(existing) if !existing.is_file() => fs_err::write(path, bytes),
-        Ok(existing) => {
-            let draft = Draft::write(fs_err::canonicalize(path)?, bytes)?;
-            fs_err::set_permissions(draft.file.path(), existing.permissions())?;
+    match Target::of(path)? {
+        Target::Stream => fs_err::OpenOptions::new().append(true).open(path)?.write_all(bytes),
+        Target::File(path, permissions) => {
+            let draft = Draft::write(path, bytes)?;
+            permissions.map_or(Ok(()), |it| fs_err::set_permissions(draft.file.path(), it))?;
             draft.publish()
         }
-        Err(_) => Draft::write(path.to_owned(), bytes)?.publish(),
+    }
+}
+
+/// Says why [`write_whole`] would refuse the path, before any work is spent on its content.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    Target::of(path).map(drop)
+}
+
+enum Target {
+    Stream,
+    /// Where the links lead, with the permissions of the file that is there.
+    File(PathBuf, Option<Permissions>),
+}
+
+impl Target {
+    fn of(path: &Path) -> io::Result<Self> {
+        const MOST_LINKS: usize = 40;
+        let refuse = |kind, cause: &str| naming(path, &io::Error::new(kind, cause));
+        let mut end = std::path::absolute(path)?;
+        for _ in 0..MOST_LINKS {
+            let folder = end.parent().unwrap_or(&end);
+            let folder = folder.canonicalize().map_err(|error| {
+                refuse(error.kind(), &format!("there is no folder {}", folder.display()))
+            })?;
+            // Such a link leads on to the file that the shell opened, which may be a log.
+            if folder == Path::new("/dev/fd")
+                || (folder.starts_with("/proc") && folder.ends_with("fd"))
+            {
+                return Ok(Self::Stream);
+            }
+            if let Ok(next) = end.read_link() {
+                end = folder.join(next);
+                continue;
+            }
+            return match end.metadata() {
+                Err(_) => Ok(Self::File(end, None)),
+                Ok(found) if found.is_dir() => {
+                    Err(refuse(ErrorKind::IsADirectory, "it is a folder"))
+                }
+                Ok(found) if !found.is_file() => Ok(Self::Stream),
+                // Replacing a file needs only the right to its folder, so its own is asked for here.
+                Ok(found)
+                    if found.permissions().readonly()
+                        || File::options().append(true).open(&end).is_err() =>
+                {
+                    Err(refuse(ErrorKind::PermissionDenied, "it is read-only"))
+                }
+                Ok(found) => Ok(Self::File(end, Some(found.permissions()))),
+            };
+        }
+        Err(refuse(ErrorKind::InvalidInput, "its links go round in a circle"))
     }
 }
 

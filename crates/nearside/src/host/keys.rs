@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::env::{self, VarError};
+use std::fmt;
 
 use nearside_engine::host::{Credentials, HostError, Secret};
 use nearside_engine::provider::async_trait;
@@ -8,7 +9,7 @@ use nearside_engine::provider::async_trait;
 #[derive(Clone, Debug)]
 pub struct Key(Place);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 enum Place {
     Env(String),
     #[cfg(feature = "keyring")]
@@ -54,25 +55,19 @@ impl Key {
     }
 
     async fn read(&self) -> Result<Secret, HostError> {
-        let (key, place) = match &self.0 {
-            Place::Env(name) => {
-                let place = format!("the environment variable {name}");
-                match env::var(name) {
-                    Ok(key) => (key, place),
-                    Err(VarError::NotPresent) => return Err(format!("{place} is not set").into()),
-                    // This error's own message would show the value.
-                    Err(VarError::NotUnicode(_)) => {
-                        return Err(format!("{place} is not text").into());
-                    }
-                }
-            }
+        let place = &self.0;
+        let key = match place {
+            Place::Env(name) => env::var(name).map_err(|error| match error {
+                VarError::NotPresent => format!("{place} is not set"),
+                // This error's own message would show the value.
+                VarError::NotUnicode(_) => format!("{place} is not text"),
+            })?,
             #[cfg(feature = "keyring")]
             Place::Keyring { service, account } => {
-                let place = format!("the keychain's entry {service}/{account}");
-                let key = from_keychain(service.clone(), account.clone()).await;
-                (key.map_err(|error| format!("{place} can't be read: {error}"))?, place)
+                let key = super::keychain::read(service.clone(), account.clone()).await;
+                key.map_err(|error| format!("{place} can't be read: {error}"))?
             }
-            Place::Memory(key) => (key.expose().to_owned(), "the key that was given".to_owned()),
+            Place::Memory(key) => key.expose().to_owned(),
         };
         match key.trim() {
             "" => Err(format!("{place} is empty").into()),
@@ -81,14 +76,50 @@ impl Key {
     }
 }
 
-/// The keychain may wait for a person to unlock it, so it is asked off the async threads.
-#[cfg(feature = "keyring")]
-async fn from_keychain(service: String, account: String) -> Result<String, HostError> {
-    let read = move || -> Result<String, HostError> {
-        keyring::Entry::store_status().as_ref().map_err(ToString::to_string)?;
-        Ok(keyring::Entry::new(&service, &account)?.get_password()?)
-    };
-    tokio::task::spawn_blocking(read).await?
+/// People paste a key where its name belongs, so only what is shaped like a name is shown.
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Env(name) if is_variable_name(name) => {
+                write!(f, "the environment variable {name}")
+            }
+            Self::Env(_) => f.write_str(
+                "its environment variable (not shown, since the name may be the key itself)",
+            ),
+            #[cfg(feature = "keyring")]
+            Self::Keyring { service, account }
+                if [service, account].into_iter().all(|it| is_made_of_words(it)) =>
+            {
+                write!(f, "the keychain's entry {service}/{account}")
+            }
+            #[cfg(feature = "keyring")]
+            Self::Keyring { .. } => {
+                f.write_str("its keychain entry (not shown, since the name may be the key itself)")
+            }
+            Self::Memory(_) => f.write_str("the key that was given"),
+        }
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// As in `OPENROUTER_API_KEY`.
+fn is_variable_name(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
+    name.bytes().all(is_allowed) && is_made_of_words(name)
+}
+
+/// A key has a long run of letters and digits, or mixes them more than a word does.
+fn is_made_of_words(name: &str) -> bool {
+    const LONGEST_WORD: usize = 14;
+    name.split(|it: char| !it.is_alphanumeric()).all(|word| {
+        word.len() <= LONGEST_WORD
+            && word.split(|it: char| it.is_ascii_digit()).filter(|it| !it.is_empty()).count() <= 2
+    })
 }
 
 impl Keys {
@@ -97,7 +128,8 @@ impl Keys {
         Self::default()
     }
 
-    /// Sets a provider's key for requests that have no `authContextRef`.
+    /// Sets a provider's key for requests that have no `authContextRef`. Another secret of a provider,
+    /// such as a header, has the id `PROVIDER/NAME`.
     pub fn key(mut self, provider_id: impl Into<String>, key: Key) -> Self {
         self.default.insert(provider_id.into(), key);
         self

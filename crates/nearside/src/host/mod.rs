@@ -1,6 +1,8 @@
 //! The services that an application gives an engine: the traits, and ready implementations.
 
 mod folders;
+#[cfg(feature = "keyring")]
+mod keychain;
 mod keys;
 mod spans;
 

@@ -70,6 +70,7 @@ fn begin(event: &TelemetryEvent, payload: &TelemetryPayload) -> Span {
         "error.type" = Empty,
         nearside.run_id = event.run_id.as_str(),
         nearside.tags = payload.tags.as_ref().map(debug),
+        nearside.provider_id = Empty,
         nearside.outcome = Empty,
         nearside.locality = Empty,
         nearside.attempts = Empty,
@@ -81,10 +82,10 @@ fn note(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
     for rejected in payload.rejections.iter().flatten() {
         let codes = rejected.codes.iter().map(|code| code.as_str()).collect::<Vec<_>>().join(",");
         let provider = rejected.provider_id.as_str();
-        tracing::debug!(target: "nearside", parent: span, { gen_ai.provider.name = provider, nearside.codes = codes }, "rejected");
+        tracing::debug!(target: "nearside", parent: span, { nearside.provider_id = provider, nearside.codes = codes }, "rejected");
     }
     let (provider, class) = (payload.provider_id.as_deref(), payload.error_class.map(display));
-    tracing::debug!(target: "nearside", parent: span, { gen_ai.provider.name = provider, "error.type" = class }, "{type_}");
+    tracing::debug!(target: "nearside", parent: span, { nearside.provider_id = provider, "error.type" = class }, "{type_}");
 }
 
 fn end(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
@@ -97,7 +98,8 @@ fn end(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
         model.map_or(operation.to_owned(), |model| format!("{operation} {model}")),
     )
     .record("otel.status_code", payload.error_class.map(|_| "error"))
-    .record("gen_ai.provider.name", payload.provider_id.as_deref())
+    .record("gen_ai.provider.name", payload.service.as_deref().or(payload.provider_id.as_deref()))
+    .record("nearside.provider_id", payload.provider_id.as_deref())
     .record("gen_ai.request.model", model)
     .record("gen_ai.response.model", payload.reported_model.as_deref())
     .record(

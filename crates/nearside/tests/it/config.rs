@@ -177,3 +177,29 @@ fn a_file_is_read_as_people_save_it_and_named_in_errors() {
         assert_eq!((error.path(), error.line()), (Some(path.as_path()), Some(4)));
     }
 }
+
+#[test]
+fn a_mistake_in_a_policy_or_a_header_is_refused_and_shows_no_secret() {
+    for (text, cause) in [
+        ("[constraints]\nprivcy = \"local_required\"".to_owned(), "line 2: unknown field `privcy`"),
+        ("[defaults]\nprivacy = \"local\"".to_owned(), "line 2: "),
+        (
+            "[constraints]\ncloud = \"forbidden\"\n[defaults]\ncloud = \"required\"".to_owned(),
+            "can't undo",
+        ),
+        (
+            format!("{SERVER}headers = {{ X-Api-Key = \"CANARY\" }}"),
+            "line 5: this looks like a key",
+        ),
+        (format!("{SERVER}headers = {{ X-A = {{ env = \"CANARY-1\" }} }}"), "line 5: a header is"),
+        (format!("{SERVER}omit = [\"sead\"]"), "line 5: `omit` has `sead`"),
+        (format!("{SERVER}api_key_env = 4711"), "line 5: this looks like a key"),
+        (
+            format!("{SERVER}[auth.b]\n\"a/X-A\" = {{ env = \"A\" }}"),
+            "line 6: `a/X-A` is not a provider",
+        ),
+    ] {
+        let error = mistake(&text);
+        assert!(error.contains(cause) && !error.contains("CANARY"), "{error}");
+    }
+}

@@ -81,3 +81,28 @@ fn a_link_is_followed_and_permissions_are_kept() {
     assert_eq!(std::fs::read(&file).unwrap(), b"new");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[cfg(unix)]
+#[test]
+fn writing_respects_links_read_only_files_and_open_logs() {
+    use std::fs;
+    use std::os::fd::AsRawFd;
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    for (link, target) in [("dangling", "target"), ("circle", "circle")] {
+        std::os::unix::fs::symlink(target, path(link)).unwrap();
+    }
+    write_whole(&path("dangling"), b"old").unwrap();
+    assert!(path("dangling").is_symlink());
+    assert!(write_whole(&path("circle"), b"new").unwrap_err().to_string().contains("circle"));
+
+    let log = fs::File::options().append(true).open(path("target")).unwrap();
+    write_whole(format!("/dev/fd/{}", log.as_raw_fd()).as_ref(), b" more").unwrap();
+
+    let mut permissions = log.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    log.set_permissions(permissions).unwrap();
+    assert!(write_whole(&path("dangling"), b"new").unwrap_err().to_string().contains("read-only"));
+    assert_eq!(fs::read(path("target")).unwrap(), b"old more");
+}

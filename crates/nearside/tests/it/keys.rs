@@ -23,3 +23,17 @@ async fn a_context_has_only_its_own_keys() {
     }
     assert!(!format!("{keys:?}").contains("CANARY"));
 }
+
+#[tokio::test]
+async fn a_name_that_may_be_the_key_itself_is_never_shown() {
+    let pasted = ["gsk_canaryCanaryCanary", "canary", "CANARYCANARYCANARYCANARY", "CANARY_A1B2C3"];
+    for key in pasted.map(Key::env) {
+        let keys = Keys::new().key("a", key);
+        let shown = format!("{keys:?} {}", keys.secret(None, "a").await.unwrap_err());
+        assert!(
+            !shown.to_lowercase().contains("canary") && shown.contains("is not set"),
+            "{shown}"
+        );
+    }
+    assert!(!format!("{:?}", Key::keyring("canary", "canaryCanaryCanary")).contains("canary"));
+}

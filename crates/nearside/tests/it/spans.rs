@@ -21,8 +21,9 @@ async fn a_run_is_a_span_with_the_conventional_names() {
     let done = Completion::default()
         .with_model("big-2")
         .with_usage(Usage::default().with_input_tokens(3).with_output_tokens(1));
-    let remote =
-        ScriptedProvider::new(Declaration::text("remote", ProviderType::Cloud).model("big"));
+    let remote = ScriptedProvider::new(
+        Declaration::text("remote", ProviderType::Cloud).service("mistral_ai").model("big"),
+    );
     let engine = Engine::builder()
         .provider(ScriptedProvider::text("device", ProviderType::Local).plays([down.clone()]))
         .provider(remote.plays([Step::text("PRIVATE"), Step::Complete(done)]).plays([down]))

@@ -134,3 +134,25 @@ fn a_network_voice_costs_a_provider_its_privacy() {
     check(speaking("en", goal("privacy")), &providers, "b/v a/v");
     check(speaking("en", json!({})), &providers, "a/v b/v");
 }
+
+#[test]
+fn short_of_the_same_tag_the_script_decides_and_then_the_region() {
+    for (asked, offered, expected) in [
+        ("zh-Hant", &["zh-CN", "zh-HK", "zh-TW"][..], "zh-TW"),
+        ("zh-Hant-HK", &["zh-CN", "zh-TW", "zh-HK"], "zh-HK"),
+        ("zh-MO", &["zh", "zh-Hant"], "zh-Hant"),
+        ("zh", &["zh-TW", "zh-CN"], "zh-CN"),
+        ("sr_latn_RS", &["sr-RS", "sr-Latn"], "sr-Latn"),
+        ("fa-AF", &["fa-Latn", "fa-IR"], "fa-IR"),
+        ("es-AR", &["es-ES", "es-419"], "es-419"),
+        ("es-AR", &["es", "es-MX"], "es-MX"),
+        ("de-AT", &["de-CH", "de-DE"], "de-CH"),
+    ] {
+        let voices = offered.iter().map(|tag| json!({ "id": tag, "locale": tag })).collect();
+        check(
+            speaking(asked, json!({})),
+            &[speech("p", "local").voices(voices)],
+            &format!("p/{expected}"),
+        );
+    }
+}

@@ -9,10 +9,9 @@
 //! └── dropped ───┘   └── shown ─┘   └───────────── guided, and kept until the end ─────────────┘
 //! ```
 
-use nearside_engine::provider::ThinkingFilter;
+use nearside_engine::provider::{Scanned, StopSequences, ThinkingFilter};
 
 use super::opener::Watch;
-use super::stop::{Scanned, StopSequences};
 use crate::calls::{CallFormat, WrittenCall};
 use crate::error::Error;
 use crate::grammar::{Guide, Shape};

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, PoisonError};
 
+use nearside_engine::provider::Scanned;
 use nearside_transformer::Token;
 
 use super::answer::Answer;
 use super::repetition::Repetition;
 use super::sampler::Sampler;
-use super::stop::Scanned;
 use super::text::TextStream;
 use super::{Delta, Finish, Generator, Options, Outcome};
 use crate::conversation::Conversation;

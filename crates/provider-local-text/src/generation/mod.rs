@@ -9,7 +9,6 @@ mod opener;
 mod prefix;
 mod repetition;
 mod sampler;
-mod stop;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -4,8 +4,9 @@ use regex::Captures;
 
 use super::normalize::{Rule, integer};
 use super::numbers::{cardinal, digits, ordinal, written, year};
+use super::units;
 
-const NUMBER: &str = r"(?:(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?|\B\.\d+)";
+pub(super) const NUMBER: &str = r"(?:(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?|\B\.\d+)";
 
 /// A name in the singular and the plural.
 #[derive(Clone, Copy)]
@@ -26,39 +27,10 @@ const CURRENCIES: [(&str, Noun, Option<Noun>); 5] = [
     ("¥", Noun("yen", "yen"), None),
     ("₹", Noun("rupee", "rupees"), None),
 ];
-const UNITS: &[(&str, Noun)] = &[
-    ("km/h", Noun("kilometre per hour", "kilometres per hour")),
-    ("mph", Noun("mile per hour", "miles per hour")),
-    ("km", Noun("kilometre", "kilometres")),
-    ("cm", Noun("centimetre", "centimetres")),
-    ("mm", Noun("millimetre", "millimetres")),
-    ("ft", Noun("foot", "feet")),
-    ("kg", Noun("kilogram", "kilograms")),
-    ("mg", Noun("milligram", "milligrams")),
-    ("g", Noun("gram", "grams")),
-    ("lbs", Noun("pound", "pounds")),
-    ("lb", Noun("pound", "pounds")),
-    ("oz", Noun("ounce", "ounces")),
-    ("ml", Noun("millilitre", "millilitres")),
-    ("ms", Noun("millisecond", "milliseconds")),
-    ("min", Noun("minute", "minutes")),
-    ("kB", Noun("kilobyte", "kilobytes")),
-    ("KB", Noun("kilobyte", "kilobytes")),
-    ("MB", Noun("megabyte", "megabytes")),
-    ("GB", Noun("gigabyte", "gigabytes")),
-    ("TB", Noun("terabyte", "terabytes")),
-    ("Hz", Noun("hertz", "hertz")),
-    ("kHz", Noun("kilohertz", "kilohertz")),
-    ("MHz", Noun("megahertz", "megahertz")),
-    ("GHz", Noun("gigahertz", "gigahertz")),
-    ("°C", Noun("degree Celsius", "degrees Celsius")),
-    ("°F", Noun("degree Fahrenheit", "degrees Fahrenheit")),
-];
 
 pub(super) fn rules() -> Vec<Rule> {
     let signs = CURRENCIES.map(|(sign, ..)| sign).concat();
     let scale = r"(?<scale> (?:thousand|[mb]illion|trillion)\b|(?:[kKmMB]|bn)\b)?";
-    let units = UNITS.iter().map(|(symbol, _)| *symbol).collect::<Vec<_>>().join("|");
     vec![
         Rule::new(
             r"(?:\(\d{3}\) ?|\b\d+-\d{3}-|\b\d{3}-)\d{3}-\d{4}\b|\b\d{3}-\d{4}\b",
@@ -80,10 +52,7 @@ pub(super) fn rules() -> Vec<Rule> {
                 .find(|(sign, ..)| *sign == &found[0])
                 .map(|(_, unit, _)| unit.0.into())
         }),
-        Rule::new(&format!(r"({NUMBER}) ?({units})\b"), |found, _| {
-            let (_, unit) = UNITS.iter().find(|(symbol, _)| *symbol == &found[2])?;
-            Some(unit.count(&found[1]))
-        }),
+        units::rule(),
         Rule::new(r"\b(\d{1,3}(?:,\d{3})+|\d+)(?i:st|nd|rd|th)\b", |found, _| {
             found[1].replace(',', "").parse().ok().map(ordinal)
         }),

@@ -3,12 +3,14 @@
 mod align;
 mod amounts;
 mod analogy;
+mod context;
 mod dates;
 mod ipa;
 mod normalize;
 mod numbers;
 #[cfg(test)]
 mod tests;
+mod units;
 
 use std::sync::{LazyLock, OnceLock};
 

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use nearside_audio::spell_minus;
 use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{amounts, dates};
+use super::{amounts, context, dates};
 
 /// How a date that is written in digits is read.
 #[derive(Clone, Copy, Debug)]
@@ -44,8 +45,7 @@ impl Rule {
 
 /// Patterns and their replacements, for signs whose reading depends on their neighbours.
 const REWRITES: &[(&str, &str)] = &[
-    (r"\s+", " "),
-    (r"\bSt\.? ([A-Z])", "Saint $1"),
+    (r"(?i)\b(?:https?://(?:www\.)?|mailto:)", ""),
     (r"\bNo\. ?(\d)|#(\d)", "number $1$2"),
     (r"\b([CF])#", "$1 sharp "),
     (r"\b([A-Z])\. ([A-Z])\. ", "$1.$2. "),
@@ -62,18 +62,17 @@ const REWRITES: &[(&str, &str)] = &[
     (r"(?:\b| )\.([a-z]{2})", " dot $1"),
     (r" -+ |--+", ", "),
     (r"(\d:\d\d)[-–](\d\d?:\d)", "$1 to $2"),
-    (r"(^|[ (=])-([$€£.]?\d)", "$1 minus $2"),
+    (r"([$€£¥₹]) minus ", " minus $1"),
+    (r"([\d%CF]) ?– minus ", "$1 to minus "),
 ];
 
 const ABBREVIATIONS: &[(&str, &str)] = &[
     ("Mr", "Mister"),
     ("Mrs", "Missus"),
     ("Ms", "Miz"),
-    ("Dr", "Doctor"),
     ("Prof", "Professor"),
     ("Jr", "Junior"),
     ("Sr", "Senior"),
-    ("St", "Street"),
     ("Ave", "Avenue"),
     ("Rd", "Road"),
     ("Mt", "Mount"),
@@ -117,7 +116,7 @@ pub(super) fn normalize(text: &str, order: DateOrder) -> String {
     static NUMBERS: LazyLock<Vec<Rule>> =
         LazyLock::new(|| dates::rules().into_iter().chain(amounts::rules()).collect());
 
-    let mut text = transliterate(text);
+    let mut text = context::expand(&transliterate(&spell_minus(text, " minus ")));
     for (from, to) in COMPILED.iter() {
         text = from.replace_all(&text, *to).into_owned();
     }
@@ -149,6 +148,7 @@ fn transliterate(text: &str) -> String {
                 ascii.push(c)
             }
             _ if c.is_ascii() || SIGNS.iter().any(|(sign, _)| *sign == c) => ascii.push(c),
+            '−' => ascii.push_str(" minus "),
             '¿' | '¡' | '•' => ascii.push(' '),
             // A soft hyphen and the joiners sit inside words.
             '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{2060}' => {}

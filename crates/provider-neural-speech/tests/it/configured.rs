@@ -66,7 +66,11 @@ async fn a_voice_that_reads_letters_refuses_those_it_lacks() {
     let engine = engine(provider().voice(voice));
     assert!(Clip::record(&engine, in_voice("own", "en", "Stop it")).await.peak() > 3_000);
     let error = engine.generate_speech("Stop это", "en").await.unwrap_err();
-    assert!(error.message().contains("can't pronounce"), "{error}");
+    assert!(
+        error.message().contains("can't read the Cyrillic letter at line 1, column 6"),
+        "{error}"
+    );
+    assert!(Clip::record(&engine, in_voice("own", "en", "Stop it, я")).await.peak() > 3_000);
 }
 
 /// Gives a model the input `sid`, by which it multiplies the length of its speech.

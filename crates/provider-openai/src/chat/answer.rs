@@ -1,74 +1,16 @@
 //! The answer that the chunks of a completion add up to.
 
-use std::borrow::Cow;
+use std::time::Duration;
 
-use nearside_contracts::{FinishReason, Usage};
-use nearside_engine::provider::{Completion, ThinkingFilter};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use nearside_contracts::{Usage, has_more_values};
+use nearside_engine::provider::{Completion, ProviderError};
 
 use super::calls::{Calls, Fragment};
-use crate::http::Scalar;
-use crate::limits::TOOL_CALLS;
-
-/// One event of a stream, or a whole completion. Reasoning has fields of its own, which are not read.
-#[derive(Deserialize)]
-struct Chunk<'a> {
-    #[serde(borrow)]
-    model: Option<Name<'a>>,
-    #[serde(borrow)]
-    choices: Option<Vec<Choice<'a>>>,
-    usage: Option<TokenCounts>,
-    error: Option<IgnoredAny>,
-    /// Where an error has no `error` around it.
-    message: Option<IgnoredAny>,
-}
-
-/// Serde borrows a `Cow` only where it is a field by itself.
-#[derive(Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
-#[derive(Deserialize)]
-struct Choice<'a> {
-    delta: Option<Message>,
-    message: Option<Message>,
-    #[serde(borrow)]
-    finish_reason: Option<Name<'a>>,
-    error: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    content: Option<Content>,
-    /// What a model says in place of content when it declines.
-    refusal: Option<String>,
-    tool_calls: Option<Vec<Fragment>>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Content {
-    Text(String),
-    Parts(Vec<Part>),
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum Part {
-    Text {
-        text: String,
-    },
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct TokenCounts {
-    prompt_tokens: Scalar,
-    completion_tokens: Scalar,
-    total_tokens: Scalar,
-}
+use super::chunk::{Chunk, Message, TokenCounts};
+use super::ending::{Ending, Substance, judge};
+use super::text::{Change, Text};
+use crate::http::Session;
+use crate::limits::{DOUBTFUL_TRAILER_WAIT, TOOL_CALLS, TRAILER_WAIT, VALUES};
 
 #[derive(Debug)]
 pub(super) enum Fault {
@@ -76,30 +18,49 @@ pub(super) enum Fault {
     Refused,
     Garbled(serde_json::Error),
     TooManyCalls,
+    TooManyValues,
 }
 
-/// A finish reason, as far as it can be told before all calls are in.
-#[derive(Debug, Clone, Copy)]
-enum Ending {
-    Because(FinishReason),
-    ToolCalls,
-}
-
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Answer {
-    thinking: ThinkingFilter,
+    text: Text,
     begun: bool,
     /// `None` where the request is no chat, and so has no place for calls.
     calls: Option<Calls>,
+    has_stray_calls: bool,
     has_told_of_calls: bool,
+    has_progressed: bool,
     ending: Option<Ending>,
+    trust: Trust,
     usage: Option<Usage>,
     model: Option<String>,
 }
 
+/// How far a finish reason can be taken to mean that nothing follows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Trust {
+    /// It came by itself, after the content.
+    Full,
+    /// It came with content, or before any.
+    Doubtful,
+    /// This reply has gone on after one already, as some do after every chunk.
+    None,
+}
+
 impl Answer {
-    pub(super) fn new(is_chat: bool) -> Self {
-        Self { calls: is_chat.then(Calls::default), ..Self::default() }
+    pub(super) fn new(is_chat: bool, text: Text) -> Self {
+        Self {
+            text,
+            begun: false,
+            calls: is_chat.then(Calls::default),
+            has_stray_calls: false,
+            has_told_of_calls: false,
+            has_progressed: false,
+            ending: None,
+            trust: Trust::Full,
+            usage: None,
+            model: None,
+        }
     }
 
     /// True once, after the first piece of a call.
@@ -107,25 +68,28 @@ impl Answer {
         self.call_count() > 0 && !std::mem::replace(&mut self.has_told_of_calls, true)
     }
 
+    /// Whether the model has written anything since this was last asked.
+    pub(super) fn has_progressed(&mut self) -> bool {
+        std::mem::take(&mut self.has_progressed)
+    }
+
     fn call_count(&self) -> usize {
         self.calls.as_ref().map_or(0, Calls::len)
     }
 
-    fn finish_reason(&self) -> Option<FinishReason> {
-        self.ending.map(|ending| match ending {
-            Ending::Because(reason) => reason,
-            Ending::ToolCalls if self.call_count() > 0 => FinishReason::Stop,
-            Ending::ToolCalls => FinishReason::Error,
-        })
-    }
-
-    /// Takes in one event's data, and returns the text that it adds.
-    pub(super) fn take_chunk(&mut self, data: &str) -> Result<String, Fault> {
+    /// Takes in one event's data.
+    pub(super) fn take_chunk(&mut self, data: &str) -> Result<Change, Fault> {
+        if has_more_values(data.as_bytes(), VALUES) {
+            return Err(Fault::TooManyValues);
+        }
         self.take(serde_json::from_str(data).map_err(Fault::Garbled)?)
     }
 
-    /// Takes in a completion that was not streamed, and returns its text.
-    pub(super) fn take_whole(&mut self, body: &[u8]) -> Result<String, Fault> {
+    /// Takes in a completion that was not streamed.
+    pub(super) fn take_whole(&mut self, body: &[u8]) -> Result<Change, Fault> {
+        if has_more_values(body, VALUES) {
+            return Err(Fault::TooManyValues);
+        }
         match serde_json::from_slice::<Chunk<'_>>(body) {
             Ok(chunk) if chunk.choices.iter().flatten().any(|choice| choice.message.is_some()) => {
                 self.take(chunk)
@@ -135,25 +99,60 @@ impl Answer {
         }
     }
 
-    pub(super) fn is_finished(&self) -> bool {
+    /// Whether a stop sequence that is applied here has ended it.
+    pub(super) fn is_stopped(&self) -> bool {
+        self.text.is_stopped()
+    }
+
+    pub(super) fn has_ending(&self) -> bool {
         self.ending.is_some()
+    }
+
+    /// How long to wait for more, if the answer is taken to be whole.
+    pub(super) fn trailer_wait(&self) -> Option<Duration> {
+        self.ending.as_ref().and(match self.trust {
+            Trust::Full => Some(TRAILER_WAIT),
+            Trust::Doubtful => Some(DOUBTFUL_TRAILER_WAIT),
+            Trust::None => None,
+        })
     }
 
     /// Whether the model came to its end or its limit, so that no later fault takes anything away.
     pub(super) fn ended_well(&self) -> bool {
-        matches!(self.finish_reason(), Some(FinishReason::Stop | FinishReason::Length))
+        let is_whole = match self.ending {
+            Some(Ending::Stop) => self.begun || self.call_count() > 0,
+            Some(Ending::Length) => true,
+            Some(Ending::ToolCalls) => self.call_count() > 0,
+            Some(Ending::Failure(_) | Ending::Other(_)) | None => false,
+        };
+        is_whole && self.trust != Trust::None
     }
 
-    /// Returns the text that was held back, and the summary. The model's name passes through `vet`.
-    pub(super) fn finish(self, vet: impl FnOnce(&str) -> String) -> (String, Completion) {
-        let completion = Completion::new(self.finish_reason().unwrap_or(FinishReason::Stop));
+    /// Returns the text that was held back, and the summary.
+    pub(super) fn finish(
+        mut self,
+        session: &Session<'_>,
+    ) -> Result<(String, Completion), ProviderError> {
+        let (is_thinking, rest) = (self.text.is_thinking(), self.text.finish());
+        let substance = Substance {
+            has_words: self.text.has_words(),
+            has_calls: self.call_count() > 0,
+            has_stray_calls: self.has_stray_calls,
+            is_thinking,
+        };
+        let ending = if self.is_stopped() { Some(&Ending::Stop) } else { self.ending.as_ref() };
+        let completion = Completion::new(judge(ending, substance, session)?);
         let completion = self.calls.unwrap_or_default().add_to(completion);
-        let completion = completion.with_model(self.model.as_deref().map(vet).unwrap_or_default());
-        (self.thinking.finish(), self.usage.into_iter().fold(completion, Completion::with_usage))
+        let model = self.model.map(|model| session.quote(&model));
+        let completion = completion.with_model(model.unwrap_or_default());
+        Ok((rest, self.usage.into_iter().fold(completion, Completion::with_usage)))
     }
 
-    fn take(&mut self, chunk: Chunk<'_>) -> Result<String, Fault> {
-        if chunk.error.is_some() || (chunk.message.is_some() && chunk.choices.is_none()) {
+    fn take(&mut self, chunk: Chunk<'_>) -> Result<Change, Fault> {
+        if chunk.error.is_some()
+            || chunk.x_groq.is_some_and(|groq| groq.error.is_some())
+            || (chunk.message.is_some() && chunk.choices.is_none())
+        {
             return Err(Fault::Refused);
         }
         if self.model.is_none() {
@@ -164,62 +163,57 @@ impl Answer {
             self.usage = Some(usage);
         }
         let Some(choice) = chunk.choices.into_iter().flatten().next() else {
-            return Ok(String::new());
+            return Ok(Change::Append(String::new()));
         };
         if choice.error.is_some() {
             return Err(Fault::Refused);
         }
-        self.ending = self.ending.or(choice.finish_reason.and_then(|name| ending(&name.0)));
 
         // After deltas, a `message` only repeats them.
         let is_new = !self.begun && self.call_count() == 0;
         let mut message = choice.delta.or(choice.message.filter(|_| is_new));
-        if let Some(calls) = &mut self.calls {
-            let fragments = message.as_mut().and_then(|message| message.tool_calls.take());
-            for fragment in fragments.into_iter().flatten() {
-                calls.take(fragment);
-                if calls.len() > TOOL_CALLS {
-                    return Err(Fault::TooManyCalls);
-                }
+        let fragments = message.as_mut().and_then(|message| message.tool_calls.take());
+        let has_calls = self.take_calls(fragments.unwrap_or_default())?;
+        let has_reasoning = message.as_ref().is_some_and(Message::has_reasoning);
+        if has_reasoning {
+            self.text.reasons_elsewhere();
+        }
+        let content = message.map(Message::into_text).unwrap_or_default();
+        let has_more = has_calls || has_reasoning || !content.is_empty();
+        self.begun |= !content.is_empty();
+        self.has_progressed |= has_more;
+        self.take_ending(choice.finish_reason.and_then(|name| Ending::named(&name.0)), has_more);
+        Ok(self.text.push(content))
+    }
+
+    /// Returns whether there were any.
+    fn take_calls(&mut self, fragments: Vec<Fragment>) -> Result<bool, Fault> {
+        let has_calls = !fragments.is_empty();
+        let Some(calls) = &mut self.calls else {
+            self.has_stray_calls |= has_calls;
+            return Ok(has_calls);
+        };
+        for fragment in fragments {
+            calls.take(fragment);
+            if calls.len() > TOOL_CALLS {
+                return Err(Fault::TooManyCalls);
             }
         }
-        let text = message.map(Message::into_text).unwrap_or_default();
-        self.begun |= !text.is_empty();
-        Ok(self.thinking.pass(text))
+        Ok(has_calls)
     }
-}
 
-impl Message {
-    fn into_text(self) -> String {
-        let part_text = |part| if let Part::Text { text } = part { Some(text) } else { None };
-        let content = match self.content {
-            Some(Content::Text(text)) => text,
-            Some(Content::Parts(parts)) => parts.into_iter().filter_map(part_text).collect(),
-            None => String::new(),
-        };
-        if content.is_empty() { self.refusal.unwrap_or_default() } else { content }
-    }
-}
-
-impl TokenCounts {
-    fn into_usage(self) -> Option<Usage> {
-        let mut usage = Usage::new();
-        usage.input_tokens = self.prompt_tokens.number();
-        usage.output_tokens = self.completion_tokens.number();
-        usage.total_tokens = self.total_tokens.number();
-        (usage != Usage::new()).then_some(usage)
-    }
-}
-
-/// Anything but a natural end or a limit, such as `content_filter`, means that the answer is not all there.
-fn ending(name: &str) -> Option<Ending> {
-    Some(Ending::Because(match &*name.to_ascii_lowercase() {
-        "" => return None,
-        "tool_calls" | "tool_call" | "tool_use" | "function_call" => {
-            return Some(Ending::ToolCalls);
+    /// More content shows that an earlier reason came too soon. Otherwise only a plain `stop` gives
+    /// way to a later reason, since gateways add one after whatever the model said.
+    fn take_ending(&mut self, ending: Option<Ending>, has_more: bool) {
+        if has_more && self.ending.take().is_some() {
+            self.trust = Trust::None;
         }
-        "stop" | "stop_sequence" | "eos" | "eos_token" | "end_turn" => FinishReason::Stop,
-        "length" | "max_tokens" | "model_length" => FinishReason::Length,
-        _ => FinishReason::Error,
-    }))
+        if ending.is_some() && self.ending.as_ref().is_none_or(|it| *it == Ending::Stop) {
+            self.ending = ending;
+            if self.trust != Trust::None {
+                let is_after_content = !has_more && (self.begun || self.call_count() > 0);
+                self.trust = if is_after_content { Trust::Full } else { Trust::Doubtful };
+            }
+        }
+    }
 }

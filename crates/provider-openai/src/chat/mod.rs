@@ -2,8 +2,11 @@
 
 mod answer;
 mod calls;
+mod chunk;
+mod ending;
 mod events;
 mod request;
+mod text;
 mod tools;
 
 use std::sync::{Mutex, PoisonError};
@@ -16,23 +19,32 @@ use tokio::time::{Instant, timeout_at};
 use self::answer::{Answer, Fault};
 use self::events::{Event, Events};
 use self::request::{ChatRequest, Dialect};
+use self::text::{Change, Text};
 use crate::http::{Endpoint, Refusal, Reply, Session};
-use crate::limits::{TOOL_CALLS, TRAILER_WAIT};
+use crate::limits::{ERROR_BODY_BYTES, TOOL_CALLS, VALUES};
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Chat {
+    starts_in_reasoning: bool,
     /// The way of asking that the server last accepted.
     dialect: Mutex<Dialect>,
 }
 
 impl Chat {
+    pub(crate) fn new(starts_in_reasoning: bool) -> Self {
+        Self { starts_in_reasoning, dialect: Mutex::default() }
+    }
+
     pub(crate) async fn answer(
         &self,
         session: &Session<'_>,
         attempt: &Attempt,
     ) -> Result<Completion, ProviderError> {
         let mut reply = self.ask(session, attempt).await?;
-        let answer = Answer::new(attempt.chat().is_some());
+        let stop = attempt.generation().filter(|_| session.server.manners.body.omits("stop"));
+        let stop = stop.and_then(|options| options.stop.clone()).unwrap_or_default();
+        let answer =
+            Answer::new(attempt.chat().is_some(), Text::new(self.starts_in_reasoning, stop));
         let mut reader = Reader { session, attempt, status: reply.status(), answer };
         // Content types are too often wrong to go by, and no event stream starts with one of these.
         match reply.skip_padding().await? {
@@ -40,7 +52,7 @@ impl Chat {
             Some(b'<') => return Err(reply.refusal().await.into_error(session)),
             _ => reader.read_stream(reply).await?,
         }
-        let (rest, completion) = reader.answer.finish(|model| session.quote(model));
+        let (rest, completion) = reader.answer.finish(session)?;
         attempt.text(rest).await;
         Ok(completion)
     }
@@ -79,8 +91,8 @@ impl Reader<'_> {
     /// Some servers ignore `stream`.
     async fn read_document(&mut self, reply: Reply<'_>) -> Result<(), ProviderError> {
         let body = reply.document().await?;
-        let text = self.answer.take_whole(&body).map_err(|fault| self.error(fault, &body))?;
-        self.attempt.text(text).await;
+        let change = self.answer.take_whole(&body).map_err(|fault| self.error(fault, &body))?;
+        self.pass_on(change).await;
         Ok(())
     }
 
@@ -88,16 +100,27 @@ impl Reader<'_> {
         let mut events = Events::new();
         let mut deadline = None;
         loop {
-            let bytes = if self.answer.is_finished() {
+            if self.answer.has_progressed() {
+                reply.progressed();
+                deadline = None;
+            }
+            let next = match self.answer.trailer_wait() {
                 // The answer is whole. Only its usage may follow, and nothing is lost if that never comes.
-                let deadline = *deadline.get_or_insert_with(|| Instant::now() + TRAILER_WAIT);
-                timeout_at(deadline, reply.next()).await.ok().and_then(Result::ok).flatten()
-            } else {
-                reply.next().await?
+                Some(wait) => {
+                    let deadline = *deadline.get_or_insert_with(|| Instant::now() + wait);
+                    timeout_at(deadline, reply.next_maybe_idle()).await.unwrap_or(Ok(None))
+                }
+                None => reply.next_maybe_idle().await,
             };
-            let Some(bytes) = bytes else { return self.read_last_event(&mut events).await };
-            match self.read_events(&mut events, bytes).await {
+            let done = match next {
+                Ok(Some(bytes)) => self.read_events(&mut events, bytes).await,
+                Ok(None) => return self.read_last_event(&mut events).await,
+                Err(error) => Err(error),
+            };
+            match done {
                 Ok(false) => {}
+                // Hanging up stops the model.
+                Ok(true) if self.answer.is_stopped() => return Ok(()),
                 Ok(true) => break,
                 Err(_) if self.answer.ended_well() => return Ok(()),
                 Err(error) => return Err(error),
@@ -107,7 +130,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Returns whether `[DONE]` was among them.
+    /// Returns whether `[DONE]`, or a stop sequence, was among them.
     async fn read_events(
         &mut self,
         events: &mut Events,
@@ -118,11 +141,11 @@ impl Reader<'_> {
                 Event::Done => return Ok(true),
                 Event::Error(data) => return Err(self.error(Fault::Refused, data.as_bytes())),
                 Event::Data(data) => {
-                    let text = self
-                        .answer
-                        .take_chunk(&data)
-                        .map_err(|fault| self.error(fault, data.as_bytes()))?;
-                    self.attempt.text(text).await;
+                    let change = self.answer.take_chunk(&data);
+                    self.pass_on(change.map_err(|fault| self.error(fault, data.as_bytes()))?).await;
+                    if self.answer.is_stopped() {
+                        return Ok(true);
+                    }
                     if self.answer.has_just_begun_calling() {
                         self.attempt.calling().await;
                     }
@@ -132,10 +155,17 @@ impl Reader<'_> {
         Ok(false)
     }
 
+    async fn pass_on(&self, change: Change) {
+        match change {
+            Change::Append(text) => self.attempt.text(text).await,
+            Change::Replace(text) => self.attempt.snapshot(text).await,
+        }
+    }
+
     /// A server may leave out the blank line after its last event.
     async fn read_last_event(&mut self, events: &mut Events) -> Result<(), ProviderError> {
         let done = self.read_events(events, Bytes::from_static(b"\n\n")).await;
-        if self.answer.is_finished() || done? {
+        if self.answer.ended_well() || done? || self.answer.has_ending() {
             return Ok(());
         }
         let address = self.session.address();
@@ -149,6 +179,11 @@ impl Reader<'_> {
             Fault::Refused => Refusal::new(self.status, data, None).into_error(self.session),
             Fault::TooManyCalls => ProviderError::internal(format!(
                 "the server passed the limit of {TOOL_CALLS} tool calls in one answer"
+            )),
+            Fault::TooManyValues => ProviderError::internal(format!(
+                "the server passed the limit of {VALUES} JSON values in one reply or event: {}",
+                self.session
+                    .quote(&String::from_utf8_lossy(&data[..data.len().min(ERROR_BODY_BYTES)]))
             )),
             Fault::Garbled(cause) => ProviderError::unavailable(format!(
                 "{} sent a completion that can't be read: {}",

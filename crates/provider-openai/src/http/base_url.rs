@@ -14,18 +14,41 @@ use crate::setup_error::{Setting, SetupError};
 /// The only name that counts as this device. It is never looked up.
 pub(super) const LOCALHOST: &str = "localhost";
 
+/// The services that OpenTelemetry's conventions have a name for, by domain.
+const SERVICES: [(&str, &str); 12] = [
+    ("aiplatform.googleapis.com", "gcp.vertex_ai"),
+    ("api.anthropic.com", "anthropic"),
+    ("api.cohere.ai", "cohere"),
+    ("api.deepseek.com", "deepseek"),
+    ("api.groq.com", "groq"),
+    ("api.openai.com", "openai"),
+    ("api.perplexity.ai", "perplexity"),
+    ("api.x.ai", "x_ai"),
+    ("generativelanguage.googleapis.com", "gcp.gemini"),
+    ("mistral.ai", "mistral_ai"),
+    ("openai.azure.com", "azure.ai.openai"),
+    ("services.ai.azure.com", "azure.ai.inference"),
+];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Endpoint {
     Chat,
     Speech,
     Models,
+    /// Where OpenRouter describes the caller's key.
+    Key,
     /// Ollama's own API, which is at the server's root.
     OllamaShow,
 }
 
 impl Endpoint {
     /// In the order of declaration.
-    const ALL: [Self; 4] = [Self::Chat, Self::Speech, Self::Models, Self::OllamaShow];
+    const ALL: [Self; 5] = [Self::Chat, Self::Speech, Self::Models, Self::Key, Self::OllamaShow];
+
+    /// Whether it does the work, as opposed to answering a check.
+    pub(super) fn is_task(self) -> bool {
+        matches!(self, Self::Chat | Self::Speech)
+    }
 
     fn under(self, base: &Url) -> Url {
         let prefix = if self == Self::OllamaShow { "" } else { base.path() };
@@ -39,6 +62,7 @@ impl Endpoint {
             Self::Chat => "/chat/completions",
             Self::Speech => "/audio/speech",
             Self::Models => "/models",
+            Self::Key => "/key",
             Self::OllamaShow => "/api/show",
         }
     }
@@ -93,6 +117,21 @@ impl BaseUrl {
 
     pub(crate) fn host(&self) -> &str {
         self.url.host_str().unwrap_or_default()
+    }
+
+    /// Whose service this is, as OpenTelemetry's `gen_ai.provider.name` spells it.
+    pub(crate) fn service(&self) -> Option<&'static str> {
+        let is_under = |domain: &str| {
+            self.host()
+                .strip_suffix(domain)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with(['.', '-']))
+        };
+        SERVICES.iter().find(|(domain, _)| is_under(domain)).map(|(_, name)| *name)
+    }
+
+    /// Whether it is laid out as OpenRouter's is, directly or behind a proxy.
+    pub(crate) fn may_be_openrouter(&self) -> bool {
+        self.url.path().ends_with("/api/v1") || self.host().ends_with("openrouter.ai")
     }
 
     pub(crate) fn is_loopback(&self) -> bool {
@@ -157,5 +196,22 @@ impl fmt::Display for BaseUrl {
 impl fmt::Debug for BaseUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::BaseUrl;
+
+    #[test]
+    fn a_service_is_known_by_its_host() {
+        for (url, service) in [
+            ("https://api.mistral.ai", Some("mistral_ai")),
+            ("https://mine.openai.azure.com/openai/v1", Some("azure.ai.openai")),
+            ("https://europe-west1-aiplatform.googleapis.com", Some("gcp.vertex_ai")),
+            ("https://api.openai.com.example.org", None),
+        ] {
+            assert_eq!(BaseUrl::parse(url).unwrap().service(), service, "{url}");
+        }
     }
 }

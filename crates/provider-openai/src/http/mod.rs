@@ -1,6 +1,8 @@
 //! Talking to a server: where requests go, what they carry, and what a failure means.
 
 mod base_url;
+mod body;
+mod headers;
 mod refusal;
 mod reply;
 mod report;
@@ -8,8 +10,10 @@ mod server;
 mod session;
 
 pub(crate) use base_url::{BaseUrl, Endpoint};
+pub(crate) use body::Body;
+pub(crate) use headers::Headers;
 pub(crate) use refusal::Refusal;
 pub(crate) use reply::Reply;
 pub(crate) use report::Scalar;
-pub(crate) use server::Server;
+pub(crate) use server::{Manners, Server};
 pub(crate) use session::Session;

@@ -6,8 +6,45 @@ use nearside_contracts::ErrorClass;
 use nearside_engine::provider::ProviderError;
 use reqwest::StatusCode;
 
+use super::body::OPTIONAL;
 use super::report::Report;
 use super::session::Session;
+
+/// How servers say that the prompt does not fit the model.
+const TOO_LONG: &[&str] = &[
+    "context length",
+    "context size",
+    "context window",
+    "context limit",
+    "prompt is too long",
+    "input is too long",
+    "prompt too long",
+    "maximum prompt length",
+    "maximum model length",
+    "input token count",
+    "reduce the length",
+    "too large for model",
+    "too many tokens",
+    "`inputs` tokens",
+    "range of input length",
+];
+const TOO_LONG_CODES: &[&str] = &[
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "request_too_large",
+    "string_too_long",
+    "string_above_max_length",
+];
+/// Gemini and xAI refuse a key with a 400.
+const BAD_KEY: &[&str] = &[
+    "api key not valid",
+    "valid api key",
+    "api key expired",
+    "incorrect api key",
+    "api_key_invalid",
+];
+const BUSY: &[&str] =
+    &["overloaded", "over_capacity", "over capacity", "at capacity", "server is busy"];
 
 /// A reply that is not what was asked for: an error status, or an error inside a 200.
 #[derive(Debug)]
@@ -22,6 +59,11 @@ enum Cause {
     Key,
     Forbidden,
     NoCredit,
+    /// The credit covers a shorter answer, or a shorter prompt.
+    TooDear,
+    Moderated,
+    /// The server does not take this optional field.
+    Field(&'static str),
     Rate,
     Slow,
     Down,
@@ -39,7 +81,15 @@ impl Refusal {
 
     /// Whether the server does not know a field of the request, as opposed to disliking its value.
     pub(crate) fn disowns(&self, field: &str) -> bool {
-        let unknown = ["unsupported", "not supported", "unrecognized", "unknown", "not permitted"];
+        let unknown = [
+            "unsupported",
+            "not supported",
+            "unrecognized",
+            "unknown",
+            "not permitted",
+            "extra_forbidden",
+            "does not support",
+        ];
         self.objects_to(field)
             && (self.has_code(&["unsupported_parameter", "unknown_parameter"])
                 || self.says(&unknown))
@@ -52,6 +102,7 @@ impl Refusal {
     }
 
     pub(crate) fn into_error(self, session: &Session<'_>) -> ProviderError {
+        let omit;
         let cause = self.cause();
         let (class, remedy) = match cause {
             Cause::Key | Cause::Forbidden if !session.has_key() => {
@@ -60,6 +111,14 @@ impl Refusal {
             Cause::Key => (ErrorClass::AuthError, "check the provider's key"),
             Cause::Forbidden => (ErrorClass::AuthError, "check what the provider's key may do"),
             Cause::NoCredit => (ErrorClass::RateLimited, "add credit to the account"),
+            Cause::TooDear => {
+                (ErrorClass::RateLimited, "lower `maxOutputTokens`, or add credit to the account")
+            }
+            Cause::Moderated => (ErrorClass::CapabilityMismatch, ""),
+            Cause::Field(field) => {
+                omit = format!("to leave `{field}` out, add it to the provider's `omit`");
+                (ErrorClass::Internal, omit.as_str())
+            }
             Cause::Rate => (ErrorClass::RateLimited, ""),
             Cause::Slow => (ErrorClass::Timeout, ""),
             Cause::Down => (ErrorClass::Unavailable, ""),
@@ -88,7 +147,7 @@ impl Refusal {
         }
 
         let mut error = ProviderError::new(class, message);
-        if cause == Cause::NoCredit {
+        if matches!(cause, Cause::NoCredit | Cause::TooDear) {
             error = error.with_retryable(false);
         }
         self.retry_after.into_iter().fold(error, ProviderError::with_retry_after)
@@ -102,27 +161,53 @@ impl Refusal {
         };
         // Wording is weak evidence, so it only refines a status that says little.
         let vague = matches!(status, 200 | 400 | 404 | 413 | 422);
-        let too_long = self.has_code(&["context_length_exceeded", "exceed_context_size_error"])
-            || (vague && self.says(&["context length", "context size", "context window"]));
-        let missing =
-            ["not found", "does not exist", "not a valid model", "unknown model", "invalid model"];
-        let unknown_model = self.has_code(&["model_not_found"])
+        let too_long = self.has_code(TOO_LONG_CODES)
+            || status == 413
+            || ((vague || status == 500) && self.says(TOO_LONG));
+        let missing = [
+            "not found",
+            "does not exist",
+            "not a valid model",
+            "unknown model",
+            "invalid model",
+            "decommissioned",
+        ];
+        let unknown_model = self.has_code(&["model_not_found", "model_decommissioned"])
             || (vague
                 && ((self.says(&["model"]) && self.says(&missing))
                     || self.says(&["no endpoints found"])));
+        let metadata = self.report.metadata();
+        let budget = metadata.and_then(|it| it.limit_source.text());
+        let moderated = metadata.is_some_and(|it| it.reasons.is_some())
+            || self.has_code(&["content_filter", "content_policy_violation"])
+            || (status == 403 && self.says(&["moderation", "flagged"]));
+        let field = OPTIONAL.into_iter().find(|field| self.disowns(field));
         match status {
             401 => Cause::Key,
+            _ if moderated => Cause::Moderated,
+            403 if budget.is_some() => Cause::NoCredit,
             403 => Cause::Forbidden,
+            // OpenRouter holds credit back for requests in flight, and frees it as they end.
+            402 if self.retry_after.is_some()
+                || budget.is_some_and(|it| it.contains("in_flight"))
+                || self.says(&["in-flight"]) =>
+            {
+                Cause::Rate
+            }
+            402 if self.says(&["max_tokens"]) => Cause::TooDear,
             402 => Cause::NoCredit,
             _ if self.has_code(&["insufficient_quota"]) => Cause::NoCredit,
             429 => Cause::Rate,
+            _ if vague && self.says(BAD_KEY) => Cause::Key,
             _ if too_long => Cause::TooLong,
+            _ if vague && self.says(BUSY) => Cause::Down,
             _ if unknown_model => Cause::UnknownModel,
             408 | 504 => Cause::Slow,
-            409 | 500..=599 => Cause::Down,
+            // 498 is Groq's, for a tier that is at capacity.
+            409 | 498 | 500..=599 => Cause::Down,
             300..=399 => Cause::Redirect,
             404 | 405 => Cause::WrongPath,
-            _ => Cause::Other,
+            _ => field.map_or(Cause::Other, Cause::Field),
         }
     }
 
@@ -130,14 +215,17 @@ impl Refusal {
     fn inner_status(&self) -> u64 {
         const NAMES: [(&[&str], u64); 4] = [
             (&["invalid_api_key", "authentication_error", "permission_error"], 401),
-            (&["rate_limit_exceeded", "rate_limit_error"], 429),
+            (&["rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"], 429),
             (&["timeout", "timeout_error"], 504),
             (
                 &[
                     "server_error",
                     "internal_error",
                     "unavailable_error",
+                    "overloaded",
                     "overloaded_error",
+                    "server_is_overloaded",
+                    "UNAVAILABLE",
                     "service_unavailable",
                 ],
                 500,
@@ -150,7 +238,7 @@ impl Refusal {
 
     /// Servers differ on whether the name of an error goes in `code` or in `type`.
     fn has_code(&self, names: &[&str]) -> bool {
-        [&self.report.code, &self.report.kind]
+        [&self.report.code, &self.report.kind, &self.report.status]
             .iter()
             .filter_map(|it| it.text())
             .any(|name| names.contains(&name))

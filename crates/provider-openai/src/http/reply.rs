@@ -4,9 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use bytes::{Buf, Bytes};
 use nearside_engine::provider::ProviderError;
-use reqwest::header::{CONTENT_TYPE, HeaderName, RETRY_AFTER};
+use reqwest::header::{AsHeaderName, CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::refusal::Refusal;
 use super::session::Session;
@@ -19,11 +19,15 @@ pub(crate) struct Reply<'a> {
     /// Bytes that were looked at and not yet taken.
     ahead: Bytes,
     received: usize,
+    /// How long the answer may stand still, and how much of that is used up.
+    patience: Duration,
+    waited: Duration,
 }
 
 impl<'a> Reply<'a> {
     pub(super) fn new(session: &'a Session<'a>, response: Response) -> Self {
-        Self { session, response, ahead: Bytes::new(), received: 0 }
+        let (patience, waited) = (session.server.manners.first_wait, Duration::ZERO);
+        Self { session, response, ahead: Bytes::new(), received: 0, patience, waited }
     }
 
     pub(crate) fn status(&self) -> StatusCode {
@@ -35,18 +39,36 @@ impl<'a> Reply<'a> {
         self.header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase()
     }
 
-    fn header(&self, name: HeaderName) -> Option<&str> {
+    fn header(&self, name: impl AsHeaderName) -> Option<&str> {
         self.response.headers().get(name)?.to_str().ok()
     }
 
     /// The next bytes of the body, or `None` at its end.
     pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, ProviderError> {
+        let bytes = self.next_maybe_idle().await?;
+        self.progressed();
+        Ok(bytes)
+    }
+
+    /// Like [`next`](Self::next), for bytes that may only keep the connection alive. The idle limit
+    /// runs on until the caller says that it has [`progressed`](Self::progressed). Only the wait for
+    /// the server counts, and not that for a slow reader.
+    pub(crate) async fn next_maybe_idle(&mut self) -> Result<Option<Bytes>, ProviderError> {
         if !self.ahead.is_empty() {
             return Ok(Some(std::mem::take(&mut self.ahead)));
         }
-        let bytes = self.response.chunk().await.map_err(|error| self.session.broken(error))?;
+        let (started, left) = (Instant::now(), self.patience.saturating_sub(self.waited));
+        let chunk = timeout(left, self.response.chunk()).await.ok().filter(|_| !left.is_zero());
+        self.waited += started.elapsed();
+        let bytes = chunk.ok_or_else(|| self.session.stalled(self.patience))?;
+        let bytes = bytes.map_err(|error| self.session.broken(error))?;
         self.received += bytes.as_ref().map_or(0, Bytes::len);
         REPLY.admit(self.received).map(|()| bytes)
+    }
+
+    /// Starts the idle limit anew.
+    pub(crate) fn progressed(&mut self) {
+        (self.patience, self.waited) = (self.session.server.manners.idle_wait, Duration::ZERO);
     }
 
     /// Shows at least `count` bytes, if the body has so many, and leaves them to be read.
@@ -65,7 +87,7 @@ impl<'a> Reply<'a> {
     pub(crate) async fn skip_padding(&mut self) -> Result<Option<u8>, ProviderError> {
         let is_padding =
             |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
-        while let Some(mut bytes) = self.next().await? {
+        while let Some(mut bytes) = self.next_maybe_idle().await? {
             if let Some(start) = bytes.iter().position(|byte| !is_padding(byte)) {
                 bytes.advance(start);
                 self.ahead = bytes;
@@ -102,8 +124,11 @@ impl<'a> Reply<'a> {
         };
         let _ = timeout(ERROR_BODY_WAIT, read).await;
         body.truncate(ERROR_BODY_BYTES);
-        let retry_after =
-            self.header(RETRY_AFTER).and_then(|value| delay(value, SystemTime::now()));
+        let in_millis =
+            self.header("retry-after-ms").and_then(|value| value.trim().parse::<f64>().ok());
+        let retry_after = in_millis
+            .and_then(|millis| Duration::try_from_secs_f64(millis / 1000.0).ok())
+            .or_else(|| delay(self.header(RETRY_AFTER)?, SystemTime::now()));
         Refusal::new(self.status(), &body, retry_after)
     }
 }

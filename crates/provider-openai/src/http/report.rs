@@ -1,7 +1,10 @@
 //! What a server says about a failure, in the shapes that servers use.
 
+use nearside_contracts::has_more_values;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+use crate::limits::{ERROR_BODY_BYTES, VALUES};
 
 /// A field that servers fill with different types. One that can't be used spoils nothing around it.
 #[derive(Debug, Default, Deserialize)]
@@ -37,6 +40,36 @@ pub(super) struct Report {
     #[serde(rename = "type")]
     pub(super) kind: Scalar,
     pub(super) param: Scalar,
+    /// Google's name for the class of the error.
+    pub(super) status: Scalar,
+    metadata: Lenient<Metadata>,
+}
+
+/// What OpenRouter adds. It also quotes flagged input, which is the user's text and is not read.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Metadata {
+    /// What the provider behind it said, as JSON or as text.
+    raw: Option<serde_json::Value>,
+    provider_name: Scalar,
+    /// Why moderation refused the input.
+    pub(super) reasons: Option<Vec<String>>,
+    /// Which budget is spent.
+    pub(super) limit_source: Scalar,
+}
+
+/// A part that another server may shape otherwise.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Lenient<T> {
+    Expected(T),
+    Other(IgnoredAny),
+}
+
+impl<T> Default for Lenient<T> {
+    fn default() -> Self {
+        Self::Other(IgnoredAny)
+    }
 }
 
 #[derive(Deserialize)]
@@ -50,6 +83,10 @@ enum Envelope {
     Nested {
         error: Report,
     },
+    /// Groq ends a stream this way, with the error's name.
+    Groq {
+        x_groq: Box<Envelope>,
+    },
     /// OpenRouter can put the error on a choice.
     Choice {
         choices: [Box<Envelope>; 1],
@@ -60,7 +97,9 @@ enum Envelope {
 impl Envelope {
     fn open(self) -> Report {
         match self {
-            Self::Listed([inner]) | Self::Choice { choices: [inner] } => inner.open(),
+            Self::Listed([inner])
+            | Self::Groq { x_groq: inner }
+            | Self::Choice { choices: [inner] } => inner.open(),
             Self::Text { error } => Report { message: Scalar::Text(error), ..Report::default() },
             Self::Nested { error: report } | Self::Bare(report) => report,
         }
@@ -70,11 +109,45 @@ impl Envelope {
 impl Report {
     /// Reads any body. One with no message of its own becomes the message.
     pub(super) fn parse(body: &[u8]) -> Self {
+        let mut report = Self::read(body);
+        let Some(Metadata { raw, provider_name, reasons, .. }) = report.metadata() else {
+            return report;
+        };
+        let reasons =
+            reasons.as_ref().map(|all| format!(" ({})", all.join(", "))).unwrap_or_default();
+        let upstream = raw.as_ref().map(|raw| match raw.as_str() {
+            Some(text) => Self::read(text.as_bytes()),
+            None => Self::read(raw.to_string().as_bytes()),
+        });
+        let said = upstream.as_ref().map(|upstream| {
+            format!(": {} said: {}", provider_name.text().unwrap_or("it"), upstream.message())
+        });
+        report.message =
+            Scalar::Text([report.message(), &reasons, &said.unwrap_or_default()].concat());
+        // The gateway's own code only repeats the status.
+        if let (Some(upstream), None) = (upstream, report.kind.text()) {
+            report.kind =
+                if upstream.code.text().is_some() { upstream.code } else { upstream.kind };
+        }
+        report
+    }
+
+    fn read(body: &[u8]) -> Self {
+        // What has too many values to parse is quoted from its start, where the message usually is.
+        let body = if has_more_values(body, VALUES) {
+            &body[..body.len().min(ERROR_BODY_BYTES)]
+        } else {
+            body
+        };
         let mut report = serde_json::from_slice(body).map(Envelope::open).unwrap_or_default();
         if report.message().is_empty() {
             report.message = Scalar::Text(readable(body));
         }
         report
+    }
+
+    pub(super) fn metadata(&self) -> Option<&Metadata> {
+        if let Lenient::Expected(metadata) = &self.metadata { Some(metadata) } else { None }
     }
 
     pub(super) fn message(&self) -> &str {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use nearside_contracts::ProviderType;
 use nearside_engine::host::Secret;
@@ -11,16 +12,29 @@ use nearside_engine::provider::ProviderError;
 use reqwest::{Client, redirect};
 
 use super::base_url::{BaseUrl, LOCALHOST};
+use super::body::Body;
+use super::headers::Headers;
 use super::session::{Session, root_cause};
 use crate::limits::{CONNECT_WAIT, IDLE_CONNECTIONS};
 
 pub(crate) struct Server {
-    pub(super) base_url: BaseUrl,
+    pub(crate) base_url: BaseUrl,
+    pub(crate) manners: Manners,
     pub(crate) placement: ProviderType,
     pub(crate) model: String,
     clients: Mutex<Clients>,
     /// Whether it has taken on a task, and so may have left a connection in the pool.
     pub(super) has_served: AtomicBool,
+}
+
+/// How requests to one server differ from those to others.
+pub(crate) struct Manners {
+    pub(crate) headers: Headers,
+    pub(crate) body: Body,
+    /// How long the answer may stand still.
+    pub(crate) idle_wait: Duration,
+    /// The same before its first piece.
+    pub(crate) first_wait: Duration,
 }
 
 /// Each is made on first use.
@@ -38,9 +52,15 @@ pub(super) enum Connection {
 }
 
 impl Server {
-    pub(crate) fn new(base_url: BaseUrl, placement: ProviderType, model: &str) -> Self {
+    pub(crate) fn new(
+        base_url: BaseUrl,
+        placement: ProviderType,
+        model: &str,
+        manners: Manners,
+    ) -> Self {
         Self {
             base_url,
+            manners,
             placement,
             model: model.to_owned(),
             clients: Mutex::default(),
@@ -48,9 +68,13 @@ impl Server {
         }
     }
 
-    /// Prepares to make requests with one key.
-    pub(crate) fn session(&self, key: Option<&Secret>) -> Result<Session<'_>, ProviderError> {
-        Session::new(self, key)
+    /// Prepares to make requests with one key, and the secret headers that `named` gives.
+    pub(crate) fn session(
+        &self,
+        key: Option<&Secret>,
+        named: impl Fn(&str) -> Option<Secret>,
+    ) -> Result<Session<'_>, ProviderError> {
+        Session::new(self, key, named)
     }
 
     /// Closes the idle connections.

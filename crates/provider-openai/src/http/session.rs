@@ -2,15 +2,16 @@
 
 use std::error::Error;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use bytes::Bytes;
 use nearside_contracts::{ErrorClass, ProviderType};
 use nearside_engine::host::Secret;
 use nearside_engine::provider::ProviderError;
 use reqwest::RequestBuilder;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue};
 use serde::Serialize;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::base_url::Endpoint;
 use super::reply::Reply;
@@ -19,20 +20,37 @@ use crate::limits::{QUOTED_CHARS, STALE_WITHIN};
 
 pub(crate) struct Session<'a> {
     pub(crate) server: &'a Server,
-    key: Option<Secret>,
-    authorization: Option<HeaderValue>,
+    /// The key, and the values of secret headers.
+    secrets: Vec<Secret>,
+    /// The headers that carry them, or the URL's login.
+    credentials: Vec<(HeaderName, HeaderValue)>,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(server: &'a Server, key: Option<&Secret>) -> Result<Self, ProviderError> {
+    pub(super) fn new(
+        server: &'a Server,
+        key: Option<&Secret>,
+        named: impl Fn(&str) -> Option<Secret>,
+    ) -> Result<Self, ProviderError> {
         // A key that was read from a file often keeps its line ending.
-        let key = key.map(|key| key.expose().trim()).filter(|key| !key.is_empty()).map(Secret::new);
-        let bearer = key.as_ref().map(|key| ("Bearer", key));
-        let authorization = bearer.or(server.base_url.login().map(|login| ("Basic", login)));
-        let authorization = authorization
-            .map(|(scheme, secret)| authorization_header(scheme, secret))
-            .transpose()?;
-        Ok(Self { server, key, authorization })
+        let trimmed =
+            |key: &Secret| Some(key.expose().trim()).filter(|key| !key.is_empty()).map(Secret::new);
+        let mut session = Self { server, secrets: Vec::new(), credentials: Vec::new() };
+        if let Some(key) = key.and_then(trimmed) {
+            session.credentials.push((AUTHORIZATION, secret_header("Bearer ", &key)?));
+            session.secrets.push(key);
+        } else if let Some(login) = server.base_url.login() {
+            session.credentials.push((AUTHORIZATION, secret_header("Basic ", login)?));
+        }
+        for (header, name) in &server.manners.headers.secret {
+            let Some(secret) = named(name).as_ref().and_then(trimmed) else { continue };
+            session.credentials.retain(|(other, _)| other != header);
+            session.credentials.push((header.clone(), secret_header("", &secret)?));
+            // A server that echoes `Bearer KEY` may leave out the scheme.
+            let bare = secret.expose().rsplit_once(' ').map(|(_, bare)| Secret::new(bare));
+            session.secrets.extend([secret].into_iter().chain(bare));
+        }
+        Ok(session)
     }
 
     pub(crate) async fn get(&self, endpoint: Endpoint) -> Result<Reply<'_>, ProviderError> {
@@ -44,9 +62,16 @@ impl<'a> Session<'a> {
         endpoint: Endpoint,
         body: &impl Serialize,
     ) -> Result<Reply<'_>, ProviderError> {
-        let body =
-            serde_json::to_vec(body).map_err(|error| ProviderError::internal(error.to_string()))?;
-        self.send(endpoint, Some(body.into())).await
+        let body = if endpoint.is_task() {
+            self.server.manners.body.encode(body)
+        } else {
+            serde_json::to_vec(body)
+        };
+        let body = body.map_err(|error| ProviderError::internal(error.to_string()))?;
+        let limit = self.server.manners.first_wait;
+        timeout(limit, self.send(endpoint, Some(body.into())))
+            .await
+            .map_err(|_| self.stalled(limit))?
     }
 
     /// A server may close a connection just as it is used again: llama.cpp does so, unannounced, after
@@ -67,7 +92,7 @@ impl<'a> Session<'a> {
         let response = response.map_err(|error| {
             if error.is_connect() { self.unreachable(error) } else { self.broken(error) }
         })?;
-        if matches!(endpoint, Endpoint::Chat | Endpoint::Speech) {
+        if endpoint.is_task() {
             self.server.has_served.store(true, Ordering::Relaxed);
         }
         Ok(Reply::new(self, response))
@@ -87,10 +112,20 @@ impl<'a> Session<'a> {
                 .body(body),
             None => client.get(url),
         };
-        Ok(self
-            .authorization
-            .iter()
-            .fold(request, |request, value| request.header(AUTHORIZATION, value)))
+        let plain = self.server.manners.headers.plain.iter();
+        let plain =
+            plain.filter(|(name, _)| self.credentials.iter().all(|(other, _)| other != name));
+        let headers = plain.chain(self.credentials.iter().map(|(name, value)| (name, value)));
+        Ok(headers.fold(request, |request, (name, value)| request.header(name, value)))
+    }
+
+    /// The error for an answer that has stood still for this long.
+    pub(super) fn stalled(&self, limit: Duration) -> ProviderError {
+        let (address, limit) = (self.address(), limit.as_millis());
+        let message = format!(
+            "{address} made no progress for {limit} ms; if it is only slow, raise `idle_timeout_ms`"
+        );
+        ProviderError::new(ErrorClass::Timeout, message)
     }
 
     fn unreachable(&self, error: reqwest::Error) -> ProviderError {
@@ -109,14 +144,14 @@ impl<'a> Session<'a> {
         self.failure(error, |cause| format!("the connection to {} broke: {cause}", self.address()))
     }
 
-    pub(super) fn has_key(&self) -> bool {
-        self.authorization.is_some()
+    pub(crate) fn has_key(&self) -> bool {
+        !self.credentials.is_empty()
     }
 
     /// The base URL, fit to be shown.
     pub(crate) fn address(&self) -> String {
         let address = self.server.base_url.to_string();
-        shorten(&self.key.iter().fold(address, |address, key| key.redact(&address)))
+        shorten(&self.secrets.iter().fold(address, |address, key| key.redact(&address)))
     }
 
     /// Something that the server said, fit to be shown: short, on one line, and with no secret in it.
@@ -126,8 +161,8 @@ impl<'a> Session<'a> {
                 url::form_urlencoded::byte_serialize(key.expose().as_bytes()).collect::<String>(),
             )
         };
-        let encoded_key = self.key.as_ref().map(in_url);
-        let secrets = self.key.iter().chain(&encoded_key).chain(self.server.base_url.secrets());
+        let encoded: Vec<_> = self.secrets.iter().map(in_url).collect();
+        let secrets = self.secrets.iter().chain(&encoded).chain(self.server.base_url.secrets());
         shorten(&secrets.fold(text.to_owned(), |text, secret| secret.redact(&text)))
     }
 
@@ -138,8 +173,8 @@ impl<'a> Session<'a> {
     }
 }
 
-fn authorization_header(scheme: &str, secret: &Secret) -> Result<HeaderValue, ProviderError> {
-    let value = HeaderValue::try_from([scheme, " ", secret.expose()].concat());
+fn secret_header(scheme: &str, secret: &Secret) -> Result<HeaderValue, ProviderError> {
+    let value = HeaderValue::try_from([scheme, secret.expose()].concat());
     let mut value = value.ok().filter(|_| secret.expose().is_ascii()).ok_or_else(|| {
         let message = "the key has a line break or a character that is not ASCII; copy it again";
         ProviderError::new(ErrorClass::AuthError, message)

@@ -28,8 +28,8 @@ pub(super) const OFFERED: [(&str, Format); 7] = [
     ("audio/pcm", Format::Pcm),
 ];
 
-/// Enough of a file to hold its signature.
-pub(super) const SIGNATURE_BYTES: usize = 4;
+/// Enough of a file to hold its signature, and to tell samples from text.
+pub(super) const SIGNATURE_BYTES: usize = 12;
 
 impl Format {
     /// The formats that would do for a delivery, in the request's order.
@@ -59,6 +59,7 @@ impl Format {
     pub(super) fn identify(start: &[u8], content_type: &str, asked: Self) -> Option<Self> {
         let label = content_type.split(';').next().unwrap_or_default().trim();
         match (start, label) {
+            _ if is_document(start) => None,
             ([b'R', b'I', b'F', b'F', ..], _) => Some(Self::Wav),
             ([b'O', b'g', b'g', b'S', ..], _) => Some(Self::Opus),
             ([b'f', b'L', b'a', b'C', ..], _) => Some(Self::Flac),
@@ -69,4 +70,14 @@ impl Format {
             _ => label.starts_with("audio/").then_some(asked),
         }
     }
+}
+
+/// Whether it starts as JSON, a page or an event stream does. Some servers label their errors as audio.
+fn is_document(start: &[u8]) -> bool {
+    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
+    let mut bytes = start.iter().take(SIGNATURE_BYTES);
+    matches!(
+        start.trim_ascii_start(),
+        [b'{' | b'[' | b'<', _, ..] | [b'd', b'a', b't', b'a', b':', ..]
+    ) && bytes.all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
 }

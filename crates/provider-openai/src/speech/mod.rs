@@ -1,20 +1,25 @@
 //! Speech, through `/audio/speech`.
 
 mod format;
+mod limit;
 mod samples;
+mod wav;
 
-use nearside_audio::{is_silent, passages};
-use nearside_contracts::SpeechDelivery;
+use std::ops::RangeInclusive;
+
+use nearside_audio::{is_silent, passages, passages_measured};
+use nearside_contracts::{ControlId, SpeechDelivery};
 use nearside_engine::Audio;
 use nearside_engine::provider::{Attempt, Completion, ProviderError};
 use serde::Serialize;
 
 use self::format::{Format, OFFERED, SIGNATURE_BYTES};
+pub use self::limit::InputLimit;
 use self::samples::{DEFAULT_FORMAT, Decoder};
 use crate::http::{Endpoint, Reply, Session};
 
-/// The most that OpenAI takes in one request.
-const REQUEST_CHARS: usize = 4096;
+/// The values of `speed` in OpenAI's API.
+pub(crate) const SPEEDS: RangeInclusive<f64> = 0.25..=4.0;
 /// Playback asks for less at a time. Then it starts early on a server that does not stream, and no
 /// connection is held open for minutes while its sound waits to be heard.
 const PLAYBACK_CHARS: usize = 400;
@@ -29,6 +34,7 @@ pub(crate) fn media_types() -> impl Iterator<Item = &'static str> {
 pub(crate) async fn speak(
     session: &Session<'_>,
     attempt: &Attempt,
+    limit: InputLimit,
 ) -> Result<Completion, ProviderError> {
     let voice = attempt.voice().and_then(|voice| voice.id.as_deref());
     let (Some(speech), Some(delivery), Some(voice)) = (attempt.speech(), attempt.delivery(), voice)
@@ -38,18 +44,20 @@ pub(crate) async fn speak(
         ));
     };
     let playback = !matches!(delivery, SpeechDelivery::Artifact(_));
-    let passages = passages(&speech.text, if playback { PLAYBACK_CHARS } else { REQUEST_CHARS });
+    let passages = passages(&speech.text, if playback { PLAYBACK_CHARS } else { usize::MAX })
+        .flat_map(|passage| passages_measured(passage, limit.size(), limit.measure()));
     let passages: Vec<_> = passages.filter(|passage| !is_silent(passage)).collect();
     let joined = passages.len() > 1;
     let format = Format::wanted(delivery)
         .into_iter()
         .find(|format| !joined || format.joins())
-        .ok_or_else(unjoinable)?;
+        .ok_or_else(|| unjoinable(limit))?;
     let speaker = Speaker {
         session,
         attempt,
         voice,
         format,
+        limit,
         joined,
         decodes_pcm: playback || format == Format::Wav,
     };
@@ -65,9 +73,9 @@ pub(crate) async fn speak(
     Ok(Completion::default())
 }
 
-fn unjoinable() -> ProviderError {
+fn unjoinable(limit: InputLimit) -> ProviderError {
     ProviderError::mismatch(format!(
-        "text over {REQUEST_CHARS} characters takes several requests, whose Opus or FLAC files can't be joined; \
+        "text over {limit} takes several requests, whose Opus or FLAC files can't be joined; \
          accept audio/wav, audio/mpeg or audio/aac"
     ))
 }
@@ -78,6 +86,8 @@ struct SpeechRequest<'a> {
     input: &'a str,
     voice: &'a str,
     response_format: Format,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    speed: Option<f64>,
 }
 
 struct Speaker<'a> {
@@ -85,6 +95,7 @@ struct Speaker<'a> {
     attempt: &'a Attempt,
     voice: &'a str,
     format: Format,
+    limit: InputLimit,
     /// Whether the audio comes in more than one reply.
     joined: bool,
     /// Whether bare samples become sound for the engine, or are themselves the artifact.
@@ -113,8 +124,9 @@ impl<'a> Speaker<'a> {
     ) -> Result<(Reply<'a>, Format), ProviderError> {
         loop {
             let model = &self.session.server.model;
+            let speed = self.attempt.control(ControlId::SpeechSpeakingRate);
             let request =
-                SpeechRequest { model, input, voice: self.voice, response_format: format };
+                SpeechRequest { model, input, voice: self.voice, response_format: format, speed };
             let reply = self.session.post(Endpoint::Speech, &request).await?;
             if reply.status().is_success() {
                 return Ok((reply, format));
@@ -142,7 +154,7 @@ impl<'a> Speaker<'a> {
             Format::Pcm if self.decodes_pcm => {
                 self.decode(reply, Decoder::pcm(&content_type)).await?
             }
-            Format::Opus | Format::Flac if self.joined => return Err(unjoinable()),
+            Format::Opus | Format::Flac if self.joined => return Err(unjoinable(self.limit)),
             Format::Mp3 | Format::Opus | Format::Aac | Format::Flac | Format::Pcm => {
                 self.copy(reply, format).await?
             }
@@ -162,10 +174,14 @@ impl<'a> Speaker<'a> {
     ) -> Result<bool, ProviderError> {
         let mut heard = false;
         while let Some(bytes) = reply.next().await? {
-            if let Some(audio) = decoder.push(&bytes)? {
+            for audio in decoder.push(&bytes)? {
                 heard = true;
                 self.attempt.audio(audio).await;
             }
+        }
+        for audio in decoder.finish()? {
+            heard = true;
+            self.attempt.audio(audio).await;
         }
         Ok(heard)
     }

@@ -78,7 +78,7 @@ async fn keep_alives_stop_neither_clock() {
 }
 
 #[tokio::test]
-async fn no_clock_cuts_off_text_that_has_begun() {
+async fn the_limits_on_first_output_do_not_cut_off_text_that_has_begun() {
     let (resume, minute) = (Arc::new(Notify::new()), Duration::from_secs(60));
     let reply =
         sse().send(content("a")).then(Step::Wait(resume.clone())).send(content("b")).send(DONE);
@@ -87,7 +87,7 @@ async fn no_clock_cuts_off_text_that_has_begun() {
         engine.stream(ask(json!({ "constraints": { "timeoutMs": 60_000 } }))).await.unwrap();
     let mut outcome = Outcome::default();
     outcome.advance(&mut events).await;
-    skip(60 * minute).await;
+    skip(9 * minute).await;
     resume.notify_one();
     assert_eq!(outcome.finish(events).await.summary(), ("completed", "ab"));
 }

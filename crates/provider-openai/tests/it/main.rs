@@ -2,10 +2,12 @@
 #![cfg(test)]
 
 mod checks;
+mod endings;
 mod errors;
 mod fallback;
 mod limits;
 mod privacy;
+mod quirks;
 mod requests;
 mod server;
 mod setup;

@@ -67,6 +67,7 @@ pub(crate) struct Call {
     /// With the query.
     pub(crate) path: String,
     pub(crate) authorization: Option<String>,
+    pub(crate) headers: HashMap<String, String>,
     pub(crate) body: Value,
 }
 
@@ -198,6 +199,10 @@ async fn read_call(socket: &mut BufReader<TcpStream>) -> io::Result<Option<Call>
     Ok(Some(Call {
         path: head.split(' ').nth(1).unwrap().into(),
         authorization: headers.get("authorization").map(ToString::to_string),
+        headers: headers
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect(),
         body: serde_json::from_slice(&body).unwrap_or_default(),
     }))
 }

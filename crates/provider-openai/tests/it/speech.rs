@@ -5,7 +5,7 @@ use nearside_contracts::{
 };
 use nearside_engine::testing::RecordingOutput;
 use nearside_engine::{AudioFormat, Error};
-use nearside_provider_openai::OpenAiBuilder;
+use nearside_provider_openai::{InputLimit, OpenAiBuilder};
 use serde_json::{Value, json};
 
 use crate::server::{Reply, Server, Step};
@@ -247,4 +247,37 @@ async fn private_speech_goes_only_to_a_local_server() {
         [&served["provenance"]["locality"], &served["output"]["speech"]["locale"]],
         ["on_device", "de-DE"]
     );
+}
+
+#[tokio::test]
+async fn a_passage_is_measured_as_the_server_counts() {
+    let text = "Ä🦀 ".repeat(40);
+    let cases: [(_, fn(&str) -> usize); 3] = [
+        (InputLimit::Characters(24), |it| it.chars().count()),
+        (InputLimit::Utf16(24), |it| it.encode_utf16().count()),
+        (InputLimit::Bytes(24), str::len),
+    ];
+    for (limit, measure) in cases {
+        let server = measuring().await;
+        play(vec![cloud("a", &server).input_limit(limit)], &text).await.0.unwrap();
+        let passages = sent(&server, "input");
+        let longest = passages.iter().map(|it| measure(it)).max().unwrap();
+        assert!((18..=24).contains(&longest), "{limit}: {longest}");
+        assert_eq!(passages.join(" "), text.trim());
+    }
+}
+
+#[tokio::test]
+async fn the_rate_goes_as_speed_unless_that_is_omitted() {
+    let server = measuring().await;
+    for provider in [cloud("a", &server), cloud("a", &server).omit("speed")] {
+        engine([voiced(provider)])
+            .options()
+            .speaking_rate(1.5)
+            .generate_speech("Hi", "en")
+            .await
+            .unwrap();
+    }
+    let speeds: Vec<_> = server.calls().iter().map(|call| call.body["speed"].as_f64()).collect();
+    assert_eq!(speeds, [Some(1.5), None]);
 }

@@ -107,7 +107,7 @@ async fn a_file_that_cannot_be_read_says_why() {
         (reply(b"these are just words"), "does not start as one"),
         (reply(&Wav { tag: 7, bits: 8, ..Wav::exact(&[1]) }.bytes()), "not plain PCM"),
         (reply(b"RIFF\0\0\0\0WAVEdata\0\0\0\0"), "before their format"),
-        (reply(&Wav::exact(&[1]).bytes()[..30]), "sent no audio"),
+        (reply(&Wav::exact(&[1]).bytes()[..30]), "ends within its header"),
         (
             reply(b"RIFF\0\0\0\0WAVEjunk\xff\xff\xff\xff").then(Step::Flood(vec![0; 1 << 16])),
             "1 MiB for a WAV header",
@@ -115,5 +115,46 @@ async fn a_file_that_cannot_be_read_says_why() {
     ] {
         let error = keep(&Server::replying(reply).await, "Hallo", &[]).await.unwrap_err();
         assert!(error.message().contains(cause), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn files_in_a_row_become_one() {
+    // The last sample's bytes begin the word `RIFF`.
+    let parts: [&[i16]; 3] = [&[1, 2], &[3], &[4, 0x4952]];
+    let tagged = |samples: &[i16]| Wav { after: b"LIST\x02\0\0\0ab", ..Wav::exact(samples) };
+    let expected = Wav::exact(&parts.concat()).bytes();
+    for make in [Wav::exact, Wav::streamed, tagged] {
+        let bytes = parts.map(|samples| make(samples).bytes()).concat();
+        let reply = || Reply::new(200, "audio/wav");
+        for reply in [reply().send(bytes.clone()), reply().dribble(bytes)] {
+            assert_eq!(
+                keep(&Server::replying(reply).await, "Hallo", &[]).await.unwrap().1,
+                expected
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_is_cut_short_or_is_an_error_fails() {
+    let whole = Wav::exact(&[7; 1000]).bytes();
+    let error = br#"{"error": {"message": "voice not found"}}"#;
+    for (label, bytes, cause) in [
+        ("audio/wav", whole[..1000].to_vec(), "ends before the length that it declares"),
+        ("audio/wav", [&whole[..1000], &whole].concat(), "ends before the length that it declares"),
+        ("audio/wav", error.to_vec(), "voice not found"),
+        ("audio/pcm", error.to_vec(), "voice not found"),
+        ("audio/mpeg", error.to_vec(), "voice not found"),
+        ("application/octet-stream", error.to_vec(), "voice not found"),
+    ] {
+        let server = Server::replying(Reply::new(200, label).send(bytes)).await;
+        let error = keep(&server, "Hallo", &["audio/*"]).await.unwrap_err();
+        assert!(error.message().contains(cause), "{label}: {error}");
+    }
+    for claimed in [(2044 + 36, 2044), (1_000_000_036, 1_000_000_000)] {
+        let file = Wav { claimed: Some(claimed), ..Wav::exact(&[7; 1000]) };
+        let server = Server::replying(Reply::new(200, "audio/wav").send(file.bytes())).await;
+        assert_eq!(keep(&server, "Hallo", &[]).await.unwrap().1, whole, "{claimed:?}");
     }
 }

@@ -30,7 +30,9 @@ async fn a_locale_gets_its_usual_voice() {
         ("fr-CA", "male", "fr-fr", "fr-FR"),
         ("no", "male", "nb", "nb"),
         ("pt-BR", "male", "pt-br", "pt-BR"),
-        ("zh-TW", "male", "cmn", "zh"),
+        ("zh-TW", "male", "cmn", "zh-TW"),
+        ("zh-Hant", "male", "cmn", "zh"),
+        ("es-AR", "male", "es-419", "es-419"),
         ("zh-HK", "male", "yue", "zh-HK"),
     ];
     for (asked, gender, id, locale) in cases {
@@ -89,4 +91,43 @@ async fn punctuation_alone_is_a_short_silence() {
 async fn an_unknown_locale_is_refused() {
     let error = engine(SystemSpeech::new()).generate_speech("Sawubona", "zu-ZA").await.unwrap_err();
     assert!(error.message().contains("zu-ZA") && error.message().contains("af"), "{error}");
+}
+
+#[tokio::test]
+#[ignore = "needs espeak-ng"]
+async fn it_says_what_the_text_says() {
+    let engine = engine(SystemSpeech::new());
+    for (locale, text, plain) in [
+        ("fr", "–4", "moins 4"),
+        ("en", "at –4", "at minus 4"),
+        ("he", "שָׁלוֹם", "שלום"),
+        ("en", "Sign 中 up", "Sign up"),
+    ] {
+        let heard = sounding(&samples(&engine, text, locale).await) as f64;
+        let expected = sounding(&samples(&engine, plain, locale).await) as f64;
+        assert!((0.9..1.1).contains(&(heard / expected)), "{text:?}: {heard} for {expected}");
+    }
+    let mandarin = samples(&engine, "你好，今天天气很好。", "zh-CN").await;
+    assert_eq!(mandarin, samples(&engine, "你好，今天天气很好。", "zh-Latn-pinyin").await);
+    let error = engine.generate_speech("あしたは雨です。", "ja").await.unwrap_err();
+    assert!(error.message().contains("the Han letter at line 1, column 5"), "{error}");
+}
+
+#[tokio::test]
+#[ignore = "needs espeak-ng"]
+async fn rate_and_pitch_change_the_sound() {
+    let options = engine(SystemSpeech::new()).options();
+    let say = async |options: nearside_engine::Options| {
+        options.generate_speech("A long morning alone", "en").await.unwrap().bytes
+    };
+    let (usual, fast, high) = (
+        say(options.clone()).await,
+        say(options.clone().speaking_rate(2.0)).await,
+        say(options.pitch(1.5)).await,
+    );
+    let lengths = [&fast, &high].map(|it| it.len() as f64 / usual.len() as f64);
+    assert!(
+        (0.35..0.65).contains(&lengths[0]) && (0.9..1.1).contains(&lengths[1]) && high != usual,
+        "{lengths:?}"
+    );
 }

@@ -81,6 +81,11 @@ trait Kind: Send + Sync + 'static {
         None
     }
 
+    /// Its other secrets in that context, by name.
+    fn secrets(&self) -> Vec<(&str, Key)> {
+        Vec::new()
+    }
+
     #[cfg(feature = "local-text")]
     fn as_local_text(&self) -> Option<&local_text::Settings> {
         None
@@ -146,8 +151,16 @@ impl Section {
         Ok(Self { header, settings: Arc::new(settings.with_model(model)) })
     }
 
-    pub(super) fn default_key(&self) -> Option<Key> {
-        self.settings.default_key()
+    /// Its key and its other secrets in the default auth context, by the ids that they are asked for by.
+    pub(super) fn keys(&self, id: &str) -> Vec<(String, Key)> {
+        let secrets =
+            self.settings.secrets().into_iter().map(|(name, key)| (format!("{id}/{name}"), key));
+        self.settings
+            .default_key()
+            .map(|key| (id.to_owned(), key))
+            .into_iter()
+            .chain(secrets)
+            .collect()
     }
 
     #[allow(dead_code, reason = "unused when every provider's feature is off")]

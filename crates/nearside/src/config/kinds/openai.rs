@@ -1,19 +1,21 @@
 //! `kind = "openai"`.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::ops::Range;
 use std::time::Duration;
 
 use nearside_contracts::{
-    NonEmptyString, NonNegative, ProviderPrice, ProviderType, ProviderVoice, TaskKind, VoiceGender,
+    JsonObject, NonEmptyString, NonNegative, ProviderPrice, ProviderType, ProviderVoice, TaskKind,
+    VoiceGender,
 };
 use nearside_engine::EngineBuilder;
-use nearside_provider_openai::{OpenAi, Setting};
+use nearside_provider_openai::{InputLimit, OpenAi, OpenAiBuilder, Setting};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Context, Fault, Kind};
-use crate::config::auth::{KeychainEntry, Variable};
+use crate::config::auth::{KeychainEntry, Place, Variable};
 use crate::host::Key;
 
 #[derive(Deserialize)]
@@ -26,10 +28,35 @@ pub(super) struct Settings {
     api_key_env: Option<Variable>,
     api_key_keyring: Option<Spanned<KeychainEntry>>,
     timeout_ms: Option<NonZeroU64>,
+    idle_timeout_ms: Option<NonZeroU64>,
+    #[serde(default)]
+    starts_in_reasoning: bool,
+    headers: Option<Spanned<BTreeMap<String, Header>>>,
+    body: Option<Spanned<JsonObject>>,
+    omit: Option<Spanned<Vec<String>>>,
+    input_limit: Option<Spanned<Limit>>,
     price: Option<Price>,
     tools: Option<bool>,
     structured_output: Option<bool>,
     voices: Option<Spanned<Vec<Voice>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = r#"a header is text, { env = "NAME" } or { keyring = "SERVICE/ACCOUNT" }"#
+)]
+enum Header {
+    Plain(String),
+    Secret(Place),
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Limit {
+    Characters(usize),
+    Utf16(usize),
+    Bytes(usize),
 }
 
 /// Unlike the contract's types, those of the file refuse a key that they don't know.
@@ -72,6 +99,10 @@ impl Kind for Settings {
         if let Some(limit) = self.timeout_ms {
             provider = provider.timeout(Duration::from_millis(limit.get()));
         }
+        if let Some(limit) = self.idle_timeout_ms {
+            provider = provider.idle_timeout(Duration::from_millis(limit.get()));
+        }
+        provider = self.add_quirks(provider);
         if let Some(price) = &self.price {
             provider = provider.price(ProviderPrice::new(price.input, price.output));
         }
@@ -93,7 +124,11 @@ impl Kind for Settings {
                 Setting::BaseUrl => self.base_url.span(),
                 Setting::Model => self.model.span(),
                 Setting::Voices => voices_span,
-                Setting::Id | Setting::Timeout => header,
+                Setting::Headers => self.headers.as_ref().map_or(header, Spanned::span),
+                Setting::Body => self.body.as_ref().map_or(header, Spanned::span),
+                Setting::Omit => self.omit.as_ref().map_or(header, Spanned::span),
+                Setting::InputLimit => self.input_limit.as_ref().map_or(header, Spanned::span),
+                Setting::Id | Setting::Timeout | Setting::IdleTimeout => header,
                 _ => header,
             };
             Fault::new(place, error)
@@ -104,6 +139,39 @@ impl Kind for Settings {
     fn default_key(&self) -> Option<Key> {
         let in_keychain = self.api_key_keyring.as_ref().map(|entry| &entry.get_ref().0);
         self.api_key_env.as_ref().map(|variable| &variable.0).or(in_keychain).cloned()
+    }
+
+    fn secrets(&self) -> Vec<(&str, Key)> {
+        let headers = self.headers.iter().flat_map(Spanned::get_ref);
+        let secrets = headers.filter_map(|(name, header)| match header {
+            Header::Plain(_) => None,
+            Header::Secret(place) => Some((name.as_str(), place.key())),
+        });
+        secrets.collect()
+    }
+}
+
+impl Settings {
+    /// Adds the ways in which this server differs from most.
+    fn add_quirks(&self, mut provider: OpenAiBuilder) -> OpenAiBuilder {
+        for (name, header) in self.headers.iter().flat_map(Spanned::get_ref) {
+            provider = match header {
+                Header::Plain(value) => provider.header(name, value),
+                Header::Secret(_) => provider.secret_header(name),
+            };
+        }
+        for (name, value) in self.body.iter().flat_map(Spanned::get_ref) {
+            provider = provider.body_field(name, value.clone());
+        }
+        provider = self.omit.iter().flat_map(Spanned::get_ref).fold(provider, OpenAiBuilder::omit);
+        let limit = self.input_limit.as_ref().map(|limit| match *limit.get_ref() {
+            Limit::Characters(size) => InputLimit::Characters(size),
+            Limit::Utf16(size) => InputLimit::Utf16(size),
+            Limit::Bytes(size) => InputLimit::Bytes(size),
+        });
+        provider
+            .input_limit(limit.unwrap_or_default())
+            .starts_in_reasoning(self.starts_in_reasoning)
     }
 }
 

@@ -1,25 +1,31 @@
 //! Ends the answer before a stop sequence, which may span any number of tokens.
 
-pub(super) struct StopSequences {
+/// Finds the first of a request's stop sequences in an answer that comes in pieces.
+#[derive(Debug, Default)]
+pub struct StopSequences {
     sequences: Vec<String>,
     /// Text that may turn out to begin one.
     held: String,
 }
 
 /// Text that is safe to show.
-pub(super) enum Scanned {
+#[derive(Debug)]
+pub enum Scanned {
+    /// More may follow.
     Passed(String),
+    /// The answer ends with this.
     Stopped(String),
 }
 
 impl StopSequences {
-    pub(super) fn new(mut sequences: Vec<String>) -> Self {
+    /// Watches for these. An empty one is ignored.
+    pub fn new(mut sequences: Vec<String>) -> Self {
         sequences.retain(|sequence| !sequence.is_empty());
         Self { sequences, held: String::new() }
     }
 
     /// Takes more of the answer. With `last`, nothing is held back.
-    pub(super) fn scan(&mut self, more: &str, last: bool) -> Scanned {
+    pub fn scan(&mut self, more: &str, last: bool) -> Scanned {
         let mut text = std::mem::take(&mut self.held) + more;
         let found = self.sequences.iter().filter_map(|sequence| {
             text.find(sequence).map(|start| (start + sequence.len(), start))

@@ -1,0 +1,130 @@
+//! The constraints that an application sets once, for all requests.
+
+use nearside_contracts::{CloudPolicy, Constraints, Privacy, RouteConstraints};
+
+use crate::query::Query;
+
+/// Who set a constraint.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Origin {
+    #[default]
+    Request,
+    Floor,
+    Default,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Origins {
+    pub(crate) privacy: Origin,
+    pub(crate) cloud: Origin,
+}
+
+impl Origin {
+    pub(crate) fn subject(self) -> &'static str {
+        match self {
+            Self::Request => "the request",
+            Self::Floor => "the configured floor",
+            Self::Default => "the configured default",
+        }
+    }
+}
+
+impl Query {
+    /// Fills in the constraints that the query leaves out. A default is passed over where the query
+    /// demands its opposite, as `cloud: required` does of `privacy: local_required`.
+    pub fn apply_defaults(&mut self, defaults: &Constraints) {
+        let own = &mut self.constraints;
+        let (privacy, cloud) = (own.privacy, own.cloud);
+        if privacy.is_none() && defaults.privacy.is_some() && !contradict(defaults.privacy, cloud) {
+            (own.privacy, self.origins.privacy) = (defaults.privacy, Origin::Default);
+        }
+        if cloud.is_none() && defaults.cloud.is_some() && !contradict(privacy, defaults.cloud) {
+            (own.cloud, self.origins.cloud) = (defaults.cloud, Origin::Default);
+        }
+        own.timeout_ms = own.timeout_ms.or(defaults.timeout_ms);
+    }
+
+    /// Tightens the constraints to the floor's. Where they demand its opposite, the floor wins and
+    /// this returns false: the caller is to refuse a request, which can't have what it asked for.
+    #[must_use]
+    pub fn apply_floor(&mut self, floor: &Constraints) -> bool {
+        let own = &mut self.constraints;
+        let opposes = |side: Side| {
+            matches!(
+                (Side::of(floor.privacy, floor.cloud), side),
+                (Side::Cloud, Side::Device) | (Side::Device | Side::DeviceFirst, Side::Cloud)
+            )
+        };
+        let privacy_opposes =
+            own.privacy.take_if(|it| opposes(Side::of(Some(*it), None))).is_some();
+        let cloud_opposes = own.cloud.take_if(|it| opposes(Side::of(None, Some(*it)))).is_some();
+        // On a tie the floor is named, since loosening the request would not help.
+        if floor.privacy.is_some() && strictness(floor.privacy) >= strictness(own.privacy) {
+            (own.privacy, self.origins.privacy) = (floor.privacy, Origin::Floor);
+        }
+        if floor.cloud.is_some_and(|cloud| cloud != CloudPolicy::Allowed) {
+            (own.cloud, self.origins.cloud) = (floor.cloud, Origin::Floor);
+        }
+        own.timeout_ms = own.timeout_ms.into_iter().chain(floor.timeout_ms).min();
+        !privacy_opposes && !cloud_opposes
+    }
+
+    /// One sentence for each constraint that the floor or a default has set.
+    pub fn configured(&self) -> Vec<String> {
+        self.origins.sentences(&self.constraints)
+    }
+}
+
+impl Origins {
+    fn sentences(self, constraints: &RouteConstraints) -> Vec<String> {
+        let settings = [
+            (self.privacy, "privacy", constraints.privacy.map(Privacy::as_str)),
+            (self.cloud, "cloud", constraints.cloud.map(CloudPolicy::as_str)),
+        ];
+        let sentence = |(origin, key, value): (Origin, &str, Option<&str>)| {
+            let value = value.filter(|_| origin != Origin::Request)?;
+            Some(format!("`{key}: {value}` is {}.", origin.subject()))
+        };
+        settings.into_iter().filter_map(sentence).collect()
+    }
+}
+
+/// Whether no provider could meet both.
+pub fn contradict(privacy: Option<Privacy>, cloud: Option<CloudPolicy>) -> bool {
+    matches!(
+        (privacy, cloud),
+        (Some(Privacy::LocalRequired), Some(CloudPolicy::Required))
+            | (Some(Privacy::CloudRequired), Some(CloudPolicy::Forbidden))
+    )
+}
+
+/// Where constraints send the work.
+#[derive(Clone, Copy)]
+enum Side {
+    /// Never to the cloud.
+    Device,
+    DeviceFirst,
+    Either,
+    /// Only to the cloud.
+    Cloud,
+}
+
+impl Side {
+    fn of(privacy: Option<Privacy>, cloud: Option<CloudPolicy>) -> Self {
+        match (privacy, cloud) {
+            (Some(Privacy::LocalRequired), _) | (_, Some(CloudPolicy::Forbidden)) => Self::Device,
+            (Some(Privacy::CloudRequired), _) | (_, Some(CloudPolicy::Required)) => Self::Cloud,
+            (Some(Privacy::LocalPreferred), _) => Self::DeviceFirst,
+            _ => Self::Either,
+        }
+    }
+}
+
+/// Among levels that don't oppose each other, the higher one leaves fewer choices.
+fn strictness(privacy: Option<Privacy>) -> u8 {
+    match privacy {
+        None | Some(Privacy::CloudAllowed) => 0,
+        Some(Privacy::LocalPreferred) => 1,
+        Some(_) => 2,
+    }
+}

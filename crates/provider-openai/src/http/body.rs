@@ -1,0 +1,71 @@
+//! The fields that a provider adds to a request's body, and those that it leaves out.
+
+use nearside_contracts::JsonObject;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::setup_error::{Setting, SetupError};
+
+/// The fields that a server may refuse, and that an answer can do without.
+pub(crate) const OPTIONAL: [&str; 7] =
+    ["max_tokens", "seed", "speed", "stop", "stream_options", "temperature", "top_p"];
+/// These say what is asked, or how the reply is read.
+const RESERVED: [&str; 10] = [
+    "input",
+    "messages",
+    "model",
+    "n",
+    "response_format",
+    "stream",
+    "stream_format",
+    "tool_choice",
+    "tools",
+    "voice",
+];
+
+#[derive(Default)]
+pub(crate) struct Body {
+    added: JsonObject,
+    omitted: Vec<String>,
+}
+
+impl Body {
+    pub(crate) fn new(added: JsonObject, omitted: Vec<String>) -> Result<Self, SetupError> {
+        if let Some(name) = added.keys().find(|name| RESERVED.contains(&name.as_str())) {
+            return Err(SetupError::new(
+                Setting::Body,
+                format!("can't set `{name}`, which each request does"),
+            ));
+        }
+        if let Some(name) = omitted.iter().find(|name| !OPTIONAL.contains(&name.as_str())) {
+            let problem = format!("has `{name}`; what can be left out is {}", OPTIONAL.join(", "));
+            return Err(SetupError::new(Setting::Omit, problem));
+        }
+        Ok(Self { added, omitted })
+    }
+
+    pub(crate) fn omits(&self, field: &str) -> bool {
+        self.omitted.iter().any(|name| name == field)
+    }
+
+    /// A field of the request's own outranks an added one of its name.
+    pub(super) fn encode(&self, request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+        if self.added.is_empty() && self.omitted.is_empty() {
+            return serde_json::to_vec(request);
+        }
+        let mut body = serde_json::to_value(request)?;
+        if let Value::Object(fields) = &mut body {
+            fields.retain(|name, _| !self.omits(spelled_as_usual(name)));
+            for (name, value) in &self.added {
+                if fields.keys().all(|own| spelled_as_usual(own) != spelled_as_usual(name)) {
+                    fields.insert(name.clone(), value.clone());
+                }
+            }
+        }
+        serde_json::to_vec(&body)
+    }
+}
+
+fn spelled_as_usual(field: &str) -> &str {
+    if field == "max_completion_tokens" { "max_tokens" } else { field }
+}
