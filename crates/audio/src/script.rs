@@ -83,13 +83,16 @@ pub fn legible_to_espeak<'a>(text: &'a str, voice: &str) -> Result<Legible<'a>, 
     // It names Greek letters, which is how those of a formula are read.
     let has_greek_words =
         text.split(|it: char| it.script() != Script::Greek).any(|run| run.chars().count() > 2);
-    let mut legible = legible(text, |letter| match letter.script() {
-        script if is_unlettered(script) || READ_BY_ALL.contains(&script) || is_own(script) => {
+    let mut legible = legible(text, |letter| {
+        let script = letter.script();
+        let is_named = script == Script::Greek && !has_greek_words;
+        if is_unlettered(script) || READ_BY_ALL.contains(&script) || is_own(script) || is_named {
             Reading::Read
+        } else if script == Script::Han && language == "ja" {
+            Reading::Essential
+        } else {
+            Reading::Foreign
         }
-        Script::Greek if !has_greek_words => Reading::Read,
-        Script::Han if language == "ja" => Reading::Essential,
-        _ => Reading::Foreign,
     })?;
     let is_vowel_mark = |mark| ('\u{64b}'..='\u{652}').contains(&mark);
     let count = |test: &dyn Fn(char) -> bool| text.chars().filter(|it| test(*it)).count();

@@ -36,11 +36,12 @@ impl From<std::io::Error> for Error {
 
 impl From<nearside_transformer::Error> for Error {
     fn from(error: nearside_transformer::Error) -> Self {
-        use nearside_transformer::Error::{Failed, Io};
+        use nearside_transformer::Error::{Failed, Io, Unusable};
         match error {
             Io(error) => error.into(),
             Failed(cause) => Self::Failed(cause),
-            unusable => Self::Unusable(unusable.to_string()),
+            Unusable(cause) => Self::Unusable(cause),
+            other => Self::Unusable(other.to_string()),
         }
     }
 }

@@ -1,11 +1,22 @@
 //! A caller's JSON Schema, compiled by the jsonschema crate.
 
+use std::thread;
+
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, ValidationError};
 use nearside_contracts::JsonObject;
 use serde_json::Value;
 
-pub(super) struct Validator(Box<jsonschema::Validator>);
+/// More than validation puts on the stack for one subschema, even unoptimized.
+const STACK_PER_SUBSCHEMA: usize = 4 << 10;
+/// What any thread can spare.
+const SPARE_STACK: usize = 512 << 10;
+
+pub(super) struct Validator {
+    compiled: Box<jsonschema::Validator>,
+    /// No fewer than the subschemas that `$ref`s can lead through, one within another, for one value.
+    subschemas: usize,
+}
 
 impl Validator {
     /// An error is a JSON pointer into the schema, and what is wrong there.
@@ -24,16 +35,50 @@ impl Validator {
                 build(Draft::Draft7).or_else(|_| build(Draft::Draft4)).map_err(|_| error)
             }),
         };
-        built.map(|validator| Self(Box::new(validator))).map_err(|error| fault(&error))
+        let compiled = Box::new(built.map_err(|error| fault(&error))?);
+        Ok(Self { compiled, subschemas: objects(&schema) })
     }
 
     /// The first place where `value` breaks the schema. It repeats no value.
+    ///
+    /// Validation recurses through each `$ref`, so a long chain of them gets a stack of its own.
     pub(super) fn misfit(&self, value: &Value) -> Option<String> {
-        let error = self.0.validate(value).err()?;
+        let stack =
+            self.subschemas.saturating_mul(depth(value)).saturating_mul(STACK_PER_SUBSCHEMA);
+        if stack <= SPARE_STACK {
+            return self.first_misfit(value);
+        }
+        thread::scope(|scope| {
+            let roomy = thread::Builder::new().stack_size(stack.saturating_add(SPARE_STACK));
+            let checked = roomy
+                .spawn_scoped(scope, || self.first_misfit(value))
+                .ok()
+                .and_then(|it| it.join().ok());
+            checked.unwrap_or_else(|| {
+                Some("it is nested too deeply to be checked against so large a schema".to_owned())
+            })
+        })
+    }
+
+    fn first_misfit(&self, value: &Value) -> Option<String> {
+        let error = self.compiled.validate(value).err()?;
         let place = Some(error.instance_path().as_str()).filter(|path| !path.is_empty());
         let (place, keyword) = (place.unwrap_or("the top"), error.kind().keyword());
         Some(format!("at {place}, {} (`{keyword}`)", error.masked_with("the value")))
     }
+}
+
+fn objects(value: &Value) -> usize {
+    usize::from(value.is_object()) + children(value).map(objects).sum::<usize>()
+}
+
+fn depth(value: &Value) -> usize {
+    1 + children(value).map(depth).max().unwrap_or(0)
+}
+
+fn children(value: &Value) -> impl Iterator<Item = &Value> {
+    let members = value.as_object().into_iter().flat_map(|members| members.values());
+    members.chain(value.as_array().into_iter().flatten())
 }
 
 /// People write a draft's address with either scheme, and with or without the `#`.

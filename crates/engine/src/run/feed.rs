@@ -19,6 +19,10 @@ use crate::provider::{Attempt, Completion, Piece, ProviderError};
 use crate::registry::Registered;
 use crate::words;
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is never stored, and a box would cost each run an allocation"
+)]
 pub(super) enum Next {
     Piece(Piece),
     Done(Completion),

@@ -234,3 +234,19 @@ async fn a_provider_behind_a_pointer_is_a_provider() {
     assert_eq!(engine.generate_text("Hi").await.unwrap(), "Hi");
     assert_eq!((engine.unload("far").await, engine.unload("nobody").await), (true, false));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_long_chain_of_references_does_not_overflow_the_stack() {
+    const LINKS: usize = 5000;
+    let link = |at: usize| (format!("a{at}"), json!({"$ref": format!("#/$defs/a{}", at + 1)}));
+    let mut links: serde_json::Map<_, _> = (0..LINKS).map(link).collect();
+    links.insert(format!("a{LINKS}"), json!({"type": "array", "items": {"$ref": "#"}}));
+    let format = json!({"type": "json_schema", "schema": {"$ref": "#/$defs/a0", "$defs": links}});
+    let chat = json!({"messages": [{"role": "user", "content": "Hi"}], "responseFormat": format});
+    let request = json!({"schemaVersion": "1.0", "task": {"kind": "chat"}, "chat": chat});
+    for (answer, fits) in [("[[[]]]", true), ("[[0]]", false)] {
+        let model = ScriptedProvider::chat("a", ProviderType::Local).says(answer);
+        let request: TaskRequest = serde_json::from_value(request.clone()).unwrap();
+        assert_eq!(engine(&[&model]).run(request).await.is_ok(), fits);
+    }
+}

@@ -252,7 +252,8 @@ async fn private_speech_goes_only_to_a_local_server() {
 #[tokio::test]
 async fn a_passage_is_measured_as_the_server_counts() {
     let text = "Ä🦀 ".repeat(40);
-    let cases: [(_, fn(&str) -> usize); 3] = [
+    type Measure = fn(&str) -> usize;
+    let cases: [(_, Measure); 3] = [
         (InputLimit::Characters(24), |it| it.chars().count()),
         (InputLimit::Utf16(24), |it| it.encode_utf16().count()),
         (InputLimit::Bytes(24), str::len),
