@@ -2,6 +2,7 @@
 
 mod decode;
 mod documents;
+mod generators;
 mod measure;
 mod models;
 mod plan;
@@ -12,6 +13,8 @@ mod server;
 mod speech;
 mod stream;
 mod text;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
@@ -26,6 +29,9 @@ struct Arguments {
     /// What to measure [default: all but llama-cpp]
     #[arg(value_name = "GROUP")]
     groups: Vec<Group>,
+    /// For `codegen`: a file in the format of the JSON Schema Test Suite, to compare generators on
+    #[arg(long, value_name = "FILE")]
+    cases: Option<PathBuf>,
     #[command(subcommand)]
     child: Option<Child>,
 }
@@ -34,6 +40,8 @@ struct Arguments {
 enum Group {
     /// Decoding documents, beside jsonschema and plain serde types
     Decode,
+    /// The generator's growth with size; with --cases, beside cargo-typify and quicktype (needs npm)
+    Codegen,
     /// Planning, beside decoding its input
     Plan,
     /// Streams from a loopback server, beside async-openai and genai
@@ -64,7 +72,7 @@ enum Child {
 }
 
 fn main() -> Result<()> {
-    let Arguments { mut groups, child } = Arguments::parse();
+    let Arguments { mut groups, cases, child } = Arguments::parse();
     // A thousand streams at once are more than many systems allow by default.
     rlimit::increase_nofile_limit(4096)?;
     match child {
@@ -78,15 +86,16 @@ fn main() -> Result<()> {
     }
     let runtime = Runtime::new()?;
     for group in groups {
-        group.run(&runtime)?.iter().try_for_each(Table::print)?;
+        group.run(&runtime, cases.as_deref())?.iter().try_for_each(Table::print)?;
     }
     Ok(())
 }
 
 impl Group {
-    fn run(self, runtime: &Runtime) -> Result<Vec<Table>> {
+    fn run(self, runtime: &Runtime, cases: Option<&Path>) -> Result<Vec<Table>> {
         match self {
             Self::Decode => decode::run(),
+            Self::Codegen => generators::run(cases),
             Self::Plan => plan::run(),
             Self::Stream => stream::beside_clients(runtime),
             Self::Litellm => stream::beside_litellm(runtime),

@@ -1,29 +1,15 @@
-//! Maintainer commands: the contract generator and its checks.
-
-mod api;
-mod codegen;
-pub mod compat;
-mod emit;
-mod files;
-mod formula;
-mod ir;
-mod lower;
-mod markdown;
-mod names;
-mod package;
-mod reference;
-mod refusal;
-mod sample;
-mod schema;
-pub mod suite;
+//! What the generator makes of this repository's own schemas.
 
 use std::path::PathBuf;
 
-pub use api::TypeApi;
-pub use codegen::Generated;
-pub use files::{Drift, Files};
-pub use refusal::{Place, Refusal};
-pub use schema::Source;
+use anyhow::Result;
+use nearside_codegen::Api;
+use nearside_codegen::unstable::{Files, Generated, Host, Input, Project, notice};
+
+const COMMAND: &str = "cargo xtask";
+
+/// `nearside-contracts` was released with these names and shapes.
+const API: Api = Api::V1;
 
 /// The root of the repository.
 pub fn workspace_root() -> PathBuf {
@@ -33,4 +19,30 @@ pub fn workspace_root() -> PathBuf {
     let mut root = running.unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
     root.pop();
     root
+}
+
+/// The generator's commands, with `schemas/` as what they work on by default.
+pub fn host() -> Host {
+    let root = workspace_root();
+    Host {
+        command: COMMAND,
+        project: Some(Project { schemas: root.join("schemas"), root, api: API, files }),
+    }
+}
+
+/// The types of `schemas/`.
+pub fn contracts() -> Result<Generated> {
+    let mut options = nearside_codegen::Options::default();
+    (options.api, options.strict) = (API, true);
+    Generated::new(Input::at(&workspace_root().join("schemas"))?.in_version_order(), &options)
+}
+
+/// The files of this repository that follow from its schemas.
+pub fn files(contracts: &Generated) -> Result<Files> {
+    contracts.ensure_serde_suffices()?;
+    let notice = notice(&format!("{COMMAND} codegen"));
+    let mut files = contracts.source_files("crates/contracts/src", &notice)?;
+    files.add_folder("crates/contracts/src/generated", contracts.json_schemas(&notice)?);
+    files.add_folder("docs/reference", contracts.reference(&notice, "../../schemas"));
+    Ok(files)
 }

@@ -1,144 +1,174 @@
-//! Classing changes to small schemas, and the command.
+//! Classing changes to the real contracts.
 
-use std::path::Path;
-use std::process::Command;
+use std::collections::BTreeMap;
 
-use fastrand::Rng;
+use nearside_codegen::compat::{Class, Policy, Report};
+use nearside_codegen::unstable::{Generated, Source, judge};
+use nearside_codegen::{Api, Options};
 use serde_json::{Value, json};
-use xtask::compat::{Class, compare};
 
-use crate::random::{Random, seeds};
-use crate::support::{Run, generate, write, xtask};
+const REQUEST: &str = "task-request.schema.json";
+const EVENT: &str = "stream-event.schema.json";
+
+/// The contracts, as JSON that a test can edit.
+#[derive(Clone)]
+struct Contracts(BTreeMap<String, Value>);
+
+impl Contracts {
+    fn at(&mut self, file: &str, pointer: &str) -> &mut Value {
+        self.0.get_mut(file).unwrap().pointer_mut(pointer).expect(pointer)
+    }
+
+    fn push(&mut self, file: &str, pointer: &str, item: Value) {
+        self.at(file, pointer).as_array_mut().unwrap().push(item);
+    }
+
+    fn generate(self) -> Generated {
+        let sources =
+            self.0.into_iter().map(|(file, json)| Source { file, text: json.to_string() });
+        let mut options = Options::default();
+        options.api = Api::V1;
+        Generated::new(sources.collect::<Vec<_>>(), &options).unwrap()
+    }
+}
+
+fn after(edit: impl FnOnce(&mut Contracts)) -> Report {
+    let sources = Source::read_folder(&xtask::workspace_root().join("schemas")).unwrap();
+    let old =
+        Contracts(sources.into_iter().map(|it| (it.file, it.text.parse().unwrap())).collect());
+    let mut new = old.clone();
+    edit(&mut new);
+    judge(&old.generate(), &new.generate(), &Policy::default(), false).unwrap()
+}
+
+/// Asserts a break of `file`, shown by a document that `keyword` refuses at `pointer`.
+#[track_caller]
+fn assert_breaks(report: &Report, file: &str, keyword: &str, pointer: &str) {
+    let change = report.changes.iter().find(|change| change.schema == file).expect(file);
+    assert_eq!(change.class, Class::Breaking, "{report}");
+    let places: Vec<_> =
+        change.lost.iter().map(|it| (it.place.to_string(), &*it.pointer)).collect();
+    assert_eq!(places, [(keyword.to_owned(), pointer)], "{report}");
+}
 
 #[test]
-fn small_changes_are_classed_by_their_effect() {
-    let object = |properties: Value| json!({ "type": "object", "properties": properties });
-    let text = json!({ "type": "string" });
-    let tree = |name: Value| {
-        object(json!({ "name": name, "kids": { "type": "array", "items": { "$ref": "#" } } }))
-    };
-    let cases = [
-        (
-            json!({ "type": "integer", "minimum": 1 }),
-            json!({ "type": "integer", "exclusiveMinimum": 0 }),
-            Class::None,
-        ),
-        (
-            json!({ "enum": ["a", "b"] }),
-            json!({ "oneOf": [{ "const": "b" }, { "const": "a" }] }),
-            Class::None,
-        ),
-        (json!({ "enum": ["a"] }), text.clone(), Class::Additive),
-        (object(json!({ "a": text })), object(json!({})), Class::Additive),
-        (object(json!({})), object(json!({ "a": text })), Class::Additive),
-        (tree(json!({ "type": "integer" })), tree(json!({ "type": "number" })), Class::Additive),
-        (tree(json!({ "type": "number" })), tree(json!({ "type": "integer" })), Class::Breaking),
-        (object(json!({})), object(json!({ "a": false })), Class::Breaking),
-        (
-            object(json!({})),
-            json!({ "type": "object", "additionalProperties": false }),
-            Class::Breaking,
-        ),
-        (
-            json!({ "type": "array" }),
-            json!({ "type": "array", "uniqueItems": true }),
-            Class::Breaking,
-        ),
-        (json!({ "type": "array" }), json!({ "type": "array", "maxItems": 40 }), Class::Breaking),
-        (json!({ "type": ["string", "null"] }), text.clone(), Class::Breaking),
-        (
-            json!({ "pattern": "^[a-z]{3}-\\d+$" }),
-            json!({ "pattern": "^[a-z]{3}-\\d$" }),
-            Class::Breaking,
-        ),
-        (
-            json!({ "type": "string", "pattern": "^(?=a)a$" }),
-            json!({ "type": "string", "pattern": "^a$" }),
-            Class::Undecided,
-        ),
-    ];
-    for (old, new, class) in cases {
-        let report = compare(&generate(&old).unwrap(), &generate(&new).unwrap()).unwrap();
-        assert_eq!(report.class(), class, "{old} to {new}\n{report}");
-        assert_eq!(
-            report.changes[0].lost.is_empty(),
-            class != Class::Breaking,
-            "{old} to {new}\n{report}"
+fn a_description_changes_nothing() {
+    let report = after(|it| it.at(REQUEST, "/properties/prompt")["description"] = json!("Words."));
+    assert_eq!(report.to_string(), "task-request.schema.json: none\noverall: none\n");
+}
+
+#[test]
+fn an_optional_field_is_additive() {
+    let report = after(|it| {
+        it.at(REQUEST, "/properties/generation/properties")["loudness"] =
+            json!({ "type": "integer" })
+    });
+    let expected = "task-request.schema.json: additive\n  a new field `loudness` in GenerationOptions\noverall: additive\n";
+    assert_eq!(report.to_string(), expected);
+}
+
+#[test]
+fn a_field_can_be_new_in_one_variant_and_old_in_another() {
+    let report = after(|it| {
+        it.at(EVENT, "/$defs/content/properties")["task"] = json!({ "type": "integer" })
+    });
+    assert_eq!(report.class, Class::Additive, "{report}");
+}
+
+#[test]
+fn a_task_kind_is_additive_but_old_readers_refuse_it() {
+    let report = after(|it| {
+        let kinds = it.at(REQUEST, "/properties/task/properties/kind/enum").as_array_mut().unwrap();
+        kinds.insert(0, json!("text_to_scent"));
+        it.at(REQUEST, "/properties")["scent"] = json!({ "type": "object", "required": ["note"] });
+        it.push(REQUEST, "/allOf/0/then/not/anyOf", json!({ "required": ["scent"] }));
+        let test = json!({ "properties": { "task": { "properties": { "kind": { "const": "text_to_scent" } } } } });
+        it.push(
+            REQUEST,
+            "/allOf",
+            json!({ "if": test, "then": { "required": ["scent", "delivery"] } }),
+        );
+    });
+    assert_eq!((report.class, &report.api), (Class::Additive, &vec![]), "{report}");
+    assert_eq!(report.changes[0].unreadable[0].pointer, "/task/kind", "{report}");
+}
+
+#[test]
+fn an_event_type_is_additive_and_old_readers_keep_it() {
+    let report = after(|it| {
+        let events = it.at(EVENT, "/oneOf").as_array_mut().unwrap();
+        let mut event = events[0].clone();
+        (event["title"], event["properties"]["type"]) =
+            (json!("ThoughtEvent"), json!({ "const": "thought" }));
+        events.last_mut().unwrap()["properties"]["type"]["not"]["enum"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!("thought"));
+        events.insert(0, event);
+    });
+    assert_eq!((report.class, &report.api), (Class::Additive, &vec![]), "{report}");
+    assert!(!report.to_string().contains("old readers"), "{report}");
+}
+
+#[test]
+fn a_required_field_breaks_documents_and_the_api() {
+    let report = after(|it| it.push(REQUEST, "/required", json!("requestId")));
+    assert_breaks(&report, REQUEST, "task-request.schema.json#/required", "");
+    let field = "changed in TextRequest: `request_id: Option<NonEmptyString>` is now `request_id: NonEmptyString`";
+    assert!(report.api.iter().any(|change| change == field), "{report}");
+}
+
+#[test]
+fn a_required_field_with_a_new_name_breaks() {
+    let report = after(|it| {
+        it.at(REQUEST, "/properties")["tenant"] = json!({ "type": "string" });
+        it.push(REQUEST, "/required", json!("tenant"));
+    });
+    assert_breaks(&report, REQUEST, "task-request.schema.json#/required", "");
+}
+
+#[test]
+fn a_then_that_gains_a_requirement_breaks() {
+    let report = after(|it| it.push(REQUEST, "/allOf/1/then/required", json!("modelProfile")));
+    assert_breaks(&report, REQUEST, "task-request.schema.json#/allOf/1/then/required", "");
+    assert_eq!(report.changes[0].lost[0].document["task"]["kind"], "text_to_speech");
+}
+
+#[test]
+fn a_tighter_bound_breaks() {
+    let bound = "/properties/generation/properties/temperature/maximum";
+    let report = after(|it| *it.at(REQUEST, bound) = json!(1.5));
+    assert_breaks(&report, REQUEST, &format!("{REQUEST}#{bound}"), "/generation/temperature");
+
+    let report = after(|it| it.at(REQUEST, "/properties/prompt")["maxLength"] = json!(300));
+    assert_breaks(
+        &report,
+        REQUEST,
+        "task-request.schema.json#/properties/prompt/maxLength",
+        "/prompt",
+    );
+}
+
+#[test]
+fn a_removed_enum_value_breaks_every_schema_that_refers_to_it() {
+    let (file, values) = ("provider-dynamic-capabilities.schema.json", "/$defs/voiceGender/enum");
+    let report = after(|it| *it.at(file, values) = json!(["female", "male"]));
+    assert_breaks(&report, &format!("{file}#/$defs/voiceGender"), &format!("{file}#{values}"), "");
+    assert_eq!(report.changes.iter().map(|change| change.lost.len()).sum::<usize>(), 1, "{report}");
+    for user in [REQUEST, EVENT] {
+        assert!(
+            report
+                .to_string()
+                .contains(&format!("{user}: breaking\n  through {file}#/$defs/voiceGender\n")),
+            "{report}"
         );
     }
+    assert_eq!(report.api, ["removed from VoiceGender: `Neutral`"]);
 }
 
 #[test]
-fn the_command_compares_with_a_revision_or_a_folder() {
-    fn commit(folder: &Path) {
-        for arguments in [
-            "init -q",
-            "add .",
-            "-c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm step --allow-empty",
-        ] {
-            Run::of(Command::new("git").args(arguments.split(' ')).current_dir(folder)).exits(0);
-        }
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let at = folder.path();
-    commit(at);
-    write(at, "v1/size.schema.json", r#"{"title": "Size", "enum": ["small", "large"]}"#);
-    commit(at);
-    assert!(
-        xtask(at, "compat --schemas v1 --base HEAD~1").exits(0).stdout.contains("a new schema")
-    );
-    assert_eq!(xtask(at, "compat --schemas v1 --base HEAD").exits(0).stdout, "overall: none\n");
-    assert!(
-        xtask(at, "compat --schemas v1 --base nowhere")
-            .exits(1)
-            .stderr
-            .contains("`nowhere` is not a commit")
-    );
-
-    write(at, "v1/size.schema.json", r#"{"title": "Size", "enum": ["small", "huge"]}"#);
-    insta::assert_snapshot!(xtask(at, "compat --schemas v1 --base HEAD").exits(1).stdout);
-
-    write(at, "old/a.schema.json", r#"{"type": "string", "pattern": "^(?=a)a$"}"#);
-    write(at, "new/a.schema.json", r#"{"type": "string", "pattern": "^a$"}"#);
-    let undecided = xtask(at, "compat --schemas new --base-dir old").exits(1).stdout;
-    assert!(
-        undecided.contains("undecided") && undecided.contains("changed: a.schema.json#/pattern"),
-        "{undecided}"
-    );
-}
-
-#[test]
-fn no_document_contradicts_the_verdict_on_a_random_edit() {
-    let mut classes = Vec::new();
-    for seed in seeds() {
-        let mut random = Random(Rng::with_seed(seed));
-        let old = random.root_schema();
-        let mut new = old.clone();
-        random.edit(&mut new);
-        let report = compare(&generate(&old).unwrap(), &generate(&new).unwrap()).unwrap();
-        let Some(change) = report.changes.first() else { continue };
-        classes.push(change.class);
-
-        let [before, after] =
-            [&old, &new].map(|schema| jsonschema::draft202012::new(schema).unwrap());
-        let has_new_names = change.notes.iter().any(|note| note.starts_with("a new"));
-        for document in (0..500).map(|_| random.document(2)) {
-            let least = match (before.is_valid(&document), after.is_valid(&document)) {
-                (true, false) if !has_new_names => Class::Undecided,
-                (true, false) | (false, true) => Class::Additive,
-                (true, true) | (false, false) => Class::None,
-            };
-            assert!(change.class >= least, "seed {seed}: {document}\n{old}\n{new}\n{report}");
-        }
-    }
-    let count = |class| classes.iter().filter(|it| **it == class).count();
-    assert!(
-        [Class::None, Class::Additive, Class::Breaking].map(count).iter().all(|count| *count > 0)
-    );
-    assert!(
-        count(Class::Undecided) <= classes.len() / 10,
-        "{} of {}",
-        count(Class::Undecided),
-        classes.len()
-    );
+fn a_removed_schema_breaks() {
+    let report = after(|it| drop(it.0.remove("stream-run.schema.json")));
+    assert_eq!(report.class, Class::Breaking);
+    assert_eq!(report.api, ["removed: struct StreamRunHandle"]);
 }

@@ -1,11 +1,6 @@
-//! The generator and its commands, from the outside.
+//! The generator on this repository's own schemas.
+
 #![cfg(test)]
 
-mod codegen;
 mod compat;
-mod compat_contracts;
-mod random;
-mod refusals;
-mod standalone;
-mod suite;
-mod support;
+mod files;

@@ -4,7 +4,7 @@ use super::generate;
 
 #[test]
 fn generated_files_are_up_to_date() {
-    let drift = generate().workspace_files().unwrap().drift(&xtask::workspace_root()).unwrap();
+    let drift = xtask::files(&generate()).unwrap().drift(&xtask::workspace_root()).unwrap();
     let drift: Vec<_> = drift.iter().map(ToString::to_string).collect();
     assert!(drift.is_empty(), "{}\nhint: run `cargo xtask codegen`", drift.join("\n"));
 }
@@ -12,7 +12,7 @@ fn generated_files_are_up_to_date() {
 /// After a deliberate change, accept the new shape with `INSTA_UPDATE=always cargo test`.
 #[test]
 fn each_contract_keeps_its_public_shape() {
-    for (schema, types) in generate().api() {
+    for (schema, types) in generate().api().unwrap() {
         let types: Vec<_> = types.iter().map(ToString::to_string).collect();
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(schema, types.join("\n"));

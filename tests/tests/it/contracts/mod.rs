@@ -7,14 +7,14 @@ mod json_schema;
 
 use std::sync::LazyLock;
 
-use xtask::{Generated, Source};
+use nearside_codegen::unstable::{Generated, Source};
 
 fn sources() -> Vec<Source> {
     Source::read_folder(&xtask::workspace_root().join("schemas")).unwrap()
 }
 
 fn generate() -> Generated {
-    Generated::new(sources()).unwrap()
+    xtask::contracts().unwrap()
 }
 
 /// Documents for each schema, valid and not, with the jsonschema crate's verdict.

@@ -1,0 +1,164 @@
+//! JSON that is held until its type is known, and the constants that it is compared with.
+
+use std::borrow::Cow;
+use std::{fmt, vec};
+
+use serde::ser::{Error, Serialize, Serializer};
+
+use super::{Entries, Items, Result, Scalar, Wire, live};
+
+/// Any JSON value. It borrows its strings from the input, and keeps repeated keys so that the
+/// type that finally reads it can refuse them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Buffered<'de> {
+    Scalar(Scalar<'de>),
+    List(Vec<Self>),
+    Object(Vec<Entry<'de>>),
+}
+
+pub(crate) type Entry<'de> = (Cow<'de, str>, Buffered<'de>);
+
+impl<'de> Buffered<'de> {
+    /// What `value` encodes to.
+    pub(crate) fn of(value: &impl Serialize) -> Option<Self> {
+        live::read(serde_json::to_value(value).ok()?).ok()
+    }
+
+    #[inline]
+    pub(crate) fn read<T: Wire<'de>>(self) -> Result<T> {
+        match self {
+            Self::Scalar(scalar) => T::scalar(scalar),
+            Self::List(items) => T::list(&mut items.into_iter()),
+            Self::Object(entries) => T::object(&mut Replay::new(entries)),
+        }
+    }
+
+    /// Reads a copy, for trying one alternative of several.
+    pub(crate) fn attempt<T: Wire<'de>>(&self) -> Result<T> {
+        self.clone().read()
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        let Self::Object(entries) = self else { return None };
+        entries.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    /// Sorts keys at every depth, after which `==` is equality of JSON values.
+    pub(crate) fn sorted(self) -> Self {
+        match self {
+            Self::Scalar(_) => self,
+            Self::List(items) => Self::List(items.into_iter().map(Self::sorted).collect()),
+            Self::Object(entries) => {
+                let mut entries: Vec<_> =
+                    entries.into_iter().map(|(key, value)| (key, value.sorted())).collect();
+                entries.sort();
+                Self::Object(entries)
+            }
+        }
+    }
+}
+
+impl<'de> Wire<'de> for Buffered<'de> {
+    const EXPECTED: &'static str = "a JSON value";
+
+    #[inline]
+    fn scalar(scalar: Scalar<'de>) -> Result<Self> {
+        Ok(Self::Scalar(scalar))
+    }
+
+    fn list(items: &mut impl Items<'de>) -> Result<Self> {
+        Vec::list(items).map(Self::List)
+    }
+
+    fn object(entries: &mut impl Entries<'de>) -> Result<Self> {
+        let mut held = Vec::new();
+        while let Some(key) = entries.key()? {
+            let value = entries.member(&key)?;
+            held.push((key, value));
+        }
+        Ok(Self::Object(held))
+    }
+}
+
+impl<'de> Items<'de> for vec::IntoIter<Buffered<'de>> {
+    fn next<T: Wire<'de>>(&mut self) -> Result<Option<T>> {
+        Iterator::next(self).map(Buffered::read).transpose()
+    }
+}
+
+/// Hands out the entries of a held object.
+pub(super) struct Replay<'de, I> {
+    entries: I,
+    value: Option<Buffered<'de>>,
+}
+
+impl<I> Replay<'_, I> {
+    pub(super) fn new(entries: impl IntoIterator<IntoIter = I>) -> Self {
+        Self { entries: entries.into_iter(), value: None }
+    }
+}
+
+impl<'de, I: Iterator<Item = Entry<'de>>> Entries<'de> for Replay<'de, I> {
+    #[inline]
+    fn key(&mut self) -> Result<Option<Cow<'de, str>>> {
+        let key;
+        (key, self.value) = self.entries.next().unzip();
+        Ok(key)
+    }
+
+    #[inline]
+    fn value<T: Wire<'de>>(&mut self) -> Result<T> {
+        self.value.take().unwrap_or(Buffered::Scalar(Scalar::Null)).read()
+    }
+}
+
+/// A value that a schema spells out, in `const` or `enum`.
+#[derive(Clone, Copy)]
+pub enum Literal {
+    Text(&'static str),
+    /// An integer that has to be spelled as one, as in draft 4.
+    Integer(&'static str),
+    /// Anything else, as JSON text.
+    Json(&'static str),
+}
+
+impl Literal {
+    #[inline(always)]
+    pub(crate) fn matches(self, value: &Buffered<'_>) -> bool {
+        match self {
+            Self::Text(text) => matches!(value, Buffered::Scalar(Scalar::Text(it)) if it == text),
+            Self::Integer(json) => {
+                matches!(value, Buffered::Scalar(Scalar::Number(it)) if it.integer().is_ok())
+                    && equals(json, value)
+            }
+            Self::Json(json) => equals(json, value),
+        }
+    }
+}
+
+fn equals(json: &str, value: &Buffered<'_>) -> bool {
+    live::read(&mut serde_json::Deserializer::from_str(json))
+        .is_ok_and(|literal: Buffered<'_>| literal.sorted() == value.clone().sorted())
+}
+
+impl Serialize for Literal {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        match self {
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::Integer(json) | Self::Json(json) => {
+                serde_json::from_str::<serde_json::Value>(json)
+                    .map_err(S::Error::custom)?
+                    .serialize(serializer)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => write!(f, "{text:?}"),
+            Self::Integer(json) | Self::Json(json) => f.write_str(json),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Reading and validating the types of `std` and `serde_json`.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+
+use serde_json::Value;
+
+use super::{DecodeError, Entries, Integer, Items, Result, Scalar, Validate, Wire, read_via, rt};
+
+/// An object about whose members the schema says nothing.
+pub type JsonObject = serde_json::Map<String, Value>;
+
+/// The type of a schema that accepts nothing. No value of it can be made.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Never(());
+
+impl Wire<'_> for Never {
+    const EXPECTED: &'static str = "absent";
+}
+
+macro_rules! scalars {
+    ($($type:ty, $expected:literal, $pattern:pat => $value:expr;)*) => {$(
+        impl<'de> Wire<'de> for $type {
+            const EXPECTED: &'static str = $expected;
+
+            #[inline]
+            fn scalar(scalar: Scalar<'de>) -> Result<Self> {
+                let $pattern = scalar else { return Err(scalar.instead_of($expected)) };
+                $value
+            }
+        }
+    )*};
+}
+
+scalars! {
+    (), "null", Scalar::Null => Ok(());
+    bool, "a boolean", Scalar::Bool(value) => Ok(value);
+    String, "a string", Scalar::Text(text) => Ok(text.into_owned());
+    super::Number, "a number", Scalar::Number(number) => Ok(number);
+    Integer, "an integer", Scalar::Number(number) => number.integer();
+    u64, "an integer", Scalar::Number(number) => narrow(number.integer()?, "must be at least 0");
+    i64, "an integer", Scalar::Number(number) => narrow(number.integer()?, "is too large");
+    NonZeroU64, "an integer", Scalar::Number(number) => {
+        const RULE: &str = "must be at least 1";
+        Self::new(narrow(number.integer()?, RULE)?).ok_or_else(|| DecodeError::new(RULE))
+    };
+}
+
+#[inline]
+fn narrow<T: TryFrom<i128>>(integer: Integer, rule: &'static str) -> Result<T> {
+    T::try_from(integer.get()).map_err(|_| DecodeError::new(rule))
+}
+
+/// `None` is `null`. An absent field never gets this far.
+impl<'de, T: Wire<'de>> Wire<'de> for Option<T> {
+    const EXPECTED: &'static str = T::EXPECTED;
+
+    fn scalar(scalar: Scalar<'de>) -> Result<Self> {
+        if scalar == Scalar::Null { Ok(None) } else { T::scalar(scalar).map(Some) }
+    }
+
+    fn list(items: &mut impl Items<'de>) -> Result<Self> {
+        T::list(items).map(Some)
+    }
+
+    fn object(entries: &mut impl Entries<'de>) -> Result<Self> {
+        T::object(entries).map(Some)
+    }
+}
+
+read_via!(<T> Box<T>, T, |value| Ok(Box::new(value)));
+
+impl<'de, T: Wire<'de>> Wire<'de> for Vec<T> {
+    const EXPECTED: &'static str = "an array";
+
+    #[inline]
+    fn list(items: &mut impl Items<'de>) -> Result<Self> {
+        let mut list = Self::new();
+        while let Some(item) = items.next().map_err(|error| error.within(list.len()))? {
+            list.push(item);
+        }
+        Ok(list)
+    }
+}
+
+macro_rules! maps {
+    ($($(<$item:ident>)? $type:path;)*) => {$(
+        impl<'de $(, $item: Wire<'de>)?> Wire<'de> for $type {
+            const EXPECTED: &'static str = "an object";
+
+            fn object(entries: &mut impl Entries<'de>) -> Result<Self> {
+                let mut map = Self::new();
+                while let Some(key) = entries.key()? {
+                    if map.insert(key.to_string(), entries.member(&key)?).is_some() {
+                        return Err(DecodeError::repeated(&key));
+                    }
+                }
+                Ok(map)
+            }
+        }
+    )*};
+}
+
+maps! {
+    <T> BTreeMap<String, T>;
+    JsonObject;
+}
+
+impl<'de> Wire<'de> for Value {
+    const EXPECTED: &'static str = "a JSON value";
+
+    fn scalar(scalar: Scalar<'de>) -> Result<Self> {
+        Ok(match scalar {
+            Scalar::Null => Self::Null,
+            Scalar::Bool(value) => value.into(),
+            Scalar::Number(number) => number.to_json(),
+            Scalar::Text(text) => text.into(),
+        })
+    }
+
+    fn list(items: &mut impl Items<'de>) -> Result<Self> {
+        Vec::list(items).map(Self::Array)
+    }
+
+    fn object(entries: &mut impl Entries<'de>) -> Result<Self> {
+        JsonObject::object(entries).map(Self::Object)
+    }
+}
+
+macro_rules! always_valid {
+    ($($type:ty),*) => {$(impl Validate for $type {})*};
+}
+
+always_valid!((), bool, String, u64, i64, NonZeroU64, Integer, super::Number);
+always_valid!(Never);
+
+impl Validate for Value {
+    fn untyped(&self) -> usize {
+        1 + match self {
+            Self::Array(items) => items.untyped(),
+            Self::Object(members) => members.untyped(),
+            Self::Null | Self::Bool(_) | Self::Number(_) | Self::String(_) => 0,
+        }
+    }
+}
+
+impl Validate for JsonObject {
+    fn untyped(&self) -> usize {
+        self.values().map(|value| 1 + value.untyped()).sum()
+    }
+}
+
+impl<T: Validate> Validate for Option<T> {
+    fn check(&self) -> Result<()> {
+        self.as_ref().map_or(Ok(()), T::check)
+    }
+
+    fn untyped(&self) -> usize {
+        self.as_ref().map_or(0, T::untyped)
+    }
+}
+
+impl<T: Validate> Validate for Box<T> {
+    fn check(&self) -> Result<()> {
+        T::check(self)
+    }
+
+    fn untyped(&self) -> usize {
+        T::untyped(self)
+    }
+}
+
+impl<T: Validate> Validate for Vec<T> {
+    fn check(&self) -> Result<()> {
+        let mut items = self.iter().enumerate();
+        items.try_for_each(|(index, item)| item.check().map_err(|error| error.within(index)))
+    }
+
+    fn untyped(&self) -> usize {
+        self.iter().map(T::untyped).sum()
+    }
+}
+
+impl<T: Validate> Validate for BTreeMap<String, T> {
+    fn check(&self) -> Result<()> {
+        self.iter().try_for_each(|(key, value)| super::check_member(key, value))
+    }
+
+    fn untyped(&self) -> usize {
+        self.values().map(|value| 1 + value.untyped()).sum()
+    }
+}

@@ -1,0 +1,122 @@
+//! Picks the variant of an enum that has no tag, by letting each try to read the value.
+
+use std::cell::Cell;
+
+use super::{Buffered, DecodeError, Result, Validate};
+
+pub(crate) type Attempt<T> = fn(&Buffered<'_>) -> Result<T>;
+
+/// Of the alternatives that fit, the one that explains most; the first of them if that is a tie.
+pub(crate) fn any_of<T: Validate>(json: &Buffered<'_>, attempts: &[Attempt<T>]) -> Result<T> {
+    within_budget(json, attempts.len(), || {
+        let (mut best, mut errors) = (None, Vec::new());
+        for attempt in attempts {
+            match attempt(json).map(|value| (value.untyped(), value)) {
+                Ok((0, value)) => return Ok(value),
+                Ok(found) if best.as_ref().is_none_or(|(least, _)| found.0 < *least) => {
+                    best = Some(found)
+                }
+                Ok(_) => {}
+                Err(error) => errors.push(error),
+            }
+        }
+        best.map(|(_, value)| value).ok_or_else(|| no_alternative(errors))
+    })
+}
+
+/// The only alternative that fits.
+pub(crate) fn one_of<T>(json: &Buffered<'_>, attempts: &[Attempt<T>]) -> Result<T> {
+    within_budget(json, attempts.len(), || {
+        let (mut found, mut errors) = (None, Vec::new());
+        for attempt in attempts {
+            match attempt(json) {
+                Ok(_) if found.is_some() => {
+                    return Err(DecodeError::new("must match only one of its alternatives"));
+                }
+                Ok(value) => found = Some(value),
+                Err(error) => errors.push(error),
+            }
+        }
+        found.ok_or_else(|| no_alternative(errors))
+    })
+}
+
+/// The first of two alternatives if the value is a `P`, and otherwise the second.
+pub(crate) fn if_fits<P: super::Decode, T>(
+    json: &Buffered<'_>,
+    [then, otherwise]: &[Attempt<T>; 2],
+) -> Result<T> {
+    within_budget(
+        json,
+        2,
+        || if json.attempt::<P>().is_ok() { then(json) } else { otherwise(json) },
+    )
+}
+
+/// An alternative that failed further down than all the others is the one that was meant.
+fn no_alternative(mut errors: Vec<DecodeError>) -> DecodeError {
+    let depth = |error: &DecodeError| error.pointer().matches('/').count();
+    let deepest = errors.iter().map(depth).max();
+    errors.retain(|error| Some(depth(error)) == deepest);
+    errors.dedup();
+    match <[DecodeError; 1]>::try_from(errors) {
+        Ok([error]) => error,
+        Err(_) => DecodeError::new("must match one of its alternatives"),
+    }
+}
+
+thread_local! {
+    /// How many more values may be tried within the outermost choice; none outside one.
+    static BUDGET: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Nested choices multiply: a document that is 100 deep could be read 2¹⁰⁰ times. So the outermost one
+/// sets a budget that all within it draw on, and has the last word if that runs out.
+fn within_budget<T>(
+    json: &Buffered<'_>,
+    attempts: usize,
+    choose: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    const AT_LEAST: usize = 5_000_000;
+    const PER_VALUE: usize = 2_000;
+    struct Outermost;
+    impl Drop for Outermost {
+        fn drop(&mut self) {
+            BUDGET.set(None);
+        }
+    }
+
+    let (size, outer) = (size(json), BUDGET.get());
+    let _reset = outer.is_none().then(|| Outermost);
+    let left = outer.unwrap_or(size.saturating_mul(PER_VALUE).saturating_add(AT_LEAST));
+    BUDGET.set(Some(left.saturating_sub(size.saturating_mul(attempts))));
+    let is_spent = || BUDGET.get() == Some(0);
+    let outcome = (!is_spent()).then(choose).filter(|_| !is_spent());
+    outcome.unwrap_or_else(|| Err(DecodeError::new("has too many nested alternatives to try")))
+}
+
+fn size(json: &Buffered<'_>) -> usize {
+    1 + match json {
+        Buffered::Scalar(_) => 0,
+        Buffered::List(items) => items.iter().map(size).sum(),
+        Buffered::Object(entries) => entries.iter().map(|(_, value)| size(value)).sum(),
+    }
+}
+
+/// Implements `Wire` with one of the functions above, and the rule that a value reads back.
+macro_rules! choice {
+    ($name:ty, $choose:expr; $($variant:ident)*) => {
+        impl $name {
+            #[allow(dead_code)]
+            fn reads_back(&self) -> rt::Result<()> {
+                rt::Buffered::of(self).map_or(Ok(()), |json| json.read::<Self>().map(drop))
+            }
+        }
+
+        rt::read_via!($name, rt::Buffered<'de>, |json| {
+            $choose(&json, &[$(|json| json.attempt().map(Self::$variant)),*])
+        });
+    };
+}
+
+pub(crate) use choice;

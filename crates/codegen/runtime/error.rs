@@ -1,0 +1,142 @@
+//! The error of decoding, validating and building values.
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub(crate) type Result<T> = std::result::Result<T, DecodeError>;
+
+/// Why a document or a value was refused: where, and the rule that it breaks.
+///
+/// It never repeats a value from the document, so it is safe to log.
+#[derive(Clone, PartialEq, Eq)]
+pub struct DecodeError(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
+    pointer: String,
+    message: Cow<'static, str>,
+    syntax: bool,
+    line: usize,
+    column: usize,
+}
+
+impl DecodeError {
+    /// The JSON pointer of the value at fault; empty for the document as a whole.
+    pub fn pointer(&self) -> &str {
+        &self.0.pointer
+    }
+
+    /// The rule that was broken, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Whether the text is not JSON at all, as opposed to JSON that the schema refuses.
+    pub fn is_syntax(&self) -> bool {
+        self.0.syntax
+    }
+
+    /// The line on which reading stopped, from 1; 0 if the value did not come from text.
+    pub fn line(&self) -> usize {
+        self.0.line
+    }
+
+    /// The column at which reading stopped, in bytes from 1; 0 if the value did not come from text.
+    pub fn column(&self) -> usize {
+        self.0.column
+    }
+
+    #[cold]
+    pub(crate) fn new(message: impl Into<Cow<'static, str>>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details {
+            pointer: String::new(),
+            message,
+            syntax: false,
+            line: 0,
+            column: 0,
+        }))
+    }
+
+    #[cold]
+    pub(crate) fn mismatch(expected: &str, found: &str) -> Self {
+        Self::new(format!("must be {expected}, not {found}"))
+    }
+
+    #[cold]
+    pub(crate) fn other_than(value: impl fmt::Display) -> Self {
+        Self::new(format!("must be {value}"))
+    }
+
+    #[cold]
+    pub(crate) fn missing(key: &str) -> Self {
+        Self::new(format!("`{key}` is required"))
+    }
+
+    #[cold]
+    pub(crate) fn repeated(key: &str) -> Self {
+        Self::new("must not appear twice").within(key)
+    }
+
+    #[cold]
+    pub(crate) fn forbidden(key: &str) -> Self {
+        Self::new("is not allowed here").within(key)
+    }
+
+    /// Stands in for malformed text, which the deserializer describes better.
+    #[cold]
+    pub(crate) fn unreadable() -> Self {
+        Self::syntax("is not readable")
+    }
+
+    pub(crate) fn syntax(message: impl Into<Cow<'static, str>>) -> Self {
+        let mut error = Self::new(message);
+        error.0.syntax = true;
+        error
+    }
+
+    pub(crate) fn malformed(cause: &serde_json::Error) -> Self {
+        let text = cause.to_string();
+        let message = text.rsplit_once(" at line ").map_or(&*text, |(message, _)| message);
+        let mut error = Self::syntax(message.to_owned());
+        (error.0.line, error.0.column) = (cause.line(), cause.column());
+        error
+    }
+
+    /// Moves the error one level down: it happened in the member or item `segment`.
+    #[cold]
+    pub(crate) fn within(mut self, segment: impl fmt::Display) -> Self {
+        let segment = segment.to_string().replace('~', "~0").replace('/', "~1");
+        self.0.pointer.insert_str(0, &format!("/{segment}"));
+        self
+    }
+
+    /// Records that reading stopped after `offset` bytes of `json`.
+    pub(crate) fn at(mut self, json: &[u8], offset: usize) -> Self {
+        let lines = json.get(..offset).unwrap_or(json).split(|byte| *byte == b'\n');
+        (self.0.line, self.0.column) =
+            lines.fold((0, 0), |(count, _), line| (count + 1, line.len()));
+        self
+    }
+}
+
+impl fmt::Display for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { pointer, message, syntax, line, column } = &*self.0;
+        if *syntax {
+            write!(f, "malformed JSON at line {line}, column {column}: {message}")
+        } else if pointer.is_empty() {
+            f.write_str(message)
+        } else {
+            write!(f, "{pointer}: {message}")
+        }
+    }
+}
+
+impl fmt::Debug for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("DecodeError").field(&self.to_string()).finish()
+    }
+}
+
+impl std::error::Error for DecodeError {}

@@ -1,0 +1,226 @@
+//! JSON numbers, held and compared without rounding.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::{DecodeError, INTEGERS_BY_SPELLING, Result, rt, serde_entry};
+
+/// A JSON number: a finite double, or a 64-bit integer with all its digits. `7` equals `7.0`.
+#[derive(Clone, Copy)]
+pub struct Number(Repr);
+
+#[derive(Clone, Copy)]
+enum Repr {
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+}
+
+impl Number {
+    /// Checks a double.
+    ///
+    /// # Errors
+    ///
+    /// If it is NaN or infinite, which JSON can't express.
+    pub fn new(value: f64) -> Result<Self> {
+        if value.is_finite() {
+            Ok(Self::float(value))
+        } else {
+            Err(DecodeError::new("must be a finite number"))
+        }
+    }
+
+    /// The nearest double.
+    pub fn get(self) -> f64 {
+        match self.0 {
+            Repr::Unsigned(value) => value as f64,
+            Repr::Signed(value) => value as f64,
+            Repr::Float(value) => value,
+        }
+    }
+
+    /// The nearest number from `min` to `max`; NaN counts as 0.
+    pub(crate) fn clamped(value: f64, min: impl Numeric, max: impl Numeric) -> Self {
+        let finite = if value.is_nan() { 0.0 } else { value.clamp(f64::MIN, f64::MAX) };
+        Self::float(finite).max(min.number()).min(max.number())
+    }
+
+    pub(crate) const fn float(finite: f64) -> Self {
+        Self(Repr::Float(finite))
+    }
+
+    pub(crate) fn whole(value: i128) -> Self {
+        let signed = |_| i64::try_from(value).map_or(Self::float(value as f64), Self::from);
+        u64::try_from(value).map_or_else(signed, Self::from)
+    }
+
+    #[inline]
+    pub(crate) fn integer(self) -> Result<Integer> {
+        match self.0 {
+            Repr::Unsigned(value) => Ok(value.into()),
+            Repr::Signed(value) => Ok(value.into()),
+            Repr::Float(value) if INTEGERS_BY_SPELLING || value.fract() != 0.0 => {
+                Err(DecodeError::new("must be an integer"))
+            }
+            // Both ends are open, because integers just out of range are rounded to them.
+            Repr::Float(value) if value > i64::MIN as f64 && value < u64::MAX as f64 => {
+                Ok(Integer(value as i128))
+            }
+            Repr::Float(_) => Err(DecodeError::new("must fit in 64 bits")),
+        }
+    }
+
+    pub(crate) fn to_json(self) -> Value {
+        match self.0 {
+            Repr::Unsigned(value) => value.into(),
+            Repr::Signed(value) => value.into(),
+            Repr::Float(value) => value.into(),
+        }
+    }
+
+    /// The whole part. Past the range of `i128` it saturates.
+    fn truncated(self) -> i128 {
+        match self.0 {
+            Repr::Unsigned(value) => value.into(),
+            Repr::Signed(value) => value.into(),
+            Repr::Float(value) => value as i128,
+        }
+    }
+}
+
+impl Ord for Number {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        // Rounding never swaps two numbers, but it can make different integers look equal.
+        match self.get().partial_cmp(&other.get()) {
+            Some(Ordering::Equal) | None => self.truncated().cmp(&other.truncated()),
+            Some(order) => order,
+        }
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding zero turns -0 into the 0 that it equals.
+        (self.get() + 0.0).to_bits().hash(state);
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        match self.0 {
+            Repr::Unsigned(value) => serializer.serialize_u64(value),
+            Repr::Signed(value) => serializer.serialize_i64(value),
+            Repr::Float(value) => serializer.serialize_f64(value),
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Repr::Unsigned(value) => fmt::Display::fmt(&value, f),
+            Repr::Signed(value) => fmt::Display::fmt(&value, f),
+            Repr::Float(value) => fmt::Display::fmt(&value, f),
+        }
+    }
+}
+
+/// A whole number from `i64::MIN` to `u64::MAX`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Integer(i128);
+
+impl Integer {
+    /// The value.
+    pub fn get(self) -> i128 {
+        self.0
+    }
+}
+
+impl Serialize for Integer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        self.number().serialize(serializer)
+    }
+}
+
+impl fmt::Display for Integer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0, f)
+    }
+}
+
+macro_rules! conversions {
+    ($($primitive:ty => $repr:ident),*) => {$(
+        impl From<$primitive> for Number {
+            #[inline]
+            fn from(value: $primitive) -> Self {
+                Self(Repr::$repr(value.into()))
+            }
+        }
+
+        impl From<$primitive> for Integer {
+            #[inline]
+            fn from(value: $primitive) -> Self {
+                Self(value.into())
+            }
+        }
+    )*};
+}
+
+conversions!(u64 => Unsigned, u32 => Unsigned, i64 => Signed, i32 => Signed);
+
+macro_rules! debug_as_display {
+    ($($type:ty),*) => {$(
+        impl fmt::Debug for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    )*};
+}
+
+debug_as_display!(Number, Integer);
+serde_entry!(Number);
+serde_entry!(Integer);
+
+/// What a bound applies to, or is written as.
+pub(crate) trait Numeric: Copy {
+    fn number(self) -> Number;
+}
+
+macro_rules! numeric {
+    ($($type:ty => $convert:expr),*) => {$(
+        impl Numeric for $type {
+            #[inline]
+            fn number(self) -> Number {
+                ($convert)(self)
+            }
+        }
+    )*};
+}
+
+numeric!(u64 => Number::from, i64 => Number::from, f64 => Number::float);
+numeric!(Number => |number| number, Integer => |Integer(value)| Number::whole(value));
+
+#[inline]
+pub(crate) fn compare(value: impl Numeric, bound: impl Numeric) -> Ordering {
+    value.number().cmp(&bound.number())
+}

@@ -1,0 +1,186 @@
+//! Reading, writing, checking and building a struct, from a table of its members.
+
+use super::{DecodeError, Result, Validate, check_member};
+
+/// Checks members that are not fields. `belongs` says whether a key would be read into the same place.
+pub(crate) fn check_others<'a, T: Validate + 'a>(
+    mut members: impl Iterator<Item = (&'a str, &'a T)>,
+    known: &[&str],
+    belongs: impl Fn(&str) -> bool,
+) -> Result<()> {
+    members.try_for_each(|(key, value)| {
+        if known.contains(&key) {
+            Err(DecodeError::new("is a known key, so it can't be in `extra`").within(key))
+        } else if !belongs(key) {
+            Err(DecodeError::new("is not in the map that its key belongs to").within(key))
+        } else {
+            check_member(key, value)
+        }
+    })
+}
+
+/// The first line names the struct, and then whichever it has of: a field for unknown members, a field
+/// that remembers the order, and a method that checks rules. A line for each member follows, and one
+/// for each pattern of keys:
+///
+/// ```text
+/// Order, open(extra) ordered(_order) checked(rules);
+/// [extensions: pattern!("^x-", "u")]
+/// "version" version: constant(Literal::Text("1.0"));
+/// "id" id: required(String);
+/// "parent" parent: optional(Box<Order>, with_parent(Order) in Box::new);
+/// "legacy" legacy: forbidden(Never);
+/// ```
+macro_rules! record {
+    (
+        $name:ty, $(open($extra:ident))? $(ordered($order:ident))? $(checked($rules:ident))?;
+        $([$map:ident: $pattern:expr])*
+        $($key:literal $field:ident:
+            $(constant($value:expr))?
+            $(required($required:ty))?
+            $(optional($optional:ty, $(#[$attribute:meta])* $with:ident($input:ty) $(in $wrap:path)?))?
+            $(forbidden($never:ty))?;
+        )*
+    ) => {
+        #[allow(dead_code, unused, clippy::all, clippy::pedantic)]
+        const _: () = {
+            const __KNOWN: &[&str] = &[$($key),*];
+
+            /// Numbers each place that a member can go to, starting with those of `__KNOWN`.
+            #[allow(non_camel_case_types)]
+            #[derive(PartialEq)]
+            enum __Slot { $($field,)* $($map,)* extra }
+
+            /// Where a member goes that is not a field.
+            #[inline]
+            fn __slot(key: &str) -> __Slot {
+                $(if $pattern.is_match(key) { return __Slot::$map; })*
+                __Slot::extra
+            }
+
+            impl $name {
+                $($(
+                    #[doc = concat!("Sets `", stringify!($field), "`.")]
+                    $(#[$attribute])*
+                    #[inline]
+                    #[must_use]
+                    pub fn $with(mut self, $field: $input) -> Self {
+                        self.$field = Some($($wrap)?($field.into()));
+                        self
+                    }
+                )?)*
+
+                /// Checks, at every depth, the rules that the types can't enforce. A decoded value passes.
+                #[inline]
+                pub fn validate(&self) -> ::std::result::Result<(), rt::DecodeError> {
+                    rt::Validate::check(self)
+                }
+
+                /// Reads on from where an enum found this to be the variant.
+                #[inline]
+                pub(super) fn resume<'de>(
+                    entries: &mut impl rt::Entries<'de>,
+                    so_far: ($(::std::option::Option<($($required)? $($optional)?)>,)*),
+                ) -> rt::Result<Self> {
+                    let ($(mut $field,)*) = so_far;
+                    $(let mut $map = rt::Map::new();)*
+                    $(let mut $extra = rt::Extra::new();)?
+                    $(let mut $order = rt::Order::new();)?
+                    while let Some(key) = entries.key()? {
+                        let slot = match &*key {
+                            $($key => {
+                                $(entries.constant($key, &mut $field, $value)?;)?
+                                $(entries.fill::<$required>($key, &mut $field)?;)?
+                                $(entries.fill::<$optional>($key, &mut $field)?;)?
+                                $(Err::<$never, _>(rt::DecodeError::forbidden($key))?;)?
+                                __Slot::$field
+                            })*
+                            key => match __slot(key) {
+                                $(__Slot::$map => { $map.keep(key, entries)?; __Slot::$map })*
+                                $(__Slot::extra => { $extra.keep(key, entries)?; __Slot::extra })?
+                                _ => return Err(rt::DecodeError::forbidden(key)),
+                            },
+                        };
+                        $($order.note(slot as usize);)?
+                    }
+                    $($(rt::required($key, $field.map(|()| $value))?;)?)*
+                    let value = Self {
+                        $(
+                            $($field: rt::required::<$required>($key, $field)?,)?
+                            $($field: $field as ::std::option::Option<$optional>,)?
+                        )*
+                        $($map,)* $($extra,)? $($order,)?
+                    };
+                    $(value.$rules()?;)?
+                    Ok(value)
+                }
+            }
+
+            impl<'de> rt::Wire<'de> for $name {
+                const EXPECTED: &'static str = "an object";
+
+                fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
+                    Self::resume(entries, ($(None::<($($required)? $($optional)?)>,)*))
+                }
+            }
+
+            impl ::serde::Serialize for $name {
+                fn serialize<S: ::serde::Serializer>(&self, serializer: S) -> ::std::result::Result<S::Ok, S::Error> {
+                    let mut object = rt::Writer::open(serializer)?;
+                    $(let mut $map = self.$map.members();)*
+                    $(let mut $extra = self.$extra.iter();)?
+                    rt::record!(@write [$(self.$order)?] object [$($map)* $($extra)?] $($key {
+                        $(object.member($key, &$value)?;)?
+                        $(object.member($key, &self.$field as &$required)?;)?
+                        $(object.optional::<$optional>($key, &self.$field)?;)?
+                    })*);
+                    $(object.others($map, __KNOWN)?;)*
+                    $(object.others($extra, __KNOWN)?;)?
+                    object.close()
+                }
+            }
+
+            impl rt::Validate for $name {
+                #[inline]
+                fn check(&self) -> rt::Result<()> {
+                    $(
+                        $(rt::check_member($key, &self.$field as &$required)?;)?
+                        $(rt::check_member($key, &self.$field as &::std::option::Option<$optional>)?;)?
+                    )*
+                    $(rt::check_others(self.$map.members(), __KNOWN, |key| __slot(key) == __Slot::$map)?;)*
+                    $(rt::check_others(self.$extra.iter(), __KNOWN, |key| __slot(key) == __Slot::extra)?;)?
+                    $(self.$rules()?;)?
+                    Ok(())
+                }
+
+                #[inline]
+                fn untyped(&self) -> usize {
+                    let mut count = 0;
+                    $(
+                        $(count += <$required as rt::Validate>::untyped(&self.$field);)?
+                        $(count += <::std::option::Option<$optional> as rt::Validate>::untyped(&self.$field);)?
+                    )*
+                    $(count += rt::Validate::untyped(&self.$map);)*
+                    $(for (_, value) in self.$extra.iter() { count += 1 + rt::Validate::untyped(value); })?
+                    count
+                }
+            }
+
+            rt::serde_entry!($name);
+        };
+    };
+    (@write [] $object:ident [$($others:ident)*] $($key:literal $write:block)*) => {
+        $($write)*
+    };
+    (@write [$order:expr] $object:ident [$($others:ident)*] $($key:literal $write:block)*) => {
+        for slot in $order.slots(__KNOWN.len()) {
+            match __KNOWN.get(slot) {
+                $(Some(&$key) => $write)*
+                $(_ if slot == __Slot::$others as usize => $object.others($others.next(), __KNOWN)?,)*
+                _ => {}
+            }
+        }
+    };
+}
+
+pub(crate) use record;

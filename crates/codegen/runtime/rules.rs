@@ -1,0 +1,81 @@
+//! The steps that generated rules are written in.
+
+use serde::Serialize;
+
+use super::{Buffered, Decode, DecodeError, Literal, Numeric, Result, Validate};
+
+#[inline]
+pub(crate) fn ensure(holds: bool, rule: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(DecodeError::new(rule)) }
+}
+
+#[inline]
+pub(crate) fn required<T>(key: &str, slot: Option<T>) -> Result<T> {
+    slot.ok_or_else(|| DecodeError::missing(key))
+}
+
+#[inline]
+pub(crate) fn forbid<T>(key: &str, slot: &Option<T>) -> Result<()> {
+    if slot.is_some() { Err(DecodeError::forbidden(key)) } else { Ok(()) }
+}
+
+pub(crate) fn check_member(key: &str, value: &impl Validate) -> Result<()> {
+    value.check().map_err(|error| error.within(key))
+}
+
+#[inline]
+pub(crate) fn compare_size(size: usize, limit: u64) -> std::cmp::Ordering {
+    (size as u64).cmp(&limit)
+}
+
+pub(crate) fn exactly_one(conditions: &[bool]) -> bool {
+    conditions.iter().filter(|holds| **holds).count() == 1
+}
+
+/// Whether the JSON of `value` is also a `T`. Types are exact, so this asks `T`'s schema.
+pub(crate) fn fits<T: Decode>(value: &impl Serialize) -> bool {
+    Buffered::of(value).is_some_and(|json| json.read::<T>().is_ok())
+}
+
+pub(crate) fn is_among(value: &impl Serialize, literals: &[Literal]) -> bool {
+    Buffered::of(value).is_some_and(|json| literals.iter().any(|literal| literal.matches(&json)))
+}
+
+pub(crate) fn is_multiple(value: impl Numeric, divisor: u64) -> bool {
+    let number = value.number();
+    match number.integer() {
+        Ok(integer) => integer.get() % i128::from(divisor) == 0,
+        Err(_) => number.get() % divisor as f64 == 0.0,
+    }
+}
+
+/// Whether no two items are equal as JSON.
+pub(crate) fn distinct_json<T: Serialize>(items: &[T]) -> bool {
+    distinct(&items.iter().map(|item| Buffered::of(item).map(Buffered::sorted)).collect::<Vec<_>>())
+}
+
+/// Whether no two items are equal, for types whose equality is that of their JSON.
+pub(crate) fn distinct<T: Ord>(items: &[T]) -> bool {
+    const FEW: usize = 8;
+    if items.len() <= FEW {
+        return items.iter().enumerate().all(|(index, item)| !items[..index].contains(item));
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    items.iter().all(|item| seen.insert(item))
+}
+
+/// The keys of the object that `value` encodes to.
+pub(crate) fn keys(value: &impl Serialize) -> Vec<String> {
+    let Some(Buffered::Object(entries)) = Buffered::of(value) else { return Vec::new() };
+    entries.into_iter().map(|(key, _)| key.into_owned()).collect()
+}
+
+/// Whether `check` holds for the items from `start` on, or for the one there.
+pub(crate) fn items<T>(
+    items: &[T],
+    start: usize,
+    to_end: bool,
+    check: impl Fn(&T) -> bool,
+) -> bool {
+    items.iter().skip(start).take(if to_end { usize::MAX } else { 1 }).all(check)
+}

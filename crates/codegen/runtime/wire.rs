@@ -1,0 +1,104 @@
+//! The traits that generated code implements and reads through.
+//!
+//! They are narrower than serde's: a JSON value is a scalar, a list or an object, and every error
+//! is a [`DecodeError`] that gains a pointer segment at each level on its way out.
+
+use std::borrow::Cow;
+
+use super::{Buffered, DecodeError, Literal, Number, Result};
+
+/// A JSON value that holds no other.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scalar<'de> {
+    Null,
+    Bool(bool),
+    Number(Number),
+    Text(Cow<'de, str>),
+}
+
+impl Scalar<'_> {
+    /// The error for finding this where `expected` belongs.
+    #[cold]
+    pub(crate) fn instead_of(&self, expected: &str) -> DecodeError {
+        let found = match self {
+            Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Number(_) => "a number",
+            Self::Text(_) => "a string",
+        };
+        DecodeError::mismatch(expected, found)
+    }
+}
+
+/// A type that is read from JSON. It overrides the methods for the forms that it accepts.
+pub trait Wire<'de>: Sized {
+    /// Completes "must be …".
+    const EXPECTED: &'static str;
+
+    fn scalar(scalar: Scalar<'de>) -> Result<Self> {
+        Err(scalar.instead_of(Self::EXPECTED))
+    }
+
+    fn list(_: &mut impl Items<'de>) -> Result<Self> {
+        Err(DecodeError::mismatch(Self::EXPECTED, "an array"))
+    }
+
+    fn object(_: &mut impl Entries<'de>) -> Result<Self> {
+        Err(DecodeError::mismatch(Self::EXPECTED, "an object"))
+    }
+}
+
+/// The items of an array that is being read.
+pub trait Items<'de> {
+    fn next<T: Wire<'de>>(&mut self) -> Result<Option<T>>;
+}
+
+/// The entries of an object that is being read. Each key is followed by one read of its value.
+pub trait Entries<'de> {
+    fn key(&mut self) -> Result<Option<Cow<'de, str>>>;
+
+    fn value<T: Wire<'de>>(&mut self) -> Result<T>;
+
+    /// Reads the value of `key`, and places errors there.
+    #[inline(always)]
+    fn member<T: Wire<'de>>(&mut self, key: &str) -> Result<T> {
+        self.value().map_err(|error| error.within(key))
+    }
+
+    /// Reads a known field into its slot.
+    #[inline(always)]
+    fn fill<T: Wire<'de>>(&mut self, key: &str, slot: &mut Option<T>) -> Result<()> {
+        if slot.is_some() {
+            return Err(DecodeError::repeated(key));
+        }
+        *slot = Some(self.member(key)?);
+        Ok(())
+    }
+
+    /// Reads a member that has one possible value.
+    #[inline(always)]
+    fn constant(&mut self, key: &str, slot: &mut Option<()>, value: Literal) -> Result<()> {
+        if slot.replace(()).is_some() {
+            return Err(DecodeError::repeated(key));
+        }
+        if value.matches(&self.member::<Buffered<'de>>(key)?) {
+            Ok(())
+        } else {
+            Err(DecodeError::other_than(value).within(key))
+        }
+    }
+}
+
+/// Walks a value at every depth.
+pub(crate) trait Validate {
+    /// Checks the rules that a value built in code can break.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// How much of it the schema leaves unexplained: one for each key that is not a field, and for each
+    /// value that is loose JSON.
+    fn untyped(&self) -> usize {
+        0
+    }
+}

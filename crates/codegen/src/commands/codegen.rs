@@ -1,0 +1,114 @@
+//! The `codegen` subcommand.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::{Flags, Host, missing, show};
+use crate::codegen::{Generated, notice};
+use crate::schema::Input;
+use crate::{Code, Drift, Output};
+
+/// Writes Rust types for schemas, as a crate or as a module
+#[derive(clap::Args)]
+#[command(after_help = "Example: codegen --schemas cyclonedx-1.6 --out crates/bom")]
+#[command(group = clap::ArgGroup::new("output"))]
+pub(crate) struct Codegen {
+    /// Read this file, or the schemas of this folder
+    #[arg(long, value_name = "PATH", requires = "output")]
+    schemas: Option<PathBuf>,
+    /// Write a crate into this folder, and name it after the folder
+    #[arg(long, value_name = "DIR", group = "output")]
+    out: Option<PathBuf>,
+    /// Write one file, as a module of an existing crate
+    #[arg(long, value_name = "FILE", group = "output")]
+    module: Option<PathBuf>,
+    /// Write nothing; show the difference and fail if a file is stale, missing or orphaned
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Codegen {
+    pub(super) fn run(self, host: &Host) -> Result<ExitCode> {
+        let Some(code) = self.code(host)? else {
+            return Ok(missing(host, "codegen", "--schemas, and --out or --module"));
+        };
+        code.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        for place in code.library_checks().iter().filter(|it| !it.pointer.ends_with("/format")) {
+            eprintln!(
+                "note: {place} has no Rust shape, so the jsonschema crate checks it while decoding"
+            );
+        }
+        if self.check {
+            return check(&code, host);
+        }
+        let changes = code.write()?;
+        for change in &changes {
+            match change {
+                Drift::Missing(path) | Drift::Stale { path, .. } => eprintln!("wrote {path}"),
+                Drift::Orphaned(path) => eprintln!("removed {path}"),
+            }
+        }
+        if !changes.is_empty() && !code.dependencies().is_empty() {
+            eprintln!("hint: its crate needs these under [dependencies]");
+            show(code.dependencies().join("\n") + "\n")?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn code(&self, host: &Host) -> Result<Option<Code>> {
+        let mut options = self.flags.options(host)?;
+        let generated = match (&self.schemas, &host.project) {
+            (Some(schemas), _) => Generated::new(Input::required(schemas)?, &options)?,
+            (None, Some(project)) => {
+                options.strict = true;
+                Generated::new(Input::required(&project.schemas)?.in_version_order(), &options)?
+            }
+            (None, None) => return Ok(None),
+        };
+        let notice = notice(&format!("{} codegen", host.command));
+        let output =
+            self.out.clone().map(Output::Crate).or(self.module.clone().map(Output::Module));
+        match (output, &host.project) {
+            (Some(output), project) => {
+                // Cargo refuses a package that lies inside a workspace without being a member of it.
+                let out = self
+                    .out
+                    .as_ref()
+                    .map(std::path::absolute)
+                    .transpose()?
+                    .map(|it| it.canonicalize().unwrap_or(it));
+                let is_stray = project.as_ref().zip(out).is_some_and(|(it, out)| {
+                    out.starts_with(&it.root) && out.parent() != Some(&it.root.join("crates"))
+                });
+                Code::new(&generated, &output, &notice, is_stray).map(Some)
+            }
+            (None, Some(project)) => Ok(Some(Code {
+                root: project.root.clone(),
+                files: (project.files)(&generated)?,
+                dependencies: Vec::new(),
+                warnings: Vec::new(),
+                library_checks: Vec::new(),
+            })),
+            (None, None) => Ok(None),
+        }
+    }
+}
+
+fn check(code: &Code, host: &Host) -> Result<ExitCode> {
+    let drift = code.check()?;
+    if drift.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    drift.iter().try_for_each(|drift| show(format_args!("{drift}\n")))?;
+    let arguments = std::env::args_os().skip(1).filter(|it| it != "--check");
+    let arguments: String = arguments.map(|it| format!(" {}", it.display())).collect();
+    eprintln!(
+        "error: the generated files do not match the schemas\nhint: run `{}{arguments}`",
+        host.command
+    );
+    Ok(ExitCode::FAILURE)
+}

@@ -1,0 +1,151 @@
+//! Proves that one type accepts everything that another does.
+//!
+//! Both are taken apart in step. Each step gives [`Duties`]: smaller pairs to prove in turn, and doubts
+//! that no smaller pair could settle. A recursive type may lean on its own inclusion, as in any
+//! coinductive proof.
+//!
+//! ```text
+//! { id: string, tags?: [Tag] }  within  { id: string, tags: [Tag'] }
+//!     parts:   id: string within string;  tags: [Tag] within [Tag']
+//!     doubts:  `tags` may be missing
+//! ```
+//!
+//! The one invariant is that no duty is dropped without a reason: a pair with no doubt anywhere below it is
+//! included. A doubt proves nothing; only a document does.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexSet;
+use jsonschema::canonical::{CanonicalSchema, Satisfiability};
+use serde_json::Value;
+
+use crate::ir::{Program, Rule, Shape, Type};
+use crate::sample::Sampler;
+
+/// `jsonschema::canonical` takes minutes over large schemas, so it is asked only about this many types.
+const MAX_CANONICAL_TYPES: usize = 24;
+
+/// One of the two versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Side {
+    Old,
+    New,
+}
+
+/// A type of one version.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Typed {
+    pub(super) side: Side,
+    pub(super) ty: Type,
+}
+
+impl Typed {
+    /// Another type of the same version.
+    pub(super) fn with(&self, ty: &Type) -> Self {
+        Self { side: self.side, ty: ty.clone() }
+    }
+}
+
+/// How a smaller pair lies in a larger one.
+#[derive(Clone)]
+pub(super) enum Step {
+    /// It is the same value, as for a variant.
+    Same,
+    Member(String),
+    Item,
+}
+
+/// Why a value of the narrow type may not be one of the wide type.
+pub(super) enum Doubt {
+    /// The two have nothing in common to go by.
+    Whole,
+    /// This very value is not.
+    Value(Value),
+    /// The member with this key is required.
+    Missing(String),
+    /// The member with this key may be one that the wide type refuses.
+    Member(String),
+    Rule(Rule),
+}
+
+#[derive(Default)]
+pub(super) struct Duties {
+    pub(super) parts: Vec<(Step, Typed, Typed)>,
+    pub(super) doubts: Vec<Doubt>,
+    /// The names that were left out of the proof because they are new, in words.
+    pub(super) additions: Vec<String>,
+}
+
+pub(super) struct Prover<'a> {
+    samplers: [Sampler<'a>; 2],
+    /// Proved, or being proved.
+    assumed: IndexSet<(Typed, Typed)>,
+    failed: HashSet<(Typed, Typed)>,
+    /// For a type of the new version, the values or keys that came with a new variant of its enum.
+    pub(super) excused: HashMap<Type, Vec<Value>>,
+}
+
+impl<'a> Prover<'a> {
+    pub(super) fn new(old: &'a Program, new: &'a Program) -> Self {
+        Self {
+            samplers: [old, new].map(Sampler::new),
+            assumed: IndexSet::new(),
+            failed: HashSet::new(),
+            excused: HashMap::new(),
+        }
+    }
+
+    pub(super) fn sampler(&mut self, side: Side) -> &mut Sampler<'a> {
+        &mut self.samplers[side as usize]
+    }
+
+    pub(super) fn checker(&self, side: Side) -> &crate::ir::Checker<'a> {
+        &self.samplers[side as usize].checker
+    }
+
+    pub(super) fn program(&self, side: Side) -> &'a Program {
+        self.checker(side).program
+    }
+
+    pub(super) fn shape(&self, it: &Typed) -> Option<&'a Shape> {
+        self.program(it.side).shape(&it.ty)
+    }
+
+    pub(super) fn accepts(&self, it: &Typed, value: &Value) -> bool {
+        self.checker(it.side).accepts(&it.ty, value)
+    }
+
+    /// With no exception for new names. `false` means only that no proof was found.
+    pub(super) fn proves(&mut self, narrow: &Typed, wide: &Typed) -> bool {
+        let pair = (narrow.clone(), wide.clone());
+        if self.failed.contains(&pair) {
+            return false;
+        }
+        let (position, is_new) = self.assumed.insert_full(pair.clone());
+        let holds = !is_new || {
+            let Duties { parts, doubts, .. } = self.duties(narrow, wide, false);
+            doubts.is_empty() && parts.iter().all(|(_, narrow, wide)| self.proves(narrow, wide))
+        };
+        if !holds {
+            // What was proved since may have leant on this.
+            self.assumed.truncate(position);
+            self.failed.insert(pair);
+        }
+        holds
+    }
+
+    /// What `narrow` accepts and `wide` refuses, if both are small enough to ask.
+    pub(super) fn remainder(&self, narrow: &Typed, wide: &Typed) -> Option<CanonicalSchema> {
+        let canonical = |it: &Typed| {
+            jsonschema::canonicalize(
+                &self.program(it.side).standalone_schema(&it.ty, MAX_CANONICAL_TYPES)?,
+            )
+            .ok()
+        };
+        canonical(narrow)?.subtract(&canonical(wide)?).ok()
+    }
+
+    pub(super) fn has_no_remainder(&self, narrow: &Typed, wide: &Typed) -> bool {
+        self.remainder(narrow, wide).is_some_and(|rest| rest.satisfiability() == Satisfiability::No)
+    }
+}

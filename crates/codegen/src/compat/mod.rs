@@ -1,0 +1,128 @@
+//! What a change to schemas does to stored documents, to old readers and to the Rust API.
+//!
+//! Every file and every named definition is judged. A break comes with a document that the jsonschema
+//! crate has confirmed, and "no break" with a proof. With neither, the answer is [`Class::Undecided`].
+
+mod blame;
+mod comparison;
+mod implication;
+mod inclusion;
+mod objects;
+mod policy;
+mod report;
+#[cfg(feature = "cli")]
+mod revision;
+mod search;
+mod shapes;
+mod unions;
+mod version;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub use self::policy::{Direction, Policy};
+pub use self::report::{Change, Class, Example, Report};
+#[cfg(feature = "cli")]
+pub(crate) use self::revision::input_at;
+use self::version::Version;
+use crate::api::TypeApi;
+use crate::codegen::{Generated, on_deep_stack};
+use crate::schema::Input;
+use crate::{Api, Error, Options, lower};
+
+/// Compares two versions of a schema file, or of a folder of them.
+///
+/// # Errors
+///
+/// If either version can't be generated from.
+pub fn compare(
+    old: impl AsRef<Path>,
+    new: impl AsRef<Path>,
+    options: &Options,
+    policy: &Policy,
+) -> Result<Report, Error> {
+    let (old, new) = (old.as_ref(), new.as_ref());
+    let generate = |path| Generated::new(Input::required(path)?, options);
+    on_deep_stack(|| {
+        judge(&generate(old).context("can't use the base")?, &generate(new)?, policy, new.is_file())
+    })
+    .map_err(Error)
+}
+
+/// With `is_sole`, each side is one file, and their names don't have to agree.
+#[doc(hidden)]
+pub fn judge(old: &Generated, new: &Generated, policy: &Policy, is_sole: bool) -> Result<Report> {
+    // Verdicts are the schemas' own, so the user's types play no part. API 2 gives the most of them a shape.
+    let options = Options { api: Api::V2, ..Options::default() };
+    let types = |it: &Generated| lower::lower(&it.model, &options, &HashMap::new());
+    let programs = [types(old)?, types(new)?];
+    let versions = [
+        Version::new(&old.model, &programs[0], is_sole),
+        Version::new(&new.model, &programs[1], is_sole),
+    ];
+    let (changes, unused) = policy.apply(comparison::compare(&versions, &programs));
+    let class = changes.iter().map(|change| change.class).max().unwrap_or(Class::None);
+    Ok(Report {
+        class,
+        direction: policy.direction,
+        changes,
+        api: api_changes(old, new, is_sole)?,
+        unused,
+    })
+}
+
+fn api_changes(old: &Generated, new: &Generated, is_sole: bool) -> Result<Vec<String>> {
+    let (before, after) = (old.api()?, new.api()?);
+    // In API 1 a type can move between files unnoticed.
+    let is_flat = is_sole || old.options.api == Api::V1;
+    let key = |file: &str, ty: &TypeApi| {
+        (if is_flat { String::new() } else { file.to_owned() }, ty.name.clone())
+    };
+    let kept: HashMap<_, _> =
+        after.iter().flat_map(|(file, types)| types.iter().map(|ty| (key(file, ty), ty))).collect();
+    let mut changes = Vec::new();
+    for (file, ty) in before.iter().flat_map(|(file, types)| types.iter().map(move |ty| (file, ty)))
+    {
+        let Some(now) = kept.get(&key(file, ty)) else {
+            changes.push(format!("removed: {}", ty.heading()));
+            continue;
+        };
+        if now.heading() != ty.heading() {
+            changes.push(format!("changed: `{}` is now `{}`", ty.heading(), now.heading()));
+            continue;
+        }
+        for (name, was) in &ty.items {
+            match now.items.iter().find(|(other, _)| other == name) {
+                None => changes.push(format!("removed from {}: `{was}`", ty.name)),
+                Some((_, is)) if is != was => {
+                    changes.push(format!("changed in {}: `{was}` is now `{is}`", ty.name))
+                }
+                Some(_) => {}
+            }
+        }
+    }
+    changes.extend(moved_exports(old, new).filter(|_| !is_flat));
+    Ok(changes)
+}
+
+/// The names at the root of the crate that now stand for another file's type.
+fn moved_exports<'a>(old: &'a Generated, new: &'a Generated) -> impl Iterator<Item = String> {
+    let [before, after] = [old, new].map(|it| {
+        let types = it
+            .program
+            .by_file()
+            .into_iter()
+            .rev()
+            .flat_map(|(_, types)| types)
+            .filter(|(_, it)| !it.hidden);
+        types
+            .map(|(_, it)| (&it.name, &it.place.file))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    });
+    before.into_iter().filter_map(move |(name, was)| {
+        let is = after.get(name).filter(|is| **is != was)?;
+        Some(format!("changed: `{name}` at the root was that of {was}, and is now that of {is}"))
+    })
+}

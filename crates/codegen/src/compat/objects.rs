@@ -1,0 +1,106 @@
+//! One step of a proof of inclusion, for two objects.
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::inclusion::{Doubt, Duties, Prover, Step, Typed};
+use crate::ir::{Allowed, Content, Record, Type};
+use crate::sample::{made_up_keys, matching};
+
+impl Prover<'_> {
+    /// Returns the keys that documents are taken not to use, or none if either type is not an object.
+    pub(super) fn objects(
+        &mut self,
+        narrow: &Typed,
+        wide: &Typed,
+        excuses: bool,
+        duties: &mut Duties,
+    ) -> Option<Vec<String>> {
+        let maps = [narrow, wide].map(|it| as_record(&it.ty));
+        let ours = self.program(narrow.side).record(&narrow.ty).or(maps[0].as_ref())?;
+        let theirs = self.program(wide.side).record(&wide.ty).or(maps[1].as_ref())?;
+        let missing = theirs.required.iter().filter(|key| !ours.required.contains(key));
+        duties.doubts.extend(missing.cloned().map(Doubt::Missing));
+
+        let keys: IndexSet<_> =
+            ours.members.iter().chain(&theirs.members).map(|it| &it.key).collect();
+        let mut absent = Vec::new();
+        for key in keys.iter().copied() {
+            let allowed = (
+                self.checker(narrow.side).allowed(ours, key),
+                self.checker(wide.side).allowed(theirs, key),
+            );
+            let added = theirs.member(key).filter(|_| excuses && ours.member(key).is_none());
+            let is_field = added.is_some_and(|it| it.declared && it.content != Content::Forbidden);
+            let is_for_variant = added.is_some_and(|it| it.content == Content::Forbidden)
+                && self
+                    .excused
+                    .get(&wide.ty)
+                    .is_some_and(|it| it.contains(&Value::from(key.as_str())));
+            if is_field {
+                let owner = wide.ty.definition().map_or("", |id| &self.program(wide.side)[id].name);
+                duties.additions.push(format!("a new field `{key}` in {owner}"));
+            }
+            match allowed {
+                (Allowed::Type(Type::Any), _) if is_field || is_for_variant => {
+                    absent.push(key.clone())
+                }
+                (Allowed::Type(ours), Allowed::Type(theirs)) => duties.parts.push((
+                    Step::Member(key.clone()),
+                    narrow.with(ours),
+                    wide.with(theirs),
+                )),
+                (Allowed::Constant(value), theirs)
+                    if self.checker(wide.side).allows(theirs, value) => {}
+                (Allowed::Type(Type::Never), _) => {}
+                (Allowed::Type(ty), Allowed::Constant(value))
+                    if self.listed(&narrow.with(ty)).is_some_and(|it| it == [value.clone()]) => {}
+                _ => duties.doubts.push(Doubt::Member(key.clone())),
+            }
+        }
+
+        // Each of our maps, and then the other members, against each of theirs that could get such a key.
+        let unnamed =
+            |candidates: Vec<String>| candidates.into_iter().find(|key| !keys.contains(key));
+        let other = unnamed(made_up_keys(keys.len() + 1)).unwrap_or_default();
+        let own = ours
+            .patterned
+            .iter()
+            .map(|it| (Some(&it.pattern), &it.ty))
+            .chain(ours.extra.iter().map(|ty| (None, ty)));
+        for (at, (pattern, ty)) in own.enumerate() {
+            let is_taken =
+                |pattern: &String| ours.patterned.iter().take(at).any(|it| it.pattern == *pattern);
+            let maps = theirs
+                .patterned
+                .iter()
+                .filter(|it| !is_taken(&it.pattern))
+                .map(|it| (Some(&it.pattern), &it.ty));
+            for (theirs, wider) in
+                maps.chain([(None, theirs.extra.as_ref().unwrap_or(&Type::Never))])
+            {
+                let key = pattern
+                    .or(theirs)
+                    .and_then(|it| unnamed(matching(it, &[])))
+                    .unwrap_or_else(|| other.clone());
+                duties.parts.push((Step::Member(key), narrow.with(ty), wide.with(wider)));
+                if theirs == pattern {
+                    break;
+                }
+            }
+        }
+        Some(absent)
+    }
+}
+
+/// A map is an object that names no member.
+fn as_record(ty: &Type) -> Option<Record> {
+    let Type::Map(value) = ty else { return None };
+    Some(Record {
+        members: Vec::new(),
+        required: Vec::new(),
+        patterned: Vec::new(),
+        extra: Some((**value).clone()),
+        rules: Vec::new(),
+    })
+}

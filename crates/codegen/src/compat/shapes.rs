@@ -1,0 +1,163 @@
+//! One step of a proof of inclusion, by the shapes of the two types.
+
+use serde_json::Value;
+
+use super::inclusion::{Doubt, Duties, Prover, Step, Typed};
+use crate::formula::Formula;
+use crate::ir::{Check, Choice, Comparison, Rule, Shape, Type, Union, Unit};
+
+impl Prover<'_> {
+    /// With `excuses`, documents don't count that use a name which only `wide` gives a meaning.
+    pub(super) fn duties(&mut self, narrow: &Typed, wide: &Typed, excuses: bool) -> Duties {
+        let mut duties = Duties::default();
+        let same = |narrow, wide| (Step::Same, narrow, wide);
+        if narrow.ty == Type::Never
+            || wide.ty == Type::Any
+            || narrow.ty == wide.ty && wide.ty.definition().is_none()
+        {
+            return duties;
+        }
+        if let Some(values) = self.listed(narrow) {
+            duties
+                .doubts
+                .extend(values.into_iter().filter(|it| !self.accepts(wide, it)).map(Doubt::Value));
+            return duties;
+        }
+        match (self.shape(narrow), self.shape(wide)) {
+            (Some(Shape::Tagged(ours)), Some(Shape::Tagged(theirs)))
+                if ours.path == theirs.path =>
+            {
+                self.tagged((narrow, ours), (wide, theirs), excuses, &mut duties);
+            }
+            (
+                Some(Shape::Union(ours @ Union { choice: Choice::If(one), .. })),
+                Some(Shape::Union(theirs @ Union { choice: Choice::If(other), .. })),
+            ) if self.are_equal(&narrow.with(one), &wide.with(other)) => {
+                duties.parts.extend(
+                    ours.variants
+                        .iter()
+                        .zip(&theirs.variants)
+                        .map(|(a, b)| same(narrow.with(&a.ty), wide.with(&b.ty))),
+                );
+            }
+            (Some(Shape::Union(ours)), Some(Shape::Union(theirs)))
+                if ours.choice != Choice::ByKind && theirs.choice != Choice::ByKind =>
+            {
+                ours.variants.iter().for_each(|it| {
+                    self.within_union(
+                        &narrow.with(&it.ty),
+                        Some((it, ours)),
+                        (wide, theirs),
+                        &mut duties,
+                    )
+                });
+            }
+            _ if let Some(cases) = self.cases(narrow) => {
+                duties.parts.extend(cases.iter().map(|it| same(narrow.with(it), wide.clone())))
+            }
+            (_, Some(Shape::Newtype(it))) if it.rules.is_empty() => {
+                duties.parts.push(same(narrow.clone(), wide.with(&it.inner)))
+            }
+            (_, Some(Shape::Union(theirs))) => {
+                self.within_union(narrow, None, (wide, theirs), &mut duties)
+            }
+            (_, Some(Shape::Tagged(theirs))) => match self.variant_for(narrow, wide, theirs) {
+                Some(variant) => duties.parts.push(same(narrow.clone(), variant)),
+                None => duties.doubts.push(Doubt::Whole),
+            },
+            _ if let Type::Nullable(inner) = &wide.ty => {
+                duties.parts.push(same(narrow.clone(), wide.with(inner)))
+            }
+            _ => self.single_kind(narrow, wide, excuses, &mut duties),
+        }
+        duties
+    }
+
+    pub(super) fn are_equal(&mut self, one: &Typed, other: &Typed) -> bool {
+        self.proves(one, other) && self.proves(other, one)
+    }
+
+    /// Every value, if there are few.
+    pub(super) fn listed(&self, it: &Typed) -> Option<Vec<Value>> {
+        match self.shape(it) {
+            Some(Shape::Enum(constants)) => {
+                Some(constants.iter().map(|it| it.value.clone()).collect())
+            }
+            _ if it.ty == Type::Null => Some(vec![Value::Null]),
+            _ => (it.ty == Type::Bool).then(|| vec![false.into(), true.into()]),
+        }
+    }
+
+    /// Types that between them hold every value, if it is a choice. They may hold more.
+    pub(super) fn cases(&self, it: &Typed) -> Option<Vec<Type>> {
+        let any = || Box::new(Type::Any);
+        match (&it.ty, self.shape(it)) {
+            (Type::Any, _) => Some(vec![
+                Type::Number,
+                Type::String,
+                Type::Null,
+                Type::Bool,
+                Type::List(any()),
+                Type::Map(any()),
+            ]),
+            (Type::Nullable(inner), _) => Some(vec![(**inner).clone(), Type::Null]),
+            (_, Some(Shape::Newtype(newtype))) if newtype.rules.is_empty() => {
+                Some(vec![newtype.inner.clone()])
+            }
+            (_, Some(shape @ (Shape::Tagged(_) | Shape::Union(_)))) => {
+                Some(shape.parts().into_iter().cloned().collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// The plainest type that holds it, and the rules that narrow that down to it.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "the others are as plain as can be")]
+    pub(super) fn normal(&self, it: &Typed) -> (Type, Vec<Rule>) {
+        let size = |unit| vec![Formula::Test(Check::Size(unit, Comparison::AtLeast, 1))];
+        let least =
+            |bound: u64| vec![Formula::Test(Check::Bound(Comparison::AtLeast, bound.into()))];
+        match (&it.ty, self.shape(it)) {
+            (Type::NonEmptyString, _) => (Type::String, size(Unit::Character)),
+            (Type::NonEmptyList(item), _) => (Type::List(item.clone()), size(Unit::Item)),
+            (Type::U64, _) => (Type::Integer, least(0)),
+            (Type::NonZeroU64, _) => (Type::Integer, least(1)),
+            (Type::I64, _) => (Type::Integer, Vec::new()),
+            (_, Some(Shape::Newtype(newtype))) => {
+                let (base, rules) = self.normal(&it.with(&newtype.inner));
+                (base, [rules, newtype.rules.clone()].concat())
+            }
+            (ty, shape) => (ty.clone(), shape.map(Shape::rules).unwrap_or_default().to_vec()),
+        }
+    }
+
+    fn single_kind(&mut self, narrow: &Typed, wide: &Typed, excuses: bool, duties: &mut Duties) {
+        let ((ours, known), (theirs, rules)) = (self.normal(narrow), self.normal(wide));
+        let mut absent = Vec::new();
+        match (&ours, &theirs) {
+            (Type::List(ours), Type::List(theirs)) => {
+                duties.parts.push((Step::Item, narrow.with(ours), wide.with(theirs)))
+            }
+            (Type::String, Type::String)
+            | (Type::Integer, Type::Integer | Type::Number)
+            | (Type::Number, Type::Number) => {}
+            _ => match self.objects(&narrow.with(&ours), &wide.with(&theirs), excuses, duties) {
+                Some(new_keys) => absent = new_keys,
+                None => return duties.doubts.push(Doubt::Whole),
+            },
+        }
+        let excused = self.excused.get(&wide.ty).filter(|_| excuses).cloned().unwrap_or_default();
+        for rule in rules {
+            if !self.implies(&narrow.with(&ours), &known, (wide.side, &rule), &absent, &excused) {
+                duties.doubts.push(Doubt::Rule(rule));
+            }
+        }
+        // Such as `minimum: 1` and `exclusiveMinimum: 0`.
+        if !duties.doubts.is_empty()
+            && duties.parts.is_empty()
+            && self.has_no_remainder(narrow, wide)
+        {
+            duties.doubts.clear();
+        }
+    }
+}

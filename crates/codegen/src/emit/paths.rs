@@ -1,0 +1,169 @@
+//! How types are written: short paths where they are safe, and full ones where a name is taken.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use quote::format_ident;
+use syn::parse_quote;
+use syn::visit_mut::{self, VisitMut};
+
+use super::boxes::Boxes;
+use crate::Api;
+use crate::ir::{DefId, Program, Type};
+
+/// The names of the prelude that generated code uses, with their modules.
+const PRELUDE: [(&str, &str); 10] = [
+    ("Box", "boxed"),
+    ("Default", "default"),
+    ("From", "convert"),
+    ("Into", "convert"),
+    ("IntoIterator", "iter"),
+    ("Option", "option"),
+    ("Result", "result"),
+    ("String", "string"),
+    ("TryFrom", "convert"),
+    ("Vec", "vec"),
+];
+
+/// As a visitor, it makes a bare name of the prelude mean the prelude's item.
+pub(super) struct Paths<'a> {
+    program: &'a Program,
+    boxes: Boxes,
+    generated: HashMap<DefId, syn::Path>,
+    /// For each name, the modules that have it.
+    modules: BTreeMap<&'a str, Vec<&'a str>>,
+    shadowed: HashSet<&'a str>,
+}
+
+impl<'a> Paths<'a> {
+    pub(super) fn new(program: &'a Program) -> Self {
+        let (files, mut modules) = (program.by_file(), BTreeMap::<&str, Vec<&str>>::new());
+        for (root, definitions) in &files {
+            let aliases = program.aliases.iter().filter(|it| it.place.file == root.source.file);
+            for name in definitions.iter().map(|(_, it)| &it.name).chain(aliases.map(|it| &it.name))
+            {
+                modules.entry(name).or_default().push(&root.module);
+            }
+        }
+        let shadowed: HashSet<_> =
+            modules.keys().copied().filter(|name| module_of(name).is_some()).collect();
+        let mut generated = HashMap::new();
+        for (root, definitions) in files {
+            for (id, definition) in definitions {
+                let (name, module) =
+                    (format_ident!("{}", definition.name), format_ident!("{}", root.module));
+                // One letter could be a type parameter.
+                let path = if modules[&*definition.name].len() > 1 {
+                    parse_quote!(super::#module::#name)
+                } else if shadowed.contains(&*definition.name) || definition.name.len() == 1 {
+                    parse_quote!(self::#name)
+                } else {
+                    name.into()
+                };
+                generated.insert(id, path);
+            }
+        }
+        Self { program, boxes: Boxes::new(program), generated, modules, shadowed }
+    }
+
+    pub(super) fn of(&self, id: DefId) -> &syn::Path {
+        &self.generated[&id]
+    }
+
+    /// The names that several modules have, each with the first of those.
+    pub(super) fn shared_names(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.modules
+            .iter()
+            .filter(|(_, modules)| modules.len() > 1)
+            .map(|(name, modules)| (*name, modules[0]))
+    }
+
+    /// `ty` as a part of `owner`.
+    pub(super) fn stored(&self, owner: DefId, ty: &Type) -> syn::Type {
+        self.within(&Type::Named(owner), ty)
+    }
+
+    fn within(&self, owner: &Type, ty: &Type) -> syn::Type {
+        let rust = self.ty(ty);
+        if self.boxes.is_boxed(owner, ty) { parse_quote!(Box<#rust>) } else { rust }
+    }
+
+    pub(super) fn ty(&self, ty: &Type) -> syn::Type {
+        let element = ty.element().map(|element| self.within(ty, element));
+        match ty {
+            Type::Never => parse_quote!(rt::Never),
+            Type::Any => parse_quote!(serde_json::Value),
+            Type::Null => parse_quote!(()),
+            Type::Bool => parse_quote!(bool),
+            Type::String => parse_quote!(String),
+            Type::NonEmptyString => parse_quote!(rt::NonEmptyString),
+            Type::U64 => parse_quote!(u64),
+            Type::NonZeroU64 => parse_quote!(std::num::NonZeroU64),
+            Type::I64 => parse_quote!(i64),
+            Type::Integer => parse_quote!(rt::Integer),
+            Type::Number => parse_quote!(rt::Number),
+            Type::List(_) => parse_quote!(Vec<#element>),
+            Type::NonEmptyList(_) => parse_quote!(rt::NonEmptyVec<#element>),
+            Type::Map(value) if **value == Type::Any => parse_quote!(rt::JsonObject),
+            Type::Map(_) if self.program.api == Api::V1 => {
+                parse_quote!(std::collections::BTreeMap<String, #element>)
+            }
+            Type::Map(_) => parse_quote!(rt::Map<#element>),
+            Type::Nullable(_) => parse_quote!(Option<#element>),
+            Type::Named(id) => syn::TypePath { qself: None, path: self.of(*id).clone() }.into(),
+            Type::Foreign(path) => foreign(path),
+        }
+    }
+}
+
+/// One of the user's types. A path into another crate gets its `::`, since a module may have that name.
+pub(super) fn foreign(path: &str) -> syn::Type {
+    let is_crate =
+        path.split_once("::").is_some_and(|(first, _)| crate::names::is_identifier(first));
+    // The options have been checked.
+    syn::parse_str(&format!("{}{path}", if is_crate { "::" } else { "" }))
+        .unwrap_or_else(|_| parse_quote!(()))
+}
+
+/// Whether the runtime reads one of the user's types already.
+pub(super) fn is_built_in(path: &str) -> bool {
+    const WORDS: [&str; 16] = [
+        "std",
+        "string",
+        "String",
+        "bool",
+        "u64",
+        "i64",
+        "serde_json",
+        "Value",
+        "vec",
+        "Vec",
+        "option",
+        "Option",
+        "collections",
+        "BTreeMap",
+        "num",
+        "NonZeroU64",
+    ];
+    path.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .all(|word| word.is_empty() || WORDS.contains(&word))
+}
+
+fn module_of(name: &str) -> Option<&'static str> {
+    PRELUDE.iter().find(|(item, _)| name == *item).map(|(_, module)| *module)
+}
+
+impl VisitMut for &Paths<'_> {
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        visit_mut::visit_path_mut(self, path);
+        let first = path
+            .segments
+            .first()
+            .filter(|_| path.leading_colon.is_none() && !self.shadowed.is_empty());
+        let name =
+            first.map(|it| it.ident.to_string()).filter(|name| self.shadowed.contains(&**name));
+        if let Some(module) = name.and_then(|name| module_of(&name)) {
+            let module = format_ident!("{module}");
+            *path = parse_quote!(std::#module::#path);
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Rules as Rust expressions over `self`.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+use serde_json::{Number, Value};
+
+use super::{Emitter, literal};
+use crate::formula::Formula;
+use crate::ir::{Check, Comparison, Rule, Shape, Target, Type, Unit};
+use crate::schema::pattern_flags;
+
+impl Emitter<'_> {
+    /// The method that enforces the rules of `shape`, if it has any.
+    pub(super) fn rules_method(&self, shape: &Shape) -> Option<TokenStream> {
+        let statements: Vec<_> =
+            shape.rules().iter().map(|rule| self.enforce(rule, shape)).collect();
+        let (last, others) = statements.split_last()?;
+        Some(quote! {
+            #[inline]
+            fn rules(&self) -> rt::Result<()> {
+                #(#others?;)*
+                #last
+            }
+        })
+    }
+
+    fn enforce(&self, rule: &Rule, shape: &Shape) -> TokenStream {
+        if let Formula::Test(Check::Library(library)) = rule {
+            return library_check(&library.schema);
+        }
+        let (holds, words) = (self.expression(rule, shape), rule.words());
+        quote!(rt::ensure(#holds, #words))
+    }
+
+    fn expression(&self, rule: &Rule, shape: &Shape) -> TokenStream {
+        let operand = |term: &Rule| {
+            let expression = self.expression(term, shape);
+            let is_compound =
+                matches!(term, Formula::All(_) | Formula::Any(_) | Formula::Implies(..));
+            if is_compound { quote!((#expression)) } else { expression }
+        };
+        match rule {
+            Formula::Known(value) => quote!(#value),
+            Formula::Test(check) => self.check(check, shape),
+            Formula::Not(inner) if let Formula::Test(Check::Has(key)) = &**inner => {
+                let (field, ..) = field(shape, key);
+                quote!(#field.is_none())
+            }
+            Formula::Not(inner) => {
+                let inner = operand(inner);
+                quote!(!#inner)
+            }
+            Formula::All(terms) => {
+                let terms = terms.iter().map(operand);
+                quote!(#(#terms)&&*)
+            }
+            Formula::Any(terms) => {
+                let terms = terms.iter().map(operand);
+                quote!(#(#terms)||*)
+            }
+            Formula::One(terms) => {
+                let terms = terms.iter().map(|term| self.expression(term, shape));
+                quote!(rt::exactly_one(&[#(#terms),*]))
+            }
+            Formula::Implies(premise, consequence) => {
+                let (unless, consequence) =
+                    (operand(&premise.clone().negated()), operand(consequence));
+                quote!(#unless || #consequence)
+            }
+        }
+    }
+
+    /// Always a call, so that it needs no parentheses.
+    fn check(&self, check: &Check, shape: &Shape) -> TokenStream {
+        let inner = if let Shape::Newtype(newtype) = shape { Some(&newtype.inner) } else { None };
+        match check {
+            Check::Has(key) => {
+                let (field, ..) = field(shape, key);
+                quote!(#field.is_some())
+            }
+            Check::MemberIs(key, values) => {
+                on_member(shape, key, |value, ty| self.among(value, ty, values))
+            }
+            Check::MemberFits(key, target) => {
+                on_member(shape, key, |value, _| self.fits(value, target))
+            }
+            Check::Fits(target) => self.fits(quote!(*self), target),
+            Check::Among(values) if inner == Some(&Type::String) => {
+                self.among(quote!(self.inner), inner, values)
+            }
+            Check::Among(values) => self.among(quote!(*self), None, values),
+            Check::KeysFit(target) => {
+                let fits = self.fits(quote!(*key), target);
+                quote!(rt::keys(self).iter().all(|key| #fits))
+            }
+            Check::KeysMatch(source) => {
+                let pattern = pattern(source);
+                quote!(rt::keys(self).iter().all(|key| #pattern.is_match(key)))
+            }
+            Check::PatternedFit { map, patterns, unless, target } => {
+                let Shape::Record(record) = shape else { return quote!(true) };
+                let (map, fits) = (
+                    format_ident!("{}", record.patterned[*map].name),
+                    self.fits(quote!(*value), target),
+                );
+                let (patterns, applies) =
+                    (patterns.iter().map(|it| pattern(it)), unless.then(|| quote!(!)));
+                quote!(self.#map.iter().filter(|(key, _)| #applies [#(#patterns),*].iter().any(|it| it.is_match(key))).all(|(_, value)| #fits))
+            }
+            Check::ItemsFit { start, to_end, target } => {
+                let (start, fits) =
+                    (Literal::usize_unsuffixed(*start), self.fits(quote!(*item), target));
+                quote!(rt::items(&self.inner, #start, #to_end, |item| #fits))
+            }
+            Check::Pattern(source) => {
+                let pattern = pattern(source);
+                quote!(#pattern.is_match(&self.inner))
+            }
+            Check::Bound(comparison, bound) => {
+                let (bound, holds) = (number(bound), ordering_test(*comparison));
+                quote!(rt::compare(self.inner, #bound).#holds())
+            }
+            Check::Size(unit, comparison, limit) => {
+                let size = match unit {
+                    Unit::Character => quote!(self.inner.chars().count()),
+                    Unit::Item | Unit::Member if inner.is_some() => quote!(self.inner.len()),
+                    Unit::Item | Unit::Member => quote!(rt::keys(self).len()),
+                };
+                let (limit, holds) = (Literal::u64_unsuffixed(*limit), ordering_test(*comparison));
+                quote!(rt::compare_size(#size, #limit).#holds())
+            }
+            Check::MultipleOf(divisor) => {
+                let divisor = Literal::u64_unsuffixed(*divisor);
+                quote!(rt::is_multiple(self.inner, #divisor))
+            }
+            Check::Unique => {
+                let item = inner.and_then(Type::element);
+                let is_ordered = item.is_some_and(|it| it.is_number() || self.program.is_text(it));
+                if is_ordered {
+                    quote!(rt::distinct(&self.inner))
+                } else {
+                    quote!(rt::distinct_json(&self.inner))
+                }
+            }
+            Check::Library(library) => {
+                let check = library_check(&library.schema);
+                quote!(#check.is_ok())
+            }
+        }
+    }
+
+    fn fits(&self, place: TokenStream, target: &Target) -> TokenStream {
+        let (ty, value) = (self.paths.ty(&target.ty), borrow(place));
+        quote!(rt::fits::<#ty>(#value))
+    }
+
+    fn among(&self, place: TokenStream, ty: Option<&Type>, values: &[Value]) -> TokenStream {
+        let texts: Vec<_> = values.iter().filter_map(Value::as_str).collect();
+        if ty.is_some_and(|ty| self.program.is_text(ty)) && !texts.is_empty() {
+            let text = dereferenced(&place).unwrap_or(place);
+            return quote!(matches!(#text.as_str(), #(#texts)|*));
+        }
+        let (value, literals) = (borrow(place), values.iter().map(literal));
+        quote!(rt::is_among(#value, &[#(#literals),*]))
+    }
+}
+
+/// The field for `key`, whether it is optional, and its type.
+fn field<'a>(shape: &'a Shape, key: &str) -> (TokenStream, bool, Option<&'a Type>) {
+    let member = if let Shape::Record(record) = shape { record.member(key) } else { None };
+    let name = member.map(|member| format_ident!("{}", member.name));
+    (quote!(self.#name), member.is_some_and(|it| it.is_optional()), member.and_then(|it| it.ty()))
+}
+
+/// Applies `test` to a member; an absent one passes.
+fn on_member(
+    shape: &Shape,
+    key: &str,
+    test: impl Fn(TokenStream, Option<&Type>) -> TokenStream,
+) -> TokenStream {
+    let (field, is_optional, ty) = field(shape, key);
+    if !is_optional {
+        return test(field, ty);
+    }
+    let test = test(quote!(*value), ty);
+    quote!(#field.as_ref().is_none_or(|value| #test))
+}
+
+/// `x`, if `place` is `*x`.
+fn dereferenced(place: &TokenStream) -> Option<TokenStream> {
+    let mut tokens = place.clone().into_iter();
+    (tokens.next()?.to_string() == "*").then(|| tokens.collect())
+}
+
+fn borrow(place: TokenStream) -> TokenStream {
+    dereferenced(&place).unwrap_or(quote!(&#place))
+}
+
+pub(super) fn number(value: &Number) -> Literal {
+    let signed = || value.as_i64().map(Literal::i64_suffixed);
+    let float = || Literal::f64_suffixed(value.as_f64().unwrap_or_default());
+    value.as_u64().map(Literal::u64_suffixed).or_else(signed).unwrap_or_else(float)
+}
+
+fn ordering_test(comparison: Comparison) -> TokenStream {
+    match comparison {
+        Comparison::AtLeast => quote!(is_ge),
+        Comparison::Above => quote!(is_gt),
+        Comparison::AtMost => quote!(is_le),
+        Comparison::Below => quote!(is_lt),
+    }
+}
+
+pub(super) fn pattern(source: &str) -> TokenStream {
+    let flags = pattern_flags(source);
+    quote!(rt::pattern!(#source, #flags))
+}
+
+fn library_check(schema: &Value) -> TokenStream {
+    let schema = schema.to_string();
+    quote!(rt::library!(#schema).check(self))
+}

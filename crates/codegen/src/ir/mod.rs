@@ -1,0 +1,274 @@
+//! The Rust types that a folder of schemas comes to, before any code is written.
+
+mod accept;
+mod query;
+mod schema;
+mod standalone;
+mod words;
+
+use std::collections::BTreeMap;
+
+use serde_json::{Number, Value};
+
+pub(crate) use self::accept::{Allowed, Checker, compare};
+pub(crate) use self::schema::Step;
+pub(crate) use self::words::{alternatives, series};
+use crate::Api;
+use crate::formula::Formula;
+use crate::refusal::Place;
+use crate::schema::{Keyword, Kinds, NodeId, Source};
+
+pub(crate) struct Program {
+    pub(crate) definitions: BTreeMap<DefId, Definition>,
+    pub(crate) roots: Vec<Root>,
+    /// The type of each file and each named definition.
+    pub(crate) named: Vec<(NodeId, Type)>,
+    pub(crate) aliases: Vec<Alias>,
+    /// Each of the user's types, with those that it replaces. None for one that stands for a `format`.
+    pub(crate) foreign: BTreeMap<String, Option<Vec<Type>>>,
+    pub(crate) api: Api,
+    /// Whether `1.0` is no integer, as in draft 4.
+    pub(crate) integers_by_spelling: bool,
+}
+
+/// The name of a definition whose type is a plain one, or has another name.
+pub(crate) struct Alias {
+    pub(crate) name: String,
+    pub(crate) description: Option<String>,
+    pub(crate) node: NodeId,
+    pub(crate) place: Place,
+    pub(crate) ty: Type,
+}
+
+/// A schema file and its type.
+pub(crate) struct Root {
+    pub(crate) source: Source,
+    /// The name of its Rust module.
+    pub(crate) module: String,
+    pub(crate) id: DefId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct DefId(pub(crate) usize);
+
+/// A type that is generated under a name of its own.
+pub(crate) struct Definition {
+    pub(crate) name: String,
+    pub(crate) description: Option<String>,
+    pub(crate) place: Place,
+    pub(crate) shape: Shape,
+    /// Only rules refer to it, so it is no part of the API.
+    pub(crate) hidden: bool,
+    pub(crate) deprecated: bool,
+    /// The schema that says all that it does, if one does.
+    pub(crate) node: Option<NodeId>,
+    /// Those that the options add.
+    pub(crate) derives: Vec<syn::Path>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Type {
+    Never,
+    Any,
+    Null,
+    Bool,
+    String,
+    NonEmptyString,
+    U64,
+    NonZeroU64,
+    I64,
+    Integer,
+    Number,
+    List(Box<Self>),
+    NonEmptyList(Box<Self>),
+    Map(Box<Self>),
+    Nullable(Box<Self>),
+    Named(DefId),
+    /// One of the user's, by its path.
+    Foreign(String),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Shape {
+    Record(Record),
+    Enum(Vec<Constant>),
+    Tagged(Tagged),
+    Union(Union),
+    Newtype(Newtype),
+}
+
+/// An object with named members.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Record {
+    pub(crate) members: Vec<Member>,
+    /// The required keys, in the order of `required`.
+    pub(crate) required: Vec<String>,
+    /// Another member goes into the first of these that its key matches.
+    pub(crate) patterned: Vec<Patterned>,
+    /// The type of all other members; none if the object is closed.
+    pub(crate) extra: Option<Type>,
+    pub(crate) rules: Vec<Rule>,
+}
+
+/// The members whose keys match a pattern.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Patterned {
+    pub(crate) pattern: String,
+    /// The name of their map in Rust.
+    pub(crate) name: String,
+    pub(crate) ty: Type,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Member {
+    pub(crate) key: String,
+    /// Its name in Rust.
+    pub(crate) name: String,
+    pub(crate) description: Option<String>,
+    pub(crate) content: Content,
+    /// Whether `properties` has it for every value. Otherwise only a rule mentions it.
+    pub(crate) declared: bool,
+    pub(crate) deprecated: bool,
+    /// As the schema gives it, which may not be valid.
+    pub(crate) default: Option<Value>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Content {
+    Required(Type),
+    Optional(Type),
+    /// Required, with one possible value, so it needs no field.
+    Constant(Value),
+    Forbidden,
+}
+
+/// One value of an enum.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Constant {
+    pub(crate) name: String,
+    pub(crate) description: Option<String>,
+    pub(crate) value: Value,
+    /// Whether it is an integer that may not be spelled `1.0`.
+    pub(crate) by_spelling: bool,
+}
+
+/// Objects told apart by one member, the tag.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Tagged {
+    pub(crate) path: Vec<String>,
+    /// The enum that lists the tag's values, if the schema has one.
+    pub(crate) tag_type: Option<DefId>,
+    pub(crate) variants: Vec<Variant<Case>>,
+    /// The members that the schema declares for all variants alike.
+    pub(crate) inherited: Vec<(String, Type)>,
+}
+
+/// What is known about a tag.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Case {
+    Is(Value),
+    /// Present, and none of these.
+    NoneOf(Vec<Value>),
+    Absent,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Variant<S> {
+    pub(crate) name: String,
+    /// What picks this variant.
+    pub(crate) selector: S,
+    pub(crate) ty: Type,
+}
+
+/// Alternatives without a tag.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Union {
+    pub(crate) choice: Choice,
+    pub(crate) variants: Vec<Variant<Kinds>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Choice {
+    /// Each variant is another JSON type.
+    ByKind,
+    /// Of those that fit, the one that explains most.
+    AnyOf,
+    /// The only one that fits.
+    OneOf,
+    /// The first of two if the value is also of this type, and otherwise the second.
+    If(Type),
+}
+
+/// A value that is checked when it is made.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Newtype {
+    pub(crate) inner: Type,
+    pub(crate) rules: Vec<Rule>,
+}
+
+/// What a value must satisfy beyond having its type.
+pub(crate) type Rule = Formula<Check>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Check {
+    Has(String),
+    /// The member is absent, or one of these values.
+    MemberIs(String, Vec<Value>),
+    /// The member is absent, or fits.
+    MemberFits(String, Target),
+    Fits(Target),
+    KeysFit(Target),
+    KeysMatch(String),
+    /// The members in one of [`Record::patterned`] fit, if their key matches one of `patterns`, or
+    /// with `unless`, if it matches none.
+    PatternedFit {
+        map: usize,
+        patterns: Vec<String>,
+        unless: bool,
+        target: Target,
+    },
+    /// The item at `start` fits, and with `to_end` all after it.
+    ItemsFit {
+        start: usize,
+        to_end: bool,
+        target: Target,
+    },
+    Among(Vec<Value>),
+    Bound(Comparison, Number),
+    Size(Unit, Comparison, u64),
+    MultipleOf(u64),
+    Pattern(String),
+    Unique,
+    Library(Library),
+}
+
+/// A schema that a rule holds a value against.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Target {
+    pub(crate) ty: Type,
+    /// How messages refer to it.
+    pub(crate) summary: String,
+}
+
+/// A schema that is left to the jsonschema crate, because of `keyword`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Library {
+    pub(crate) place: Place,
+    pub(crate) keyword: Keyword,
+    pub(crate) schema: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Comparison {
+    AtLeast,
+    Above,
+    AtMost,
+    Below,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Unit {
+    Character,
+    Item,
+    Member,
+}

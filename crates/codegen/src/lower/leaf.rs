@@ -1,0 +1,145 @@
+//! Enums, strings and numbers.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::goal::{Goal, Settled, own_case};
+use super::origin::Hint;
+use super::{Lowered, Lowering};
+use crate::formula::Formula;
+use crate::ir::{Case, Check, Comparison, Constant, Newtype, Rule, Shape, Target, Type, Unit};
+use crate::names::{self, Scope};
+use crate::schema::{Keyword, Kinds};
+
+impl Lowering<'_> {
+    /// Every valid value, if the schemas spell them out.
+    pub(super) fn finite_values(&self, settled: &Settled) -> Option<Vec<Value>> {
+        let Goal { nodes, kinds, facts, .. } = &settled.goal;
+        let case = own_case(facts);
+        let mut values = match case {
+            Some(Case::Is(value)) => vec![value.clone()],
+            _ if *kinds == Kinds::NULL => vec![Value::Null],
+            _ if *kinds == Kinds::BOOLEAN => vec![false.into(), true.into()],
+            _ if facts.iter().any(|fact| !fact.path.is_empty()) => return None,
+            Some(Case::NoneOf(_) | Case::Absent) | None => {
+                nodes.iter().find_map(|node| self.model.possible_values(*node))?
+            }
+        };
+        values.retain(|value| {
+            kinds.covers(Kinds::of(value))
+                && !matches!(case, Some(Case::NoneOf(excluded)) if excluded.contains(value))
+                && settled.clauses().all(|clause| self.oracle.allows(clause, value))
+        });
+        Some(values)
+    }
+
+    pub(super) fn finite(&mut self, settled: &Settled, values: Vec<Value>, hint: &Hint) -> Lowered {
+        match values.as_slice() {
+            [] => return Lowered::Plain(Type::Never),
+            [Value::Null] => return Lowered::Plain(Type::Null),
+            [Value::Bool(_), Value::Bool(_)] => return Lowered::Plain(Type::Bool),
+            _ if values.contains(&Value::Null) => return self.nullable(settled, hint),
+            _ => {}
+        }
+        let model = self.model;
+        let branches =
+            model.reach(&settled.goal.nodes, |it| matches!(it, Keyword::OneOf | Keyword::AnyOf));
+        let others = branches
+            .iter()
+            .rev()
+            .filter(|it| !settled.goal.nodes.contains(it))
+            .map(|it| &model[*it]);
+        let owners: HashMap<_, _> =
+            others.filter_map(|node| Some((node.data(Keyword::Const)?, node))).collect();
+        let by_spelling = model.integers_by_spelling
+            && settled.goal.nodes.iter().any(|it| model[*it].demands_integer());
+        let mut scope = Scope::reserving(&["ALL", "RULE"]);
+        let constants = values.into_iter().map(|value| {
+            let own = owners.get(&value);
+            let title =
+                own.and_then(|node| node.text(Keyword::Title)).filter(|_| !value.is_string());
+            Constant {
+                name: scope.claim(
+                    title.map_or_else(|| names::variant_in(self.api, &value), names::pascal),
+                ),
+                description: own
+                    .and_then(|node| node.text(Keyword::Description))
+                    .map(str::to_owned),
+                by_spelling: by_spelling && value.is_number(),
+                value,
+            }
+        });
+        Lowered::Named(Shape::Enum(constants.collect()))
+    }
+
+    /// A string or a number.
+    pub(super) fn leaf(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
+        let mut rules = self.all_rules(settled, hint);
+        if let Some(path) = settled.plain.iter().find_map(|clause| self.format_type(*clause)) {
+            self.foreign.insert(path.to_owned(), None);
+            if rules.is_empty() {
+                return Lowered::Plain(Type::Foreign(path.to_owned()));
+            }
+            // The other rules are held against the text that the user's type writes.
+            let summary = format!("its rules ({})", Formula::all(rules.clone()).words());
+            let text = self.origin_of_helper(&hint.part("Rule"));
+            let text =
+                self.draft(text, Some(Shape::Newtype(Newtype { inner: Type::String, rules })));
+            let rule = Formula::Test(Check::Fits(Target { ty: Type::Named(text), summary }));
+            return checked(Type::Foreign(path.to_owned()), vec![rule]);
+        }
+        let inner = match settled.goal.kinds {
+            Kinds::STRING if rules == at_least_one(Unit::Character) => {
+                return Lowered::Plain(Type::NonEmptyString);
+            }
+            Kinds::STRING => Type::String,
+            Kinds::INTEGER => integer_type(&mut rules),
+            _ => Type::Number,
+        };
+        checked(inner, rules)
+    }
+}
+
+pub(super) fn at_least_one(unit: Unit) -> [Rule; 1] {
+    [Formula::Test(Check::Size(unit, Comparison::AtLeast, 1))]
+}
+
+/// `inner` as it is if there are no rules, else a newtype that enforces them.
+pub(super) fn checked(inner: Type, rules: Vec<Rule>) -> Lowered {
+    if rules.is_empty() {
+        Lowered::Plain(inner)
+    } else if rules.contains(&Formula::Known(false)) {
+        Lowered::Plain(Type::Never)
+    } else {
+        Lowered::Named(Shape::Newtype(Newtype { inner, rules }))
+    }
+}
+
+/// The narrowest integer type that holds every valid value. Rules that it carries are removed.
+fn integer_type(rules: &mut Vec<Rule>) -> Type {
+    let bounds: Vec<(Comparison, f64)> = (rules.iter())
+        .filter_map(|rule| {
+            let Formula::Test(Check::Bound(comparison, bound)) = rule else { return None };
+            Some((*comparison, bound.as_f64()?))
+        })
+        .collect();
+    let (mut least, mut most) = (f64::NEG_INFINITY, f64::INFINITY);
+    for (comparison, bound) in &bounds {
+        match comparison {
+            Comparison::AtLeast => least = least.max(bound.ceil()),
+            Comparison::Above => least = least.max(bound.floor() + 1.0),
+            Comparison::AtMost | Comparison::Below => most = most.min(*bound),
+        }
+    }
+    if bounds.len() == rules.len() && most.is_infinite() && (least == 0.0 || least == 1.0) {
+        rules.clear();
+        if least == 0.0 { Type::U64 } else { Type::NonZeroU64 }
+    } else if least >= 0.0 {
+        Type::U64
+    } else if most < i64::MAX as f64 {
+        Type::I64
+    } else {
+        Type::Integer
+    }
+}

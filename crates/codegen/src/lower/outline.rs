@@ -1,0 +1,227 @@
+//! What a schema is called, judging by its own place in its file and nothing else.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::names::{self, pascal};
+use crate::schema::{Argument, Keyword, Kinds, Model, NodeId, Source};
+
+pub(super) struct Outline<'a> {
+    model: &'a Model,
+    /// The schema that each is written in, and the keyword.
+    parents: HashMap<NodeId, (NodeId, Keyword)>,
+    /// The key of each that is in `properties` or the like.
+    keys: HashMap<NodeId, &'a str>,
+    roots: HashMap<NodeId, &'a Source>,
+}
+
+impl<'a> Outline<'a> {
+    pub(super) fn new(model: &'a Model) -> Self {
+        let (mut parents, mut keys) = (HashMap::new(), HashMap::new());
+        for id in model.ids() {
+            for (keyword, argument) in model[id]
+                .keywords
+                .iter()
+                .filter(|(it, _)| !matches!(it, Keyword::Ref | Keyword::DynamicRef))
+            {
+                parents.extend(
+                    model[id].schemas(*keyword).into_iter().map(|child| (child, (id, *keyword))),
+                );
+                if let Argument::Map(members) = argument {
+                    keys.extend(members.iter().map(|(key, child)| (*child, key.as_str())));
+                }
+            }
+        }
+        Self {
+            model,
+            parents,
+            keys,
+            roots: model.files.iter().map(|(source, root)| (*root, source)).collect(),
+        }
+    }
+
+    /// Whether its author gave it a name that is meant for a type.
+    pub(super) fn is_named(&self, id: NodeId) -> bool {
+        self.model[id].label.is_some()
+            || self.roots.contains_key(&id)
+            || self.type_name(id).is_some()
+    }
+
+    /// Whether it is written within another schema than the root of its file.
+    pub(super) fn is_nested(&self, id: NodeId) -> bool {
+        self.parents.get(&id).is_some_and(|(parent, _)| !self.roots.contains_key(parent))
+    }
+
+    /// Whether it describes the same value as the schema that it is written in.
+    pub(super) fn is_branch(&self, id: NodeId) -> bool {
+        self.parents.get(&id).is_some_and(|(_, keyword)| keyword.applies_in_place())
+    }
+
+    /// A title such as `OrderLine`. One such as `Type` is too likely to be somebody else's too.
+    pub(super) fn type_name(&self, id: NodeId) -> Option<String> {
+        let title = self.model[id].text(Keyword::Title)?;
+        let has_humps = title
+            .chars()
+            .zip(title.chars().skip(1))
+            .any(|(a, b)| a.is_lowercase() && b.is_uppercase());
+        (has_humps && pascal(title) == title).then(|| title.to_owned())
+    }
+
+    /// Its title, unless that is a sentence.
+    fn short_title(&self, id: NodeId) -> Option<String> {
+        const MAX_WORDS: usize = 3;
+        let title = self.model[id].text(Keyword::Title)?.trim();
+        let is_short =
+            title.split_whitespace().count() <= MAX_WORDS && !title.ends_with(['.', '?', '!']);
+        (is_short && title.contains(char::is_alphabetic)).then(|| pascal(title))
+    }
+
+    #[expect(clippy::wildcard_enum_match_arm, reason = "the other keywords only test a value")]
+    pub(super) fn name(&self, id: NodeId) -> String {
+        if let Some(source) = self.roots.get(&id) {
+            return self.short_title(id).unwrap_or_else(|| pascal(without_version(source.name())));
+        }
+        if let Some(name) =
+            self.model[id].label.as_deref().map(pascal).or_else(|| self.type_name(id))
+        {
+            return name;
+        }
+        let Some((parent, keyword)) = self.parents.get(&id).copied() else {
+            return "Root".to_owned();
+        };
+        let siblings = || self.model[parent].schemas(keyword);
+        let word = match keyword {
+            Keyword::Properties | Keyword::DependentSchemas => {
+                pascal(self.keys.get(&id).unwrap_or(&""))
+            }
+            Keyword::Items | Keyword::Contains | Keyword::UnevaluatedItems => "Item".to_owned(),
+            Keyword::PrefixItems => {
+                format!("Item{}", siblings().iter().take_while(|it| **it != id).count())
+            }
+            Keyword::PatternProperties
+            | Keyword::AdditionalProperties
+            | Keyword::UnevaluatedProperties => "Value".to_owned(),
+            Keyword::PropertyNames => "Key".to_owned(),
+            Keyword::AllOf => String::new(),
+            Keyword::AnyOf | Keyword::OneOf => {
+                let is_rival = |it: &NodeId| *it != id && self.kinds(*it) != Kinds::NULL;
+                if siblings().iter().any(is_rival) { self.branch(id) } else { String::new() }
+            }
+            Keyword::Then | Keyword::Else => self.branch(id),
+            _ => "Rule".to_owned(),
+        };
+        pascal(format!("{}{word}", self.name(parent).trim_end_matches('_')).trim_end_matches('_'))
+    }
+
+    /// What sets a branch apart from the others of its choice.
+    pub(super) fn branch(&self, id: NodeId) -> String {
+        let (node, parent) = (&self.model[id], self.parents.get(&id));
+        let siblings = match parent {
+            Some((parent, Keyword::Then | Keyword::Else)) => {
+                [Keyword::Then, Keyword::Else].map(|it| self.model[*parent].schemas(it)).concat()
+            }
+            Some((parent, keyword)) => self.model[*parent].schemas(*keyword),
+            None => Vec::new(),
+        };
+        let position = siblings.iter().take_while(|it| **it != id).count();
+        let kinds = self.kinds(id);
+        let rivals: Vec<_> = siblings
+            .into_iter()
+            .filter(|it| *it != id && self.kinds(*it).overlaps(kinds))
+            .collect();
+        let kind = || match kinds.without(Kinds::NULL).each().as_slice() {
+            [(name, _)] => Some(pascal(name)),
+            _ => None,
+        };
+        (self.referent(id))
+            .or_else(|| self.short_title(id))
+            .or_else(|| kind().filter(|_| rivals.is_empty()))
+            .or_else(|| self.own_member(id, &rivals))
+            .or_else(|| self.leaf_word(id))
+            .or_else(|| node.schemas(Keyword::AllOf).into_iter().find_map(|it| self.referent(it)))
+            .or_else(kind)
+            .unwrap_or_else(|| format!("Variant{}", position + 1))
+    }
+
+    /// The name of what it refers to.
+    fn referent(&self, id: NodeId) -> Option<String> {
+        let node = &self.model[id];
+        Some(self.name(node.schema(Keyword::Ref).or(node.schema(Keyword::DynamicRef))?))
+    }
+
+    /// The types that it names itself, or through what it is made of.
+    fn kinds(&self, id: NodeId) -> Kinds {
+        self.model.flatten(&[id]).into_iter().fold(Kinds::ALL, |kinds, part| {
+            let values = [Keyword::Enum, Keyword::Const]
+                .into_iter()
+                .filter_map(|it| self.model[part].listed(it));
+            let kinds = values.fold(kinds & self.model[part].kinds(), |kinds, values| {
+                kinds & values.iter().map(Kinds::of).collect()
+            });
+            let choices =
+                [Keyword::AnyOf, Keyword::OneOf].into_iter().filter(|it| self.model[part].has(*it));
+            choices.fold(kinds, |kinds, it| {
+                kinds & self.model[part].schemas(it).into_iter().map(|it| self.kinds(it)).collect()
+            })
+        })
+    }
+
+    /// The value of a tag, or a key that the branch requires or declares and its rivals don't.
+    fn own_member(&self, id: NodeId, rivals: &[NodeId]) -> Option<String> {
+        let node = &self.model[id];
+        let rivals: Vec<_> =
+            self.model.flatten(rivals).into_iter().map(|it| &self.model[it]).collect();
+        let sole = |schema: NodeId| {
+            self.model
+                .possible_values(schema)
+                .filter(|values| matches!(&values[..], [Value::String(_)]))
+        };
+        let tag = node.members(Keyword::Properties).find_map(|(key, schema)| {
+            let values = sole(schema)?;
+            let is_shared =
+                rivals.iter().any(|it| it.property(key).and_then(sole).as_ref() == Some(&values));
+            values.first().filter(|_| !is_shared).map(names::variant)
+        });
+        let required = || {
+            node.required()
+                .find(|key| rivals.iter().all(|it| it.required().all(|other| other != *key)))
+        };
+        let declared = || {
+            node.members(Keyword::Properties)
+                .map(|(key, _)| key)
+                .find(|key| rivals.iter().all(|it| it.property(key).is_none()))
+        };
+        tag.or_else(|| required().or_else(declared).map(pascal))
+    }
+
+    fn leaf_word(&self, id: NodeId) -> Option<String> {
+        let node = &self.model[id];
+        let holding = |part: NodeId, container: &str| {
+            let kinds = self.kinds(part).each();
+            let kind = || kinds.first().filter(|_| kinds.len() == 1).map(|(name, _)| pascal(name));
+            let word = self.referent(part).or_else(|| self.own_member(part, &[])).or_else(kind)?;
+            Some(format!("{}{container}", word.trim_end_matches('_')))
+        };
+        match node.listed(Keyword::Const).or(node.listed(Keyword::Enum)) {
+            Some([value]) => Some(names::variant(value)),
+            Some(_) => Some("Known".to_owned()),
+            None => (node.text(Keyword::Format).map(pascal))
+                .or_else(|| node.has(Keyword::Pattern).then(|| "Pattern".to_owned()))
+                .or_else(|| node.has(Keyword::PrefixItems).then(|| "Tuple".to_owned()))
+                .or_else(|| holding(node.schema(Keyword::Items)?, "List"))
+                .or_else(|| holding(node.schema(Keyword::AdditionalProperties)?, "Map")),
+        }
+    }
+}
+
+/// `bom` of `specs/bom-1.6`, and `order` of `order-v2`. The version is in the name of the module.
+fn without_version(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_version = |rest: &str| {
+        let number = rest.strip_prefix('v').unwrap_or(rest);
+        number.starts_with(|c: char| c.is_ascii_digit()) && !number.contains(char::is_alphabetic)
+    };
+    let mut separators = name.match_indices(['-', '_', '.']).map(|(at, _)| at);
+    separators.find(|at| *at > 0 && is_version(&name[at + 1..])).map_or(name, |at| &name[..at])
+}

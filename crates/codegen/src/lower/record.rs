@@ -1,0 +1,201 @@
+//! Objects: structs and maps.
+
+use indexmap::IndexSet;
+
+use super::condition::{Condition, Test};
+use super::goal::{Goal, Settled, own_case};
+use super::leaf::checked;
+use super::members::Subject;
+use super::origin::Hint;
+use super::{Lowered, Lowering};
+use crate::Api;
+use crate::formula::Formula;
+use crate::ir::{Case, Check, Content, Member, Patterned, Record, Rule, Shape, Type};
+use crate::names::{self, Scope};
+use crate::schema::{Keyword, Kinds};
+
+impl Lowering<'_> {
+    pub(super) fn object(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
+        let (evaluated, demands): (Vec<_>, Vec<_>) =
+            self.partly_evaluated(settled).into_iter().unzip();
+        let open = Formula::all(
+            settled.open.iter().map(|(_, condition)| condition.clone()).chain(demands),
+        );
+        let mut required = settled.required.clone();
+        let mut forbidden = IndexSet::new();
+        for demand in open.clone().conjuncts() {
+            if let Formula::Test(Test::Has(key)) = demand {
+                required.insert(key);
+            } else if let Formula::Test(Test::Has(key)) = demand.negated() {
+                forbidden.insert(key);
+            }
+        }
+
+        let mut scope = Scope::reserving(&["extra"]);
+        let mut members = Vec::new();
+        let mut keys = self.keys(settled, &open);
+        keys.extend(evaluated.into_iter().map(str::to_owned));
+        for key in keys {
+            let goal = self.member_goal(settled, &key);
+            let is_required = required.contains(&key);
+            let content =
+                if forbidden.contains(&key) || own_case(&goal.facts) == Some(&Case::Absent) {
+                    Content::Forbidden
+                } else {
+                    self.content(&goal, is_required, &hint.part(&key))
+                };
+            if is_required && content == Content::Forbidden {
+                return Lowered::Plain(Type::Never);
+            }
+            let declared =
+                settled.goal.nodes.iter().rev().filter_map(|it| self.model[*it].property(&key));
+            let declared: Vec<_> = declared.collect();
+            let annotated = if self.api == Api::V1 { &[][..] } else { &declared };
+            members.push(Member {
+                name: scope.claim(names::snake(&key)),
+                key,
+                description: self.model.description(&declared),
+                content,
+                declared: !declared.is_empty(),
+                deprecated: self.model.is_deprecated(annotated),
+                default: self.model.annotation(annotated, Keyword::Default).cloned(),
+            });
+        }
+
+        let mut rules = self.limits(settled, hint);
+        let open = open.bind(&mut |test| self.given_members(test, &members));
+        rules.extend(self.rule(&open, settled, hint).conjuncts());
+        let patterned = self.patterned(settled, &mut scope, &mut rules, hint);
+        let patterns = self.patterns(settled);
+        let extra = if patterns.iter().copied().any(matches_all) {
+            Type::Never
+        } else {
+            self.lower(&self.subject_goal(settled, Subject::Others(&patterns)), &hint.part("Value"))
+        };
+        match (members.as_slice(), patterned.as_slice(), extra == Type::Never) {
+            ([], [], false) => return checked(Type::Map(extra.into()), rules),
+            ([], [Patterned { pattern, ty, .. }], true) => {
+                rules.extend(
+                    (!matches_all(pattern))
+                        .then(|| Formula::Test(Check::KeysMatch(pattern.clone()))),
+                );
+                return checked(Type::Map(ty.clone().into()), rules);
+            }
+            _ => {}
+        }
+        if rules.contains(&Formula::Known(false)) {
+            return Lowered::Plain(Type::Never);
+        }
+        let extra = Some(extra).filter(|ty| *ty != Type::Never);
+        let required = required.into_iter().collect();
+        Lowered::Named(Shape::Record(Record { members, required, patterned, extra, rules }))
+    }
+
+    /// Every key that is mentioned. The properties of an extended schema come before its own.
+    pub(super) fn keys(&self, settled: &Settled, open: &Condition) -> IndexSet<String> {
+        let nodes = settled.goal.nodes.iter().map(|node| &self.model[*node]);
+        let declared = nodes.flat_map(|node| node.members(Keyword::Properties).map(|(key, _)| key));
+        let tested = open.tests().into_iter().filter_map(|test| match test {
+            Test::Has(key) | Test::Member(key, _) => Some(key),
+            Test::Whole(_) | Test::Among(_) => None,
+        });
+        let tags = settled.goal.facts.iter().filter_map(|fact| fact.path.first());
+        let others = settled.required.iter().chain(tested).chain(tags).cloned();
+        declared.map(str::to_owned).chain(others).collect()
+    }
+
+    fn content(&mut self, goal: &Goal, required: bool, hint: &Hint) -> Content {
+        // An `enum` of one value keeps its field, because it is expected to grow.
+        let settled = self.settle(goal);
+        let is_fixed = own_case(&goal.facts).is_some()
+            || settled.plain.iter().any(|it| it.keyword == Keyword::Const);
+        if required
+            && is_fixed
+            && let Some([value]) = self.finite_values(&settled).as_deref()
+        {
+            return Content::Constant(value.clone());
+        }
+        let ty = self.lower(goal, hint);
+        if ty == Type::Never {
+            Content::Forbidden
+        } else if required {
+            Content::Required(ty)
+        } else {
+            Content::Optional(ty)
+        }
+    }
+
+    /// Answers a test about a member that is always there, never there, or always the same.
+    fn given_members(&self, test: &Test, members: &[Member]) -> Condition {
+        let content = |key: &str| members.iter().find(|it| it.key == key).map(|it| &it.content);
+        let known = match test {
+            Test::Has(key) => match content(key) {
+                Some(Content::Required(_) | Content::Constant(_)) => Some(true),
+                Some(Content::Forbidden) => Some(false),
+                Some(Content::Optional(_)) | None => None,
+            },
+            Test::Member(key, node) => match content(key) {
+                Some(Content::Constant(value)) => Some(self.oracle.accepts(*node, value)),
+                Some(Content::Forbidden) => Some(true),
+                Some(Content::Required(_) | Content::Optional(_)) | None => None,
+            },
+            Test::Whole(_) | Test::Among(_) => None,
+        };
+        known.map_or_else(|| Formula::Test(test.clone()), Formula::Known)
+    }
+
+    /// A map for each pattern. What applies to only some keys of a map becomes a rule.
+    fn patterned(
+        &mut self,
+        settled: &Settled,
+        scope: &mut Scope,
+        rules: &mut Vec<Rule>,
+        hint: &Hint,
+    ) -> Vec<Patterned> {
+        let (model, patterns, hint) = (self.model, self.patterns(settled), hint.part("Value"));
+        let mut maps = Vec::new();
+        for (map, pattern) in patterns.iter().enumerate() {
+            let subject = Subject::Matching(&patterns[..=map]);
+            for node in settled.goal.nodes.iter().map(|it| &model[*it]) {
+                let own = || node.members(Keyword::PatternProperties);
+                let open: Vec<_> =
+                    own().filter(|(it, _)| self.matches(it, subject).is_none()).collect();
+                let mut cases: Vec<_> = open
+                    .iter()
+                    .map(|(it, schema)| (vec![(*it).to_owned()], false, *schema))
+                    .collect();
+                if !open.is_empty() && own().all(|(it, _)| it != *pattern) {
+                    let all = open.iter().map(|(it, _)| (*it).to_owned()).collect();
+                    cases.extend(
+                        node.schema(Keyword::AdditionalProperties)
+                            .map(|schema| (all, true, schema)),
+                    );
+                }
+                for (patterns, unless, schema) in
+                    cases.into_iter().filter(|(.., it)| !model.is_trivial(*it))
+                {
+                    let target = self.target(schema, Kinds::ALL, &hint);
+                    rules.push(Formula::Test(Check::PatternedFit {
+                        map,
+                        patterns,
+                        unless,
+                        target,
+                    }));
+                }
+            }
+            let is_extension =
+                pattern.trim_start_matches(['^', '(']).to_lowercase().starts_with("x-");
+            maps.push(Patterned {
+                pattern: (*pattern).to_owned(),
+                name: scope.claim(if is_extension { "extensions" } else { "matching" }.to_owned()),
+                ty: self.lower(&self.subject_goal(settled, subject), &hint),
+            });
+        }
+        maps
+    }
+}
+
+/// Whether a pattern is one of the ways to say "any key".
+fn matches_all(pattern: &str) -> bool {
+    matches!(pattern, "" | "^" | ".*" | "^.*" | ".*$" | "(.*)")
+}

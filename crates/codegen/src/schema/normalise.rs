@@ -1,0 +1,245 @@
+//! One schema object of any draft, in the keywords of 2020-12. No later stage knows of drafts.
+//!
+//! | As written | As 2020-12 has it |
+//! |---|---|
+//! | `id`, and an `$id` with a fragment | `$id` and `$anchor` |
+//! | `minimum` with `exclusiveMinimum: true` | `exclusiveMinimum` |
+//! | A list for `items`, and `additionalItems` | `prefixItems` and `items` |
+//! | `dependencies` | `dependentRequired` and `dependentSchemas` |
+//! | `$recursiveRef` and `$recursiveAnchor` | `$dynamicRef` and `$dynamicAnchor`, with a name of their own |
+//! | What stands beside `$ref`, up to draft 7 | Nothing, but for annotations and definitions |
+
+use std::borrow::Cow;
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Value, json};
+use strsim::osa_distance;
+
+use super::draft::Dialect;
+use super::json::Json;
+use super::keyword::Form;
+use super::{Draft, Keyword, Role};
+
+/// The anchor that `$recursiveAnchor: true` stands for. No schema can spell it.
+pub(super) const RECURSIVE: &str = "$recursive";
+
+/// One keyword, with the name that the file has for it.
+pub(super) struct Member<'a> {
+    pub(super) written: &'a str,
+    pub(super) keyword: Keyword,
+    pub(super) json: Cow<'a, Json>,
+}
+
+/// How much is wrong with a member.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// It is an annotation that the specification does not name.
+    Unknown,
+    /// It has no effect, which its author may not expect.
+    Suspect,
+    /// It should have an effect, and it can't be told which.
+    Fatal,
+}
+
+#[derive(Default)]
+pub(super) struct Normal<'a> {
+    pub(super) members: Vec<Member<'a>>,
+    /// Each with the member's name, and the rest of a sentence that starts with that.
+    pub(super) faults: Vec<(Fault, &'a str, String)>,
+}
+
+impl<'a> Normal<'a> {
+    pub(super) fn of(object: &'a IndexMap<String, Json>, dialect: Dialect) -> Self {
+        let (mut normal, draft) = (Self::default(), dialect.draft);
+        let is_reference =
+            draft <= Draft::V7 && object.get("$ref").is_some_and(|it| it.as_str().is_some());
+        for (name, json) in object {
+            let survives = Keyword::parse(name).is_some_and(|it| {
+                it.role() == Role::Annotates
+                    || matches!(it, Keyword::Ref | Keyword::Defs | Keyword::Definitions)
+            });
+            if !is_reference || survives {
+                normal.translate(object, name, json, dialect);
+            }
+        }
+        normal
+    }
+
+    fn translate(
+        &mut self,
+        object: &'a IndexMap<String, Json>,
+        name: &'a str,
+        json: &'a Json,
+        dialect: Dialect,
+    ) {
+        let draft = dialect.draft;
+        let is_true =
+            |name: &str| matches!(object.get(name), Some(Json::Scalar(Value::Bool(true))));
+        let text = |text: &str| Cow::Owned(Json::Scalar(text.into()));
+        let keyword = match (name, json) {
+            ("id" | "$id", Json::Scalar(Value::String(uri)))
+                if draft <= Draft::V7 && (name == "id") == (draft == Draft::V4) =>
+            {
+                let (address, anchor) = uri.split_once('#').unwrap_or((uri, ""));
+                for (keyword, part) in [(Keyword::Id, address), (Keyword::Anchor, anchor)] {
+                    if !(part.is_empty() || keyword == Keyword::Anchor && part.starts_with('/')) {
+                        self.members.push(Member { written: name, keyword, json: text(part) });
+                    }
+                }
+                return;
+            }
+            ("exclusiveMinimum" | "exclusiveMaximum", Json::Scalar(Value::Bool(_)))
+                if draft == Draft::V4 =>
+            {
+                return;
+            }
+            ("exclusiveMinimum" | "exclusiveMaximum", _) if draft == Draft::V4 => {
+                return self.faults.push((
+                    Fault::Fatal,
+                    name,
+                    "must be true or false in draft 4".to_owned(),
+                ));
+            }
+            ("minimum", _) if draft == Draft::V4 && is_true("exclusiveMinimum") => {
+                Keyword::ExclusiveMinimum
+            }
+            ("maximum", _) if draft == Draft::V4 && is_true("exclusiveMaximum") => {
+                Keyword::ExclusiveMaximum
+            }
+            ("items", Json::List(items)) if draft < Draft::V2020 && items.is_empty() => return,
+            ("items", Json::List(_)) if draft < Draft::V2020 => Keyword::PrefixItems,
+            ("additionalItems", _) if draft < Draft::V2020 => match object.get("items") {
+                Some(Json::List(_)) => Keyword::Items,
+                Some(_) | None => return,
+            },
+            ("dependencies", Json::Object(members)) if draft <= Draft::V7 => {
+                let (keys, schemas): (IndexMap<_, _>, _) =
+                    members.clone().into_iter().partition(|(_, it)| matches!(it, Json::List(_)));
+                for (keyword, part) in
+                    [(Keyword::DependentRequired, keys), (Keyword::DependentSchemas, schemas)]
+                {
+                    if !part.is_empty() {
+                        self.push(name, keyword, Cow::Owned(Json::Object(part)), draft);
+                    }
+                }
+                return;
+            }
+            ("$recursiveAnchor", _) if draft == Draft::V2019 => {
+                let anchor = is_true(name).then(|| text(RECURSIVE));
+                return self.members.extend(anchor.map(|json| Member {
+                    written: name,
+                    keyword: Keyword::DynamicAnchor,
+                    json,
+                }));
+            }
+            ("$recursiveRef", _) if draft == Draft::V2019 => Keyword::DynamicRef,
+            ("$vocabulary", _) => return,
+            _ => match Keyword::parse(name) {
+                Some(keyword) if dialect.has(keyword) => keyword,
+                _ => {
+                    let (fault, reason) = unknown(name, draft);
+                    return self.faults.push((fault, name, reason));
+                }
+            },
+        };
+        self.push(name, keyword, Cow::Borrowed(json), draft);
+    }
+
+    /// Later stages trust each argument's form, so it is checked here.
+    fn push(&mut self, written: &'a str, keyword: Keyword, json: Cow<'a, Json>, draft: Draft) {
+        match check(keyword, &json) {
+            Ok(()) => self.members.push(Member { written, keyword, json }),
+            Err(reason) => {
+                let has_effect = !matches!(keyword.role(), Role::Annotates | Role::Organises);
+                let fault = if has_effect { Fault::Fatal } else { Fault::Suspect };
+                self.faults.push((fault, written, reason.replace("{draft}", &draft.to_string())));
+            }
+        }
+    }
+}
+
+fn unknown(name: &str, draft: Draft) -> (Fault, String) {
+    let advice = match name {
+        "nullable" => Some("add \"null\" to `type`".to_owned()),
+        "dependencies" => Some("use `dependentRequired` or `dependentSchemas`".to_owned()),
+        "additionalItems" => Some("use `prefixItems` and `items`".to_owned()),
+        _ if Keyword::parse(name).is_some_and(|it| it.role() != Role::Organises) => {
+            Some("name a draft that has it in `$schema`".to_owned())
+        }
+        _ => {
+            let slips = if name.len() > 6 { 2 } else { 1 };
+            let is_near = |it: &&Keyword| {
+                osa_distance(&it.name().to_lowercase(), &name.to_lowercase()) <= slips
+            };
+            let near = Keyword::ALL
+                .iter()
+                .filter(|it| it.validates() && it.name().len() > 3)
+                .find(is_near);
+            near.map(|keyword| format!("did you mean `{keyword}`?"))
+        }
+    };
+    let reason = format!("is not a keyword of JSON Schema {draft}");
+    match advice {
+        Some(advice) => (Fault::Suspect, format!("{reason}; {advice}")),
+        None => (Fault::Unknown, format!("{reason}; fix its spelling, or move it into `$comment`")),
+    }
+}
+
+pub(super) fn is_schema(json: &Json) -> bool {
+    matches!(json, Json::Object(_) | Json::Scalar(Value::Bool(_)))
+}
+
+fn check(keyword: Keyword, json: &Json) -> Result<(), String> {
+    let invalid =
+        |cause: &dyn std::fmt::Display| format!("is not valid JSON Schema {{draft}}: {cause}");
+    match (keyword.form(), json) {
+        (Form::Schema, _) if is_schema(json) => Ok(()),
+        (Form::Schema, _) => Err(invalid(&"it must be a schema")),
+        (Form::List, Json::List(items)) if !items.is_empty() && items.iter().all(is_schema) => {
+            Ok(())
+        }
+        (Form::List, _) => Err(invalid(&"it must be a list of schemas, and not empty")),
+        (Form::Map, Json::Object(members)) => {
+            // What is kept among definitions matters only once it is referred to.
+            let is_store = keyword.role() == Role::Organises;
+            if let Some((key, _)) = members.iter().find(|(_, it)| !is_store && !is_schema(it)) {
+                return Err(invalid(&format_args!("its member {key:?} must be a schema")));
+            }
+            members
+                .keys()
+                .filter(|_| keyword == Keyword::PatternProperties)
+                .try_for_each(|it| check_pattern(it))
+        }
+        (Form::Map, _) => Err(invalid(&"it must be an object")),
+        (Form::Data | Form::Reference, _) => {
+            let alone = json!({ keyword.name(): without_repeats(keyword, json.to_value()) });
+            jsonschema::draft202012::meta::validate(&alone).map_err(|error| invalid(&error))?;
+            json.as_str().filter(|_| keyword == Keyword::Pattern).map_or(Ok(()), check_pattern)
+        }
+    }
+}
+
+/// The meta-schema forbids naming a member or a type twice, but it is clear what that means.
+pub(super) fn without_repeats(keyword: Keyword, value: Value) -> Value {
+    match value {
+        Value::Array(items) if matches!(keyword, Keyword::Required | Keyword::Type) => {
+            items.into_iter().collect::<IndexSet<_>>().into_iter().collect()
+        }
+        Value::Null
+        | Value::Bool(_)
+        | Value::Number(_)
+        | Value::String(_)
+        | Value::Array(_)
+        | Value::Object(_) => value,
+    }
+}
+
+fn check_pattern(pattern: &str) -> Result<(), String> {
+    let compiled = regress::Regex::with_flags(pattern, pattern_flags(pattern));
+    compiled.map(drop).map_err(|error| format!("is not an ECMA-262 regular expression: {error}"))
+}
+
+/// Patterns are read in Unicode mode, unless they use escapes such as `\_` that it forbids.
+pub(crate) fn pattern_flags(pattern: &str) -> &'static str {
+    if regress::Regex::with_flags(pattern, "u").is_ok() { "u" } else { "" }
+}

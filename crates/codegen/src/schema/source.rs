@@ -1,0 +1,69 @@
+//! Schema files as text.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::json::Json;
+
+const SUFFIX: &str = ".schema.json";
+const YAML: [&str; 2] = [".yaml", ".yml"];
+
+/// One schema file, whatever encoding and line endings it was saved with.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The path below the folder, with forward slashes.
+    pub file: String,
+    /// The text as JSON, with `\n` between lines.
+    pub text: String,
+}
+
+impl Source {
+    /// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. YAML is turned into JSON.
+    pub fn new(file: &str, bytes: &[u8]) -> Result<Self> {
+        let mut text = decode_text(bytes).context(file.to_owned())?;
+        if YAML.iter().any(|suffix| file.ends_with(suffix)) {
+            let json: Json = serde_norway::from_str(&text)
+                .with_context(|| format!("{file} is not valid YAML"))?;
+            text = serde_json::to_string_pretty(&json.merged())? + "\n";
+        }
+        Ok(Self { file: file.to_owned(), text })
+    }
+
+    pub(super) fn json(&self) -> Result<Json> {
+        serde_json::from_str(&self.text).with_context(|| format!("{} is not valid JSON", self.file))
+    }
+
+    pub(super) fn may_be_schema(file: &str) -> bool {
+        file.ends_with(".json") || YAML.iter().any(|suffix| file.ends_with(suffix))
+    }
+
+    /// Whether a file of this name holds a schema.
+    pub fn is_schema(file: &str) -> bool {
+        file.ends_with(SUFFIX)
+    }
+
+    /// Every `*.schema.json` in and below `folder`, sorted by path.
+    pub fn read_folder(folder: &Path) -> Result<Vec<Self>> {
+        ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        let files = crate::files::list(folder)?.into_iter().filter(|file| Self::is_schema(file));
+        files.map(|file| Self::new(&file, &fs_err::read(folder.join(&file))?)).collect()
+    }
+
+    /// The path without `.schema.json` or the like.
+    pub fn name(&self) -> &str {
+        let stem = [".json"].iter().chain(&YAML).find_map(|suffix| self.file.strip_suffix(suffix));
+        stem.map_or(&self.file, |stem| stem.strip_suffix(".schema").unwrap_or(stem))
+    }
+}
+
+/// The text of a file that a person saved.
+pub(crate) fn decode_text(bytes: &[u8]) -> Result<String> {
+    let (text, encoding, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    ensure!(!had_errors, "the file is not valid {}; save it as UTF-8", encoding.name());
+    ensure!(
+        !text.contains('\0'),
+        "the file has NUL bytes, as UTF-16 without a byte-order mark does; save it as UTF-8"
+    );
+    Ok(text.replace("\r\n", "\n"))
+}

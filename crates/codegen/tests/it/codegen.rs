@@ -1,0 +1,157 @@
+//! Writing files, and noticing when they have drifted.
+
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::support::{run, write};
+
+const SCHEMA: &str = r#"{
+  "title": "Café",
+  "type": "object",
+  "properties": { "größe": { "type": "string" } }
+}"#;
+const WRITE: &str = "codegen --schemas in --out cafe";
+const CHECK: &str = "codegen --schemas in --out cafe --check";
+const MODULE: &str = "cafe/src/generated/cafe.rs";
+
+fn generated() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "in/cafe.schema.json", SCHEMA);
+    run(folder.path(), WRITE).exits(0);
+    folder
+}
+
+#[test]
+fn check_shows_each_kind_of_drift_and_codegen_mends_it() {
+    type Edit = fn(&Path);
+    let cases: [(Edit, &str); 5] = [
+        (
+            |at| write(at, "in/cafe.schema.json", SCHEMA.replace("string", "boolean")),
+            "+    pub größe: Option<bool>,",
+        ),
+        (
+            |at| write(at, MODULE, fs_err::read_to_string(at.join(MODULE)).unwrap() + "// mine\n"),
+            "-// mine",
+        ),
+        (|at| fs_err::remove_file(at.join(MODULE)).unwrap(), "missing: src/generated/cafe.rs"),
+        (|at| write(at, "cafe/src/generated/old.rs", ""), "orphaned: src/generated/old.rs"),
+        (|at| write(at, "in/tea.schema.json", "true"), "missing: src/generated/tea.rs"),
+    ];
+    for (drift, expected) in cases {
+        let folder = generated();
+        run(folder.path(), CHECK).exits(0);
+        drift(folder.path());
+        let check = run(folder.path(), CHECK).exits(1);
+        assert!(check.stdout.contains(expected), "{}", check.stdout);
+        assert!(
+            check.stderr.contains(&format!("hint: run `nearside-codegen {WRITE}`")),
+            "{}",
+            check.stderr
+        );
+
+        // The first check wrote nothing.
+        run(folder.path(), CHECK).exits(1);
+        run(folder.path(), WRITE).exits(0);
+        run(folder.path(), CHECK).exits(0);
+    }
+}
+
+#[test]
+fn a_schema_reads_the_same_however_it_was_saved() {
+    let windows = format!("\u{feff}{}", SCHEMA.replace('\n', "\r\n"));
+    let utf16 =
+        |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let folder = generated();
+    for bytes in [windows.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        write(folder.path(), "in/cafe.schema.json", bytes);
+        run(folder.path(), CHECK).exits(0);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_with_the_cause() {
+    let unmarked: Vec<_> = "{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let cases: [(&[u8], &str); 4] = [
+        (b"{\"title\": \"Caf\xe9\"}", "not valid UTF-8"),
+        (&unmarked, "UTF-16 without a byte-order mark"),
+        (b"{\n  \"type\": \"object\",\n}", "trailing comma at line 3 column 1"),
+        (b"{\"type\": \"object\", \"type\": \"array\"}", "`type` appears twice"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (bytes, cause) in cases {
+        write(folder.path(), "in/cafe.schema.json", bytes);
+        let error = run(folder.path(), WRITE).exits(1).stderr;
+        assert!(error.contains("cafe.schema.json") && error.contains(cause), "{error}");
+        assert!(!folder.path().join("cafe").exists());
+    }
+}
+
+#[test]
+fn a_handwritten_crate_is_not_overwritten() {
+    let folder = generated();
+    write(folder.path(), "cafe/src/lib.rs", "// mine");
+    assert!(run(folder.path(), WRITE).exits(1).stderr.contains("was not generated"));
+    assert_eq!(fs_err::read_to_string(folder.path().join("cafe/src/lib.rs")).unwrap(), "// mine");
+}
+
+#[test]
+fn what_is_left_to_the_library_is_announced() {
+    let folder = generated();
+    write(folder.path(), "in/cafe.schema.json", r#"{"items": {"contains": {"const": 1}}}"#);
+    let notes = run(folder.path(), WRITE).exits(0).stderr;
+    assert!(notes.contains("cafe.schema.json#/items/contains has no Rust shape"), "{notes}");
+}
+
+#[test]
+fn a_long_chain_of_references_is_followed() {
+    let link = |at: usize| {
+        (
+            at.to_string(),
+            serde_json::json!({ "type": "array", "items": { "$ref": format!("#/$defs/{}", (at + 1) % 500) } }),
+        )
+    };
+    let links: serde_json::Map<_, _> = (0..500).map(link).collect();
+    let schema = serde_json::json!({ "$ref": "#/$defs/0", "$defs": links });
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "in/cafe.schema.json", schema.to_string());
+    run(folder.path(), WRITE).exits(0);
+}
+
+#[test]
+fn a_module_is_one_file_and_is_checked_like_a_crate() {
+    const WRITE: &str = "codegen --schemas in --module src/cafe.rs";
+    let folder = generated();
+    write(folder.path(), "src/mine.rs", "// mine");
+    assert!(run(folder.path(), WRITE).exits(0).stdout.contains("indexmap = "));
+    run(folder.path(), &format!("{WRITE} --check")).exits(0);
+    write(folder.path(), "in/cafe.schema.json", SCHEMA.replace("string", "boolean"));
+    assert!(
+        run(folder.path(), &format!("{WRITE} --check")).exits(1).stdout.contains("stale: cafe.rs")
+    );
+    assert!(
+        run(folder.path(), "codegen --schemas in --module src/mine.rs")
+            .exits(1)
+            .stderr
+            .contains("was not generated")
+    );
+    run(folder.path(), "codegen").exits(2);
+}
+
+#[test]
+fn a_crate_has_only_the_runtime_and_the_dependencies_that_it_uses() {
+    let folder = generated();
+    let has = |file: &str| folder.path().join(format!("cafe/src/runtime/{file}.rs")).exists();
+    let manifest = || fs_err::read_to_string(folder.path().join("cafe/Cargo.toml")).unwrap();
+    assert_eq!(
+        ["record", "map", "pattern", "tagged", "library"].map(has),
+        [true, true, false, false, false]
+    );
+    write(folder.path(), "in/cafe.schema.json", r#"{"type": "string", "pattern": "^a"}"#);
+    run(folder.path(), WRITE).exits(0);
+    assert_eq!(["record", "map", "pattern"].map(has), [false, false, true]);
+    assert_eq!(
+        ["regress", "indexmap", "jsonschema"].map(|it| manifest().contains(it)),
+        [true, false, false]
+    );
+}

@@ -1,0 +1,262 @@
+//! Classing changes to small schemas, and the command.
+
+use std::path::Path;
+use std::process::Command;
+
+use fastrand::Rng;
+use nearside_codegen::compat::{Class, Direction, Policy, Report};
+use nearside_codegen::unstable::judge;
+use serde_json::{Value, json};
+
+use crate::random::{Random, seeds};
+use crate::support::{Run, generate, run, write};
+
+fn compare(old: &Value, new: &Value, direction: Direction) -> Report {
+    let mut policy = Policy::default();
+    policy.direction = direction;
+    judge(&generate(old).unwrap(), &generate(new).unwrap(), &policy, false).unwrap()
+}
+
+#[test]
+fn small_changes_are_classed_by_their_effect() {
+    let object = |properties: Value| json!({ "type": "object", "properties": properties });
+    let text = json!({ "type": "string" });
+    let tree = |name: Value| {
+        object(json!({ "name": name, "kids": { "type": "array", "items": { "$ref": "#" } } }))
+    };
+    let cases = [
+        (
+            json!({ "type": "integer", "minimum": 1 }),
+            json!({ "type": "integer", "exclusiveMinimum": 0 }),
+            Class::None,
+        ),
+        (
+            json!({ "enum": ["a", "b"] }),
+            json!({ "oneOf": [{ "const": "b" }, { "const": "a" }] }),
+            Class::None,
+        ),
+        (json!({ "enum": ["a"] }), text.clone(), Class::Additive),
+        (object(json!({ "a": text })), object(json!({})), Class::Additive),
+        (object(json!({})), object(json!({ "a": text })), Class::Additive),
+        (tree(json!({ "type": "integer" })), tree(json!({ "type": "number" })), Class::Additive),
+        (tree(json!({ "type": "number" })), tree(json!({ "type": "integer" })), Class::Breaking),
+        (object(json!({})), object(json!({ "a": false })), Class::Breaking),
+        (
+            object(json!({})),
+            json!({ "type": "object", "additionalProperties": false }),
+            Class::Breaking,
+        ),
+        (
+            json!({ "type": "array" }),
+            json!({ "type": "array", "uniqueItems": true }),
+            Class::Breaking,
+        ),
+        (json!({ "type": "array" }), json!({ "type": "array", "maxItems": 40 }), Class::Breaking),
+        (json!({ "type": ["string", "null"] }), text.clone(), Class::Breaking),
+        (
+            json!({ "pattern": "^[a-z]{3}-\\d+$" }),
+            json!({ "pattern": "^[a-z]{3}-\\d$" }),
+            Class::Breaking,
+        ),
+        (
+            json!({ "type": "string", "pattern": "^(?=a)a$" }),
+            json!({ "type": "string", "pattern": "^a$" }),
+            Class::Undecided,
+        ),
+    ];
+    for (old, new, class) in cases {
+        let report = compare(&old, &new, Direction::Backward);
+        assert_eq!(report.class, class, "{old} to {new}\n{report}");
+        assert_eq!(
+            report.changes[0].lost.is_empty(),
+            class != Class::Breaking,
+            "{old} to {new}\n{report}"
+        );
+    }
+}
+
+#[test]
+fn the_command_compares_with_a_revision_or_a_folder() {
+    fn commit(folder: &Path) {
+        for arguments in [
+            "init -q",
+            "add .",
+            "-c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm step --allow-empty",
+        ] {
+            Run::of(Command::new("git").args(arguments.split(' ')).current_dir(folder)).exits(0);
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let at = folder.path();
+    commit(at);
+    write(at, "v1/size.schema.json", r#"{"title": "Size", "enum": ["small", "large"]}"#);
+    commit(at);
+    assert!(run(at, "compat --schemas v1 --base HEAD~1").exits(0).stdout.contains("a new schema"));
+    assert_eq!(run(at, "compat --schemas v1 --base HEAD").exits(0).stdout, "overall: none\n");
+    assert!(
+        run(at, "compat --schemas v1 --base nowhere")
+            .exits(1)
+            .stderr
+            .contains("`nowhere` is not a commit")
+    );
+
+    write(at, "v1/size.schema.json", r#"{"title": "Size", "enum": ["small", "huge"]}"#);
+    insta::assert_snapshot!(run(at, "compat --schemas v1 --base HEAD").exits(1).stdout);
+
+    write(at, "old/a.schema.json", r#"{"type": "string", "pattern": "^(?=a)a$"}"#);
+    write(at, "new/a.schema.json", r#"{"type": "string", "pattern": "^a$"}"#);
+    let undecided = run(at, "compat --schemas new --base-dir old").exits(1).stdout;
+    assert!(
+        undecided.contains("undecided") && undecided.contains("changed: a.schema.json#/pattern"),
+        "{undecided}"
+    );
+}
+
+#[test]
+fn each_break_is_listed_once_at_the_definition_that_changed() {
+    let to = |name: &str| json!({ "$ref": format!("#/$defs/{name}") });
+    let object = |properties: Value| json!({ "type": "object", "properties": properties });
+    let old = json!({ "$defs": {
+        "pair": object(json!({ "name": { "type": "string", "format": "hostname" } })),
+        "part": object(json!({ "version": { "type": "string" }, "pair": to("pair"), "parts": { "type": "array", "items": to("part") } })),
+        "choice": { "oneOf": [{ "type": "object", "required": ["a"] }, { "type": "array", "items": to("part") }] },
+        "short": { "type": "string", "maxLength": 1024 },
+        "gone": { "const": 1 },
+    } });
+    let mut new = old.clone();
+    let definitions = &mut new["$defs"];
+    definitions["pair"]["additionalProperties"] = json!(false);
+    definitions["pair"]["properties"]["name"] = json!({ "type": "string", "default": "x" });
+    definitions["part"]["properties"]["version"] = to("short");
+    definitions["choice"]["oneOf"][1]["maxItems"] = json!(2);
+    definitions.as_object_mut().unwrap().remove("gone");
+    insta::assert_snapshot!(compare(&old, &new, Direction::Backward));
+}
+
+#[test]
+fn a_wider_definition_breaks_those_that_exclude_it() {
+    let schema = |user: &Value, most| json!({ "items": user, "$defs": { "small": { "type": "integer", "maximum": most } } });
+    let small = json!({ "$ref": "#/$defs/small" });
+    for user in [
+        json!({ "not": small }),
+        json!({ "oneOf": [small, { "type": "integer", "minimum": 6 }] }),
+        json!({ "if": small, "then": { "multipleOf": 2 } }),
+    ] {
+        assert_eq!(
+            compare(&schema(&user, 5), &schema(&user, 7), Direction::Backward).class,
+            Class::Breaking,
+            "{user}"
+        );
+    }
+}
+
+#[test]
+fn a_direction_says_which_way_a_change_breaks() {
+    let [few, many] = [json!({ "enum": [1] }), json!({ "enum": [1, 2] })];
+    let classes = |old, new| {
+        [Direction::Backward, Direction::Forward, Direction::Full]
+            .map(|it| compare(old, new, it).class)
+    };
+    assert_eq!(classes(&few, &many), [Class::Additive, Class::Breaking, Class::Breaking]);
+    assert_eq!(classes(&many, &few), [Class::Breaking, Class::Additive, Class::Breaking]);
+}
+
+#[test]
+fn breaks_can_be_accepted_one_by_one_and_read_as_json() {
+    const COMPAT: &str =
+        "compat --base-dir order-1.json --schemas order-2.json --accept accepted.toml";
+    let folder = tempfile::tempdir().unwrap();
+    let at = folder.path();
+    write(at, "order-1.json", r#"{"type": "object"}"#);
+    write(at, "order-2.json", r#"{"type": "object", "required": ["a", "b"]}"#);
+    write(at, "accepted.toml", "accept = ['order-2.json#/required a', 'stale']");
+    let partly = run(at, &format!("{COMPAT} --format json")).exits(1);
+    assert!(partly.stderr.contains("`stale` is accepted, but"), "{}", partly.stderr);
+    insta::assert_snapshot!(partly.stdout);
+    write(at, "accepted.toml", "accept = ['order-2.json#/required a', 'order-2.json#/required b']");
+    assert!(run(at, COMPAT).exits(0).stdout.ends_with("overall: additive\n"));
+}
+
+#[test]
+fn a_constant_that_widens_changes_the_constructor_unless_it_gets_a_default() {
+    const COMPAT: &str = "compat --base-dir old --schemas new";
+    let folder = tempfile::tempdir().unwrap();
+    let at = folder.path();
+    let version = |side, schema: Value| {
+        write(
+            at,
+            side,
+            json!({ "type": "object", "required": ["v"], "properties": { "v": schema } })
+                .to_string(),
+        )
+    };
+    version("old/a.json", json!({ "const": "1" }));
+    version("new/a.json", json!({ "enum": ["1", "2"] }));
+    let lenient = run(at, COMPAT).exits(0);
+    assert!(
+        lenient.stdout.contains("is now `fn new(v: AV) -> Self`")
+            && lenient.stderr.contains("may not compile"),
+        "{}",
+        lenient.stdout
+    );
+    run(at, &format!("{COMPAT} --deny-api-changes")).exits(1);
+    version("new/a.json", json!({ "enum": ["1", "2"], "default": "1" }));
+    write(at, "new/a-v2.json", r#"{"type": "string"}"#);
+    run(at, &format!("{COMPAT} --deny-api-changes")).exits(0);
+}
+
+#[test]
+fn no_document_contradicts_the_verdict_on_a_random_edit() {
+    let mut classes = Vec::new();
+    for seed in seeds().flat_map(|seed| 3 * seed..3 * seed + 3) {
+        let mut random = Random(Rng::with_seed(seed));
+        let old = random.root_schema();
+        let mut new = old.clone();
+        random.edit(&mut new);
+        // An edit may take away what a reference names.
+        let Ok(generated) = generate(&new) else { continue };
+        let [backward, forward] =
+            [Direction::Backward, Direction::Forward].map(|it| compare(&old, &new, it));
+        classes.push(backward.class);
+
+        let mut documents = [generated.samples("a"), generate(&old).unwrap().samples("a")].concat();
+        documents = random.0.choose_multiple(documents, 300);
+        documents.extend((0..400).map(|_| random.document(2)));
+        documents.extend(documents.clone().into_iter().map(|document| random.mutant(document)));
+        let notes = backward
+            .changes
+            .iter()
+            .flat_map(|change| &change.notes)
+            .filter(|note| note.starts_with("a new"));
+        let new_names: Vec<_> =
+            notes.flat_map(|note| note.split('`').skip(1).step_by(2).last()).collect();
+        let [before, after] =
+            [&old, &new].map(|schema| jsonschema::draft202012::new(schema).unwrap());
+        for document in documents {
+            let text = document.to_string();
+            let (report, least) = match (before.is_valid(&document), after.is_valid(&document)) {
+                (true, false) if new_names.iter().any(|name| text.contains(name)) => {
+                    (&backward, Class::Additive)
+                }
+                (true, false) => (&backward, Class::Undecided),
+                (false, true) => (&forward, Class::Undecided),
+                (true, true) | (false, false) => continue,
+            };
+            assert!(report.class >= least, "seed {seed}: {document}\n{old}\n{new}\n{report}");
+        }
+    }
+    let count = |class| classes.iter().filter(|it| **it == class).count();
+    println!(
+        "{:?}",
+        [Class::None, Class::Additive, Class::Undecided, Class::Breaking].map(|it| (it, count(it)))
+    );
+    assert!(
+        [Class::None, Class::Additive, Class::Breaking].map(count).iter().all(|count| *count > 0)
+    );
+    assert!(
+        count(Class::Undecided) <= classes.len() / 10,
+        "{} of {}",
+        count(Class::Undecided),
+        classes.len()
+    );
+}

@@ -1,0 +1,91 @@
+//! Schemas are found and read as people keep them.
+
+use crate::support::{run, write};
+
+#[test]
+fn files_folders_and_formats() {
+    const PET: &str =
+        r#"{"title": "Pet", "type": "object", "properties": {"name": {"type": "string"}}}"#;
+    const OPENAPI: &str = "openapi: 3.1.0\ncomponents:\n  schemas:\n    Pet:\n      type: object\n      properties:\n        \
+        name: {$ref: '#/components/schemas/Name'}\n    Name: {type: string}\n";
+    let remote = r#"{"type": "array", "items": {"$ref": "https://example.com/v1/pet.json"}}"#;
+    let cases: [(&[(&str, &str)], &str); 8] = [
+        (&[("in/pet.json", PET), ("in/other.json", "{")], "in/pet.json"),
+        (
+            &[
+                ("in/pet.json", PET),
+                ("in/package.json", r#"{"type": "module"}"#),
+                ("in/list.json", "[]"),
+            ],
+            "in",
+        ),
+        (
+            &[(
+                "in/pet.yml",
+                "x-text: &text {type: string}\ntitle: Pet\ntype: object\nproperties:\n  name: {<<: *text}\n",
+            )],
+            "in",
+        ),
+        (&[("in/api.yaml", OPENAPI)], "in/api.yaml"),
+        (&[("in/all.json", &format!(r#"{{"definitions": {{"pet": {PET}}}}}"#))], "in"),
+        (
+            &[
+                ("in/list.json", r#"{"items": {"$ref": "../parts/pet.json"}}"#),
+                ("parts/pet.json", PET),
+            ],
+            "in/list.json",
+        ),
+        (
+            &[("in/list.json", remote), ("copies/pet.json", PET)],
+            "in --map https://example.com/v1/=copies",
+        ),
+        (
+            &[
+                ("in/list.json", remote),
+                ("c/pet.json", PET),
+                ("c/options.toml", "[map]\n'https://example.com/v1/pet.json' = 'pet.json'"),
+            ],
+            "in --config c/options.toml",
+        ),
+    ];
+    for (files, arguments) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        files.iter().for_each(|(path, text)| write(folder.path(), path, text));
+        run(folder.path(), &format!("codegen --module out.rs --schemas {arguments}")).exits(0);
+        let code = fs_err::read_to_string(folder.path().join("out.rs")).unwrap();
+        assert!(
+            code.contains(
+                "pub struct Pet {\n    /// The member `name`.\n    pub name: Option<String>,"
+            ),
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
+fn the_draft_is_named_given_or_told_from_the_keywords() {
+    let beside =
+        r##""$ref": "#/definitions/a", "minLength": 2, "definitions": {"a": {"type": "string"}}"##;
+    let cases = [
+        (format!("{{{beside}}}"), "", true),
+        (format!("{{{beside}}}"), " --draft 7", false),
+        (format!(r#"{{"dependencies": {{}}, {beside}}}"#), "", false),
+        (
+            format!(r#"{{"$schema": "https://json-schema.org/draft/2019-09/schema", {beside}}}"#),
+            " --draft 7",
+            true,
+        ),
+    ];
+    for (schema, flags, counts) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), "a.json", &schema);
+        run(folder.path(), &format!("codegen --schemas a.json --module out.rs{flags}")).exits(0);
+        assert_eq!(
+            fs_err::read_to_string(folder.path().join("out.rs"))
+                .unwrap()
+                .contains("at least 2 characters"),
+            counts,
+            "{schema}{flags}"
+        );
+    }
+}

@@ -1,0 +1,13 @@
+//! The generator and its commands, from the outside.
+#![cfg(test)]
+
+mod codegen;
+mod compat;
+mod input;
+mod names;
+mod options;
+mod random;
+mod refusals;
+mod standalone;
+mod suite;
+mod support;
