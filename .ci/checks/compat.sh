@@ -1,15 +1,12 @@
 #!/usr/bin/env bash
-# The last commit that touched schemas/, and any edit on top of it, must keep stored documents valid.
+# Documents and programs that were made with the released schemas keep working.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-if ! last=$(git log -1 --format=%H -- schemas) || [[ -z $last ]]; then
-    echo "schemas/ has no history to compare with"
-    exit 0
-fi
-cargo xtask compat --base "$last"
+released=f3b33e2
 
-# The first commit of a repository, or of a shallow clone, has nothing before it.
-if before=$(git rev-parse --quiet --verify "$last^"); then
-    cargo xtask compat --base "$before"
+if ! git cat-file -e "$released^{commit}" 2>/dev/null; then
+    echo "warning: this clone lacks the released commit $released, so its oldest one stands in" >&2
+    released=$(git rev-list --max-parents=0 HEAD | tail -n 1)
 fi
+cargo xtask compat --base "$released" --deny-api-changes

@@ -18,6 +18,9 @@ use crate::schema::Source;
 /// How many documents are tried for each doubt.
 const MAX_CANDIDATES: usize = 12;
 
+/// A remainder is all negations and choices, and the types of a long one multiply.
+const MAX_REMAINDER_BYTES: usize = 1_500;
+
 /// What a walk found.
 #[derive(Default)]
 pub(super) struct Findings {
@@ -206,6 +209,7 @@ impl Search<'_, '_> {
         (1..=path.len()).rev().find_map(|end| {
             let (_, narrow, wide) = &path[end - 1];
             let text = self.prover.remainder(narrow, wide)?.to_json_schema().to_string();
+            let text = Some(text).filter(|text| text.len() <= MAX_REMAINDER_BYTES)?;
             let rest =
                 Generated::new(vec![Source { file: "rest".to_owned(), text }], &Options::default())
                     .ok()?;

@@ -53,6 +53,7 @@ impl Input {
         files.retain(|file| {
             if is_certain { Source::is_schema(file) } else { Source::may_be_schema(file) }
         });
+        files.retain(|file| is_certain || !is_from_a_tool(file));
         let mut roots = Vec::new();
         for file in only.into_iter().chain(files) {
             let bytes = read(&file).ok_or_else(|| anyhow::anyhow!("{file} can't be read"))?;
@@ -104,6 +105,13 @@ impl Input {
         let (_, schema) = META_SCHEMAS.iter().find(|(own, _)| *own == name)?;
         Some(Ok(Source { file: address.to_owned(), text: schema.to_string() }))
     }
+}
+
+/// Whether a tool has put the file there. This one copies the schemas into the crate that it writes.
+fn is_from_a_tool(file: &str) -> bool {
+    ["/node_modules/", "/target/", "/src/generated/"]
+        .iter()
+        .any(|folder| format!("/{file}").contains(folder))
 }
 
 /// Such as `v2/order.json`, which comes after `order.json` wherever the alphabet would put it.

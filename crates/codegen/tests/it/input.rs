@@ -89,3 +89,11 @@ fn the_draft_is_named_given_or_told_from_the_keywords() {
         );
     }
 }
+
+#[test]
+fn a_crate_among_its_schemas_is_not_read_as_more_of_them() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "pet.json", r#"{"type": "object"}"#);
+    run(folder.path(), "codegen --schemas . --out pets").exits(0);
+    run(folder.path(), "codegen --schemas . --out pets --check").exits(0);
+}

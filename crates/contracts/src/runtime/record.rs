@@ -89,7 +89,7 @@ macro_rules! record {
                     $(let mut $extra = rt::Extra::new();)?
                     $(let mut $order = rt::Order::new();)?
                     while let Some(key) = entries.key()? {
-                        let slot = match &*key {
+                        let slot: __Slot = match &*key {
                             $($key => {
                                 $(entries.constant($key, &mut $field, $value)?;)?
                                 $(entries.fill::<$required>($key, &mut $field)?;)?

@@ -3,6 +3,7 @@ type: object
 required: [limits]
 properties:
   limits: { $ref: "#/$defs/limits" }
+  nothing: { type: object, additionalProperties: false }
   step: { $ref: "service.json#/$defs/step" }
 $defs:
   limits:
