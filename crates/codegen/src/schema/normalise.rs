@@ -213,7 +213,13 @@ fn check(keyword: Keyword, json: &Json) -> Result<(), String> {
         (Form::Map, _) => Err(invalid(&"it must be an object")),
         (Form::Data | Form::Reference, _) => {
             let alone = json!({ keyword.name(): without_repeats(keyword, json.to_value()) });
-            jsonschema::draft202012::meta::validate(&alone).map_err(|error| invalid(&error))?;
+            jsonschema::draft202012::meta::validate(&alone).map_err(|error| {
+                let types = format!(
+                    "it takes null, boolean, number, integer, string, array or object, not {}",
+                    json.to_value()
+                );
+                invalid(if keyword == Keyword::Type { &types } else { &error })
+            })?;
             json.as_str().filter(|_| keyword == Keyword::Pattern).map_or(Ok(()), check_pattern)
         }
     }

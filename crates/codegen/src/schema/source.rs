@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use super::json::Json;
 
 const SUFFIX: &str = ".schema.json";
-const YAML: [&str; 2] = [".yaml", ".yml"];
+const YAML: [&str; 2] = ["yaml", "yml"];
+const ALL: [&str; 3] = ["json", "yaml", "yml"];
 
 /// One schema file, whatever encoding and line endings it was saved with.
 #[derive(Clone, Debug)]
@@ -22,7 +23,7 @@ impl Source {
     /// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. YAML is turned into JSON.
     pub fn new(file: &str, bytes: &[u8]) -> Result<Self> {
         let mut text = decode_text(bytes).context(file.to_owned())?;
-        if YAML.iter().any(|suffix| file.ends_with(suffix)) {
+        if stem(file, &YAML).is_some() {
             let json: Json = serde_norway::from_str(&text)
                 .with_context(|| format!("{file} is not valid YAML"))?;
             text = serde_json::to_string_pretty(&json.merged())? + "\n";
@@ -35,7 +36,7 @@ impl Source {
     }
 
     pub(super) fn may_be_schema(file: &str) -> bool {
-        file.ends_with(".json") || YAML.iter().any(|suffix| file.ends_with(suffix))
+        stem(file, &ALL).is_some()
     }
 
     /// Whether a file of this name holds a schema.
@@ -52,9 +53,15 @@ impl Source {
 
     /// The path without `.schema.json` or the like.
     pub fn name(&self) -> &str {
-        let stem = [".json"].iter().chain(&YAML).find_map(|suffix| self.file.strip_suffix(suffix));
-        stem.map_or(&self.file, |stem| stem.strip_suffix(".schema").unwrap_or(stem))
+        stem(&self.file, &ALL)
+            .map_or(&self.file, |stem| stem.strip_suffix(".schema").unwrap_or(stem))
     }
+}
+
+/// The path without its extension, if that is one of these in any case.
+fn stem<'a>(file: &'a str, extensions: &[&str]) -> Option<&'a str> {
+    let (stem, own) = file.rsplit_once('.')?;
+    extensions.iter().any(|it| it.eq_ignore_ascii_case(own)).then_some(stem)
 }
 
 /// The text of a file that a person saved.

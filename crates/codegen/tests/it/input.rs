@@ -21,7 +21,7 @@ fn files_folders_and_formats() {
         ),
         (
             &[(
-                "in/pet.yml",
+                "in/pet.YML",
                 "x-text: &text {type: string}\ntitle: Pet\ntype: object\nproperties:\n  name: {<<: *text}\n",
             )],
             "in",

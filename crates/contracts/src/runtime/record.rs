@@ -89,7 +89,7 @@ macro_rules! record {
                     $(let mut $extra = rt::Extra::new();)?
                     $(let mut $order = rt::Order::new();)?
                     while let Some(key) = entries.key()? {
-                        let slot: __Slot = match &*key {
+                        let __found: __Slot = match &*key {
                             $($key => {
                                 $(entries.constant($key, &mut $field, $value)?;)?
                                 $(entries.fill::<$required>($key, &mut $field)?;)?
@@ -103,7 +103,7 @@ macro_rules! record {
                                 _ => return Err(rt::DecodeError::forbidden(key)),
                             },
                         };
-                        $($order.note(slot as usize);)?
+                        $($order.note(__found as usize);)?
                     }
                     $($(rt::required($key, $field.map(|()| $value))?;)?)*
                     let value = Self {
