@@ -112,7 +112,6 @@ impl Prover<'_> {
     }
 
     /// The plainest type that holds it, and the rules that narrow that down to it.
-    #[expect(clippy::wildcard_enum_match_arm, reason = "the others are as plain as can be")]
     pub(super) fn normal(&self, it: &Typed) -> (Type, Vec<Rule>) {
         let size = |unit| vec![Formula::Test(Check::Size(unit, Comparison::AtLeast, 1))];
         let least =
