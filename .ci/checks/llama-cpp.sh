@@ -8,7 +8,7 @@ export CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG
 export CMAKE_PROJECT_ggml_INCLUDE="$PWD/.ci/checks/llama-cpp.cmake"
 
 # With --workspace, most dependencies keep the features that they have already been built with.
-# candle is not among them, and need not be optimised again: llama.cpp does the arithmetic.
+# Those that are built again need not be optimised: llama.cpp does the arithmetic.
 options=(
     --workspace --test local_text --features nearside-provider-local-text/llama-cpp
     --config profile.dev.package.candle-core.opt-level=0

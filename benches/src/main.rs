@@ -3,21 +3,26 @@
 mod decode;
 mod documents;
 mod generators;
+mod http;
 mod measure;
 mod models;
+mod peers;
 mod plan;
+mod program;
 mod python;
 mod report;
 mod scale;
-mod server;
+mod serve;
 mod speech;
 mod stream;
 mod text;
+mod upstream;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
+use nearside::local_text::Model;
 use tokio::runtime::Runtime;
 
 use self::report::Table;
@@ -48,8 +53,12 @@ enum Group {
     Stream,
     /// The same streams, beside LiteLLM's router (needs Python)
     Litellm,
-    /// Text on candle, beside a bare loop
+    /// `nearside serve` in front of a scripted server, beside LiteLLM's proxy (needs Linux and Python)
+    Serve,
+    /// The default model, beside llama.cpp and Ollama (needs Linux, Python, cmake and ollama)
     Text,
+    /// The same with SmolLM2-1.7B
+    TextLarge,
     /// Text on llama.cpp, beside a bare loop (needs cmake and libclang)
     LlamaCpp,
     /// The next turn of a chat, beside the same turn cold; on llama.cpp too if that group is named
@@ -76,7 +85,7 @@ fn main() -> Result<()> {
     // A thousand streams at once are more than many systems allow by default.
     rlimit::increase_nofile_limit(4096)?;
     match child {
-        Some(Child::Serve) => return server::serve(),
+        Some(Child::Serve) => return upstream::serve(),
         Some(Child::Probe { json }) => return scale::answer(&json),
         None => {}
     }
@@ -99,7 +108,11 @@ impl Group {
             Self::Plan => plan::run(),
             Self::Stream => stream::beside_clients(runtime),
             Self::Litellm => stream::beside_litellm(runtime),
-            Self::Text => text::on_candle(runtime),
+            Self::Serve => serve::run(runtime),
+            Self::Text => peers::run(runtime, Model::default(), 3),
+            Self::TextLarge => {
+                peers::run(runtime, Model::hub("HuggingFaceTB/SmolLM2-1.7B-Instruct"), 1)
+            }
             Self::LlamaCpp => text::on_llama_cpp(runtime),
             Self::Prefix => text::prefix(runtime),
             Self::Schema => text::schema(runtime),

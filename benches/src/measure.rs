@@ -67,8 +67,7 @@ pub(crate) fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
 
 /// What the model runtimes use unless told otherwise: a thread for each physical core.
 pub(crate) fn model_threads() -> usize {
-    let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-    candle_core::utils::get_num_threads().min(allowed)
+    nearside_transformer::threads()
 }
 
 /// Lets the last contestant's threads stop spinning, so that they take no time from the next.

@@ -2,7 +2,7 @@
 //! its own work.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -15,17 +15,10 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    /// Installs `python/NAME.txt` into a virtual environment, and starts `python/NAME_peer.py`.
+    /// Installs `python/NAME.txt`, and starts `python/NAME_peer.py`.
     pub(crate) fn start(name: &str) -> Result<Self> {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let (scripts, venv) = (root.join("python"), root.join("target/venv"));
-        let python = venv.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-        if !python.exists() {
-            succeed(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
-        }
-        let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
-        succeed(Command::new(&python).args(install).arg(scripts.join(format!("{name}.txt"))))?;
-
+        let (python, scripts) =
+            (install(name)?, Path::new(env!("CARGO_MANIFEST_DIR")).join("python"));
         let mut process = Command::new(&python)
             .arg(scripts.join(format!("{name}_peer.py")))
             .stdin(Stdio::piped())
@@ -49,6 +42,25 @@ impl Drop for Worker {
         // Waiting closes its input.
         self.process.wait().ok();
     }
+}
+
+/// The interpreter of the benchmarks' virtual environment.
+pub(crate) fn interpreter() -> Result<PathBuf> {
+    let venv = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/venv");
+    let python = venv.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    if !python.exists() {
+        succeed(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
+    }
+    Ok(python)
+}
+
+/// Installs `python/NAME.txt`, and returns the interpreter that has it.
+pub(crate) fn install(name: &str) -> Result<PathBuf> {
+    let list = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("python/{name}.txt"));
+    let (python, flags) =
+        (interpreter()?, ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"]);
+    succeed(Command::new(&python).args(flags).arg(list))?;
+    Ok(python)
 }
 
 pub(crate) fn succeed(command: &mut Command) -> Result<()> {

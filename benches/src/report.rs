@@ -61,7 +61,7 @@ pub(crate) fn time(seconds: f64) -> String {
 }
 
 pub(crate) fn memory(bytes: u64) -> String {
-    scaled(bytes as f64, &[(1e6, "MB"), (1e3, "kB")], (1.0, "B"))
+    scaled(bytes as f64, &[(1e9, "GB"), (1e6, "MB"), (1e3, "kB")], (1.0, "B"))
 }
 
 fn scaled(value: f64, larger: &[(f64, &str)], smallest: (f64, &str)) -> String {

@@ -18,13 +18,15 @@ pub(crate) struct Bench {
 }
 
 /// Known here too, so that a typing mistake does not have to wait for a release build.
-const GROUPS: [&str; 11] = [
+const GROUPS: [&str; 13] = [
     "decode",
     "codegen",
     "plan",
     "stream",
     "litellm",
+    "serve",
     "text",
+    "text-large",
     "llama-cpp",
     "prefix",
     "schema",

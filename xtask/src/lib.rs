@@ -1,5 +1,7 @@
 //! What the generator makes of this repository's own schemas.
 
+mod openapi;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -44,5 +46,9 @@ pub fn files(contracts: &Generated) -> Result<Files> {
     let mut files = contracts.source_files("crates/contracts/src", &notice)?;
     files.add_folder("crates/contracts/src/generated", contracts.json_schemas(&notice)?);
     files.add_folder("docs/reference", contracts.reference(&notice, "../../schemas"));
+    let root = workspace_root();
+    let openapi =
+        openapi::document(&root.join("crates/server/routes.json"), &root.join("schemas"))?;
+    files.add_folder("crates/server/src/generated", [("openapi.json".to_owned(), openapi)]);
     Ok(files)
 }

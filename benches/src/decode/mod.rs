@@ -12,7 +12,7 @@ use serde_json::Value;
 use self::validated::{Validators, compiled};
 use crate::documents;
 use crate::measure::{call, per_call};
-use crate::report::{Table, Target, time};
+use crate::report::{Table, Target, ratio, time};
 
 const COLUMNS: &[&str] = &[
     "Document",
@@ -21,6 +21,8 @@ const COLUMNS: &[&str] = &[
     "jsonschema on the text",
     "Speed against the faster",
     "Plain serde",
+    "Speed against it",
+    "serde_json on our types",
     "Speed against it",
 ];
 
@@ -41,7 +43,7 @@ pub(crate) fn run() -> Result<Vec<Table>> {
     Ok(vec![table])
 }
 
-fn compare<Exact: Contract, Plain: DeserializeOwned + Serialize>(
+fn compare<Exact: Contract + DeserializeOwned, Plain: DeserializeOwned + Serialize>(
     table: &mut Table,
     name: &str,
     json: &str,
@@ -60,8 +62,14 @@ fn compare<Exact: Contract, Plain: DeserializeOwned + Serialize>(
     let refused = exact(&broken).is_err() && tree(&broken).is_err() && text(&broken).is_err();
     ensure!(refused && plain(&broken).is_ok(), "{name}: the validators disagree on a broken copy");
 
-    let [exact, tree, text, plain] =
-        per_call([&call(json, exact), &call(json, tree), &call(json, text), &call(json, plain)])?;
+    let by_serde_json = |json: &str| serde_json::from_str::<Exact>(json);
+    let [exact, tree, text, plain, by_serde_json] = per_call([
+        &call(json, exact),
+        &call(json, tree),
+        &call(json, text),
+        &call(json, plain),
+        &call(json, by_serde_json),
+    ])?;
     let cells = [
         time(exact),
         time(tree),
@@ -69,6 +77,8 @@ fn compare<Exact: Contract, Plain: DeserializeOwned + Serialize>(
         Target::AtLeast(2.2).judge(tree.min(text) / exact),
         time(plain),
         Target::AtLeast(1.0).judge(plain / exact),
+        time(by_serde_json),
+        ratio(by_serde_json / exact),
     ];
     table.row(format!("{name}, {} bytes", json.len()), cells);
     Ok(())

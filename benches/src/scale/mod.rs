@@ -11,8 +11,8 @@ use self::probe::{Excess, Probe};
 use self::process::Holdings;
 use crate::measure::{median, timed};
 use crate::report::{Table, Target, memory, time};
-use crate::server::Server;
 use crate::speech;
+use crate::upstream::Server;
 
 pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
     // Downloads the voice, which would otherwise count against a probe.

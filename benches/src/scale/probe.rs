@@ -11,8 +11,8 @@ use tokio::runtime::Runtime;
 
 use super::process::Holdings;
 use crate::measure::{median, timed};
-use crate::server::{CROWD, MODEL, Reply};
 use crate::stream::{Client, PROMPT, load};
+use crate::upstream::{CROWD, MODEL, Reply};
 use crate::{documents, speech};
 
 #[derive(Clone, Copy, Deserialize, Serialize)]

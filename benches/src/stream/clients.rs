@@ -16,7 +16,7 @@ use nearside::Engine;
 use nearside::host::{Credentials, HostError, Secret};
 use nearside::openai::OpenAi;
 
-use crate::server::{MODEL, Reply};
+use crate::upstream::{MODEL, Reply};
 
 pub(crate) const PROMPT: &str = "What is the capital of France?";
 const KEY: &str = "not-a-real-key";

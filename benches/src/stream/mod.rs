@@ -12,7 +12,7 @@ pub(crate) use self::clients::{Client, PROMPT, load};
 use crate::measure::{interleave, median, timed};
 use crate::python::Worker;
 use crate::report::{Table, Target, figure, ratio};
-use crate::server::{MODEL, Reply, Server};
+use crate::upstream::{MODEL, Reply, Server};
 
 /// One turn's work: `at_once` tasks that each make `each` requests for `chunks` chunks.
 #[derive(Clone, Copy)]

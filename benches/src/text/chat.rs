@@ -1,4 +1,8 @@
 //! Chats, their timed answers, and Nearside's side of the text benchmarks.
+#![cfg_attr(
+    not(feature = "llama-cpp"),
+    allow(dead_code, reason = "only the bare loop needs it all")
+)]
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -97,29 +101,24 @@ impl Stopwatch {
     }
 }
 
-pub(super) struct Files {
-    pub(super) gguf: PathBuf,
-    pub(super) tokenizer: PathBuf,
-}
-
 /// An engine with one model, downloaded and loaded.
 pub(super) struct Local<'a> {
     runtime: &'a Runtime,
     engine: Engine,
     pub(super) name: String,
-    pub(super) files: Files,
+    pub(super) gguf: PathBuf,
 }
 
 impl<'a> Local<'a> {
     pub(super) fn load(runtime: &'a Runtime, model: Model, backend: Backend) -> Result<Self> {
         let name = model.to_string().rsplit('/').take(1).collect::<String>();
         let shelf = Shelf::new(&name);
-        let provider = LocalText::builder("local").model(model).backend(backend);
+        let provider =
+            LocalText::builder("local").model(model).backend(backend).prefix_cache_bytes(0);
         let provider = provider.store(shelf.store()).auto_download(true).build();
         let gguf = runtime.block_on(provider.gguf_path())?;
-        let files = Files { gguf, tokenizer: shelf.file("tokenizer.json")? };
         let engine = Engine::builder().provider(provider).build()?;
-        let local = Self { runtime, engine, name, files };
+        let local = Self { runtime, engine, name, gguf };
         local.forget()?;
         Ok(local)
     }

@@ -16,7 +16,7 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
     let columns = &["Backend", "Prompt tokens", "Next turn", "Cold", "Sooner"];
     let mut table = Table::new("Time to the first token of a chat's next turn", columns);
     let llama_cpp = cfg!(feature = "llama-cpp").then_some(("llama.cpp", Backend::LlamaCpp));
-    for (name, backend) in [("candle", Backend::Candle)].into_iter().chain(llama_cpp) {
+    for (name, backend) in [("built-in", Backend::Candle)].into_iter().chain(llama_cpp) {
         let local = Local::load(runtime, Model::default(), backend)?;
         let last_turn = history();
         let next_turn = last_turn

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, speak};
+use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, serve, speak};
 use crate::failure::Outcome;
 use crate::output;
 
@@ -51,6 +51,12 @@ pub(crate) enum Command {
         r#"nearside speak --locale de-AT "Guten Morgen""#,
     ]))]
     Speak(speak::Args),
+    /// Serve OpenAI's API and the contract over HTTP
+    #[command(after_help = example(&[
+        "nearside serve --privacy local_required",
+        "nearside serve --listen 0.0.0.0:11435 --api-key-env NEARSIDE_KEY",
+    ]))]
+    Serve(serve::Args),
     /// Run a TaskRequest, and print its TaskResult or its error
     #[command(after_help = example(&["nearside run request.json", "nearside run speech.json --out speech.wav"]))]
     Run(run::Args),

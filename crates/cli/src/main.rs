@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::args::{Cli, Command};
-use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, speak};
+use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, serve, speak};
 use crate::failure::Outcome;
 
 fn main() -> ExitCode {
@@ -24,6 +24,7 @@ fn main() -> ExitCode {
         Command::Chat(args) => chat::run(&global, &args),
         Command::Models(command) => models::run(&global, &command),
         Command::Speak(args) => speak::run(&global, args),
+        Command::Serve(args) => serve::run(&global, args),
         Command::Run(args) => run::whole(&global, &args),
         Command::Stream(args) => run::streamed(&global, &args),
         Command::Explain(args) => explain::run(&global, &args),

@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nearside::contracts::{
-    CloudPolicy, Constraints, NonEmptyString, OptimizeFor, Preferences, Privacy,
+    CloudPolicy, Constraints, NonEmptyString, OptimizeFor, Preferences, Privacy, non_empty,
 };
+use nearside::planner;
 
 /// The flags that steer routing.
 #[derive(clap::Args)]
@@ -77,4 +78,16 @@ pub(crate) fn number<T, E: ToString>(
     bounded: fn(f64) -> Result<T, E>,
 ) -> Result<T, String> {
     bounded(text.parse().map_err(|_| "expected a number")?).map_err(|error| error.to_string())
+}
+
+/// Parses a BCP 47 language tag.
+pub(crate) fn locale(text: &str) -> Result<NonEmptyString, &'static str> {
+    let tag = text.parse().ok().filter(|_| planner::locale::is_well_formed(text));
+    tag.ok_or("expected a language tag, such as `en` or `de-AT`")
+}
+
+/// The user's language, or else American English.
+pub(crate) fn system_locale() -> NonEmptyString {
+    let system = sys_locale::get_locale().filter(|tag| tag != "POSIX");
+    system.and_then(|tag| locale(&tag).ok()).unwrap_or(non_empty!("en-US"))
 }

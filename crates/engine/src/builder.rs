@@ -3,19 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use nearside_contracts::{Constraints, ModelProfile, NonEmptyString, NonEmptyVec};
 
 use crate::engine::Engine;
-use crate::host::{AudioOutput, Connectivity, Credentials, Destinations, TelemetrySink};
+use crate::host::{AudioOutput, Connectivity, Credentials, Destinations, Host, TelemetrySink};
 use crate::limits::Limits;
 use crate::provider::Provider;
 use crate::registry::Registered;
-use crate::shared::{Host, Shared};
+use crate::shared::{AUTO_PROFILE, Shared};
 use crate::validate;
-
-/// The profile that admits every provider.
-pub(crate) const AUTO_PROFILE: &str = "auto";
 
 /// Collects the providers, profiles and host services of an [`Engine`].
 ///
@@ -23,12 +21,13 @@ pub(crate) const AUTO_PROFILE: &str = "auto";
 #[derive(Default)]
 #[must_use]
 pub struct EngineBuilder {
-    providers: Vec<Box<dyn Provider>>,
+    providers: Vec<Arc<dyn Provider>>,
     profiles: BTreeMap<String, Vec<String>>,
     host: Host,
     limits: Limits,
     floor: Constraints,
     defaults: Constraints,
+    unload_after: Option<Duration>,
 }
 
 /// Why an engine could not be built.
@@ -55,14 +54,22 @@ pub enum BuildError {
     Constraints(String),
 }
 
+impl Engine {
+    /// Starts an engine with no provider and no host service.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::default()
+    }
+}
+
 impl EngineBuilder {
     /// Adds a provider. The order of adding has no effect on routing.
     pub fn provider(mut self, provider: impl Provider) -> Self {
-        self.providers.push(Box::new(provider));
+        self.providers.push(Arc::new(provider));
         self
     }
 
     /// Defines a profile: a request that names it is routed among these providers, best first.
+    /// A provider's id serves as a profile of that one provider, unless a profile has that name.
     pub fn profile(
         mut self,
         name: impl Into<String>,
@@ -133,11 +140,20 @@ impl EngineBuilder {
         Self { limits, ..self }
     }
 
+    /// [Unloads](Engine::unload) a provider's models once it has had no work for this long. Without
+    /// it they stay in memory.
+    pub fn unload_after(self, idle: Duration) -> Self {
+        Self { unload_after: Some(idle), ..self }
+    }
+
     /// Builds the engine. No provider is checked and no model is loaded.
     pub fn build(self) -> Result<Engine, BuildError> {
         check_policy(&self.floor, &self.defaults).map_err(BuildError::Constraints)?;
-        let register =
-            |provider| Registered::new(provider).map(Arc::new).ok_or(BuildError::EmptyProviderId);
+        let register = |provider| {
+            Registered::new(provider, self.unload_after)
+                .map(Arc::new)
+                .ok_or(BuildError::EmptyProviderId)
+        };
         let providers: Vec<_> =
             self.providers.into_iter().map(register).collect::<Result<_, _>>()?;
         let mut ids = BTreeMap::new();

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use nearside_contracts::{
-    ArtifactReadRequest, InteractionMode, LocaleMatch, PrepareRequest, ProviderCapabilitySnapshot,
-    ProviderDescriptor, ProviderType, TaskRequest, TaskResult, VoiceListing,
+    ArtifactReadRequest, InteractionMode, LocaleMatch, ModelProfile, PrepareRequest,
+    ProviderCapabilitySnapshot, ProviderDescriptor, ProviderType, TaskRequest, TaskResult,
+    VoiceListing,
 };
 use nearside_planner::Query;
 
-use crate::builder::EngineBuilder;
 use crate::cancel::{CancelOnDrop, Cancellation};
 use crate::error::Error;
+use crate::host::AudioOutput;
 use crate::registry::Occasion;
 use crate::shared::Shared;
 use crate::stream::EventStream;
@@ -30,11 +31,6 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Starts an engine with no provider and no host service.
-    pub fn builder() -> EngineBuilder {
-        EngineBuilder::default()
-    }
-
     pub(crate) fn new(shared: Shared) -> Self {
         Self { shared: Arc::new(shared) }
     }
@@ -71,7 +67,27 @@ impl Engine {
     /// A request that is invalid or has no route fails here. Any later failure is the stream's
     /// terminal event.
     pub async fn stream(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
-        run::streamed(&self.shared, self.admit(request.into())?).await
+        run::streamed(&self.shared, self.admit(request.into())?, None).await
+    }
+
+    /// Like [`stream`](Self::stream), but speech is played into `output` and not the host's. It does
+    /// not wait for other playbacks, so each caller of a server can get its own sound as it is made.
+    pub async fn stream_into(
+        &self,
+        request: impl Into<TaskRequest>,
+        output: impl AudioOutput,
+    ) -> Result<EventStream, Error> {
+        run::streamed(&self.shared, self.admit(request.into())?, Some(Arc::new(output))).await
+    }
+
+    /// What each provider declares, in the order in which they were added. None is checked.
+    pub fn descriptors(&self) -> impl Iterator<Item = &ProviderDescriptor> {
+        self.shared.providers.iter().map(|registered| &registered.descriptor)
+    }
+
+    /// The profiles that were defined, by name.
+    pub fn profiles(&self) -> impl Iterator<Item = &ModelProfile> {
+        self.shared.profiles.values()
     }
 
     /// Plans a request as [`run`](Self::run) would, and runs nothing.

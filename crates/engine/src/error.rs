@@ -10,7 +10,7 @@ use nearside_contracts::{
 };
 
 use crate::cause::Cause;
-use crate::provider::ProviderError;
+use crate::provider_error::ProviderError;
 use crate::words;
 
 /// Why a request was refused or a run failed.
@@ -95,6 +95,7 @@ impl Error {
     pub(crate) fn coded(code: ErrorCode, message: impl Into<String>) -> Self {
         let class = match code {
             ErrorCode::PrivacyRecheckFailed
+            | ErrorCode::InputTooLong
             | ErrorCode::AudioOutputUnavailable
             | ErrorCode::ArtifactDestinationUnsupported
             | ErrorCode::ArtifactDestinationRefused => ErrorClass::CapabilityMismatch,
@@ -106,6 +107,7 @@ impl Error {
             ErrorCode::InvalidRequest
             | ErrorCode::OutputMismatch
             | ErrorCode::ToolRoundLimit
+            | ErrorCode::RequestRefused
             | ErrorCode::ArtifactDestinationWriteFailed => ErrorClass::Internal,
             _ => ErrorClass::Internal,
         };
@@ -126,6 +128,11 @@ impl Error {
             Self::coded(ErrorCode::InvalidRequest, format!("invalid request: {listed}"));
         error.0.details.validation_issues = Some(issues);
         error
+    }
+
+    /// The error for a variant that the contract has and this version of the engine does not.
+    pub(crate) fn unimplemented(what: &str) -> Self {
+        Self::coded(ErrorCode::InvalidRequest, format!("this engine does not implement the {what}"))
     }
 
     pub(crate) fn closed() -> Self {
@@ -200,7 +207,9 @@ impl Error {
         wire.retryable = Some(error.is_retryable());
         wire.retry_after_ms =
             error.retry_after().map(|delay| u64::try_from(delay.as_millis()).unwrap_or(u64::MAX));
-        Self(Box::new(Parts { wire, details: ErrorDetails::default(), cause: Cause::default() }))
+        let mut details = ErrorDetails::default();
+        details.code = error.code;
+        Self(Box::new(Parts { wire, details, cause: Cause::default() }))
     }
 }
 

@@ -53,6 +53,10 @@ impl Keys {
         Ok(keys)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.key.is_none() && self.named.is_empty()
+    }
+
     pub(crate) fn named(&self, name: &str) -> Option<&Secret> {
         self.named.iter().find(|(own, _)| own == name).map(|(_, secret)| secret)
     }

@@ -12,7 +12,6 @@
 //! | In a message, or deep within an unknown member | Such a name together with a constraint's kind of value |
 //! | Anywhere | A value such as `local_required` |
 
-use nearside_contracts::UnknownMember;
 use serde_json::Value;
 use strsim::osa_distance;
 
@@ -74,13 +73,21 @@ const CONSTRAINTS: &str = "this looks like `/constraints`, and would be ignored 
 const CONTROL: &str = "this is required, and would be ignored here; the controls are `/speech/controls/speakingRate`, \
     `/speech/controls/pitch` and, for playback only, `/delivery/playback/volume`";
 
-/// Says where the member belongs, if it was meant as a constraint or a required control.
-pub(crate) fn advice(member: &UnknownMember<'_>) -> Option<&'static str> {
-    let (name, value) = (letters(member.name), member.value);
+/// Whether a field that means nothing where it stands seems meant to say where data may go, as
+/// `"privacy": "local_required"` or `"allow_cloud": false` do. The engine refuses a request with
+/// such a member. Code that makes requests from another format should refuse such a field of that.
+pub fn resembles_constraint(name: &str, value: &Value) -> bool {
+    advice("", name, value).is_some_and(|advice| advice != TIMEOUT)
+}
+
+/// Says where a member of the object at `parent` belongs, if it was meant as a constraint or a
+/// required control.
+pub(crate) fn advice(parent: &str, name: &str, value: &Value) -> Option<&'static str> {
+    let name = letters(name);
     let near = |word: &str, slips| osa_distance(&name, word) <= slips;
-    let is_among_constraints = member.parent == "/constraints";
+    let is_among_constraints = parent == "/constraints";
     let slips = 1 + usize::from(is_among_constraints);
-    if member.parent.starts_with("/messages") {
+    if parent.starts_with("/messages") {
         within(&name, value)
     } else if near("constraints", 2) {
         Some(CONSTRAINTS)
@@ -93,7 +100,7 @@ pub(crate) fn advice(member: &UnknownMember<'_>) -> Option<&'static str> {
         || value.as_str().is_some_and(|text| letters(text) == "forbidden")
     {
         Some(home(&name, value))
-    } else if (member.parent.starts_with("/speech") || member.parent.starts_with("/delivery"))
+    } else if (parent.starts_with("/speech") || parent.starts_with("/delivery"))
         && is_required(&name, value)
     {
         Some(CONTROL)

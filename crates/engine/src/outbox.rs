@@ -1,5 +1,7 @@
 //! The writing end of a run: it numbers the events and keeps the text that they add up to.
 
+use std::sync::{Arc, OnceLock};
+
 use nearside_contracts::{
     ContentDeltaEvent, ContentPayload, ContentSnapshotEvent, DiagnosticEvent, DiagnosticPayload,
     JsonObject, JsonOutputEvent, JsonPayload, LifecycleEvent, LifecyclePayload, LifecyclePhase,
@@ -12,7 +14,7 @@ use crate::artifacts::Claim;
 use crate::cancel::{CancelOnDrop, Cancellation};
 use crate::clock;
 use crate::error::Error;
-use crate::stream::EventStream;
+use crate::stream::{EventStream, Responder};
 
 /// How many events may wait for a reader before the run does.
 const BACKLOG: usize = 16;
@@ -31,6 +33,7 @@ struct Channels {
     opening: Option<oneshot::Sender<Result<Option<NonEmptyString>, Error>>>,
     events: mpsc::Sender<Box<StreamEvent>>,
     terminal: oneshot::Sender<(Box<StreamEvent>, Option<Claim>)>,
+    responder: Arc<OnceLock<Responder>>,
 }
 
 /// A stream that is not handed out until its request has proved routable.
@@ -64,8 +67,11 @@ impl Outbox {
             events: event_receiver,
             terminal: Some(terminal_receiver),
             cancellation: CancelOnDrop::default(),
+            responder: Arc::default(),
         };
-        let channels = Channels { sequence: 0, opening: Some(opening), events, terminal };
+        let responder = Arc::clone(&stream.responder);
+        let channels =
+            Channels { sequence: 0, opening: Some(opening), events, terminal, responder };
         (Self { channels: Some(channels), ..Self::muted(run_id) }, Opening { opened, stream })
     }
 
@@ -77,6 +83,16 @@ impl Outbox {
     pub(crate) fn open(&mut self, provider_id: Option<&NonEmptyString>) {
         if let Some(opening) = self.channels.as_mut().and_then(|channels| channels.opening.take()) {
             let _ = opening.send(Ok(provider_id.cloned()));
+        }
+    }
+
+    /// Tells a stream who answers, unless it knows.
+    pub(crate) fn announce(&self, responder: impl FnOnce() -> Option<Responder>) {
+        if let Some(channels) = &self.channels
+            && channels.responder.get().is_none()
+            && let Some(responder) = responder()
+        {
+            let _ = channels.responder.set(responder);
         }
     }
 

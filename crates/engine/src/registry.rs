@@ -1,7 +1,7 @@
 //! A provider as an engine holds it.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -12,19 +12,21 @@ use tokio::sync::OnceCell;
 
 use crate::error::Error;
 use crate::health::Health;
+use crate::host::Host;
+use crate::idle::{IdleTimer, InUse};
 use crate::keys::{Keys, Needs};
 use crate::provider::{self, Check, Provider};
-use crate::shared::Host;
 use crate::words;
 
 pub(crate) struct Registered {
-    pub(crate) provider: Box<dyn Provider>,
+    pub(crate) provider: Arc<dyn Provider>,
     pub(crate) descriptor: ProviderDescriptor,
     pub(crate) auto_download: bool,
     needs: Needs,
     pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
     health: Mutex<Health>,
+    idle: Option<IdleTimer>,
 }
 
 /// Why a provider is being checked.
@@ -36,7 +38,7 @@ pub(crate) enum Occasion<'a> {
 
 impl Registered {
     /// `None` if the provider declares an empty id.
-    pub(crate) fn new(provider: Box<dyn Provider>) -> Option<Self> {
+    pub(crate) fn new(provider: Arc<dyn Provider>, unload_after: Option<Duration>) -> Option<Self> {
         let declaration = provider.declare().control(ControlId::PlaybackVolume, 0.0..=1.0);
         Some(Self {
             provider,
@@ -46,6 +48,7 @@ impl Registered {
             service: declaration.service,
             timeout: declaration.timeout,
             health: Mutex::default(),
+            idle: unload_after.map(IdleTimer::new),
         })
     }
 
@@ -55,6 +58,11 @@ impl Registered {
 
     pub(crate) fn health(&self) -> MutexGuard<'_, Health> {
         self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// To be held while the provider works.
+    pub(crate) fn in_use(&self) -> Option<InUse<'_>> {
+        self.idle.as_ref().map(|timer| timer.hold(&self.provider))
     }
 
     pub(crate) async fn keys(&self, host: &Host, context: Option<&str>) -> Result<Keys, Error> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use nearside_contracts::{Constraints, ErrorClass, ModelProfile, NonEmptyString};
+use nearside_contracts::{Constraints, ErrorClass, ModelProfile, NonEmptyString, NonEmptyVec};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -15,28 +15,15 @@ use tracing::Instrument;
 use crate::artifacts::ArtifactStore;
 use crate::cancel::Cancellation;
 use crate::error::Error;
-use crate::host::{AudioOutput, Connectivity, Credentials, Destinations, TelemetrySink};
+use crate::host::Host;
 use crate::limits::Limits;
-use crate::prepare::Preparations;
+use crate::preparations::Preparations;
 use crate::registry::Registered;
 use crate::speaker::SpeakerQueue;
 use crate::words;
 
-#[derive(Default)]
-pub(crate) struct Host {
-    pub(crate) connectivity: Option<Box<dyn Connectivity>>,
-    pub(crate) credentials: Option<Arc<dyn Credentials>>,
-    pub(crate) audio_output: Option<Box<dyn AudioOutput>>,
-    pub(crate) destinations: Option<Box<dyn Destinations>>,
-    pub(crate) telemetry: Option<Arc<dyn TelemetrySink>>,
-    pub(crate) telemetry_consent: bool,
-}
-
-impl Host {
-    pub(crate) fn is_online(&self) -> bool {
-        self.connectivity.as_ref().is_none_or(|service| service.is_online())
-    }
-}
+/// The profile that admits every provider.
+pub(crate) const AUTO_PROFILE: &str = "auto";
 
 #[derive(Default)]
 pub(crate) struct Shared {
@@ -63,6 +50,15 @@ pub(crate) enum Stop {
 impl Shared {
     pub(crate) fn ensure_open(&self) -> Result<(), Error> {
         if self.closing.is_cancelled() { Err(Error::closed()) } else { Ok(()) }
+    }
+
+    /// The profile of this name. A provider's id stands for a profile of that provider alone.
+    pub(crate) fn profile(&self, name: &NonEmptyString) -> Option<ModelProfile> {
+        self.profiles.get(name.as_str()).cloned().or_else(|| {
+            let is_provider = name.as_str() != AUTO_PROFILE
+                && self.providers.iter().any(|provider| provider.id() == name);
+            is_provider.then(|| ModelProfile::new(name.clone(), NonEmptyVec::of(name.clone())))
+        })
     }
 
     /// Starts a run's or a preparation's task, which `close` will wait for.

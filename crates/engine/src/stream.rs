@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::pin::Pin;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
 
 use futures_util::{FutureExt, Stream, StreamExt};
-use nearside_contracts::{StreamEvent, StreamRunHandle};
+use nearside_contracts::{Locality, NonEmptyString, StreamEvent, StreamRunHandle};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::artifacts::Claim;
@@ -22,6 +23,17 @@ pub struct EventStream {
     /// The terminal has a channel of its own, so that a run can end while its reader is behind.
     pub(crate) terminal: Option<oneshot::Receiver<(Box<StreamEvent>, Option<Claim>)>>,
     pub(crate) cancellation: CancelOnDrop,
+    pub(crate) responder: Arc<OnceLock<Responder>>,
+}
+
+/// The provider whose output a stream carries.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Responder {
+    /// Its id.
+    pub provider_id: NonEmptyString,
+    /// Where it does the work.
+    pub locality: Locality,
 }
 
 impl EventStream {
@@ -33,6 +45,11 @@ impl EventStream {
     /// The run's id, its start and the provider that is tried first.
     pub fn handle(&self) -> &StreamRunHandle {
         &self.handle
+    }
+
+    /// Who answers. It is known before the first output, and from then on there is no fallback.
+    pub fn responder(&self) -> Option<&Responder> {
+        self.responder.get()
     }
 
     /// Stops the work. A `cancelled` terminal follows the events that were already sent, unless the

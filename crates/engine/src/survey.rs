@@ -10,6 +10,7 @@ use nearside_contracts::{
 };
 use nearside_planner::{Offer, ProviderView, Query, Standing};
 
+use crate::health::Caller;
 use crate::registry::{Occasion, Registered};
 use crate::shared::Shared;
 use crate::words;
@@ -47,8 +48,7 @@ impl Survey {
     ) -> Self {
         let mut query = Query::for_request(request, mode);
         query.apply_defaults(&shared.defaults);
-        query.profile =
-            request.model_profile().and_then(|name| shared.profiles.get(name.as_str())).cloned();
+        query.profile = request.model_profile().and_then(|name| shared.profile(name));
         Self::take(shared, query, request.auth_context_ref()).await
     }
 
@@ -66,6 +66,7 @@ impl Survey {
         // The profile is looked up here, since the query would search it once for each provider.
         let profile = query.profile.take();
         let listed: Option<HashSet<_>> = profile.as_ref().map(|it| it.target_ids.iter().collect());
+        let caller = Caller { auth_context, timeout_ms: query.constraints.timeout_ms };
         let entries = shared.providers.iter().map(|provider| {
             let eligible = query.could_serve(&provider.descriptor)
                 && listed.as_ref().is_none_or(|listed| listed.contains(provider.id()));
@@ -75,7 +76,7 @@ impl Survey {
                 } else {
                     ProviderDynamicCapabilities::new(true)
                 };
-                let observed = provider.health().observations();
+                let observed = provider.health().observations(caller);
                 Entry { provider: Arc::clone(provider), capabilities, observed }
             }
         });

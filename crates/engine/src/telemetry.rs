@@ -8,8 +8,7 @@ use nearside_contracts::{
     TelemetryLevel, TelemetryPayload,
 };
 
-use crate::host::TelemetrySink;
-use crate::shared::Host;
+use crate::host::{Host, TelemetrySink};
 use crate::{clock, words};
 
 /// Empty for a run without a sink, without consent or at level `off`.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::chat::Expectation;
 use crate::error::Error;
-use crate::shared::Shared;
+use crate::shared::{AUTO_PROFILE, Shared};
 use crate::{misplaced, secrets, words};
 
 /// A request with more faults than this gets only the first ones back.
@@ -28,7 +28,7 @@ pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Exp
     // The keys that the contract names are no secrets, and those within a chat are content.
     for member in request.unknown_members() {
         issues.secrets(&member.parent, member.name, member.value);
-        if let Some(advice) = misplaced::advice(&member) {
+        if let Some(advice) = misplaced::advice(&member.parent, member.name, member.value) {
             issues.add(&member.pointer(), advice);
         }
     }
@@ -41,11 +41,11 @@ pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Exp
         issues.contradictions(constraints, &shared.floor);
     }
     if let Some(name) = request.model_profile()
-        && name.as_str() != crate::builder::AUTO_PROFILE
-        && !shared.profiles.contains_key(name.as_str())
+        && name.as_str() != AUTO_PROFILE
+        && shared.profile(name).is_none()
     {
         let known = shared.profiles.keys().map(String::as_str);
-        let known: Vec<_> = std::iter::once(crate::builder::AUTO_PROFILE).chain(known).collect();
+        let known: Vec<_> = std::iter::once(AUTO_PROFILE).chain(known).collect();
         let known = known.join(", ");
         issues.add("/modelProfile", format!("there is no such profile; the profiles are {known}"));
     }

@@ -51,7 +51,9 @@
 //! | `markdown` | Markdown as plain text, for speech | yes |
 //! | `playback` | The device's audio output | yes |
 //! | `keyring` | Keys from the operating system's keychain | yes |
-//! | `llama-cpp` | llama.cpp as the backend of `local-text`; needs cmake and libclang | no |
+//! | `server` | An HTTP server, and its axum router, with OpenAI's API and the contract | no |
+//! | `llama-cpp` | llama.cpp as a second backend of `local-text`; needs cmake and libclang | no |
+//! | `cuda`, `metal`, `vulkan` | llama.cpp on a GPU | no |
 //! | `rodio` | Playback through ALSA on Linux; needs its headers | no |
 //! | `schemars` | `JsonSchema` for the contract types | no |
 
@@ -64,7 +66,7 @@ pub mod markdown;
 pub use nearside_contracts as contracts;
 pub use nearside_engine::{
     Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error, EventStream,
-    Explanation, Limits, Options, Speech, TextStream, provider, testing,
+    Explanation, Limits, Options, Responder, Speech, TextStream, provider, testing,
 };
 #[cfg(feature = "structured-output")]
 pub use nearside_engine::{ToolAnswer, Toolbox};
@@ -79,5 +81,7 @@ pub use nearside_provider_neural_speech as neural_speech;
 pub use nearside_provider_openai as openai;
 #[cfg(feature = "system-speech")]
 pub use nearside_provider_system_speech as system_speech;
+#[cfg(feature = "server")]
+pub use nearside_server as server;
 
 pub use self::config::{Config, ConfigError};

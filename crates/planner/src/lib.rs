@@ -49,7 +49,7 @@ mod wording;
 pub use media::media_type_satisfies;
 pub use offer::Offer;
 pub use plan::plan;
-pub use policy::contradict;
+pub use policy::{contradict, tightened};
 pub use privacy::locality;
 pub use query::{ProviderView, Query};
 pub use standing::Standing;

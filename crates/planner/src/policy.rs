@@ -1,6 +1,8 @@
 //! The constraints that an application sets once, for all requests.
 
-use nearside_contracts::{CloudPolicy, Constraints, Privacy, RouteConstraints};
+use nearside_contracts::{
+    CloudPolicy, Constraints, InteractionMode, Privacy, RouteConstraints, RouteTask, non_empty,
+};
 
 use crate::query::Query;
 
@@ -87,6 +89,19 @@ impl Origins {
         };
         settings.into_iter().filter_map(sentence).collect()
     }
+}
+
+/// The constraints that meet both `own` and `floor`, or `None` if one demands the other's opposite.
+pub fn tightened(own: &Constraints, floor: &Constraints) -> Option<Constraints> {
+    let mut query = Query::new(RouteTask::new(non_empty!("any")), InteractionMode::Run);
+    let joint = &mut query.constraints;
+    (joint.privacy, joint.cloud, joint.timeout_ms) = (own.privacy, own.cloud, own.timeout_ms);
+    query.apply_floor(floor).then(|| {
+        let (mut both, joint) = (own.clone(), &query.constraints);
+        (both.privacy, both.timeout_ms) = (joint.privacy, joint.timeout_ms);
+        both.cloud = joint.cloud.or(floor.cloud);
+        both
+    })
 }
 
 /// Whether no provider could meet both.

@@ -1,8 +1,10 @@
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 
 use nearside_models::Store;
 
+use crate::backend::Preference;
+use crate::capacity::Capacity;
 use crate::runtime::Runtime;
 use crate::shelf::Shelf;
 use crate::{Backend, LocalText, Model, Quantization};
@@ -14,8 +16,8 @@ pub struct LocalTextBuilder {
     id: String,
     model: Model,
     store: Store,
-    backend: Backend,
-    window: Option<usize>,
+    backend: Preference,
+    capacity: Capacity,
     quantization: Option<Quantization>,
     keep_original: bool,
     auto_download: bool,
@@ -27,8 +29,8 @@ impl LocalTextBuilder {
             id,
             model: Model::default(),
             store: Store::from_env(),
-            backend: Backend::default(),
-            window: None,
+            backend: Preference::default(),
+            capacity: Capacity::default(),
             quantization: None,
             keep_original: false,
             auto_download: false,
@@ -46,16 +48,45 @@ impl LocalTextBuilder {
     }
 
     /// Chooses what runs the model.
-    pub fn backend(self, backend: Backend) -> Self {
-        Self { backend, ..self }
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backend.backend = Some(backend);
+        self
+    }
+
+    /// Sets how many of the model's layers llama.cpp puts on a GPU. The default is all, and 0 keeps
+    /// the model on the processor. It needs the feature `metal`, `cuda` or `vulkan`.
+    pub fn gpu_layers(mut self, layers: u32) -> Self {
+        self.backend.gpu_layers = Some(layers);
+        self
     }
 
     /// Sets how many tokens a prompt and its answer may have together, up to the model's own limit.
     ///
     /// The default is that limit, or as many tokens as 4 GiB of KV cache hold if they are fewer, but
     /// at least 4,096. The memory is taken only as a conversation grows.
-    pub fn context_window(self, tokens: NonZeroU32) -> Self {
-        Self { window: Some(tokens.get() as usize), ..self }
+    pub fn context_window(mut self, tokens: NonZeroU32) -> Self {
+        self.capacity.window = Some(tokens.get() as usize);
+        self
+    }
+
+    /// Sets how many requests share a forward pass. The default is 4. llama.cpp takes one at a time.
+    pub fn parallel(mut self, requests: NonZeroUsize) -> Self {
+        self.capacity.parallel = requests;
+        self
+    }
+
+    /// Sets how many more requests may wait for their turn. The default is 1,024. One that finds the
+    /// queue full falls back to the next provider, or fails as `RateLimited`.
+    pub fn max_queue(mut self, requests: usize) -> Self {
+        self.capacity.queue = requests;
+        self
+    }
+
+    /// Sets the memory for the KV caches of requests that have ended, from which a later prompt that
+    /// begins alike is continued. The default is 1 GiB. The latest is kept whatever its size.
+    pub fn prefix_cache_bytes(mut self, bytes: u64) -> Self {
+        self.capacity.prefix_cache_bytes = bytes.try_into().unwrap_or(usize::MAX);
+        self
     }
 
     /// Chooses what a checkpoint is converted to. The default is a conversion that the cache has,
@@ -78,15 +109,23 @@ impl LocalTextBuilder {
 
     /// Makes the provider. This reads no file; whatever is wrong with the model shows in its check.
     pub fn build(self) -> LocalText {
-        let Self { id, model, store, backend, window, quantization, keep_original, auto_download } =
-            self;
+        let Self {
+            id,
+            model,
+            store,
+            backend,
+            capacity,
+            quantization,
+            keep_original,
+            auto_download,
+        } = self;
         let shelf =
             |model| Shelf { model, store: store.clone(), backend, quantization, keep_original };
         let stand_in = model.stand_in.clone().map(|older| shelf(*older));
         LocalText {
             id,
             auto_download,
-            runtime: Arc::new(Runtime::new(shelf(model), stand_in, window)),
+            runtime: Arc::new(Runtime::new(shelf(model), stand_in, capacity)),
         }
     }
 }

@@ -13,6 +13,11 @@ pub(crate) enum Error {
     /// The model works, but not for this request.
     #[error("{0}")]
     Refused(String),
+    /// The prompt leaves no room in the window.
+    #[error("{0}")]
+    TooLong(String),
+    #[error("{0} requests are already running or waiting for this model")]
+    Busy(usize),
     #[error("the model failed: {0}")]
     Failed(String),
 }
@@ -21,6 +26,15 @@ impl Error {
     /// Something is wrong with one of the model's files.
     pub(crate) fn in_file(path: &Path, cause: impl Display) -> Self {
         Self::Unusable(format!("{}: {cause}", path.display()))
+    }
+
+    /// The same failure, for another request that it befell.
+    pub(crate) fn repeated(&self) -> Self {
+        if let Self::Failed(cause) = self {
+            Self::failed(cause)
+        } else {
+            Self::Unusable(self.to_string())
+        }
     }
 
     pub(crate) fn failed(cause: impl Display) -> Self {

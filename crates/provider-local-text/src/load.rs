@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use nearside_transformer::{Checkpoint, Description, Gguf, Settings, Transformer};
+use nearside_transformer::{Checkpoint, Description, Gguf, Settings, Tokenizer, Transformer};
 
 #[cfg(feature = "llama-cpp")]
 use crate::backend::llama_cpp::Loaded;
-use crate::backend::{Backend, Network};
+use crate::backend::{Backend, Network, Preference};
+use crate::capacity::Capacity;
 use crate::chat::Chat;
 use crate::error::Error;
-use crate::generation::Generator;
+use crate::generation::{Generator, Room};
 use crate::shelf::Stock;
 use crate::template::Template;
 use crate::vocabulary::Vocabulary;
@@ -19,82 +20,125 @@ const CACHE_BYTES: u64 = 4 << 30;
 /// That bound never makes a window smaller than this.
 const LEAST_WINDOW: usize = 4096;
 
-struct Parts {
-    settings: Settings,
-    vocabulary: Vocabulary,
-    network: Box<dyn Network>,
-    window: usize,
-}
-
-/// `window` is the one that was set, if any.
 pub(crate) fn load(
     stock: &Stock,
-    backend: Backend,
-    window: Option<usize>,
+    backend: Preference,
+    capacity: Capacity,
 ) -> Result<Generator, Error> {
     backend.check()?;
-    let parts = match stock {
-        Stock::Published { parts, .. } => published(parts, backend, window)?,
-        Stock::Converted { checkpoint, weights } => {
-            converted(checkpoint, weights, backend, window)?
-        }
-    };
-    let template =
-        Template::new(&parts.settings).map_err(|cause| Error::in_file(stock.gguf(), cause))?;
-    let chat = Chat::new(template, parts.vocabulary, parts.window)?;
-    Ok(Generator::new(chat, parts.settings.sampling, parts.network))
-}
-
-#[cfg_attr(not(feature = "llama-cpp"), expect(unused_variables))]
-fn published(parts: &[PathBuf], backend: Backend, window: Option<usize>) -> Result<Parts, Error> {
-    let file = Gguf::open(parts)?;
-    let settings = file.settings()?;
-    #[cfg(feature = "llama-cpp")]
-    if backend == Backend::LlamaCpp {
-        let model = Loaded::new(&parts[0])?;
-        let window =
-            fit(window, model.trained_window(), file.half_precision_cache_bytes_per_token());
-        let network = Box::new(model.network(window)?);
-        return Ok(Parts { settings, vocabulary: model.vocabulary(), network, window });
+    let loader = Loader { path: stock.gguf(), backend, capacity };
+    match stock {
+        Stock::Published { parts, .. } => loader.published(parts),
+        Stock::Converted { checkpoint, .. } => loader.converted(checkpoint),
     }
-    let description = file.description()?;
-    Ok(Parts {
-        settings,
-        vocabulary: file.tokenizer()?.into(),
-        network: Box::new(Transformer::load(&file, &description)?),
-        window: window_of(&description, window),
-    })
 }
 
-fn converted(
-    folder: &Path,
-    weights: &Path,
-    backend: Backend,
-    window: Option<usize>,
-) -> Result<Parts, Error> {
-    let checkpoint = Checkpoint::read(folder)?;
-    let (vocabulary, description) = (checkpoint.tokenizer()?.into(), checkpoint.description());
-    let window = window_of(description, window);
-    let network: Box<dyn Network> = match backend {
+struct Loader<'a> {
+    /// The GGUF file, or the first of its parts.
+    path: &'a Path,
+    backend: Preference,
+    capacity: Capacity,
+}
+
+/// How many tokens a sequence may have, and what each takes in the KV cache if that is known.
+#[derive(Clone, Copy)]
+struct Window {
+    tokens: usize,
+    bytes_per_token: Option<usize>,
+}
+
+impl Loader<'_> {
+    fn published(&self, parts: &[PathBuf]) -> Result<Generator, Error> {
+        let file = Gguf::open(parts)?;
+        let settings = file.settings()?;
         #[cfg(feature = "llama-cpp")]
-        Backend::LlamaCpp => Box::new(Loaded::new(weights)?.network(window)?),
-        #[cfg(not(feature = "llama-cpp"))]
-        Backend::LlamaCpp => return Err(Error::failed("this build has no llama.cpp")),
-        Backend::Candle => {
-            Box::new(Transformer::load(&Gguf::open(&[weights.to_owned()])?, description)?)
+        if self.backend.for_gguf(&file) == Backend::LlamaCpp {
+            let model = Loaded::new(self.path, self.backend.gpu_layers)?;
+            let window =
+                self.window(model.trained_window(), file.half_precision_cache_bytes_per_token());
+            let network = model.network(window.tokens, window.bytes_per_token);
+            return self.finish(&settings, model.vocabulary(), network, window);
         }
-    };
-    Ok(Parts { settings: checkpoint.settings().clone(), vocabulary, network, window })
+        self.built_in(&file, &file.description()?, &settings, || file.tokenizer())
+    }
+
+    fn converted(&self, folder: &Path) -> Result<Generator, Error> {
+        let checkpoint = Checkpoint::read(folder)?;
+        let (description, settings) = (checkpoint.description(), checkpoint.settings());
+        match self.backend.for_checkpoint(description) {
+            #[cfg(feature = "llama-cpp")]
+            Backend::LlamaCpp => {
+                let window = self.window_of(description);
+                let network = Loaded::new(self.path, self.backend.gpu_layers)?
+                    .network(window.tokens, window.bytes_per_token);
+                self.finish(settings, checkpoint.tokenizer()?.into(), network, window)
+            }
+            #[cfg(not(feature = "llama-cpp"))]
+            Backend::LlamaCpp => Err(Error::failed("this build has no llama.cpp")),
+            Backend::Candle => {
+                let file = Gguf::open(&[self.path.to_owned()])?;
+                self.built_in(&file, description, settings, || checkpoint.tokenizer())
+            }
+        }
+    }
+
+    /// Building a tokenizer takes as long as loading a small model, so the two are done side by side.
+    fn built_in(
+        &self,
+        file: &Gguf,
+        description: &Description,
+        settings: &Settings,
+        tokenizer: impl FnOnce() -> Result<Tokenizer, nearside_transformer::Error> + Send,
+    ) -> Result<Generator, Error> {
+        let (network, vocabulary) = std::thread::scope(|scope| {
+            let vocabulary = std::thread::Builder::new()
+                .spawn_scoped(scope, || tokenizer().map(Vocabulary::from))?;
+            let network = Transformer::load(file, description);
+            let vocabulary =
+                vocabulary.join().map_err(|_| Error::failed("its tokenizer panicked"))??;
+            Ok::<_, Error>((network?, vocabulary))
+        })?;
+        self.finish(settings, vocabulary, network, self.window_of(description))
+    }
+
+    fn finish(
+        &self,
+        settings: &Settings,
+        vocabulary: Vocabulary,
+        network: impl Network,
+        window: Window,
+    ) -> Result<Generator, Error> {
+        let template = Template::new(settings).map_err(|cause| Error::in_file(self.path, cause))?;
+        let room = Room {
+            requests: self.capacity.parallel.get(),
+            tokens: affordable(window.bytes_per_token).max(window.tokens),
+            idle_bytes: self.capacity.prefix_cache_bytes,
+        };
+        Ok(Generator::new(
+            Chat::new(template, vocabulary, window.tokens)?,
+            settings.sampling,
+            network,
+            room,
+        ))
+    }
+
+    fn window_of(&self, description: &Description) -> Window {
+        self.window(description.trained_window(), Some(description.cache_bytes_per_token()))
+    }
+
+    fn window(&self, trained: usize, bytes_per_token: Option<usize>) -> Window {
+        Window { tokens: fit(self.capacity.window, trained, bytes_per_token), bytes_per_token }
+    }
 }
 
-fn window_of(description: &Description, set: Option<usize>) -> usize {
-    fit(set, description.trained_window(), Some(description.cache_bytes_per_token()))
+/// How many tokens the bound on the KV cache holds.
+fn affordable(bytes_per_token: Option<usize>) -> usize {
+    let tokens = bytes_per_token.and_then(|bytes| CACHE_BYTES.checked_div(bytes as u64));
+    tokens.and_then(|tokens| usize::try_from(tokens).ok()).unwrap_or(0)
 }
 
 fn fit(set: Option<usize>, trained: usize, bytes_per_token: Option<usize>) -> usize {
-    let affordable = bytes_per_token.and_then(|bytes| CACHE_BYTES.checked_div(bytes as u64));
-    let affordable = affordable.and_then(|tokens| usize::try_from(tokens).ok()).unwrap_or(0);
-    set.unwrap_or(affordable.max(LEAST_WINDOW)).min(trained)
+    set.unwrap_or(affordable(bytes_per_token).max(LEAST_WINDOW)).min(trained)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use nearside_engine::contracts::{
     FinishReason, GenerationOptions, NonEmptyString, ProviderDynamicCapabilities,
@@ -20,6 +21,9 @@ use crate::generation::{Delta, Finish, Options};
 use crate::model::Format;
 use crate::runtime::{Runtime, State};
 use crate::shelf::Shelf;
+
+/// When a request that found the queue full may try again.
+const BUSY_PAUSE: Duration = Duration::from_secs(2);
 
 /// A provider of text that runs one model in this process. Clones share the loaded model.
 #[derive(Clone)]
@@ -104,6 +108,7 @@ impl Provider for LocalText {
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
+        let _place = self.runtime.admit()?;
         let loaded = self.runtime.load().await?;
         let conversation = loaded.model.introduce(Conversation::of(attempt));
         let options = attempt.generation().map(options).unwrap_or_default();
@@ -215,6 +220,8 @@ impl From<Error> for ProviderError {
                 Self::unavailable(message).with_retryable(false)
             }
             Error::Refused(_) => Self::mismatch(message),
+            Error::TooLong(_) => Self::too_long(message),
+            Error::Busy(_) => Self::busy(message, BUSY_PAUSE),
             Error::Failed(_) => Self::internal(message),
         }
     }

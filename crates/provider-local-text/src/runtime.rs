@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nearside_models::Progress;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
+use crate::capacity::Capacity;
 use crate::error::{Error, unblock};
 use crate::generation::Generator;
 use crate::load::load;
@@ -29,8 +31,9 @@ pub(crate) struct Loaded {
 pub(crate) struct Runtime {
     pub(crate) shelf: Shelf,
     stand_in: Option<Shelf>,
-    /// The context window, if one was set.
-    window: Option<usize>,
+    capacity: Capacity,
+    /// A permit for each request that may be running or waiting, be it for the model to load.
+    places: Semaphore,
     loaded: Mutex<Option<Loaded>>,
     /// Held while the model is loaded or freed.
     loading: Arc<tokio::sync::Mutex<()>>,
@@ -41,16 +44,22 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    pub(crate) fn new(shelf: Shelf, stand_in: Option<Shelf>, window: Option<usize>) -> Self {
+    pub(crate) fn new(shelf: Shelf, stand_in: Option<Shelf>, capacity: Capacity) -> Self {
         Self {
             shelf,
             stand_in,
-            window,
+            capacity,
+            places: Semaphore::new(places(capacity)),
             loaded: Mutex::default(),
             loading: Arc::default(),
             downloads: Arc::default(),
             has_fetched: AtomicBool::new(false),
         }
+    }
+
+    /// A place for one request, if the queue is not full.
+    pub(crate) fn admit(&self) -> Result<SemaphorePermit<'_>, Error> {
+        self.places.try_acquire().map_err(|_| Error::Busy(places(self.capacity)))
     }
 
     /// An error is the reason why the model can't work.
@@ -113,7 +122,7 @@ impl Runtime {
         unblock(move || {
             let _loading = loading;
             let loaded =
-                Loaded { model, generator: Arc::new(load(&stock, backend, runtime.window)?) };
+                Loaded { model, generator: Arc::new(load(&stock, backend, runtime.capacity)?) };
             *runtime.loaded() = Some(loaded.clone());
             Ok(loaded)
         })
@@ -128,4 +137,8 @@ impl Runtime {
     fn loaded(&self) -> MutexGuard<'_, Option<Loaded>> {
         self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn places(capacity: Capacity) -> usize {
+    capacity.queue.saturating_add(capacity.parallel.get()).min(Semaphore::MAX_PERMITS)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use nearside_models::{Draft, Files, Progress, Store};
 use nearside_transformer::{Checkpoint, Gguf, Quantization};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Preference};
 use crate::error::{Error, unblock};
 use crate::model::{Format, Model, WEIGHTS};
 use crate::template::Template;
@@ -16,7 +16,7 @@ const FIRST_CONVERSION: &str = "model-q8_0-v1.gguf";
 pub(crate) struct Shelf {
     pub(crate) model: Model,
     pub(crate) store: Store,
-    pub(crate) backend: Backend,
+    pub(crate) backend: Preference,
     /// `None` takes the conversion that is there.
     pub(crate) quantization: Option<Quantization>,
     pub(crate) keep_original: bool,
@@ -164,10 +164,12 @@ impl Shelf {
         let checkpoint = Checkpoint::read(folder)?;
         Template::new(checkpoint.settings()).map_err(|cause| Error::in_file(folder, cause))?;
         match checkpoint.description().lost_in_gguf() {
-            Some(setting) if self.backend == Backend::LlamaCpp => Err(Error::in_file(
-                &folder.join(Checkpoint::CONFIG),
-                format!("llama.cpp can't be told its {setting}: use the candle backend"),
-            )),
+            Some(setting) if self.backend.backend == Some(Backend::LlamaCpp) => {
+                Err(Error::in_file(
+                    &folder.join(Checkpoint::CONFIG),
+                    format!("llama.cpp can't be told its {setting}: use the built-in backend"),
+                ))
+            }
             _ => Ok(()),
         }
     }
@@ -183,8 +185,8 @@ fn has_no_hidden_head(files: &Files) -> bool {
     checkpoint.and_then(|it| it.has_head_despite_tying(files.shards(WEIGHTS))).is_ok_and(|has| !has)
 }
 
-fn check_gguf(file: &Gguf, path: &Path, backend: Backend) -> Result<(), Error> {
-    if backend == Backend::Candle {
+fn check_gguf(file: &Gguf, path: &Path, backend: Preference) -> Result<(), Error> {
+    if backend.for_gguf(file) == Backend::Candle {
         file.check()?;
     }
     Template::new(&file.settings()?).map(drop).map_err(|cause| Error::in_file(path, cause))

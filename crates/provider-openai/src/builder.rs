@@ -176,7 +176,7 @@ impl OpenAiBuilder {
             format!("must be at least {}", InputLimit::LEAST)
         })?;
         let manners = Manners {
-            headers: Headers::new(self.headers)?,
+            headers: Headers::new(self.headers)?.holding_to(self.placement),
             body: Body::new(self.body, self.omitted)?,
             idle_wait: self.idle_timeout,
             first_wait: self.idle_timeout.max(self.timeout.unwrap_or_default()),

@@ -68,7 +68,7 @@ impl Description {
 
     /// The memory that the KV cache takes for each token.
     pub fn cache_bytes_per_token(&self) -> usize {
-        self.layers.len() * self.key_value_heads * crate::network::cache_bytes(self.head_size)
+        crate::network::page_bytes(self) / nearside_kernels::PAGE_TOKENS
     }
 
     /// The `config.json` setting, if there is one, that GGUF has no place for. Another program

@@ -22,8 +22,7 @@ impl Error {
     }
 
     pub(crate) fn failed(cause: impl Display) -> Self {
-        // With RUST_BACKTRACE set, candle prints a backtrace below its message.
-        Self::Failed(cause.to_string().lines().next().unwrap_or_default().to_owned())
+        Self::Failed(cause.to_string())
     }
 }
 

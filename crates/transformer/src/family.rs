@@ -1,5 +1,7 @@
 //! The model families, each as its differences from Llama. A new family is a new row here.
 
+pub(crate) use nearside_kernels::Activation;
+
 /// What all models of a family have in common.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Family {
@@ -31,13 +33,6 @@ pub(crate) struct Family {
 pub(crate) enum Pairs {
     Neighbours,
     Halves,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Activation {
-    Silu,
-    /// GELU, approximated with tanh.
-    Gelu,
 }
 
 /// Where the factors on embeddings, attention scores, residuals and logits come from.

@@ -7,15 +7,15 @@
 //!        Settings, Tokenizer                        from either kind of file
 //! ```
 //!
-//! There is one forward pass. What sets Llama apart from Gemma or Phi is a row in the table of
-//! families, which together with a model's sizes makes its [`Description`].
+//! The arithmetic is in `nearside-kernels`. There is one forward pass. What sets Llama apart from
+//! Gemma or Phi is a row in the table of families, which together with a model's sizes makes its
+//! [`Description`].
 
 mod checkpoint;
 mod description;
 mod error;
 mod family;
 mod gguf;
-mod matrix;
 mod network;
 mod rope;
 mod settings;
@@ -25,7 +25,7 @@ pub use checkpoint::{Checkpoint, Quantization};
 pub use description::Description;
 pub use error::Error;
 pub use gguf::Gguf;
-pub use network::{Transformer, threads};
+pub use network::{KvCache, Read, Transformer, threads};
 pub use settings::{Sampling, Settings};
 pub use tokenizer::{Piece, PieceKind, Tokenizer};
 

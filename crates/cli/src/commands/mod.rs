@@ -10,4 +10,5 @@ pub(crate) mod models;
 pub(crate) mod prepare;
 pub(crate) mod run;
 mod save;
+pub(crate) mod serve;
 pub(crate) mod speak;

@@ -7,14 +7,14 @@ use nearside::contracts::{
     PlaybackDelivery, RelativeControl, SpeechControls, SpeechDelivery, SpeechInput, SpeechOutput,
     SpeechRequest, SpeechVoice, TaskRequest, VoiceGender, VolumeControl, non_empty,
 };
-use nearside::{files, markdown, planner};
+use nearside::{files, markdown};
 
 use super::{prepare, save};
 use crate::args::Global;
 use crate::failure::{Failure, Outcome};
 use crate::progress::Progress;
 use crate::session::{self, Session};
-use crate::values::{Routing, VoiceName, number, one_of};
+use crate::values::{self, Routing, VoiceName, number, one_of};
 use crate::{input, output};
 
 #[derive(clap::Args)]
@@ -153,9 +153,7 @@ async fn locale(session: &Session, args: &Args) -> Outcome<NonEmptyString> {
             return Ok(voice.locale);
         }
     }
-    let system = sys_locale::get_locale()
-        .filter(|tag| tag != "POSIX" && planner::locale::is_well_formed(tag));
-    Ok(system.and_then(|tag| tag.parse().ok()).unwrap_or(non_empty!("en-US")))
+    Ok(values::system_locale())
 }
 
 fn warn_of_unmet_wishes(args: &Args, spoken: &SpeechOutput, provider_id: Option<&NonEmptyString>) {

@@ -6,6 +6,7 @@ mod documents;
 mod keychain;
 mod models;
 mod requests;
+mod serving;
 mod support;
 mod terminal;
 mod usage;

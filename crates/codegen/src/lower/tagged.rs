@@ -1,4 +1,25 @@
-//! Conditionals and choices that one member decides.
+//! Tagged unions: conditionals and choices that one member, the *discriminator*, decides.
+//!
+//! The idea is a split into cases. For each value that the discriminator can have, the whole schema is
+//! lowered again under the assumption that it has that value. The assumption settles the `if`, `oneOf`
+//! or `anyOf`, and what is left becomes that variant's type:
+//!
+//! ```text
+//! kind: "circle" | "square"                        enum Shape {
+//! if kind = "circle" then required: [radius]   ⇒       Circle(Circle),    radius is no Option
+//!                    else required: [side]             Square(Square),    side is no Option
+//!                                                  }
+//! ```
+//!
+//! The enum accepts exactly what the schema does because of two invariants:
+//!
+//! - The cases are disjoint, and cover every object. Where the schema allows it, there is one for a
+//!   value that no branch mentions, and one for the member's absence.
+//! - A variant is the whole schema under its assumption, and not just one branch. So a discriminator
+//!   that is badly chosen costs only a clumsier type. A case that nothing satisfies is dropped.
+//!
+//! The code calls the discriminator a *tag*, as serde does. It may lie a few objects deep, as
+//! `task.kind` does.
 
 use indexmap::IndexSet;
 use serde_json::Value;

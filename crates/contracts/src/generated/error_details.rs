@@ -75,10 +75,14 @@ pub enum ErrorCode {
     ArtifactNotFound,
     /// `"tool_round_limit"`
     ToolRoundLimit,
+    /// `"request_refused"`
+    RequestRefused,
+    /// `"input_too_long"`
+    InputTooLong,
 }
 
 rt::string_enum! {
-    ErrorCode, "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\", \"artifact_not_found\" or \"tool_round_limit\"";
+    ErrorCode, "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\", \"artifact_not_found\", \"tool_round_limit\", \"request_refused\" or \"input_too_long\"";
     InvalidRequest = "invalid_request", OutputMismatch = "output_mismatch",
     ArtifactDestinationWriteFailed = "artifact_destination_write_failed",
     PrivacyRecheckFailed = "privacy_recheck_failed",
@@ -87,7 +91,8 @@ rt::string_enum! {
     ArtifactDestinationRefused = "artifact_destination_refused", Cancelled = "cancelled",
     EngineClosed = "engine_closed", ArtifactTooLarge = "artifact_too_large",
     ArtifactStoreFull = "artifact_store_full", ArtifactNotFound = "artifact_not_found",
-    ToolRoundLimit = "tool_round_limit",
+    ToolRoundLimit = "tool_round_limit", RequestRefused = "request_refused",
+    InputTooLong = "input_too_long",
 }
 
 /// One provider's failure.

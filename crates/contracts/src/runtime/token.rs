@@ -2,7 +2,17 @@
 
 //! Strings, numbers and words at the start of a text, each with the text that follows it.
 //!
-//! Only the common spellings are read here. The others are handed to serde_json.
+//! Only the common spellings are read here. The others are handed to serde_json, so the two agree on
+//! every token, and what is rare needs no second implementation:
+//!
+//! | Token | Read here | Handed on |
+//! |---|---|---|
+//! | String | `"plain"`, which is borrowed; the escapes `\n`, `\t`, `\"` and `\\` | `"\u00e9"` and other escapes |
+//! | Number | `12`, `0.75`: up to 15 characters | `-1`, `1e9`, longer ones |
+//!
+//! `None` means that the text is not JSON there; the caller asks serde_json why. Text is cut only at
+//! ASCII bytes, so never within a character. The end of a string is looked for eight bytes at a time,
+//! with arithmetic on a `u64` in place of a comparison for each byte.
 
 use std::borrow::Cow;
 

@@ -2,6 +2,8 @@
 
 mod secret;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use nearside_contracts::{MediaArtifact, TelemetryEvent};
 
@@ -41,7 +43,7 @@ pub trait Credentials: Send + Sync + 'static {
     ) -> Result<Option<Secret>, HostError>;
 }
 
-/// A speaker. The engine has at most one [`Playback`] open at a time.
+/// A speaker. The engine has at most one [`Playback`] open on it at a time.
 #[async_trait]
 pub trait AudioOutput: Send + Sync + 'static {
     /// Says why nothing could be played, so that a request is refused before any work is done.
@@ -83,4 +85,21 @@ pub trait Destinations: Send + Sync + 'static {
 pub trait TelemetrySink: Send + Sync + 'static {
     /// Called on the run's task, so it should not block. An error or a panic is ignored.
     fn emit(&self, event: &TelemetryEvent) -> Result<(), HostError>;
+}
+
+/// The services that an engine was given.
+#[derive(Default)]
+pub(crate) struct Host {
+    pub(crate) connectivity: Option<Box<dyn Connectivity>>,
+    pub(crate) credentials: Option<Arc<dyn Credentials>>,
+    pub(crate) audio_output: Option<Box<dyn AudioOutput>>,
+    pub(crate) destinations: Option<Box<dyn Destinations>>,
+    pub(crate) telemetry: Option<Arc<dyn TelemetrySink>>,
+    pub(crate) telemetry_consent: bool,
+}
+
+impl Host {
+    pub(crate) fn is_online(&self) -> bool {
+        self.connectivity.as_ref().is_none_or(|service| service.is_online())
+    }
 }

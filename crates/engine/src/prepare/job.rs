@@ -5,10 +5,9 @@ use std::panic::AssertUnwindSafe;
 use futures_util::FutureExt;
 use nearside_contracts::{Fraction, NonEmptyString, PreparationProgress, ProviderReadiness};
 
-use super::Stage;
 use crate::error::Error;
 use crate::outbox::Outbox;
-use crate::provider::{Download, ProviderError, Target};
+use crate::provider::{Download, ProviderError, Stage, Target};
 use crate::shared::Shared;
 use crate::survey::Entry;
 use crate::words;
@@ -56,8 +55,13 @@ impl Job<'_> {
             }
             None => Stage::Working,
         };
-        let (mut result, mut stages) =
-            shared.preparations.join(shared, provider, target, obstacle.is_none(), first_stage);
+        let (mut result, mut stages) = shared.preparations.join(
+            &shared.tasks,
+            provider,
+            target,
+            obstacle.is_none(),
+            first_stage,
+        );
         let mut reported = None;
         loop {
             let stage = *stages.borrow_and_update();

@@ -3,7 +3,6 @@
 mod best;
 mod job;
 mod report;
-mod sharing;
 
 use std::sync::Arc;
 
@@ -16,7 +15,7 @@ use nearside_planner::Query;
 pub(crate) use self::best::{best, update};
 use self::job::{Job, Outcome};
 pub(crate) use self::report::Report;
-pub(crate) use self::sharing::{Preparations, Stage};
+use crate::delivery;
 use crate::error::Error;
 use crate::outbox::Outbox;
 use crate::provider::Target;
@@ -83,7 +82,7 @@ async fn one(
     outbox: &mut Outbox,
     report: &mut Report,
 ) -> Result<(), Error> {
-    crate::run::check_delivery(shared, request).await?;
+    delivery::check(&shared.host, request, None).await?;
     let survey = Survey::for_request(shared, request, InteractionMode::Run).await;
     best(shared, &survey, outbox, report).await?;
     if report.is_empty() { Err(Error::no_route(&survey.plan(), [])) } else { Ok(()) }

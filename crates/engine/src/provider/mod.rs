@@ -4,7 +4,6 @@ mod attempt;
 mod check;
 mod completion;
 mod declaration;
-mod error;
 mod pointers;
 mod preparation;
 mod stop;
@@ -20,11 +19,12 @@ pub use self::check::{Check, unavailable};
 pub use self::completion::Completion;
 pub(crate) use self::completion::RawCall;
 pub use self::declaration::Declaration;
-pub use self::error::ProviderError;
+pub(crate) use self::preparation::Stage;
 pub use self::preparation::{Download, Preparation, Progress, Target};
 pub use self::stop::{Scanned, StopSequences};
 pub use self::thinking::ThinkingFilter;
 pub use self::turn::{Role, Turn};
+pub use crate::provider_error::ProviderError;
 
 /// Something that can do a task with one model.
 ///

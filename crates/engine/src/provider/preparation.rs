@@ -77,29 +77,28 @@ impl Preparation {
 
 /// Takes progress reports from any thread. It never blocks: listeners get the latest one.
 #[derive(Clone, Debug)]
-pub struct Progress(pub(crate) watch::Sender<crate::prepare::Stage>);
+pub struct Progress(pub(crate) watch::Sender<Stage>);
 
 impl Progress {
     /// `completed` bytes of the whole download are here.
     pub fn downloading(&self, completed: u64, total: Option<u64>) {
-        self.0.send_replace(crate::prepare::Stage::Downloading {
-            completed,
-            total,
-            is_waiting: false,
-        });
+        self.0.send_replace(Stage::Downloading { completed, total, is_waiting: false });
     }
 
     /// Like [`downloading`](Self::downloading), while it is another process that fetches the bytes.
     pub fn waiting(&self, completed: u64, total: Option<u64>) {
-        self.0.send_replace(crate::prepare::Stage::Downloading {
-            completed,
-            total,
-            is_waiting: true,
-        });
+        self.0.send_replace(Stage::Downloading { completed, total, is_waiting: true });
     }
 
     /// Nothing more is being fetched; the provider is converting or loading.
     pub fn working(&self) {
-        self.0.send_replace(crate::prepare::Stage::Working);
+        self.0.send_replace(Stage::Working);
     }
+}
+
+/// What a preparation is doing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Stage {
+    Downloading { completed: u64, total: Option<u64>, is_waiting: bool },
+    Working,
 }

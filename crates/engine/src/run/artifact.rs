@@ -10,15 +10,11 @@ use super::feed::{Feed, Next};
 use super::{Run, playback};
 use crate::artifacts::{self, Claim};
 use crate::audio::AudioFormat;
+use crate::delivery::destinations;
 use crate::error::Error;
-use crate::host::Destinations;
 use crate::provider::Piece;
-use crate::shared::{Host, fresh_id};
+use crate::shared::fresh_id;
 use crate::{clock, wav, words};
-
-pub(super) fn check(host: &Host, delivery: &ArtifactDelivery) -> Result<(), Error> {
-    delivery.destination_ref.as_ref().map_or(Ok(()), |name| destinations(host, name).map(drop))
-}
 
 pub(super) async fn deliver(
     run: &mut Run,
@@ -64,19 +60,6 @@ async fn hand_over(
         Error::coded(ErrorCode::ArtifactDestinationWriteFailed, message).with_source(error)
     })?;
     Ok(None)
-}
-
-fn destinations<'a>(host: &'a Host, name: &str) -> Result<&'a dyn Destinations, Error> {
-    let Some(destinations) = host.destinations.as_deref() else {
-        let message = "the engine has no destinations; set some up, or leave out destinationRef";
-        return Err(Error::coded(ErrorCode::ArtifactDestinationUnsupported, message));
-    };
-    if !destinations.contains(name) {
-        let message =
-            format!("no destination is named `{name}`; destinationRef is a name, not a path");
-        return Err(Error::coded(ErrorCode::ArtifactDestinationRefused, message));
-    }
-    Ok(destinations)
 }
 
 /// An artifact in the making.

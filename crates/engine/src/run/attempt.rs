@@ -8,11 +8,12 @@ use nearside_planner::{Offer, Query, locality};
 use tokio::time::Instant;
 
 use super::feed::Feed;
-use super::{Run, artifact, chat, playback, text, unknown};
+use super::{Run, artifact, chat, playback, text};
 use crate::artifacts::Claim;
 use crate::clock;
 use crate::controls::Controls;
 use crate::error::Error;
+use crate::health::{Caller, Scope};
 use crate::provider::Completion;
 use crate::registry::{Occasion, Registered};
 use crate::survey::Entry;
@@ -41,8 +42,8 @@ pub(super) struct Failure {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Blame {
-    /// The next provider is tried, and this one's health suffers.
-    Provider,
+    /// The next provider is tried, and this one's health suffers for such requests.
+    Provider(Scope),
     /// The next provider is tried, and this one is as healthy as before.
     Nobody,
     /// Another provider would fare no better, so the run ends.
@@ -75,16 +76,20 @@ impl Run {
         self.record
             .begin(&provider.descriptor, locality(&provider.descriptor, &query.task.kind, voice));
         self.report(TelemetryEventType::StreamAttemptStarted, provider, None);
-        match self.execute(query, entry, voice).await {
+        let result = self.execute(query, entry, voice).await;
+        let (auth_context, timeout_ms) =
+            (self.request.auth_context_ref(), query.constraints.timeout_ms);
+        let caller = Caller { auth_context, timeout_ms };
+        match result {
             Ok(success) => {
-                provider.health().succeeded();
+                provider.health().succeeded(caller);
                 self.record.succeeded(success.delivered.completion.model.clone());
                 self.report(TelemetryEventType::StreamAttemptSucceeded, provider, None);
                 Ok(success)
             }
             Err(Failure { error, blame }) => {
-                if blame == Blame::Provider {
-                    provider.health().failed(error.retry_after());
+                if let Blame::Provider(scope) = blame {
+                    provider.health().failed(scope, caller, error.retry_after());
                 }
                 self.budget.resume();
                 self.record.failed(&error);
@@ -96,6 +101,7 @@ impl Run {
 
     /// From here on the caller may have seen or heard output: no fallback, and no time limit.
     pub(super) fn commit(&mut self) {
+        self.outbox.announce(|| self.record.responder());
         self.record.commit();
         self.budget.stop();
     }
@@ -132,10 +138,10 @@ impl Run {
                     SpeechDelivery::Artifact(delivery) => {
                         artifact::deliver(self, &mut feed, delivery, spoken).await
                     }
-                    _ => Err(Failure::host(unknown("delivery"))),
+                    _ => Err(Failure::host(Error::unimplemented("delivery"))),
                 }
             }
-            _ => Err(Failure::host(unknown("task"))),
+            _ => Err(Failure::host(Error::unimplemented("task"))),
         };
         // The wait for a cold provider includes loading its model, and says nothing of later runs.
         if let Some(wait) = feed.wait()

@@ -14,6 +14,7 @@ use super::attempt::{Blame, Failure};
 use super::budget::Budget;
 use crate::controls::Controls;
 use crate::error::Error;
+use crate::health::Scope;
 use crate::keys::Keys;
 use crate::provider::{Attempt, Completion, Piece, ProviderError};
 use crate::registry::Registered;
@@ -62,7 +63,10 @@ impl Feed {
         };
         let (own_limit, started, provider) =
             (provider.timeout, Instant::now(), Arc::clone(provider));
-        let work = async move { provider.provider.execute(&attempt).await };
+        let work = async move {
+            let _in_use = provider.in_use();
+            provider.provider.execute(&attempt).await
+        };
         let task = AbortOnDropHandle::new(run.shared.tasks.spawn(work.in_current_span()));
         Self { pieces, task, keys, controls, own_limit, started, first_piece: None }
     }
@@ -73,14 +77,15 @@ impl Feed {
     }
 
     pub(super) async fn next(&mut self, budget: Budget) -> Result<Next, Failure> {
-        let blamed = |error| Failure { error, blame: Blame::Provider };
+        let overrun = |error| Failure { error, blame: Blame::Provider(Scope::Deadline) };
         let Some(limit) = self.own_limit.filter(|_| self.first_piece.is_none()) else {
-            return budget.bound(self.receive()).await.map_err(blamed)?;
+            return budget.bound(self.receive()).await.map_err(overrun)?;
         };
         let left = limit.saturating_sub(self.started.elapsed());
-        budget.bound(timeout(left, self.receive())).await.map_err(blamed)?.map_err(|_| {
+        budget.bound(timeout(left, self.receive())).await.map_err(overrun)?.map_err(|_| {
             let message = format!("no output came within its limit of {} ms", limit.as_millis());
-            blamed(Error::new(ErrorClass::Timeout, message))
+            let error = Error::new(ErrorClass::Timeout, message);
+            Failure { error, blame: Blame::Provider(Scope::Provider) }
         })?
     }
 
@@ -102,8 +107,8 @@ impl Feed {
                 Ok(Next::Done(completion))
             }
             Err(error) => {
-                let is_mismatch = error.class() == ErrorClass::CapabilityMismatch;
-                let blame = if is_mismatch { Blame::Nobody } else { Blame::Provider };
+                let blame =
+                    error.scope(!self.keys.is_empty()).map_or(Blame::Nobody, Blame::Provider);
                 Err(Failure { error: error.redacted(|text| self.redact(text)).into_error(), blame })
             }
         }

@@ -13,8 +13,8 @@ mod text;
 use std::sync::Arc;
 
 use nearside_contracts::{
-    DiagnosticPayload, ErrorCode, InteractionMode, RoutePlan, SpeechDelivery, TaskRequest,
-    TaskResult, TelemetryEventType,
+    DiagnosticPayload, InteractionMode, RoutePlan, SpeechDelivery, TaskRequest, TaskResult,
+    TelemetryEventType,
 };
 use tokio::sync::oneshot;
 use tokio::time::Instant;
@@ -24,7 +24,9 @@ use self::budget::Budget;
 use self::record::Record;
 use crate::cancel::Cancellation;
 use crate::chat::Expectation;
+use crate::delivery;
 use crate::error::Error;
+use crate::host::AudioOutput;
 use crate::outbox::Outbox;
 use crate::prepare;
 use crate::shared::{Shared, run_id};
@@ -41,7 +43,7 @@ pub(crate) async fn whole(
     cancellation: Cancellation,
 ) -> Result<TaskResult, Error> {
     let outbox = Outbox::muted(run_id(admitted.request.request_id()));
-    let mut run = Run::new(shared, admitted, outbox);
+    let mut run = Run::new(shared, admitted, outbox, None);
     let (sender, receiver) = oneshot::channel();
     shared.spawn(async move {
         let ending = run.drive(&cancellation).await;
@@ -57,27 +59,13 @@ pub(crate) async fn whole(
 pub(crate) async fn streamed(
     shared: &Arc<Shared>,
     admitted: Admitted,
+    audio_output: Option<Arc<dyn AudioOutput>>,
 ) -> Result<EventStream, Error> {
     let (outbox, opening) = Outbox::streaming(run_id(admitted.request.request_id()));
-    let mut run = Run::new(shared, admitted, outbox);
+    let mut run = Run::new(shared, admitted, outbox, audio_output);
     let cancellation = opening.cancellation();
     shared.spawn(async move { run.drive(&cancellation).await.send(run) })?;
     opening.wait().await
-}
-
-/// Refuses a delivery that the host has no service for.
-pub(crate) async fn check_delivery(shared: &Shared, request: &TaskRequest) -> Result<(), Error> {
-    let TaskRequest::TextToSpeech(request) = request else { return Ok(()) };
-    match &request.delivery {
-        SpeechDelivery::Playback(_) => playback::check(&shared.host).await,
-        SpeechDelivery::Artifact(delivery) => artifact::check(&shared.host, delivery),
-        _ => Err(unknown("delivery")),
-    }
-}
-
-/// The error for a variant that the contract has and this version of the engine does not.
-fn unknown(what: &str) -> Error {
-    Error::coded(ErrorCode::InvalidRequest, format!("this engine does not implement the {what}"))
 }
 
 /// What has to outlive the work on a request, so that a cancelled run can still be reported.
@@ -93,10 +81,17 @@ struct Run {
     telemetry: Telemetry,
     /// A playback's place in the queue for the speaker.
     ticket: Option<Ticket>,
+    /// The request's own, which takes the place of the host's.
+    audio_output: Option<Arc<dyn AudioOutput>>,
 }
 
 impl Run {
-    fn new(shared: &Arc<Shared>, admitted: Admitted, outbox: Outbox) -> Self {
+    fn new(
+        shared: &Arc<Shared>,
+        admitted: Admitted,
+        outbox: Outbox,
+        audio_output: Option<Arc<dyn AudioOutput>>,
+    ) -> Self {
         let Admitted { request, expectation } = admitted;
         let mode = if outbox.is_stream() { InteractionMode::Stream } else { InteractionMode::Run };
         let plays = matches!(&request, TaskRequest::TextToSpeech(request)
@@ -110,7 +105,8 @@ impl Run {
             budget: Budget::new(limit.into_iter().chain(shared.floor.timeout_ms).min()),
             record: Record::new(request.model_profile()),
             telemetry: Telemetry::new(&shared.host, &request, &outbox.run_id, mode),
-            ticket: plays.then(|| shared.speaker.join()),
+            ticket: (plays && audio_output.is_none()).then(|| shared.speaker.join()),
+            audio_output,
             request: Arc::new(request),
             expectation,
             outbox,
@@ -155,7 +151,7 @@ impl Run {
 
     /// Returns a plan with a candidate, preparing a provider if only that can give it one.
     async fn route(&mut self) -> Result<(Survey, RoutePlan), Error> {
-        check_delivery(&self.shared, &self.request).await?;
+        delivery::check(&self.shared.host, &self.request, self.audio_output.as_deref()).await?;
         let mut survey = Survey::for_request(&self.shared, &self.request, self.mode).await;
         let mut plan = survey.plan();
         let mut report = prepare::Report::default();

@@ -1,22 +1,15 @@
 //! Delivering speech through the host's audio output.
 
-use nearside_contracts::{
-    ControlId, ErrorCode, PlaybackOutput, PlaybackTiming, PlayedOutput, SpeechOutput,
-};
+use nearside_contracts::{ControlId, PlaybackOutput, PlaybackTiming, PlayedOutput, SpeechOutput};
 
 use super::Run;
 use super::attempt::{Delivered, Failure};
 use super::feed::{Feed, Next};
 use crate::audio::{Audio, AudioFormat};
-use crate::error::Error;
-use crate::host::{AudioOutput, HostError};
+use crate::clock;
+use crate::delivery::{output, unavailable};
+use crate::host::HostError;
 use crate::provider::Piece;
-use crate::shared::Host;
-use crate::{clock, words};
-
-pub(super) async fn check(host: &Host) -> Result<(), Error> {
-    output(host)?.check().await.map_err(|error| unavailable(&error))
-}
 
 pub(super) async fn deliver(
     run: &mut Run,
@@ -32,7 +25,8 @@ pub(super) async fn deliver(
     let mut timing =
         PlaybackTiming::default().with_first_chunk_ms(clock::millis(run.started.elapsed()));
 
-    let opening = output(&run.shared.host).map_err(Failure::host)?.open(format);
+    let output = output(&run.shared.host, run.audio_output.as_deref());
+    let opening = output.map_err(Failure::host)?.open(format);
     let mut playback = run.budget.bound(opening).await.map_err(Failure::host)?.map_err(failed)?;
     run.commit();
     timing.first_audio_ms = Some(clock::millis(run.started.elapsed()));
@@ -70,16 +64,4 @@ pub(super) fn samples(piece: Piece, before: Option<AudioFormat>) -> Result<Audio
         return Err(Failure::mismatch("its audio format changed within the utterance"));
     }
     Ok(audio)
-}
-
-fn output(host: &Host) -> Result<&dyn AudioOutput, Error> {
-    host.audio_output.as_deref().ok_or_else(|| {
-        let message = "the engine has no audio output; give it one, or ask for an artifact";
-        Error::coded(ErrorCode::AudioOutputUnavailable, message)
-    })
-}
-
-fn unavailable(error: &HostError) -> Error {
-    let message = format!("the sound can't be played: {}", words::chain(&**error));
-    Error::coded(ErrorCode::AudioOutputUnavailable, message)
 }

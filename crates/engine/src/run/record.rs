@@ -6,8 +6,9 @@ use nearside_contracts::{
     RoutePlan,
 };
 
-use crate::builder::AUTO_PROFILE;
 use crate::error::Error;
+use crate::shared::AUTO_PROFILE;
+use crate::stream::Responder;
 use crate::words;
 
 pub(super) struct Record {
@@ -68,6 +69,11 @@ impl Record {
         if let Some(current) = &mut self.current {
             current.committed = true;
         }
+    }
+
+    pub(super) fn responder(&self) -> Option<Responder> {
+        let Current { provider_id, locality, .. } = self.current.as_ref()?;
+        Some(Responder { provider_id: provider_id.clone(), locality: *locality })
     }
 
     pub(super) fn has_committed(&self) -> bool {

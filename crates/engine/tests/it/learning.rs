@@ -1,6 +1,7 @@
 use nearside_engine::Engine;
 use nearside_engine::contracts::{ErrorClass, ProviderType, TaskRequest};
-use nearside_engine::provider::{Declaration, ProviderError};
+use nearside_engine::host::{Credentials, HostError, Secret};
+use nearside_engine::provider::{Declaration, ProviderError, async_trait};
 use nearside_engine::testing::{ScriptedProvider, Step};
 use serde_json::json;
 use tokio::time::advance;
@@ -42,11 +43,13 @@ async fn three_failures_in_a_row_earn_a_rest() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn cancels_mismatches_and_missing_keys_do_not_count() {
+async fn what_is_no_fault_of_the_provider_does_not_count() {
     for provider in [
         local("a").plays([Step::Hang]),
         local("a").plays([fail(ErrorClass::CapabilityMismatch, "too long")]),
         local("a").plays([sound(1, 1)]),
+        local("a").plays([Step::Fail(ProviderError::refused("a bad field"))]),
+        local("a").plays([Step::Fail(ProviderError::busy("a full queue", ms(5000)))]),
         ScriptedProvider::new(Declaration::text("a", ProviderType::Local).requires_key(true)),
     ] {
         let engine = engine(&[&provider, &local("b").says("B")]);
@@ -54,6 +57,41 @@ async fn cancels_mismatches_and_missing_keys_do_not_count() {
             let _ = tokio::time::timeout(ms(10), engine.run(plain())).await;
         }
         assert_eq!(first(&engine, plain()).await, "a");
+    }
+}
+
+/// Has a key in every context.
+struct Keyring;
+
+#[async_trait]
+impl Credentials for Keyring {
+    async fn secret(&self, _: Option<&str>, _: &str) -> Result<Option<Secret>, HostError> {
+        Ok(Some(Secret::new("sk-12345678")))
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_callers_failures_move_only_requests_like_its_own() {
+    let within = |millis: u64| text(json!({"constraints": {"timeoutMs": millis}}));
+    let of = |context: &str| text(json!({"authContextRef": context}));
+    let limited = ProviderError::new(ErrorClass::RateLimited, "slow").with_retry_after(ms(9000));
+    let cases = [
+        (fail(ErrorClass::AuthError, "no"), of("mine"), [of("yours"), plain()]),
+        (fail(ErrorClass::AuthError, "no"), plain(), [of("yours"), of("mine")]),
+        (Step::Fail(limited), of("mine"), [of("yours"), plain()]),
+        (Step::Hang, within(5), [within(6), plain()]),
+    ];
+    for (failure, failing, others) in cases {
+        let builder =
+            Engine::builder().provider(local("a").plays([failure])).provider(cloud("b").says("B"));
+        let engine = builder.credentials(Keyring).build().unwrap();
+        for _ in 0..3 {
+            let _ = engine.run(failing.clone()).await;
+        }
+        assert_eq!(first(&engine, failing).await, "b");
+        for other in others {
+            assert_eq!(first(&engine, other).await, "a");
+        }
     }
 }
 

@@ -31,7 +31,7 @@ async fn an_invalid_request_names_the_place_and_reaches_nobody() {
             text(json!({"constraints": {"privacy": "cloud_required", "cloud": "forbidden"}})),
             "/constraints",
         ),
-        (text(json!({"modelProfile": "a"})), "/modelProfile"),
+        (text(json!({"modelProfile": "nobody"})), "/modelProfile"),
         (say(" \n\u{3000}", "en"), "/speech/text"),
         (say("éééééé", "en"), "/speech/text"),
         (say("Hi", "not a tag"), "/speech/locale"),

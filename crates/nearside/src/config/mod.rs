@@ -8,8 +8,10 @@ mod pasted;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fmt};
 
+use nearside_contracts::Constraints;
 use nearside_engine::{BuildError, Engine, EngineBuilder};
 use toml::Spanned;
 
@@ -47,6 +49,9 @@ pub struct Config {
     cache_dir: Option<PathBuf>,
     /// Those that the program adds to the file's.
     profiles: BTreeMap<String, Vec<String>>,
+    /// Those that the program adds to the file's.
+    floors: Vec<Constraints>,
+    unload_after: Option<Duration>,
 }
 
 impl Config {
@@ -88,6 +93,25 @@ impl Config {
     /// Keeps the engine from cloud providers and from downloading.
     pub fn offline(self, offline: bool) -> Self {
         Self { offline, ..self }
+    }
+
+    /// Tightens the file's `[constraints]`, and never loosens them. If the two demand opposite
+    /// things, the engine can't be built.
+    pub fn constrain(mut self, floor: Constraints) -> Self {
+        self.floors.push(floor);
+        self
+    }
+
+    /// Frees a provider's models once it has had no work for this long. Without it they stay loaded.
+    pub fn unload_after(self, idle: Duration) -> Self {
+        Self { unload_after: Some(idle), ..self }
+    }
+
+    /// Sets how many requests may wait for a `local-text` model, unless the file says otherwise for one.
+    #[cfg(feature = "local-text")]
+    pub fn max_queue(mut self, requests: usize) -> Self {
+        self.context.max_queue = Some(requests);
+        self
     }
 
     /// Keeps models and voices in this folder. It overrides `NEARSIDE_CACHE`, which overrides the
@@ -169,8 +193,15 @@ impl Config {
                 });
             builder = builder.destinations(folders);
         }
-        builder =
-            builder.constraints(self.file.constraints.into()).defaults(self.file.defaults.into());
+        let floor = self.floors.iter().try_fold(self.file.constraints.into(), |floor, more| {
+            nearside_planner::tightened(&floor, more).ok_or_else(|| {
+                let problem =
+                    "its `[constraints]` demand the opposite of those that the program was given";
+                ConfigError::new(self.path.as_deref(), None, &problem)
+            })
+        })?;
+        builder = builder.constraints(floor).defaults(self.file.defaults.into());
+        builder = self.unload_after.into_iter().fold(builder, EngineBuilder::unload_after);
         if self.offline {
             builder = builder.connectivity(|| false);
         }

@@ -16,7 +16,7 @@ use llama_cpp_2::token_type::LlamaTokenAttr;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
 use nearside_transformer::{Piece, PieceKind, Token, threads};
 
-use super::Network;
+use super::{Network, Read};
 use crate::error::Error;
 use crate::vocabulary::Vocabulary;
 
@@ -25,16 +25,25 @@ const SLICE: usize = 128;
 /// llama.cpp takes all of a context's memory at once. So the first holds this many tokens, and one
 /// that fills up is replaced by a larger one, which has to read them again.
 const FIRST_CAPACITY: usize = 4096;
+/// About what a context takes besides its KV cache.
+const CONTEXT_BYTES: usize = 64 << 20;
 
 /// llama.cpp is built for AVX2, and would kill the process on an older processor.
-pub(crate) fn check_processor() -> Result<(), Error> {
+pub(super) fn check() -> Result<(), Error> {
     #[cfg(target_arch = "x86_64")]
     if !is_x86_feature_detected!("avx2") {
         return Err(Error::Unusable(
-            "llama.cpp needs a processor with AVX2: use the candle backend".to_owned(),
+            "llama.cpp needs a processor with AVX2: use the built-in backend".to_owned(),
         ));
     }
     Ok(())
+}
+
+/// Whether it was built for a kind of GPU that this machine has.
+pub(super) fn has_gpu() -> bool {
+    let may_have =
+        cfg!(any(target_os = "macos", feature = "cuda", feature = "metal", feature = "vulkan"));
+    may_have && check().is_ok() && library().is_ok_and(LlamaBackend::supports_gpu_offload)
 }
 
 fn library() -> Result<&'static LlamaBackend, Error> {
@@ -50,8 +59,10 @@ fn library() -> Result<&'static LlamaBackend, Error> {
 pub(crate) struct Loaded(Arc<LlamaModel>);
 
 impl Loaded {
-    pub(crate) fn new(path: &Path) -> Result<Self, Error> {
-        let model = LlamaModel::load_from_file(library()?, path, &LlamaModelParams::default());
+    pub(crate) fn new(path: &Path, gpu_layers: Option<u32>) -> Result<Self, Error> {
+        let parameters =
+            LlamaModelParams::default().with_n_gpu_layers(gpu_layers.unwrap_or(u32::MAX));
+        let model = LlamaModel::load_from_file(library()?, path, &parameters);
         let cause =
             "llama.cpp can't load it: it is cut short, damaged, or of an unknown architecture";
         Ok(Self(Arc::new(model.map_err(|_| Error::in_file(path, cause))?)))
@@ -87,9 +98,13 @@ impl Loaded {
         }
     }
 
-    pub(crate) fn network(&self, window: usize) -> Result<impl Network + use<>, Error> {
-        let capacity = window.min(FIRST_CAPACITY);
-        Ok(Growing { context: self.context(capacity)?, model: self.clone(), capacity, window })
+    /// `bytes_per_token` is that of the KV cache, if it is known.
+    pub(crate) fn network(
+        &self,
+        window: usize,
+        bytes_per_token: Option<usize>,
+    ) -> impl Network + use<> {
+        Contexts { model: self.clone(), window, bytes_per_token }
     }
 
     fn context(&self, capacity: usize) -> Result<Context, Error> {
@@ -131,24 +146,46 @@ self_cell::self_cell!(
     }
 );
 
-struct Growing {
+/// Each sequence has a context of its own, so no request's numbers depend on another's.
+struct Contexts {
     model: Loaded,
-    context: Context,
-    capacity: usize,
     window: usize,
+    bytes_per_token: Option<usize>,
 }
 
-impl Network for Growing {
+struct Cache {
+    context: Context,
+    capacity: usize,
+}
+
+impl Network for Contexts {
+    type Cache = Cache;
+
     fn slice(&self) -> usize {
         SLICE
     }
 
-    fn is_slice_invariant(&self) -> bool {
+    fn is_invariant(&self) -> bool {
         false
     }
 
-    fn rewind(&mut self, length: usize) -> usize {
-        self.context.with_dependent_mut(|_, context| {
+    fn open(&self) -> Result<Cache, Error> {
+        let capacity = self.window.min(FIRST_CAPACITY);
+        Ok(Cache { context: self.model.context(capacity)?, capacity })
+    }
+
+    fn fork(&self, _: &Cache) -> Option<Cache> {
+        None
+    }
+
+    fn bytes(&self, caches: &[&Cache]) -> usize {
+        let tokens: usize = caches.iter().map(|cache| cache.capacity).sum();
+        let keys_and_values = tokens.saturating_mul(self.bytes_per_token.unwrap_or(usize::MAX));
+        keys_and_values.saturating_add(caches.len() * CONTEXT_BYTES)
+    }
+
+    fn rewind(&self, cache: &mut Cache, length: usize) -> usize {
+        cache.context.with_dependent_mut(|_, context| {
             // A recurrent model's state can't be cut back.
             if context.clear_kv_cache_seq(Some(0), Some(length as u32), None) == Ok(true) {
                 return length;
@@ -158,35 +195,32 @@ impl Network for Growing {
         })
     }
 
-    fn expect(&mut self, length: usize) -> Result<bool, Error> {
-        if length <= self.capacity {
+    fn expect(&self, cache: &mut Cache, length: usize) -> Result<bool, Error> {
+        if length <= cache.capacity {
             return Ok(false);
         }
         let capacity = (length + FIRST_CAPACITY / 4).next_power_of_two().min(self.window);
-        (self.context, self.capacity) = (self.model.context(capacity)?, capacity);
+        *cache = Cache { context: self.model.context(capacity)?, capacity };
         Ok(true)
     }
 
-    fn read(
-        &mut self,
-        tokens: &[Token],
-        position: usize,
-        predict: bool,
-    ) -> Result<Vec<f32>, Error> {
-        let mut batch = LlamaBatch::new(tokens.len(), 1);
-        for (index, token) in tokens.iter().enumerate() {
-            let wanted = predict && index + 1 == tokens.len();
-            batch
-                .add(LlamaToken(token.cast_signed()), (position + index) as i32, &[0], wanted)
-                .map_err(Error::failed)?;
+    fn read(&mut self, reads: Vec<Read<'_, Cache>>) -> Result<Vec<Vec<f32>>, Error> {
+        let mut logits = Vec::new();
+        for Read { cache, tokens, position, predict } in reads {
+            let mut batch = LlamaBatch::new(tokens.len(), 1);
+            for (index, token) in tokens.iter().enumerate() {
+                let wanted = predict && index + 1 == tokens.len();
+                batch
+                    .add(LlamaToken(token.cast_signed()), (position + index) as i32, &[0], wanted)
+                    .map_err(Error::failed)?;
+            }
+            cache.context.with_dependent_mut(|_, context| {
+                context.decode(&mut batch).map_err(Error::failed)?;
+                logits
+                    .extend(predict.then(|| context.get_logits_ith(batch.n_tokens() - 1).to_vec()));
+                Ok::<_, Error>(())
+            })?;
         }
-        self.context.with_dependent_mut(|_, context| {
-            context.decode(&mut batch).map_err(Error::failed)?;
-            Ok(if predict {
-                context.get_logits_ith(batch.n_tokens() - 1).to_vec()
-            } else {
-                Vec::new()
-            })
-        })
+        Ok(logits)
     }
 }

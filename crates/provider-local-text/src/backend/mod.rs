@@ -1,57 +1,113 @@
 //! The little that differs between runtimes. Everything else is shared.
 
-mod candle;
+mod built_in;
 #[cfg(feature = "llama-cpp")]
 pub(crate) mod llama_cpp;
 
-use nearside_transformer::Token;
+use nearside_transformer::{Description, Gguf, Token};
 
 use crate::error::Error;
 
-/// What runs the model. The default is llama.cpp where the `llama-cpp` feature is on, else candle.
+/// What runs the model.
+///
+/// A provider that is given none uses `Candle`. It uses llama.cpp only for a model that nothing else
+/// can run, or where that has found a GPU. So one crate that turns the `llama-cpp` feature on changes
+/// nothing for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Pure Rust, for the dense model families that most people use.
-    #[cfg_attr(not(feature = "llama-cpp"), default)]
+    /// The built-in forward pass, in pure Rust, for the dense model families that most people use.
+    #[default]
     Candle,
     /// For those, and a GGUF file of any architecture. Without the `llama-cpp` feature the provider is unavailable.
-    #[cfg_attr(feature = "llama-cpp", default)]
     LlamaCpp,
 }
 
-/// A model's weights, with its memory of the tokens that it has read.
-pub(crate) trait Network: Send {
+/// What a provider was told about its backend.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Preference {
+    pub(crate) backend: Option<Backend>,
+    /// `None` is all of them.
+    pub(crate) gpu_layers: Option<u32>,
+}
+
+/// A model's weights. Each sequence that it reads has a KV cache of its own.
+pub(crate) trait Network: Send + 'static {
+    type Cache: Send;
+
     /// How many tokens of a prompt to read at a time.
     fn slice(&self) -> usize;
 
-    /// Whether tokens give the very same numbers however they are grouped into calls to `read`.
-    fn is_slice_invariant(&self) -> bool;
+    /// Whether tokens give the very same numbers however they are grouped, and whatever else is read
+    /// with them. Only then do requests share a forward pass.
+    fn is_invariant(&self) -> bool;
+
+    /// An empty cache.
+    fn open(&self) -> Result<Self::Cache, Error>;
+
+    /// A copy of a cache, if that is nearly free.
+    fn fork(&self, cache: &Self::Cache) -> Option<Self::Cache>;
+
+    /// The memory that some caches take together.
+    fn bytes(&self, caches: &[&Self::Cache]) -> usize;
 
     /// Forgets all but the first `length` tokens. Returns how many remain, which is 0 for a model
     /// that can only start over.
-    fn rewind(&mut self, length: usize) -> usize;
+    fn rewind(&self, cache: &mut Self::Cache, length: usize) -> usize;
 
-    /// Gets ready to hold `length` tokens. Returns whether that made it forget all it had read.
-    fn expect(&mut self, length: usize) -> Result<bool, Error>;
+    /// Gets a cache ready to hold `length` tokens. Returns whether that emptied it.
+    fn expect(&self, cache: &mut Self::Cache, length: usize) -> Result<bool, Error>;
 
-    /// Reads at most a slice of tokens that come after `position` others. With `predict`, returns
-    /// the logits of the token that follows them.
-    fn read(&mut self, tokens: &[Token], position: usize, predict: bool)
-    -> Result<Vec<f32>, Error>;
+    /// Does the reads, and returns the logits of each that predicts, in their order.
+    fn read(&mut self, reads: Vec<Read<'_, Self::Cache>>) -> Result<Vec<Vec<f32>>, Error>;
 }
 
-impl Backend {
-    /// Whether it can work in this build and on this processor.
+/// At most a slice of tokens, for one sequence.
+pub(crate) struct Read<'a, C> {
+    pub(crate) cache: &'a mut C,
+    pub(crate) tokens: &'a [Token],
+    /// How many tokens the cache has.
+    #[cfg_attr(not(any(test, feature = "llama-cpp")), expect(dead_code))]
+    pub(crate) position: usize,
+    /// Whether the logits of the token that follows are wanted.
+    pub(crate) predict: bool,
+}
+
+impl Preference {
+    /// Whether a backend that was asked for can work in this build and on this processor.
     pub(crate) fn check(self) -> Result<(), Error> {
-        match self {
-            Self::Candle => Ok(()),
-            #[cfg(feature = "llama-cpp")]
-            Self::LlamaCpp => llama_cpp::check_processor(),
-            #[cfg(not(feature = "llama-cpp"))]
-            Self::LlamaCpp => Err(Error::Unusable(
-                "this build has no llama.cpp backend: turn on the llama-cpp feature".to_owned(),
-            )),
-        }
+        if self.backend == Some(Backend::LlamaCpp) { llama_cpp::check() } else { Ok(()) }
+    }
+
+    pub(crate) fn for_checkpoint(self, description: &Description) -> Backend {
+        self.backend
+            .unwrap_or_else(|| choose(description.lost_in_gguf().is_none() && self.has_gpu()))
+    }
+
+    pub(crate) fn for_gguf(self, file: &Gguf) -> Backend {
+        let is_needed = || llama_cpp::check().is_ok() && file.check().is_err();
+        self.backend.unwrap_or_else(|| choose(self.has_gpu() || is_needed()))
+    }
+
+    fn has_gpu(self) -> bool {
+        self.gpu_layers != Some(0) && llama_cpp::has_gpu()
+    }
+}
+
+fn choose(is_llama_cpp: bool) -> Backend {
+    if is_llama_cpp { Backend::LlamaCpp } else { Backend::Candle }
+}
+
+#[cfg(not(feature = "llama-cpp"))]
+mod llama_cpp {
+    use crate::error::Error;
+
+    pub(super) fn check() -> Result<(), Error> {
+        let remedy = "this build has no llama.cpp backend: turn on the llama-cpp feature";
+        Err(Error::Unusable(remedy.to_owned()))
+    }
+
+    pub(super) fn has_gpu() -> bool {
+        false
     }
 }

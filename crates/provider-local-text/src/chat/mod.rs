@@ -99,7 +99,7 @@ impl Chat {
     }
 
     fn too_long(&self, count: &str) -> Error {
-        Error::Refused(format!(
+        Error::TooLong(format!(
             "the prompt has {count} tokens, and the model's context window holds {} for prompt and answer together",
             self.window
         ))

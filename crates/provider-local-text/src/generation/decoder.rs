@@ -1,6 +1,6 @@
-//! The state of one generation.
+//! The state of one generation: from logits to the next token, and from that to its text.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use nearside_engine::provider::Scanned;
 use nearside_transformer::Token;
@@ -10,18 +10,20 @@ use super::repetition::Repetition;
 use super::sampler::Sampler;
 use super::text::TextStream;
 use super::{Delta, Finish, Generator, Options, Outcome};
+use crate::chat::Chat;
 use crate::conversation::Conversation;
 use crate::error::Error;
 use crate::grammar::least_items;
 
 pub(super) struct Decoder {
-    generator: Arc<Generator>,
+    chat: Arc<Chat>,
     /// The prompt, and then the answer so far.
-    tokens: Vec<Token>,
+    pub(super) tokens: Vec<Token>,
     prompt_length: usize,
     /// How long `tokens` may get.
     limit: usize,
-    started: bool,
+    /// Whether the same request is to give the same answer.
+    pub(super) is_repeatable: bool,
     sampler: Sampler,
     repetition: Repetition,
     text: TextStream,
@@ -29,7 +31,6 @@ pub(super) struct Decoder {
     has_said_calling: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Step {
     pub(super) delta: Option<Delta>,
     /// Set on the last step.
@@ -38,14 +39,14 @@ pub(super) struct Step {
 
 impl Decoder {
     pub(super) fn new(
-        generator: Arc<Generator>,
+        generator: &Generator,
         conversation: &Conversation,
         options: Options,
     ) -> Result<Self, Error> {
         let chat = &generator.chat;
         let (guide, prompt) = (generator.guide(conversation)?, chat.prompt(conversation)?);
         let sampler = Sampler::new(&options, &generator.sampling);
-        let answer = if conversation.is_constrained() {
+        let mut answer = if conversation.is_constrained() {
             Answer::guided(chat.dialect.format, guide)
         } else {
             Answer::free(chat.dialect.format, guide, prompt.is_thinking, options.stop)
@@ -56,7 +57,7 @@ impl Decoder {
             limit: prompt_length
                 .saturating_add(options.max_tokens.unwrap_or(usize::MAX))
                 .min(chat.window),
-            started: false,
+            is_repeatable: sampler.is_repeatable(answer.guide().is_some()),
             sampler,
             repetition: Repetition::new(
                 &prompt.tokens,
@@ -67,15 +68,14 @@ impl Decoder {
             text: TextStream::new(chat.vocabulary.adds_space()?),
             answer,
             has_said_calling: false,
-            generator,
+            chat: Arc::clone(chat),
         })
     }
 
-    /// The caller has the turn, and keeps it from the first step to the last.
-    pub(super) fn step(&mut self) -> Result<Step, Error> {
-        let Some(logits) = self.advance()? else { return Ok(Step::default()) };
+    /// Takes the logits of what follows `tokens`, and adds a token to them.
+    pub(super) fn step(&mut self, logits: Vec<f32>) -> Result<Step, Error> {
         let token = self.choose(logits)?;
-        let bytes = token.map_or(&[][..], |token| self.generator.chat.vocabulary.text(token));
+        let bytes = token.map_or(&[][..], |token| self.chat.vocabulary.text(token));
         self.tokens.extend(token);
 
         let guide = self.answer.guide();
@@ -93,7 +93,9 @@ impl Decoder {
             Scanned::Stopped(text) => (text, Some(Finish::Stop)),
         };
         if finish == Some(Finish::Stop) && self.answer.is_thinking() {
-            return Err(Error::failed("it stopped in the middle of its reasoning, with no answer"));
+            return Err(Error::Refused(
+                "the model stopped in the middle of its reasoning, with no answer".to_owned(),
+            ));
         }
 
         let delta = if !text.is_empty() {
@@ -114,7 +116,7 @@ impl Decoder {
 
     /// The next token, or `None` at the answer's end.
     fn choose(&mut self, mut logits: Vec<f32>) -> Result<Option<Token>, Error> {
-        let vocabulary = &self.generator.chat.vocabulary;
+        let vocabulary = &self.chat.vocabulary;
         let Some(guide) = self.answer.guide() else {
             if let Some(divisor) = self.sampler.repetition_penalty() {
                 self.repetition.penalize(&mut logits, vocabulary, divisor);
@@ -137,14 +139,5 @@ impl Decoder {
         } else {
             Err(Error::failed("its grammar contradicts itself"))
         }
-    }
-
-    fn advance(&mut self) -> Result<Option<Vec<f32>>, Error> {
-        // A session that failed midway is still sound: resuming cuts it back to what it completed.
-        let mut session = self.generator.session.lock().unwrap_or_else(PoisonError::into_inner);
-        if !std::mem::replace(&mut self.started, true) {
-            session.resume(&self.tokens, self.sampler.is_repeatable(self.answer.guide().is_some()));
-        }
-        session.advance(&self.tokens)
     }
 }

@@ -1,55 +1,142 @@
-//! Prefix reuse: a prompt that begins like the last one is read from where they part.
+//! Prefix reuse: a prompt that begins like an earlier sequence is read from where they part.
 //!
 //! Where a network's rounding depends on how tokens are grouped, reuse could change an answer. So
 //! prompts are always sliced at the same positions, and a request that is meant to be repeatable
 //! reuses only slices that were read as it would read them itself.
 
+use std::collections::VecDeque;
+
 use nearside_transformer::Token;
 
-use crate::backend::Network;
+use crate::backend::{Network, Read};
 use crate::error::Error;
 
-pub(super) struct Session {
-    network: Box<dyn Network>,
-    /// What the network has read.
+/// Each request looks through them all.
+const MAX_SEQUENCES: usize = 64;
+
+/// A KV cache, and the tokens that are in it.
+pub(super) struct Sequence<N: Network> {
+    cache: N::Cache,
     tokens: Vec<Token>,
     /// How many of them, from the start, were read in whole slices.
     regular: usize,
 }
 
-impl Session {
-    pub(super) fn new(network: Box<dyn Network>) -> Self {
-        Self { network, tokens: Vec::new(), regular: 0 }
+impl<N: Network> Sequence<N> {
+    pub(super) fn len(&self) -> usize {
+        self.tokens.len()
     }
 
-    /// Forgets whatever is of no use to `prompt`.
-    pub(super) fn resume(&mut self, prompt: &[Token], repeatable: bool) {
-        let slice = self.network.slice();
-        let shared = self.tokens.iter().zip(prompt).take_while(|(old, new)| old == new).count();
-        // The last token is read again, for its logits.
-        let mut keep = shared.min(prompt.len().saturating_sub(1));
-        if repeatable && !self.network.is_slice_invariant() {
-            keep = keep.min(self.regular) / slice * slice;
-        }
-        let kept = self.network.rewind(keep);
-        self.tokens.truncate(kept);
-        self.regular = self.regular.min(kept / slice * slice);
-    }
-
-    /// Reads the next slice of `tokens`. After their last, it returns the logits of what follows.
-    pub(super) fn advance(&mut self, tokens: &[Token]) -> Result<Option<Vec<f32>>, Error> {
-        if self.network.expect(tokens.len())? {
+    /// The next slice of `tokens`, which counts as read from now on.
+    pub(super) fn next_read<'a>(
+        &'a mut self,
+        network: &N,
+        tokens: &'a [Token],
+    ) -> Result<Read<'a, N::Cache>, Error> {
+        if network.expect(&mut self.cache, tokens.len())? {
             self.tokens.clear();
             self.regular = 0;
         }
-        let (slice, start) = (self.network.slice(), self.tokens.len());
+        let (slice, start) = (network.slice(), self.tokens.len());
         let end = tokens.len().min((start / slice + 1) * slice);
-        let predict = end == tokens.len();
-        let logits = self.network.read(&tokens[start..end], start, predict)?;
         self.tokens.extend(&tokens[start..end]);
         if start == self.regular && end - start == slice {
             self.regular = end;
         }
-        Ok(predict.then_some(logits))
+        Ok(Read {
+            cache: &mut self.cache,
+            tokens: &tokens[start..end],
+            position: start,
+            predict: end == tokens.len(),
+        })
+    }
+
+    /// How much of a prompt it has. The last token has to be read again, for its logits.
+    fn covers(&self, prompt: &[Token]) -> usize {
+        let shared = self.tokens.iter().zip(prompt).take_while(|(old, new)| old == new).count();
+        shared.min(prompt.len().saturating_sub(1))
+    }
+
+    fn rewind(&mut self, network: &N, length: usize) {
+        let kept = network.rewind(&mut self.cache, length);
+        self.tokens.truncate(kept);
+        self.regular = self.regular.min(kept / network.slice() * network.slice());
+    }
+}
+
+/// The sequences of requests that have ended.
+pub(super) struct PrefixCache<N: Network> {
+    /// The latest first.
+    idle: VecDeque<Sequence<N>>,
+    max_bytes: usize,
+}
+
+impl<N: Network> PrefixCache<N> {
+    pub(super) fn new(max_bytes: usize) -> Self {
+        Self { idle: VecDeque::new(), max_bytes }
+    }
+
+    /// A sequence that has as much of `prompt` as can be had.
+    pub(super) fn resume(
+        &mut self,
+        network: &N,
+        prompt: &[Token],
+        is_repeatable: bool,
+    ) -> Result<Sequence<N>, Error> {
+        if let Some(copy) = self.fork(network, std::iter::empty(), prompt, 0) {
+            return Ok(copy);
+        }
+        // One that can't be copied is taken over, unless that would lose another chat more than it saves.
+        let covered = self.idle.iter().map(|idle| idle.covers(prompt)).enumerate().rev();
+        let best = covered.max_by_key(|&(_, length)| length).filter(|&(index, length)| {
+            2 * length > self.idle[index].len() || (length > 0 && !self.fits(network, 1))
+        });
+        let Some((mut sequence, mut length)) =
+            best.and_then(|(at, length)| Some((self.idle.remove(at)?, length)))
+        else {
+            return Ok(Sequence { cache: network.open()?, tokens: Vec::new(), regular: 0 });
+        };
+        if is_repeatable && !network.is_invariant() {
+            length = length.min(sequence.regular) / network.slice() * network.slice();
+        }
+        sequence.rewind(network, length);
+        Ok(sequence)
+    }
+
+    /// A copy of the idle or `running` sequence that has most of `prompt`, if that is more than `known`.
+    pub(super) fn fork<'a>(
+        &'a self,
+        network: &N,
+        running: impl Iterator<Item = &'a Sequence<N>>,
+        prompt: &[Token],
+        known: usize,
+    ) -> Option<Sequence<N>> {
+        let covered = self.idle.iter().chain(running).map(|source| (source, source.covers(prompt)));
+        let (source, length) =
+            covered.max_by_key(|&(_, length)| length).filter(|&(_, length)| length > known)?;
+        let mut cache = network.fork(&source.cache)?;
+        if network.expect(&mut cache, prompt.len()).unwrap_or(true) {
+            return None;
+        }
+        let mut copy = Sequence { cache, tokens: source.tokens.clone(), regular: source.regular };
+        copy.rewind(network, length);
+        Some(copy)
+    }
+
+    /// Keeps a sequence in place of those that it continues, and forgets the oldest to make room.
+    pub(super) fn keep(&mut self, network: &N, sequence: Sequence<N>) {
+        self.idle.retain(|idle| !sequence.tokens.starts_with(&idle.tokens));
+        self.idle.push_front(sequence);
+        while self.idle.len() > 1 && !self.fits(network, 0) {
+            self.idle.pop_back();
+        }
+    }
+
+    /// Whether the bounds hold, even with `more` sequences of the usual size.
+    fn fits(&self, network: &N, more: usize) -> bool {
+        let caches: Vec<_> = self.idle.iter().map(|idle| &idle.cache).collect();
+        let bytes = network.bytes(&caches);
+        let extra = bytes.checked_div(caches.len()).unwrap_or(0).saturating_mul(more);
+        caches.len() + more <= MAX_SEQUENCES && bytes.saturating_add(extra) <= self.max_bytes
     }
 }

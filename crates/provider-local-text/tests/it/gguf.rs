@@ -96,3 +96,19 @@ async fn an_endless_word_does_not_overflow_the_stack() {
     let error = ask(&engine, &[&"ab".repeat(20_000)], greedy(1)).await.unwrap_err();
     assert!(error.message().contains("context window"), "{error}");
 }
+
+#[cfg(feature = "llama-cpp")]
+#[tokio::test]
+async fn llama_cpp_is_the_default_only_for_what_nothing_else_runs() {
+    let tiny = Tiny::new();
+    for (splitter, refusal) in
+        [("smollm", "it is cut short, in or before"), ("falcon", "llama.cpp can't load it")]
+    {
+        let bytes = edited("smollm", splitter).await;
+        tiny.write("a.gguf", &bytes[..bytes.len() / 2]);
+        let provider = nearside_provider_local_text::LocalText::builder("local").gpu_layers(0);
+        let engine = engine(provider.model(Model::gguf(tiny.path("a.gguf"))).store(tiny.store()));
+        let error = ask(&engine, &["Hi"], greedy(1)).await.unwrap_err();
+        assert!(error.message().contains(refusal), "{error}");
+    }
+}

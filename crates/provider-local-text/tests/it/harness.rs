@@ -1,11 +1,15 @@
 use nearside_engine::contracts::{FinishReason, ProviderReadiness, TaskOutput, TaskRequest};
 use nearside_engine::{Engine, Error};
-use nearside_provider_local_text::{LocalText, LocalTextBuilder, Model};
+use nearside_provider_local_text::{Backend, LocalText, LocalTextBuilder, Model};
 use serde_json::{Value, json};
+
+/// The backend under test.
+pub(crate) const BACKEND: Backend =
+    if cfg!(feature = "llama-cpp") { Backend::LlamaCpp } else { Backend::Candle };
 
 /// The 135M model, from the user's own cache.
 pub(crate) fn small() -> LocalTextBuilder {
-    LocalText::builder("local").model(Model::smollm2_135m()).auto_download(true)
+    LocalText::builder("local").model(Model::smollm2_135m()).auto_download(true).backend(BACKEND)
 }
 
 pub(crate) fn engine(provider: LocalTextBuilder) -> Engine {

@@ -1,8 +1,8 @@
-//! The provider, through an engine. The tests run on the default backend, so on llama.cpp where its
-//! feature is on.
+//! The provider, through an engine. The tests run on llama.cpp where its feature is on.
 #![cfg(test)]
 
 mod cache;
+mod callers;
 mod checkpoints;
 mod gguf;
 mod harness;

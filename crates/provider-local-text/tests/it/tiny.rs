@@ -56,7 +56,10 @@ impl Tiny {
     }
 
     pub(crate) fn provider(&self) -> LocalTextBuilder {
-        LocalText::builder("tiny").model(Model::folder(self.path(""))).store(self.store())
+        LocalText::builder("tiny")
+            .model(Model::folder(self.path("")))
+            .store(self.store())
+            .backend(crate::harness::BACKEND)
     }
 }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::harness::{engine, greedy};
 
 fn default_model() -> Engine {
-    engine(LocalText::builder("local").auto_download(true))
+    engine(LocalText::builder("local").auto_download(true).backend(crate::harness::BACKEND))
 }
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! The headers that a provider adds to each request.
 
+use nearside_contracts::ProviderType;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::setup_error::{Setting, SetupError};
@@ -48,6 +49,21 @@ impl Headers {
             }
         }
         Ok(all)
+    }
+
+    /// Holds a server that is itself a Nearside to what its placement promises: a `local` one keeps
+    /// the request on the device, and an `edge` one keeps it from the cloud. Others ignore this.
+    pub(crate) fn holding_to(mut self, placement: ProviderType) -> Self {
+        let demand = match placement {
+            ProviderType::Local => Some(("x-nearside-privacy", "local_required")),
+            ProviderType::Cloud => None,
+            ProviderType::Edge => Some(("x-nearside-cloud", "forbidden")),
+            _ => Some(("x-nearside-cloud", "forbidden")),
+        };
+        if let Some((name, value)) = demand {
+            self.plain.append(name, HeaderValue::from_static(value));
+        }
+        self
     }
 
     pub(crate) fn secret_names(&self) -> impl Iterator<Item = &str> {

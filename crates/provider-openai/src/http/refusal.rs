@@ -71,6 +71,8 @@ enum Cause {
     UnknownModel,
     Redirect,
     WrongPath,
+    /// The server finds some other fault with the request.
+    Invalid,
     Other,
 }
 
@@ -132,7 +134,7 @@ impl Refusal {
                 "redirects are not followed, so put the final address in `base_url`",
             ),
             Cause::WrongPath => (ErrorClass::Internal, "check `base_url`"),
-            Cause::Other => (ErrorClass::Internal, ""),
+            Cause::Invalid | Cause::Other => (ErrorClass::Internal, ""),
         };
 
         let mut message = format!("HTTP {} from {}", self.status.as_u16(), session.address());
@@ -146,7 +148,14 @@ impl Refusal {
             }
         }
 
-        let mut error = ProviderError::new(class, message);
+        // Another request may well succeed where the server objects to the length or a field of this one.
+        let mut error = if cause == Cause::TooLong {
+            ProviderError::too_long(message)
+        } else if matches!(cause, Cause::Invalid | Cause::Field(_)) {
+            ProviderError::refused(message)
+        } else {
+            ProviderError::new(class, message)
+        };
         if matches!(cause, Cause::NoCredit | Cause::TooDear) {
             error = error.with_retryable(false);
         }
@@ -207,7 +216,9 @@ impl Refusal {
             409 | 498 | 500..=599 => Cause::Down,
             300..=399 => Cause::Redirect,
             404 | 405 => Cause::WrongPath,
-            _ => field.map_or(Cause::Other, Cause::Field),
+            400..=499 => field.map_or(Cause::Invalid, Cause::Field),
+            _ if self.has_code(&["invalid_request_error"]) => Cause::Invalid,
+            _ => Cause::Other,
         }
     }
 

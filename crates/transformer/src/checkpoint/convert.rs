@@ -4,13 +4,13 @@ use std::fmt;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use candle_core::quantized::{GgmlDType, QTensor, gguf_file};
-use candle_core::{DType, Device, Tensor};
 use rayon::prelude::*;
 
 use super::Checkpoint;
 use super::layout::{self, EMBEDDING, HEAD, Part, Role};
-use super::weights::Weights;
+use super::quantize::Encoding;
+use super::weights::{Numbers, Weights};
+use crate::gguf::encode::{self, Tensor};
 use crate::gguf::write;
 use crate::{Description, Error};
 
@@ -30,16 +30,15 @@ pub enum Quantization {
 
 impl Quantization {
     /// The first of its types whose blocks divide a row. Vectors keep their precision.
-    fn type_for(self, shape: &[usize], role: Role) -> GgmlDType {
-        let types: &[GgmlDType] = match self {
-            Self::Q8 => &[GgmlDType::Q8_0],
-            Self::Q4 if role == Role::Sensitive => &[GgmlDType::Q6K, GgmlDType::Q8_0],
-            Self::Q4 => &[GgmlDType::Q4K, GgmlDType::Q4_1],
+    fn encoding(self, shape: &[usize], role: Role) -> Encoding {
+        let choices: &[Encoding] = match self {
+            Self::Q8 => &[Encoding::Q8_0],
+            Self::Q4 if role == Role::Sensitive => &[Encoding::Q6K, Encoding::Q8_0],
+            Self::Q4 => &[Encoding::Q4K, Encoding::Q4_1],
             Self::F32 => &[],
         };
-        let fits =
-            |kind: &GgmlDType| matches!(shape, [_, row] if row.is_multiple_of(kind.block_size()));
-        types.iter().copied().find(fits).unwrap_or(GgmlDType::F32)
+        let fits = |it: &Encoding| matches!(shape, [_, row] if row.is_multiple_of(it.format().block_weights()));
+        choices.iter().copied().find(fits).unwrap_or(Encoding::F32)
     }
 
     /// `general.file_type`, which names the type of most tensors.
@@ -85,48 +84,62 @@ impl Checkpoint {
             if is_cancelled() {
                 return Err(Error::failed("its conversion was cancelled"));
             }
-            let tensor = weights.read(&part.source)?;
-            convert(&tensor, part, description, quantization).map_err(Error::failed)
+            Ok(convert(&weights.read(&part.source)?, part, description, quantization))
         });
         let converted: Vec<_> = converted.collect::<Result<_, _>>()?;
         let mut tensors: Vec<_> = converted.into_iter().flatten().collect();
-        for (name, numbers) in write::rope_tensors(description) {
-            let tensor = Tensor::new(numbers, &Device::Cpu)
-                .and_then(|tensor| QTensor::quantize(&tensor, GgmlDType::F32));
-            tensors.push((name.to_owned(), tensor.map_err(Error::failed)?));
-        }
+        tensors.extend(write::rope_tensors(description).into_iter().map(|(name, numbers)| {
+            Tensor {
+                name: name.to_owned(),
+                shape: vec![numbers.len()],
+                format: Encoding::F32.format(),
+                bytes: numbers.into_iter().flat_map(f32::to_le_bytes).collect(),
+            }
+        }));
 
         let metadata =
             write::metadata(description, &self.settings, &tokenizer, quantization.file_type());
-        let metadata: Vec<_> = metadata.iter().map(|(key, value)| (key.as_str(), value)).collect();
-        let tensors: Vec<_> = tensors.iter().map(|(name, it)| (name.as_str(), it)).collect();
         let mut file = BufWriter::new(fs_err::File::create(target)?);
-        gguf_file::write(&mut file, &metadata, &tensors).map_err(Error::failed)?;
+        encode::write(&mut file, &metadata, &tensors)?;
         Ok(file.flush()?)
     }
 }
 
+/// A vector is taken as a matrix of one column.
 fn convert(
-    tensor: &Tensor,
+    source: &Numbers,
     part: &Part,
     description: &Description,
     quantization: Quantization,
-) -> candle_core::Result<Vec<(String, QTensor)>> {
-    let tensor = match part.role {
-        Role::Norm => (tensor.to_dtype(DType::F32)? + f64::from(description.family.norm_offset))?,
-        Role::Interleaved => interleave(tensor, description.head_size)?,
-        Role::Plain | Role::Sensitive => tensor.clone(),
-    };
-    let kind = quantization.type_for(&part.shape, part.role);
-    let pieces = tensor.chunk(part.targets.len(), 0)?;
-    let named = part.targets.iter().cloned().zip(pieces);
-    named
-        .map(|(name, piece)| Ok((name, QTensor::quantize(&piece.force_contiguous()?, kind)?)))
-        .collect()
+) -> Vec<Tensor> {
+    let encoding = quantization.encoding(&part.shape, part.role);
+    let (format, mut shape) = (encoding.format(), part.shape.clone());
+    shape[0] /= part.targets.len();
+    let (rows, columns) = (shape[0], shape.get(1).copied().unwrap_or(1));
+    let targets = part.targets.iter().enumerate().map(|(piece, name)| {
+        let mut bytes = vec![0; rows * format.bytes(columns)];
+        let encoded_rows = bytes.par_chunks_mut(format.bytes(columns)).enumerate();
+        encoded_rows.for_each_init(
+            || vec![0.0; columns],
+            |numbers, (row, encoded)| {
+                let mut row = piece * rows + row;
+                if part.role == Role::Interleaved {
+                    row = before_interleaving(row, description.head_size);
+                }
+                source.widen(row * columns, numbers);
+                if part.role == Role::Norm {
+                    numbers.iter_mut().for_each(|it| *it += description.family.norm_offset);
+                }
+                encoding.encode(numbers, encoded);
+            },
+        );
+        Tensor { name: name.clone(), shape: shape.clone(), format, bytes }
+    });
+    targets.collect()
 }
 
-/// Turns each head's rows `a0 a1 … b0 b1 …` into `a0 b0 a1 b1 …`.
-fn interleave(tensor: &Tensor, head_size: usize) -> candle_core::Result<Tensor> {
-    let heads = tensor.dim(0)? / head_size;
-    tensor.reshape((heads, 2, head_size / 2, ()))?.transpose(1, 2)?.reshape(tensor.shape())
+/// Where a row was before each head's rows `a0 a1 … b0 b1 …` became `a0 b0 a1 b1 …`.
+fn before_interleaving(row: usize, head_size: usize) -> usize {
+    let within = row % head_size;
+    row - within + within % 2 * (head_size / 2) + within / 2
 }

@@ -3,6 +3,7 @@
 mod config;
 mod convert;
 mod layout;
+mod quantize;
 mod rope;
 mod settings;
 mod weights;

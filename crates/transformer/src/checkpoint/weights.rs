@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use candle_core::{DType, Device, Tensor};
+use half::{bf16, f16};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
@@ -26,6 +26,34 @@ struct Stored<'a> {
     file: &'a Path,
     data_start: u64,
     info: TensorInfo,
+}
+
+/// A tensor as the file has it.
+pub(super) struct Numbers {
+    dtype: Dtype,
+    bytes: Vec<u8>,
+}
+
+impl Numbers {
+    /// Fills `numbers` with the tensor's own, from the one at `start`.
+    pub(super) fn widen(&self, start: usize, numbers: &mut [f32]) {
+        fn fill<const N: usize>(
+            numbers: &mut [f32],
+            from: &[[u8; N]],
+            widen: impl Fn([u8; N]) -> f32,
+        ) {
+            numbers.iter_mut().zip(from).for_each(|(number, bytes)| *number = widen(*bytes));
+        }
+        if self.dtype == Dtype::BF16 {
+            fill(numbers, &self.bytes.as_chunks().0[start..], |it| {
+                bf16::from_le_bytes(it).to_f32()
+            });
+        } else if self.dtype == Dtype::F16 {
+            fill(numbers, &self.bytes.as_chunks().0[start..], |it| f16::from_le_bytes(it).to_f32());
+        } else {
+            fill(numbers, &self.bytes.as_chunks().0[start..], f32::from_le_bytes);
+        }
+    }
 }
 
 impl<'a> Weights<'a> {
@@ -71,19 +99,14 @@ impl<'a> Weights<'a> {
         }
     }
 
-    pub(super) fn read(&self, name: &str) -> Result<Tensor, Error> {
+    pub(super) fn read(&self, name: &str) -> Result<Numbers, Error> {
         let stored = self.get(name)?;
-        let Stored { file, info, .. } = stored;
-        let types =
-            [(Dtype::BF16, DType::BF16), (Dtype::F16, DType::F16), (Dtype::F32, DType::F32)];
-        let Some((_, dtype)) = types.into_iter().find(|(stored, _)| *stored == info.dtype) else {
-            return Err(Error::in_file(
-                file,
-                format!("{name} is {:?}, and must be BF16, F16 or F32", info.dtype),
-            ));
-        };
-        Tensor::from_raw_buffer(&stored.bytes()?, dtype, &info.shape, &Device::Cpu)
-            .map_err(Error::failed)
+        let Stored { file, info: TensorInfo { dtype, .. }, .. } = stored;
+        if ![Dtype::BF16, Dtype::F16, Dtype::F32].contains(dtype) {
+            let cause = format!("{name} is {dtype:?}, and must be BF16, F16 or F32");
+            return Err(Error::in_file(file, cause));
+        }
+        Ok(Numbers { dtype: *dtype, bytes: stored.bytes()? })
     }
 
     fn get(&self, name: &str) -> Result<&Stored<'a>, Error> {

@@ -6,7 +6,6 @@ use super::{Gguf, Metadata};
 use crate::description::{LayerKind, MAX_LAYERS, Scales};
 use crate::error::unsupported;
 use crate::family::{Family, Scaling, Sliding, ends_period};
-use crate::matrix::dequantize;
 use crate::rope::{Rope, RopeScaling};
 use crate::{Description, Error};
 
@@ -37,7 +36,7 @@ pub(super) fn from_file(file: &Gguf) -> Result<Description, Error> {
         description.vocabulary = rows;
     }
     let pairs = description.rope.dimensions / 2;
-    let factors = |name| dequantize(&file.read(name, &[pairs])?, pairs);
+    let factors = |name| file.vector(name, pairs);
     if file.shape(ROPE_LONG).is_some() {
         let window = Keys::new(&file.metadata)
             .and_then(|keys| keys.need("rope.scaling.original_context_length"))

@@ -7,8 +7,8 @@
 //! padding, then the tensors' data
 //! ```
 //!
-//! candle has a reader too. It can't tell a header that is still arriving from a damaged one, and
-//! stops at a tensor type that it doesn't know, where we want to name the type.
+//! It tells a header that is still arriving from a damaged one, and reads on past a tensor type that
+//! it doesn't know, so that a model can be refused by name before it is downloaded.
 
 use std::collections::HashMap;
 use std::io::{self, Read, Take};

@@ -1,6 +1,7 @@
 //! A model in one GGUF file, or split over several.
 
 mod describe;
+pub(crate) mod encode;
 mod header;
 mod metadata;
 pub(crate) mod write;
@@ -9,7 +10,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use candle_core::quantized::GgmlDType;
+use nearside_kernels::{Format, Matrix, Processor, Weights};
 
 use self::header::{Header, TensorInfo};
 pub(crate) use self::metadata::Metadata;
@@ -25,10 +26,30 @@ pub struct Gguf {
     tensors: BTreeMap<String, (usize, TensorInfo)>,
 }
 
-/// A tensor's data, as the file has it.
-pub(crate) struct Stored {
-    pub(crate) kind: GgmlDType,
-    pub(crate) bytes: Vec<u8>,
+/// Where a tensor's data is.
+pub(crate) struct Stored<'a> {
+    pub(crate) format: Format,
+    path: &'a Path,
+    offset: u64,
+    columns: usize,
+}
+
+impl Stored<'_> {
+    /// Reads `rows` of its rows, from `first` on.
+    pub(crate) fn load(
+        &self,
+        weights: &mut Weights,
+        first: usize,
+        rows: usize,
+    ) -> Result<Matrix, Error> {
+        let start = self.offset + (first * self.format.bytes(self.columns)) as u64;
+        let read = |offset: usize, buffer: &mut [u8]| {
+            let mut file = fs_err::File::open(self.path)?;
+            file.seek(SeekFrom::Start(start + offset as u64))?;
+            file.read_exact(buffer)
+        };
+        Ok(weights.add(self.format, [rows, self.columns], read)?)
+    }
 }
 
 impl Gguf {
@@ -60,7 +81,7 @@ impl Gguf {
     /// tokenizer, or the lack of a chat template.
     pub fn check(&self) -> Result<(), Error> {
         describe::from_metadata(&self.metadata).map_err(|cause| self.fault(cause))?;
-        self.tensors.values().try_for_each(|(_, info)| self.kind(info).map(drop))?;
+        self.tensors.values().try_for_each(|(_, info)| self.format(info).map(drop))?;
         tokenizer::import::check(&self.metadata).map_err(|cause| self.fault(cause))?;
         self.settings().map(drop)
     }
@@ -100,49 +121,55 @@ impl Gguf {
         self.tensors.get(name).map(|(_, info)| info.shape.as_slice())
     }
 
-    /// Reads a tensor that has to have this shape.
-    pub(crate) fn read(&self, name: &str, shape: &[usize]) -> Result<Stored, Error> {
+    /// Finds a tensor that has to have this shape, and to be in the file whole.
+    pub(crate) fn locate(&self, name: &str, shape: &[usize]) -> Result<Stored<'_>, Error> {
         let (part, info) =
             self.tensors.get(name).ok_or_else(|| self.fault(format!("it lacks {name}")))?;
-        let (path, kind) = (&self.parts[*part], self.kind(info)?);
-        let whole_blocks = shape.last().is_some_and(|row| row.is_multiple_of(kind.block_size()));
-        if info.shape != shape || !whole_blocks {
+        let (path, format) = (&self.parts[*part], self.format(info)?);
+        let columns = shape.last().copied().unwrap_or(1);
+        if info.shape != shape || !columns.is_multiple_of(format.block_weights()) {
             let found = &info.shape;
             let cause =
                 format!("{name} has the shape {found:?}, but the metadata calls for {shape:?}");
             return Err(Error::in_file(path, cause));
         }
         let numbers = shape.iter().fold(1, |count: usize, &size| count.saturating_mul(size));
-        let length = (numbers / kind.block_size()).saturating_mul(kind.type_size());
-        let mut file = fs_err::File::open(path)?;
-        if file.metadata()?.len() < info.offset.saturating_add(length as u64) {
+        if fs_err::metadata(path)?.len() < info.offset.saturating_add(format.bytes(numbers) as u64)
+        {
             return Err(Error::in_file(path, format!("it is cut short, in or before {name}")));
         }
-        let mut bytes = vec![0; length];
-        file.seek(SeekFrom::Start(info.offset))?;
-        file.read_exact(&mut bytes)?;
-        Ok(Stored { kind, bytes })
+        Ok(Stored { format, path, offset: info.offset, columns })
+    }
+
+    /// The numbers of a tensor that has to be a vector of this size.
+    pub(crate) fn vector(&self, name: &str, size: usize) -> Result<Vec<f32>, Error> {
+        let (stored, mut numbers) = (self.locate(name, &[size])?, vec![0.0; size]);
+        let mut weights = Weights::new(Processor::SCALAR, Matrix::room(stored.format, 1, size))?;
+        let matrix = stored.load(&mut weights, 0, 1)?;
+        weights.row(&matrix, 0, &mut numbers);
+        Ok(numbers)
+    }
+
+    /// Enough room for all matrices, even if each is cut into `parts`.
+    pub(crate) fn room(&self, parts: usize) -> Result<usize, Error> {
+        self.tensors.iter().try_fold(0_usize, |total, (name, (_, info))| {
+            let &[rows, columns] = info.shape.as_slice() else { return Ok(total) };
+            let format = self.locate(name, &info.shape)?.format;
+            let padding = Matrix::room(format, 1, columns).saturating_mul(parts);
+            Ok(total.saturating_add(Matrix::room(format, rows, columns)).saturating_add(padding))
+        })
     }
 
     pub(crate) fn fault(&self, cause: impl std::fmt::Display) -> Error {
         Error::in_file(self.parts.first().map_or(Path::new("GGUF"), PathBuf::as_path), cause)
     }
 
-    fn kind(&self, info: &TensorInfo) -> Result<GgmlDType, Error> {
+    fn format(&self, info: &TensorInfo) -> Result<Format, Error> {
+        if let Some((format, _)) = Format::ALL.into_iter().find(|(_, code)| *code == info.type_code)
+        {
+            return Ok(format);
+        }
         let name = match info.type_code {
-            0 => return Ok(GgmlDType::F32),
-            1 => return Ok(GgmlDType::F16),
-            2 => return Ok(GgmlDType::Q4_0),
-            3 => return Ok(GgmlDType::Q4_1),
-            6 => return Ok(GgmlDType::Q5_0),
-            7 => return Ok(GgmlDType::Q5_1),
-            8 => return Ok(GgmlDType::Q8_0),
-            10 => return Ok(GgmlDType::Q2K),
-            11 => return Ok(GgmlDType::Q3K),
-            12 => return Ok(GgmlDType::Q4K),
-            13 => return Ok(GgmlDType::Q5K),
-            14 => return Ok(GgmlDType::Q6K),
-            30 => return Ok(GgmlDType::BF16),
             16 => "IQ2_XXS",
             17 => "IQ2_XS",
             18 => "IQ3_XXS",

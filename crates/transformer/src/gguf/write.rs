@@ -1,7 +1,6 @@
 //! The metadata that lets llama.cpp, its server and [`Gguf`](super::Gguf) load a converted model.
 
-use candle_core::quantized::gguf_file::Value;
-
+use super::encode::Value;
 use crate::family::{Scaling, Sliding};
 use crate::rope::{Rope, RopeScaling};
 use crate::{Description, Settings, Tokenizer, tokenizer};

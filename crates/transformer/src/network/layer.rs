@@ -5,13 +5,10 @@
 //! x += residual · post_norm(down(activation(gate) · up))                      gate, up from norm(x)
 //! ```
 
-use rayon::prelude::*;
+use nearside_kernels::{Input, Matrix, Weights, gate, rms_norm};
 
-use super::attention::Attention;
 use super::rotation::Rotation;
-use crate::family::Activation;
-use crate::matrix::Matrix;
-use crate::{Description, Error};
+use super::{Pass, attention};
 
 pub(super) struct Layer {
     pub(super) attention_norm: Norm,
@@ -20,7 +17,6 @@ pub(super) struct Layer {
     pub(super) value: Linear,
     /// For the queries and for the keys.
     pub(super) head_norms: Option<[Norm; 2]>,
-    pub(super) attention: Attention,
     pub(super) attention_output: Linear,
     pub(super) post_attention_norm: Option<Norm>,
     pub(super) feed_forward_norm: Norm,
@@ -30,64 +26,97 @@ pub(super) struct Layer {
     pub(super) post_feed_forward_norm: Option<Norm>,
 }
 
+/// What a layer works on, each with a row for each token. They are kept from one pass to the next.
+#[derive(Default)]
+pub(super) struct Activations {
+    /// The residual stream, `x`.
+    pub(super) hidden: Vec<f32>,
+    pub(super) queries: Vec<f32>,
+    keys: Vec<f32>,
+    values: Vec<f32>,
+    gates: Vec<f32>,
+    ups: Vec<f32>,
+    /// `norm(x)`, and then what is added to `x`.
+    scratch: Vec<f32>,
+}
+
 impl Layer {
-    /// `hidden` has a row for each token.
-    pub(super) fn apply(
-        &mut self,
-        hidden: &mut [f32],
+    /// Makes the queries, and puts the keys and values into the caches.
+    pub(super) fn project(
+        &self,
+        pass: &mut Pass<'_, '_>,
+        index: usize,
         rotation: Option<&Rotation>,
-        model: &Description,
-    ) -> Result<(), Error> {
-        let residual = model.scales.residual;
-        let input = self.attention_norm.apply(hidden);
-        let (mut queries, mut keys) = (self.query.apply(&input)?, self.key.apply(&input)?);
-        if let Some([query_norm, key_norm]) = &self.head_norms {
-            (queries, keys) = (query_norm.apply(&queries), key_norm.apply(&keys));
-        }
-        if let Some(rotation) = rotation {
-            rotation.apply(&mut queries);
-            rotation.apply(&mut keys);
-        }
-        let attended = self.attention.apply(&queries, &keys, &self.value.apply(&input)?);
-        add(hidden, self.attention_output.apply(&attended)?, &self.post_attention_norm, residual);
-
-        let input = self.feed_forward_norm.apply(hidden);
-        let mut gated = self.gate.apply(&input)?;
-        let pairs = gated.par_iter_mut().zip(self.up.apply(&input)?).with_min_len(1024);
-        let activation = model.family.activation;
-        pairs.for_each(|(gate, up)| *gate *= up / (1.0 + (-steepened(activation, *gate)).exp()));
-        add(hidden, self.down.apply(&gated)?, &self.post_feed_forward_norm, residual);
-        Ok(())
+        now: &mut Activations,
+    ) {
+        let (model, weights) = (pass.model, pass.weights);
+        let Activations { hidden, queries, keys, values, scratch, .. } = now;
+        scratch.clone_from(hidden);
+        self.attention_norm.apply(scratch);
+        let input = &Input::new(pass.processor, scratch, model.hidden);
+        let rotated = |linear: &Linear, norm: usize, output: &mut Vec<f32>| {
+            linear.apply(weights, input, output);
+            self.head_norms.iter().for_each(|norms| norms[norm].apply(output));
+            rotation.into_iter().for_each(|rotation| rotation.apply(output));
+        };
+        let keys_and_values = || {
+            rayon::join(
+                || rotated(&self.key, 1, keys),
+                || self.value.apply(weights, input, values),
+            );
+            let (mut start, [_, width]) = (0, model.attention_widths());
+            for read in &mut *pass.reads {
+                let own = start..start + read.tokens.len() * width;
+                start = own.end;
+                read.cache.store(model, index, &keys[own.clone()], &values[own]);
+            }
+        };
+        rayon::join(keys_and_values, || rotated(&self.query, 0, queries));
     }
-}
 
-/// Both activations are `x · sigmoid(f(x))`, since `(1 + tanh y) / 2 = sigmoid(2y)`. This is `f`.
-fn steepened(activation: Activation, x: f32) -> f32 {
-    /// 2 · √(2/π).
-    const GELU_SLOPE: f32 = 1.595_769_2;
-    match activation {
-        Activation::Silu => x,
-        Activation::Gelu => GELU_SLOPE * (x + 0.044_715 * x * x * x),
+    /// Adds attention and the feed-forward network to the residual stream.
+    pub(super) fn transform(&self, pass: &Pass<'_, '_>, index: usize, now: &mut Activations) {
+        let Pass { model, weights, processor, .. } = *pass;
+        let Activations { hidden, queries, gates, ups, scratch, .. } = now;
+        let add = |hidden: &mut [f32], terms: &mut [f32], norm: &Option<Norm>| {
+            norm.iter().for_each(|norm| norm.apply(terms));
+            hidden
+                .iter_mut()
+                .zip(terms)
+                .for_each(|(sum, term)| *sum += model.scales.residual * *term);
+        };
+
+        attention::apply(pass, index, queries);
+        let attended = Input::new(processor, queries, model.attention_widths()[0]);
+        self.attention_output.apply(weights, &attended, scratch);
+        add(hidden, scratch, &self.post_attention_norm);
+
+        scratch.clone_from(hidden);
+        self.feed_forward_norm.apply(scratch);
+        let input = &Input::new(processor, scratch, model.hidden);
+        rayon::join(
+            || self.gate.apply(weights, input, gates),
+            || self.up.apply(weights, input, ups),
+        );
+        gate(processor, model.family.activation, gates, ups);
+        self.down.apply(weights, &Input::new(processor, gates, model.feed_forward), scratch);
+        add(hidden, scratch, &self.post_feed_forward_norm);
     }
-}
-
-fn add(sums: &mut [f32], terms: Vec<f32>, norm: &Option<Norm>, scale: f32) {
-    let terms = if let Some(norm) = norm { norm.apply(&terms) } else { terms };
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += scale * term);
 }
 
 pub(super) struct Linear {
-    pub(super) weights: Matrix,
+    pub(super) matrix: Matrix,
     pub(super) bias: Option<Vec<f32>>,
 }
 
 impl Linear {
-    fn apply(&self, inputs: &[f32]) -> Result<Vec<f32>, Error> {
-        let mut outputs = self.weights.multiply(inputs)?;
+    fn apply(&self, weights: &Weights, input: &Input<'_>, output: &mut Vec<f32>) {
+        weights.multiply(&self.matrix, input, output);
         if let Some(bias) = &self.bias {
-            outputs.iter_mut().zip(bias.iter().cycle()).for_each(|(output, bias)| *output += bias);
+            for row in output.chunks_exact_mut(bias.len()) {
+                row.iter_mut().zip(bias).for_each(|(number, bias)| *number += bias);
+            }
         }
-        Ok(outputs)
     }
 }
 
@@ -98,14 +127,7 @@ pub(super) struct Norm {
 }
 
 impl Norm {
-    pub(super) fn apply(&self, rows: &[f32]) -> Vec<f32> {
-        let width = self.weight.len();
-        let mut normalized = Vec::with_capacity(rows.len());
-        for row in rows.chunks_exact(width) {
-            let mean_square = row.iter().map(|x| x * x).sum::<f32>() / width as f32;
-            let scale = (mean_square + self.epsilon).sqrt().recip();
-            normalized.extend(row.iter().zip(&self.weight).map(|(x, weight)| x * scale * weight));
-        }
-        normalized
+    pub(super) fn apply(&self, rows: &mut [f32]) {
+        rms_norm(rows, &self.weight, self.epsilon);
     }
 }

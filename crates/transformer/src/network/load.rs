@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::attention::Attention;
+use nearside_kernels::{Matrix, Processor, Weights};
+
 use super::layer::{Layer, Linear, Norm};
 use crate::gguf::write::{ROPE_DIVISORS, ROPE_LONG, ROPE_SHORT};
-use crate::matrix::{Matrix, dequantize};
 use crate::{Description, Error, Gguf};
 
 pub(super) struct Loader<'a> {
@@ -13,12 +13,21 @@ pub(super) struct Loader<'a> {
     model: &'a Description,
     /// The tensors that have not been taken yet.
     left: BTreeSet<&'a str>,
+    weights: Weights,
 }
 
 impl<'a> Loader<'a> {
-    pub(super) fn new(file: &'a Gguf, model: &'a Description) -> Self {
+    pub(super) fn new(
+        file: &'a Gguf,
+        model: &'a Description,
+        processor: Processor,
+    ) -> Result<Self, Error> {
         let described = [ROPE_DIVISORS, ROPE_LONG, ROPE_SHORT];
-        Self { file, model, left: file.names().filter(|name| !described.contains(name)).collect() }
+        let left = file.names().filter(|name| !described.contains(name)).collect();
+        let weights = Weights::new(processor, file.room(3)?.max(1));
+        let weights =
+            weights.map_err(|error| file.fault(format!("there is no room for it: {error}")))?;
+        Ok(Self { file, model, left, weights })
     }
 
     pub(super) fn layer(&mut self, index: usize) -> Result<Layer, Error> {
@@ -53,7 +62,6 @@ impl<'a> Loader<'a> {
             key,
             value,
             head_norms: query_norm.zip(key_norm).map(Into::into),
-            attention: Attention::new(model, model.layers[index].sliding_window),
             attention_output: self.linear(&name("attn_output"), [hidden, queries])?,
             feed_forward_norm: self.norm(&name("ffn_norm"), hidden)?,
             gate,
@@ -71,10 +79,10 @@ impl<'a> Loader<'a> {
         name: &str,
         [rows, columns]: [usize; 2],
     ) -> Result<Matrix, Error> {
-        let [Linear { weights, bias: None }] = self.stacked(name, [rows], columns)? else {
+        let [Linear { matrix, bias: None }] = self.stacked(name, [rows], columns)? else {
             return Err(self.misplaced(&format!("{name}.bias")));
         };
-        Ok(weights)
+        Ok(matrix)
     }
 
     pub(super) fn norm(&mut self, name: &str, size: usize) -> Result<Norm, Error> {
@@ -85,8 +93,11 @@ impl<'a> Loader<'a> {
     }
 
     /// Tensors that are left over belong to arithmetic that would be left out.
-    pub(super) fn finish(self) -> Result<(), Error> {
-        self.left.first().map_or(Ok(()), |name| Err(self.misplaced(name)))
+    pub(super) fn finish(self) -> Result<Weights, Error> {
+        match self.left.first() {
+            Some(name) => Err(self.misplaced(name)),
+            None => Ok(self.weights),
+        }
     }
 
     fn linear(&mut self, name: &str, [rows, columns]: [usize; 2]) -> Result<Linear, Error> {
@@ -103,15 +114,13 @@ impl<'a> Loader<'a> {
         let (weight, bias, rows) =
             (format!("{name}.weight"), format!("{name}.bias"), heights.iter().sum());
         self.left.remove(weight.as_str());
-        let stored = self.file.read(&weight, &[rows, columns])?;
+        let stored = self.file.locate(&weight, &[rows, columns])?;
         let bias =
             self.left.contains(bias.as_str()).then(|| self.vector(&bias, rows)).transpose()?;
-        let (row_bytes, mut start) = (stored.bytes.len() / rows, 0);
-        let mut parts = Vec::new();
+        let (mut parts, mut start) = (Vec::new(), 0);
         for height in heights {
-            let bytes = &stored.bytes[start * row_bytes..][..height * row_bytes];
             parts.push(Linear {
-                weights: Matrix::new(stored.kind, bytes, height, columns)?,
+                matrix: stored.load(&mut self.weights, start, height)?,
                 bias: bias.as_ref().map(|bias| bias[start..][..height].to_vec()),
             });
             start += height;
@@ -121,7 +130,7 @@ impl<'a> Loader<'a> {
 
     fn vector(&mut self, name: &str, size: usize) -> Result<Vec<f32>, Error> {
         self.left.remove(name);
-        dequantize(&self.file.read(name, &[size])?, size)
+        self.file.vector(name, size)
     }
 
     fn misplaced(&self, name: &str) -> Error {

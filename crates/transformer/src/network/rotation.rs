@@ -1,7 +1,5 @@
 //! Rotary position embedding, applied to the queries or keys of a run of tokens.
 
-use std::ops::Range;
-
 use crate::Description;
 use crate::family::Pairs;
 use crate::rope::Rope;
@@ -14,17 +12,17 @@ pub(super) struct Rotation {
 }
 
 impl Rotation {
+    /// `positions` has each token's, and whether its sequence is a long one to LongRoPE.
     pub(super) fn new(
         model: &Description,
         rope: &Rope,
-        is_long: bool,
-        positions: Range<usize>,
+        positions: impl Iterator<Item = (usize, bool)>,
     ) -> Self {
-        let frequencies = rope.frequencies(is_long);
+        let frequencies = [false, true].map(|is_long| rope.frequencies(is_long));
         let scaled = |number: f64| (number * rope.magnitude) as f32;
-        let at = |position: usize| {
-            let angles =
-                frequencies.iter().map(|frequency| (position as f64 * frequency).sin_cos());
+        let at = |(position, is_long): (usize, bool)| {
+            let frequencies = frequencies[usize::from(is_long)].iter();
+            let angles = frequencies.map(|frequency| (position as f64 * frequency).sin_cos());
             angles.map(|(sin, cos)| (scaled(sin), scaled(cos))).collect()
         };
         let angles = positions.map(at).collect();

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use candle_core::quantized::gguf_file::Value;
 use serde::Deserialize;
 
 use super::splitters::Splitter;
 use super::{SPACE_MARK, Tokenizer, fallback_byte};
+use crate::gguf::encode::Value;
 use crate::gguf::write::{Entries, text};
 use crate::{Settings, Token};
 

@@ -10,10 +10,14 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use nearside_transformer::{Checkpoint, Description, Gguf, Quantization, Token, Transformer};
+use nearside_transformer::{
+    Checkpoint, Description, Gguf, KvCache, Quantization, Read, Token, Transformer,
+};
 use serde::Deserialize;
 
 const FIRST_SLICE: usize = 21;
+/// What comes of keeping keys and values as `f16`, where nothing else is rounded.
+const CACHE_ROUNDING: f32 = 2e-3;
 
 #[derive(Deserialize)]
 struct Expected {
@@ -82,9 +86,11 @@ impl Case {
         let (file, tokens) = (Gguf::open(&[path.to_owned()]).unwrap(), &self.expected.tokens);
         let description = description.cloned().unwrap_or_else(|| file.description().unwrap());
         let mut model = Transformer::load(&file, &description).unwrap();
-        model.expect(tokens.len());
+        let mut cache = KvCache::default();
+        model.expect(&mut cache, tokens.len());
         let slices = std::iter::once(&tokens[..FIRST_SLICE]).chain(tokens[FIRST_SLICE..].chunks(1));
-        slices.flat_map(|slice| model.read(slice, true).unwrap()).collect()
+        let read = |tokens| model.read(&mut [Read { cache: &mut cache, tokens, predict: true }]);
+        slices.map(read).flat_map(|logits| logits.unwrap().concat()).collect()
     }
 
     fn reference(&self) -> Vec<f32> {
@@ -116,7 +122,7 @@ fn a_checkpoint_gives_the_logits_of_transformers() {
             expected.tokens
         );
         let files = [
-            (case.exact.clone(), 1e-4),
+            (case.exact.clone(), CACHE_ROUNDING),
             (convert(checkpoint, folder, Quantization::Q8), 0.06),
             (convert(checkpoint, folder, Quantization::Q4), 0.45),
         ];
@@ -165,8 +171,11 @@ fn a_gguf_file_of_each_type_gives_them_by_itself() {
             file.tokenizer().unwrap().encode(&case.expected.text).unwrap(),
             case.expected.tokens
         );
-        let exact =
-            (case.name.clone(), distance(&case.logits(&case.exact, None), &case.reference()), 1e-4);
+        let exact = (
+            case.name.clone(),
+            distance(&case.logits(&case.exact, None), &case.reference()),
+            CACHE_ROUNDING,
+        );
 
         let rounded = ["F16", "BF16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0"].map(|kind| {
             let [packed, unpacked] =
@@ -181,9 +190,42 @@ fn a_gguf_file_of_each_type_gives_them_by_itself() {
             (
                 format!("{} {kind}", case.name),
                 distance,
-                if kind.ends_with("16") { 1e-4 } else { 0.05 },
+                if kind.ends_with("16") { CACHE_ROUNDING } else { 0.05 },
             )
         });
         rounded.into_iter().chain([exact])
     }));
+}
+
+#[test]
+#[ignore = "needs Python with transformers"]
+fn neither_neighbours_nor_a_shared_prefix_change_a_logit() {
+    for case in CASES.iter() {
+        let file = Gguf::open(std::slice::from_ref(&case.exact)).unwrap();
+        let mut model = Transformer::load(&file, case.checkpoint.description()).unwrap();
+        // Long enough to cross pages, and with an end of their own.
+        let common: Vec<_> = case.expected.tokens.iter().copied().cycle().take(70).collect();
+        let [one, other] = [&[3, 4, 5][..], &[6]].map(|end| [&common, end].concat());
+        let fresh = |model: &Transformer| {
+            let mut cache = KvCache::default();
+            model.expect(&mut cache, one.len());
+            cache
+        };
+        let alone = [&one, &other].map(|tokens| {
+            let cache = &mut fresh(&model);
+            model.read(&mut [Read { cache, tokens, predict: true }]).unwrap().concat()
+        });
+
+        let mut first = fresh(&model);
+        model.read(&mut [Read { cache: &mut first, tokens: &one[..71], predict: false }]).unwrap();
+        let mut second = first.clone();
+        second.truncate(67);
+        assert_eq!(KvCache::bytes([&first, &second]), KvCache::bytes([&first]));
+        let mut batch = [
+            Read { cache: &mut first, tokens: &one[71..], predict: true },
+            Read { cache: &mut fresh(&model), tokens: &one[5..20], predict: false },
+            Read { cache: &mut second, tokens: &other[67..], predict: true },
+        ];
+        assert_eq!(model.read(&mut batch).unwrap(), alone, "{}", case.name);
+    }
 }

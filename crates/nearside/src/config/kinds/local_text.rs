@@ -1,6 +1,6 @@
 //! `kind = "local-text"`.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -18,8 +18,12 @@ pub(super) struct Settings {
     file: Option<String>,
     path: Option<PathBuf>,
     backend: Option<BackendName>,
+    gpu_layers: Option<u32>,
     context_window: Option<NonZeroU32>,
     bits: Option<Bits>,
+    parallel: Option<NonZeroUsize>,
+    max_queue: Option<usize>,
+    prefix_cache_mib: Option<u32>,
     keep_original: Option<bool>,
     auto_download: Option<bool>,
     /// The program's choice, which overrides the file's.
@@ -46,7 +50,8 @@ impl TryFrom<i64> for Bits {
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum BackendName {
-    Candle,
+    #[serde(alias = "candle")]
+    BuiltIn,
     LlamaCpp,
 }
 
@@ -65,15 +70,27 @@ impl Kind for Settings {
             .keep_original(self.keep_original.unwrap_or(false))
             .auto_download(self.auto_download.unwrap_or(context.auto_download));
         provider = match self.backend {
-            Some(BackendName::Candle) => provider.backend(Backend::Candle),
+            Some(BackendName::BuiltIn) => provider.backend(Backend::Candle),
             Some(BackendName::LlamaCpp) => provider.backend(Backend::LlamaCpp),
             None => provider,
         };
+        if let Some(layers) = self.gpu_layers {
+            provider = provider.gpu_layers(layers);
+        }
         if let Some(tokens) = self.context_window {
             provider = provider.context_window(tokens);
         }
         if let Some(Bits(quantization)) = self.bits {
             provider = provider.quantization(quantization);
+        }
+        if let Some(requests) = self.parallel {
+            provider = provider.parallel(requests);
+        }
+        if let Some(requests) = self.max_queue.or(context.max_queue) {
+            provider = provider.max_queue(requests);
+        }
+        if let Some(mib) = self.prefix_cache_mib {
+            provider = provider.prefix_cache_bytes(u64::from(mib) << 20);
         }
         Ok(builder.provider(provider.build()))
     }

@@ -40,6 +40,8 @@ type MakeSection = fn() -> Section;
 pub(super) struct Context {
     pub(super) folder: PathBuf,
     pub(super) auto_download: bool,
+    #[cfg(feature = "local-text")]
+    pub(super) max_queue: Option<usize>,
     /// `None` leaves it to the environment.
     #[allow(dead_code, reason = "unused when no provider has models")]
     pub(super) cache_dir: Option<PathBuf>,

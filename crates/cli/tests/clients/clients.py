@@ -1,0 +1,141 @@
+"""The `openai` package and LangChain against the server at OPENAI_BASE_URL."""
+
+import io
+import json
+import os
+import unittest
+import wave
+from typing import Any
+
+import openai
+from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.tools import tool
+from langchain_openai import ChatOpenAI
+from openapi_spec_validator import validate
+from pydantic import BaseModel
+
+CAPITAL = "What is the capital of France?"
+WEATHER = "What is the weather in Oslo?"
+MAIL = "Extract the booking: I would like a room for 3 nights. Regards, Ada Lovelace"
+FORECAST = "It is snowing, and the temperature is -17 degrees."
+GREEDY: dict[str, Any] = {"model": "auto", "temperature": 0}
+
+client = openai.OpenAI(max_retries=0)
+
+
+class Booking(BaseModel):
+    guest: str
+    nights: int
+
+
+class get_weather(BaseModel):
+    """Get the current weather in a city."""
+
+    city: str
+
+
+def user(text: str) -> list[Any]:
+    return [{"role": "user", "content": text}]
+
+
+class ChatCompletions(unittest.TestCase):
+    def complete(self, streamed: bool, **request: Any) -> Any:
+        if not streamed:
+            return client.chat.completions.parse(**GREEDY, **request)
+        with client.chat.completions.stream(**GREEDY, **request, stream_options={"include_usage": True}) as stream:
+            return stream.get_final_completion()
+
+    def test_text_a_tool_round_trip_and_a_typed_answer(self) -> None:
+        for streamed in [False, True]:
+            completion = self.complete(streamed, messages=user(CAPITAL))
+            self.assertIn("Paris", completion.choices[0].message.content)
+            self.assertGreater(completion.usage.completion_tokens, 0)
+
+            tools, messages = [openai.pydantic_function_tool(get_weather)], user(WEATHER)
+            choice = self.complete(streamed, messages=messages, tools=tools).choices[0]
+            call = choice.message.tool_calls[0]
+            self.assertEqual((choice.finish_reason, call.function.parsed_arguments.city), ("tool_calls", "Oslo"))
+            messages += [choice.message, {"role": "tool", "tool_call_id": call.id, "content": FORECAST}]
+            self.assertIn("17", self.complete(streamed, messages=messages, tools=tools).choices[0].message.content)
+
+            typed = self.complete(streamed, messages=user(MAIL), response_format=Booking)
+            self.assertEqual(typed.choices[0].message.parsed, Booking(guest="Ada Lovelace", nights=3))
+
+    def test_headers_and_errors(self) -> None:
+        raw = client.chat.completions.with_raw_response.create(**GREEDY, messages=user(CAPITAL), max_tokens=1)
+        self.assertEqual((raw.headers["x-nearside-locality"], raw.parse().choices[0].finish_reason), ("on_device", "length"))
+        self.assertIn("auto", [model.id for model in client.models.list()])
+        with self.assertRaisesRegex(openai.NotFoundError, "local-text"):
+            client.chat.completions.create(model="gpt-4o", messages=user(CAPITAL))
+        with self.assertRaises(openai.BadRequestError) as too_long:
+            client.chat.completions.create(**GREEDY, messages=user("word " * 40_000), stream=True)
+        self.assertEqual(too_long.exception.code, "context_length_exceeded")
+        with self.assertRaises(openai.AuthenticationError):
+            openai.OpenAI(api_key="wrong").models.list()
+
+
+class Responses(unittest.TestCase):
+    def respond(self, streamed: bool, **request: Any) -> Any:
+        if not streamed:
+            return client.responses.parse(**GREEDY, **request)
+        with client.responses.stream(**GREEDY, **request) as stream:
+            deltas = [event.delta for event in stream if event.type == "response.output_text.delta"]
+            response = stream.get_final_response()
+        self.assertEqual("".join(deltas), response.output_text)
+        return response
+
+    def test_text_a_tool_round_trip_and_a_typed_answer(self) -> None:
+        for streamed in [False, True]:
+            self.assertIn("Paris", self.respond(streamed, input=CAPITAL).output_text)
+
+            tools, items = [openai.pydantic_function_tool(get_weather)], user(WEATHER)
+            output = self.respond(streamed, input=items, tools=tools).output
+            self.assertEqual(json.loads(output[-1].arguments), {"city": "Oslo"})
+            items += [*output, {"type": "function_call_output", "call_id": output[-1].call_id, "output": FORECAST}]
+            self.assertIn("17", self.respond(streamed, input=items, tools=tools).output_text)
+
+            typed = self.respond(streamed, input=MAIL, text_format=Booking)
+            self.assertEqual(typed.output_parsed, Booking(guest="Ada Lovelace", nights=3))
+
+
+class Speech(unittest.TestCase):
+    def test_wav_and_pcm_at_two_speeds(self) -> None:
+        request: dict[str, Any] = {"model": "auto", "voice": "alloy", "input": "The train leaves at noon. Please be there."}
+        reply = client.audio.speech.create(**request)
+        self.assertEqual(reply.response.headers["content-type"], "audio/wav")
+        with wave.open(io.BytesIO(reply.content)) as file:
+            seconds = len(file.readframes(10**7)) / 2 / file.getframerate()
+        self.assertTrue(1.5 < seconds < 6, seconds)
+        with client.audio.speech.with_streaming_response.create(**request, response_format="pcm", speed=2) as stream:
+            faster = sum(map(len, stream.iter_bytes())) / 2 / 24_000
+        self.assertTrue(0.35 < faster / seconds < 0.85, (faster, seconds))
+
+
+class LangChain(unittest.TestCase):
+    def test_text_a_tool_round_trip_and_a_typed_answer(self) -> None:
+        @tool
+        def get_weather(city: str) -> str:
+            """Get the current weather in a city."""
+            return FORECAST if city == "Oslo" else "Unknown."
+
+        for use_responses_api in [False, True]:
+            model = ChatOpenAI(**GREEDY, base_url=os.environ["OPENAI_BASE_URL"], use_responses_api=use_responses_api)
+            self.assertIn("Paris", model.invoke(CAPITAL).text)
+            self.assertIn("Paris", "".join(chunk.text for chunk in model.stream(CAPITAL)))
+
+            with_tools = model.bind_tools([get_weather])
+            messages: list[BaseMessage] = [HumanMessage(WEATHER)]
+            first, *rest = with_tools.stream(messages)
+            call = sum(rest, first)
+            self.assertIn("17", with_tools.invoke([*messages, call, get_weather.invoke(call.tool_calls[0])]).text)
+
+            self.assertEqual(model.with_structured_output(Booking).invoke(MAIL), Booking(guest="Ada Lovelace", nights=3))
+
+
+class OpenApi(unittest.TestCase):
+    def test_the_document_is_valid(self) -> None:
+        validate(client.get(str(client.base_url.join("/openapi.json")), cast_to=object))
+
+
+if __name__ == "__main__":
+    unittest.main()

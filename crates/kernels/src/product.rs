@@ -1,0 +1,214 @@
+//! Bands of quantized weights times the inputs of any number of tokens.
+//!
+//! With `weight = scale · level + offset` and `input = s · byte`, a group adds this to a row's sum:
+//!
+//! ```text
+//! scale · s · Σ level · byte  +  offset · Σ input
+//! ```
+//!
+//! The first sum is exact, in integers, and the second was taken when the input was rounded. A group
+//! is unpacked once and then used for every token, so decoding one token is bound by the speed of
+//! memory, and prefill by that of the multiplications.
+
+use std::marker::PhantomData;
+
+use crate::format::Format;
+use crate::input::Rounded;
+use crate::simd::{Kernel, LANES, Lanes, Simd};
+use crate::unpack::{GROUP, Group, Quantized};
+
+const CACHE_LINE: usize = 64;
+
+/// The most bands that are read side by side.
+pub(crate) const MAX_STREAMS: usize = 4;
+
+/// How many bands of a type are best read side by side. A core gets up to half as much again from
+/// memory when its prefetcher follows several streams as when it follows one.
+pub(crate) fn streams(format: Format) -> usize {
+    if is_read_in_order(format) { MAX_STREAMS } else { 2 }
+}
+
+/// The groups of a larger tile jump about in it, which the processor can't foresee. Such tiles are
+/// asked for ahead; for the others that only gets in the prefetcher's way.
+const fn is_read_in_order(format: Format) -> bool {
+    format.block_weights() <= GROUP
+}
+
+/// `TOKEN_COUNT` is the number of tokens, or 0 for any. Knowing it spares a trip through memory.
+pub(crate) struct Bands<'a, Q, const TOKEN_COUNT: usize> {
+    pub(crate) bands: &'a [&'a [u8]],
+    pub(crate) inputs: &'a [Rounded],
+    pub(crate) tokens: usize,
+    /// One for each band and token, to add to.
+    pub(crate) sums: &'a mut [Lanes],
+    pub(crate) format: PhantomData<Q>,
+}
+
+impl<Q: Quantized, const TOKEN_COUNT: usize> Kernel for Bands<'_, Q, TOKEN_COUNT> {
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let tokens = if TOKEN_COUNT == 0 { self.tokens } else { TOKEN_COUNT };
+        let groups = Q::FORMAT.block_weights() / GROUP;
+        let tile_bytes = Q::FORMAT.bytes(Q::FORMAT.block_weights()) * LANES;
+        for (column, inputs) in self.inputs.chunks_exact(tokens).enumerate() {
+            for (stream, band) in self.bands.iter().enumerate() {
+                let tile = &band[column / groups * tile_bytes..][..tile_bytes];
+                add_group::<S, Q>(
+                    simd,
+                    tile,
+                    column % groups,
+                    inputs,
+                    &mut self.sums[stream * tokens..][..tokens],
+                );
+            }
+        }
+    }
+}
+
+/// Adds one of a tile's groups to the sums of all tokens.
+#[inline(always)]
+fn add_group<S: Simd, Q: Quantized>(
+    simd: S,
+    tile: &[u8],
+    index: usize,
+    inputs: &[Rounded],
+    sums: &mut [Lanes],
+) {
+    if const { !is_read_in_order(Q::FORMAT) } {
+        let share = tile.len() * GROUP / Q::FORMAT.block_weights();
+        let in_next_tile = tile.as_ptr().wrapping_add(tile.len() + index * share);
+        for line in 0..share.div_ceil(CACHE_LINE) {
+            simd.prefetch(in_next_tile.wrapping_add(line * CACHE_LINE));
+        }
+    }
+    let group = Q::unpack(simd, tile, index);
+    // As many tokens at a time as the registers have sums for.
+    if const { takes_nibbles::<S, Q>() } {
+        add_tokens::<S, Q, 2>(simd, &group, inputs, sums);
+    } else {
+        add_tokens::<S, Q, 4>(simd, &group, inputs, sums);
+    }
+}
+
+/// A run adds up to 2 · 127 · level to a short sum, so that holds 8 runs of 4 bits, 4 of 5 or 2 of 6.
+/// It does not hold even one of 8 bits, and then the two nibbles of a level are summed apart.
+const fn takes_nibbles<S: Simd, Q: Quantized>() -> bool {
+    S::HAS_SHORT_SUMS && Q::BITS == 8
+}
+
+#[inline(always)]
+fn add_tokens<S: Simd, Q: Quantized, const N: usize>(
+    simd: S,
+    group: &Group<S>,
+    inputs: &[Rounded],
+    sums: &mut [Lanes],
+) {
+    let ((sum_sets, last_sums), (sets, last)) = (sums.as_chunks_mut(), inputs.as_chunks());
+    for (sums, inputs) in sum_sets.iter_mut().zip(sets) {
+        accumulate::<S, Q, N>(simd, group, inputs, sums);
+    }
+    for (sum, input) in last_sums.iter_mut().zip(last) {
+        accumulate::<S, Q, 1>(simd, group, std::array::from_ref(input), std::array::from_mut(sum));
+    }
+}
+
+#[inline(always)]
+fn accumulate<S: Simd, Q: Quantized, const N: usize>(
+    simd: S,
+    group: &Group<S>,
+    inputs: &[Rounded; N],
+    sums: &mut [Lanes; N],
+) {
+    add_part::<S, Q, N>(simd, group, 0, inputs, sums);
+    if Q::IS_SPLIT {
+        add_part::<S, Q, N>(simd, group, 1, inputs, sums);
+    }
+}
+
+/// Adds the runs that share their factors: one half of the group, or all of it.
+#[inline(always)]
+fn add_part<S: Simd, Q: Quantized, const N: usize>(
+    simd: S,
+    group: &Group<S>,
+    half: usize,
+    inputs: &[Rounded; N],
+    sums: &mut [Lanes; N],
+) {
+    let mut dots = Dots::<S, N>::new(simd);
+    dots.add_four_runs::<Q>(group, 4 * half, inputs);
+    if !Q::IS_SPLIT {
+        dots.add_four_runs::<Q>(group, 4, inputs);
+    }
+    dots.flush::<Q>();
+    let factors = group.factors[half];
+    for token in 0..N {
+        let input = &inputs[token];
+        let input_sum = if Q::IS_SPLIT { input.half_sums[half] } else { input.sum };
+        let dot = simd.mul(simd.convert(dots.totals[token]), simd.splat(input.scale));
+        let sum = simd.mul_add(factors.offset, simd.splat(input_sum), simd.floats(&sums[token]));
+        sums[token] = simd.lanes(simd.mul_add(factors.scale, dot, sum));
+    }
+}
+
+/// `Σ level · byte` for `N` tokens.
+struct Dots<S: Simd, const N: usize> {
+    simd: S,
+    totals: [S::Ints; N],
+    /// What has not been added to the totals yet: of the levels, or of their low and high nibbles.
+    partial: [[S::Ints; 2]; N],
+}
+
+impl<S: Simd, const N: usize> Dots<S, N> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let zero = simd.splat_int(0);
+        Self { simd, totals: [zero; N], partial: [[zero; 2]; N] }
+    }
+
+    /// The compiler would not unroll a loop this long, and then would keep the levels in memory.
+    #[inline(always)]
+    fn add_four_runs<Q: Quantized>(
+        &mut self,
+        group: &Group<S>,
+        first: usize,
+        inputs: &[Rounded; N],
+    ) {
+        self.add_run::<Q>(group, first, inputs);
+        self.add_run::<Q>(group, first + 1, inputs);
+        if const { S::HAS_SHORT_SUMS && Q::BITS == 6 } {
+            self.flush::<Q>();
+        }
+        self.add_run::<Q>(group, first + 2, inputs);
+        self.add_run::<Q>(group, first + 3, inputs);
+        if const { S::HAS_SHORT_SUMS && Q::BITS == 5 } {
+            self.flush::<Q>();
+        }
+    }
+
+    #[inline(always)]
+    fn add_run<Q: Quantized>(&mut self, group: &Group<S>, run: usize, inputs: &[Rounded; N]) {
+        let (simd, levels) = (self.simd, group.levels[run]);
+        for ([low, high], input) in self.partial.iter_mut().zip(inputs) {
+            let input = input.runs[run];
+            if const { takes_nibbles::<S, Q>() } {
+                let nibble = simd.splat_int(0x0f0f_0f0f);
+                *low = simd.dot(*low, simd.and(levels, nibble), input);
+                *high = simd.dot(*high, simd.and(simd.shift_right(levels, 4), nibble), input);
+            } else {
+                *low = simd.dot(*low, levels, input);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn flush<Q: Quantized>(&mut self) {
+        let simd = self.simd;
+        for token in 0..N {
+            let [low, high] = std::mem::replace(&mut self.partial[token], [simd.splat_int(0); 2]);
+            self.totals[token] = simd.add_ints(self.totals[token], simd.total(low, 0));
+            if const { takes_nibbles::<S, Q>() } {
+                self.totals[token] = simd.add_ints(self.totals[token], simd.total(high, 4));
+            }
+        }
+    }
+}

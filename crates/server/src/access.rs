@@ -1,0 +1,141 @@
+//! Who gets in.
+//!
+//! A server on loopback is out of other machines' reach, but not out of a web page's. A page can
+//! send it a request, and then the browser adds `Origin` or `Sec-Fetch-Site`. Or the page can point
+//! a name of its own at 127.0.0.1, and then that name is in `Host`.
+
+use std::net::IpAddr;
+use std::str::FromStr;
+
+use axum::http::header::{
+    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
+    ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_HEADERS,
+    AUTHORIZATION, HOST, ORIGIN, VARY,
+};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use nearside_engine::host::Secret;
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+use url::Url;
+
+use crate::failure::Failure;
+
+/// Where a web page is from, such as `https://app.example` or `http://localhost:5173`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin(String);
+
+/// The text is not one origin.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("an origin is a scheme and a host with no path or `*`, such as http://localhost:5173")]
+#[non_exhaustive]
+pub struct InvalidOrigin;
+
+impl FromStr for Origin {
+    type Err = InvalidOrigin;
+
+    /// Spells it as a browser does: in lower case, with no default port and no slash at the end.
+    fn from_str(text: &str) -> Result<Self, InvalidOrigin> {
+        let url = Url::parse(text).map_err(|_| InvalidOrigin)?;
+        let host = url.host_str().filter(|host| !host.contains('*')).ok_or(InvalidOrigin)?;
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        let origin = format!("{}://{host}{port}", url.scheme());
+        let is_bare = url.as_str().trim_end_matches('/') == origin;
+        is_bare.then_some(Self(origin)).ok_or(InvalidOrigin)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Access {
+    /// Digests have one length, so comparing them tells nothing even of the key's.
+    key_digest: Option<[u8; 32]>,
+    pub(crate) origins: Vec<Origin>,
+    pub(crate) hosts: Vec<String>,
+    pub(crate) takes_any_host: bool,
+}
+
+impl Access {
+    pub(crate) fn require_key(&mut self, key: &Secret) {
+        // A key that was read from a file often keeps its line ending.
+        self.key_digest = Some(Sha256::digest(key.expose().trim()).into());
+    }
+
+    pub(crate) fn has_key(&self) -> bool {
+        self.key_digest.is_some()
+    }
+
+    pub(crate) fn check_host(&self, request: &Parts) -> Result<(), Failure> {
+        let in_line = request.uri.authority().map(|authority| authority.as_str().as_bytes());
+        let in_headers = request.headers.get_all(HOST).into_iter().map(HeaderValue::as_bytes);
+        if self.takes_any_host || in_headers.chain(in_line).all(|host| self.is_own(host)) {
+            return Ok(());
+        }
+        let message = "the `Host` header does not name this machine; use 127.0.0.1 or localhost, \
+                       or start the server with `--allow-host NAME`";
+        Err(Failure::new(StatusCode::FORBIDDEN, "host_not_allowed", message))
+    }
+
+    fn is_own(&self, host: &[u8]) -> bool {
+        let Ok(authority) = Authority::try_from(host) else { return false };
+        let name = authority.host().trim_end_matches('.');
+        let address = name.trim_matches(['[', ']']).parse::<IpAddr>();
+        let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
+        !host.contains(&b'@')
+            && (address.is_ok_and(|address| address.to_canonical().is_loopback())
+                || names.any(|own| own.eq_ignore_ascii_case(name)))
+    }
+
+    /// Returns the origin of an allowed page, or `None` if the request is no page's.
+    pub(crate) fn check_origin(&self, headers: &HeaderMap) -> Result<Option<HeaderValue>, Failure> {
+        let is_listed = |origin: &HeaderValue| self.origins.iter().any(|it| *origin == *it.0);
+        let is_allowed = if headers.contains_key(ORIGIN) {
+            headers.get_all(ORIGIN).iter().all(is_listed)
+        } else {
+            // An image or a link on another site has no `Origin`.
+            headers.get("sec-fetch-site").is_none_or(|site| site == "none" || site == "same-origin")
+        };
+        let message =
+            "a web page may not call this server unless `--allow-origin` names its origin";
+        is_allowed
+            .then(|| headers.get(ORIGIN).cloned())
+            .ok_or_else(|| Failure::new(StatusCode::FORBIDDEN, "origin_not_allowed", message))
+    }
+
+    pub(crate) fn check_key(&self, headers: &HeaderMap) -> Result<(), Failure> {
+        let Some(expected) = &self.key_digest else { return Ok(()) };
+        let given = headers.get(AUTHORIZATION).and_then(|value| {
+            let (scheme, key) = value.as_bytes().split_at_checked("Bearer ".len())?;
+            Some(key.trim_ascii())
+                .filter(|key| scheme.eq_ignore_ascii_case(b"Bearer ") && !key.is_empty())
+        });
+        let message = match given {
+            Some(key) if bool::from(Sha256::digest(key).as_slice().ct_eq(expected)) => {
+                return Ok(());
+            }
+            Some(_) => "the API key is not this server's",
+            None => "this server needs its API key, as `Authorization: Bearer KEY`",
+        };
+        Err(Failure::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message))
+    }
+}
+
+/// Tells the browser of an allowed page that the page may send what it asks to.
+pub(crate) fn preflight(request: &HeaderMap) -> Response {
+    let mut headers = HeaderMap::new();
+    headers.insert(ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, DELETE"));
+    headers.insert(ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("600"));
+    headers.insert("access-control-allow-private-network", HeaderValue::from_static("true"));
+    if let Some(wanted) = request.get(ACCESS_CONTROL_REQUEST_HEADERS) {
+        headers.insert(ACCESS_CONTROL_ALLOW_HEADERS, wanted.clone());
+    }
+    (StatusCode::NO_CONTENT, headers).into_response()
+}
+
+/// Lets an allowed page read a reply, with all its headers.
+pub(crate) fn share(reply: &mut HeaderMap, origin: HeaderValue) {
+    reply.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    reply.insert(ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("*"));
+    reply.append(VARY, HeaderValue::from_static("origin"));
+}

@@ -1,0 +1,22 @@
+//! The sizes and times past which a server refuses.
+
+use std::time::Duration;
+
+/// One request's body.
+pub(crate) const BODY_BYTES: usize = nearside_engine::contracts::MAX_DOCUMENT_BYTES;
+/// The bodies of all requests that have no reply yet.
+pub(crate) const ALL_BODIES_BYTES: usize = 256 << 20;
+/// A request's line and headers.
+pub(crate) const HEAD_BYTES: usize = 64 << 10;
+pub(crate) const CONNECTIONS: usize = 1024;
+
+/// For a request's headers, which is also how long an idle connection is kept.
+pub(crate) const HEAD_WAIT: Duration = Duration::from_secs(15);
+pub(crate) const BODY_WAIT: Duration = Duration::from_secs(30);
+/// For a client that has stopped reading its reply.
+pub(crate) const WRITE_WAIT: Duration = Duration::from_secs(60);
+/// How long what is still sent of a refused request is read and dropped. Many clients look for a
+/// reply only once they have sent everything, and would otherwise see just a broken pipe.
+pub(crate) const LINGER: Duration = Duration::from_secs(5);
+/// The longest silence in an event stream, so that no proxy takes it for dead.
+pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(15);

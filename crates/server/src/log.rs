@@ -1,0 +1,131 @@
+//! One line for each request. Nothing in it is the client's own text: not the body, the path or the
+//! query, and no error message, since those can quote a prompt.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::extract::MatchedPath;
+use axum::http::{Method, StatusCode};
+use nearside_engine::Responder;
+use nearside_engine::contracts::{ExecutionProvenance, Locality, NonEmptyString, Usage};
+use tokio::time::Instant;
+
+use crate::failure::Failure;
+
+pub(crate) type Sink = Arc<dyn Fn(&LogEntry) + Send + Sync>;
+
+/// What came of a request. `Display` gives it as one line.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LogEntry {
+    /// Its method, if that is one of HTTP's own.
+    pub method: Option<Method>,
+    /// The pattern of its route, such as `/v1/models/{*id}`, if it has one.
+    pub route: Option<String>,
+    /// The status of the reply, unless the client left before it.
+    pub status: Option<StatusCode>,
+    /// The provider that answered, or that failed last.
+    pub provider_id: Option<NonEmptyString>,
+    /// Where that provider worked.
+    pub locality: Option<Locality>,
+    /// The tokens of the prompt.
+    pub input_tokens: Option<u64>,
+    /// The tokens of the answer.
+    pub output_tokens: Option<u64>,
+    /// The code of its error, or `disconnected`.
+    pub error: Option<&'static str>,
+    /// From its headers to the end of the reply.
+    pub duration: Duration,
+}
+
+/// An entry in the making. A streamed reply holds on to it, and it is logged when dropped.
+pub(crate) struct Record {
+    sink: Option<Sink>,
+    started: Instant,
+    entry: Mutex<LogEntry>,
+}
+
+/// The error of a request until it is known to have come to its end.
+const DISCONNECTED: &str = "disconnected";
+
+impl Record {
+    pub(crate) fn new(sink: Option<Sink>, method: Method, route: Option<MatchedPath>) -> Arc<Self> {
+        const KNOWN: [&str; 7] = ["GET", "POST", "DELETE", "HEAD", "OPTIONS", "PUT", "PATCH"];
+        let entry = LogEntry {
+            method: KNOWN.contains(&method.as_str()).then_some(method),
+            route: route.map(|route| route.as_str().to_owned()),
+            ..LogEntry::default()
+        };
+        Arc::new(Self { sink, started: Instant::now(), entry: Mutex::new(entry) })
+    }
+
+    /// Notes the reply's status, and returns who answered.
+    pub(crate) fn replied(&self, status: StatusCode) -> Option<(NonEmptyString, Locality)> {
+        let mut entry = self.entry();
+        entry.status = Some(status);
+        entry.provider_id.clone().zip(entry.locality)
+    }
+
+    /// Notes that output has begun to flow, and will end in `completed` or `failed`.
+    pub(crate) fn streaming(&self, responder: Option<&Responder>) {
+        let mut entry = self.entry();
+        entry.provider_id = responder.map(|it| it.provider_id.clone());
+        (entry.locality, entry.error) = (responder.map(|it| it.locality), Some(DISCONNECTED));
+    }
+
+    pub(crate) fn completed(
+        &self,
+        provenance: Option<&ExecutionProvenance>,
+        usage: Option<&Usage>,
+    ) {
+        let mut entry = self.entry();
+        entry.provider_id = provenance.and_then(|it| it.provider_id.clone());
+        (entry.locality, entry.error) = (provenance.map(|it| it.locality), None);
+        entry.input_tokens = usage.and_then(|usage| usage.input_tokens);
+        entry.output_tokens = usage.and_then(|usage| usage.output_tokens);
+    }
+
+    pub(crate) fn failed(&self, failure: &Failure) {
+        let mut entry = self.entry();
+        entry.error = Some(failure.code());
+        if let Some(provenance) = failure.provenance()
+            && let Some(last) = provenance.attempts.last()
+        {
+            entry.provider_id = Some(last.provider_id.clone());
+            entry.locality = Some(provenance.locality);
+        }
+    }
+
+    fn entry(&self) -> MutexGuard<'_, LogEntry> {
+        self.entry.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        let Some(sink) = &self.sink else { return };
+        let entry = self.entry.get_mut().unwrap_or_else(PoisonError::into_inner);
+        entry.duration = self.started.elapsed();
+        if entry.status.is_none() {
+            entry.error = Some(DISCONNECTED);
+        }
+        sink(entry);
+    }
+}
+
+impl fmt::Display for LogEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let method = self.method.as_ref().map_or("-", Method::as_str);
+        let status = self.status.as_ref().map_or("-", StatusCode::as_str);
+        let (route, millis) = (self.route.as_deref().unwrap_or("-"), self.duration.as_millis());
+        write!(f, "{method} {route} {status} {millis}ms")?;
+        if let Some((provider_id, locality)) = self.provider_id.as_ref().zip(self.locality) {
+            write!(f, " provider={} locality={locality}", provider_id.escape_debug())?;
+        }
+        if let Some((input, output)) = self.input_tokens.zip(self.output_tokens) {
+            write!(f, " tokens={input}+{output}")?;
+        }
+        self.error.map_or(Ok(()), |error| write!(f, " error={error}"))
+    }
+}

@@ -1,0 +1,170 @@
+//! Reading the body of a request: its shapes, and the fields that have no translation.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use axum::response::Response;
+use nearside_engine::contracts::{JsonObject, MAX_VALUES, has_more_values};
+use nearside_engine::resembles_constraint;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::constraints::misplaced;
+use crate::failure::{Failure, quoted};
+use crate::front::header_text;
+
+/// How many ignored fields a reply names.
+const LISTED: usize = 20;
+/// How much of the parser's complaint is repeated, since it may quote a value of any length.
+const COMPLAINT_CHARS: usize = 300;
+
+pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
+    // Windows PowerShell writes one.
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    if has_more_values(body, MAX_VALUES) {
+        return Err(Failure::malformed(format!("the body has more than {MAX_VALUES} values")));
+    }
+    serde_json::from_slice(body).map_err(|error| {
+        let complaint: String = error.to_string().chars().take(COMPLAINT_CHARS).collect();
+        if !error.is_data() {
+            return Failure::malformed(format!("the body is not JSON: {complaint}"));
+        }
+        // Keeping track of the path costs time, so only a request that has failed pays for it.
+        let mut reader = serde_json::Deserializer::from_slice(body);
+        match serde_path_to_error::deserialize::<_, T>(&mut reader) {
+            Err(error) if error.path().iter().len() > 0 => {
+                Failure::invalid(&error.path().to_string(), complaint)
+            }
+            Ok(_) | Err(_) => Failure::malformed(complaint),
+        }
+    })
+}
+
+pub(super) fn required<T>(value: Option<T>, param: impl fmt::Display) -> Result<T, Failure> {
+    value.ok_or_else(|| Failure::invalid(&param.to_string(), "it is required"))
+}
+
+/// A field that may be a string. Unlike an untagged enum, it keeps the place of an error within `T`.
+#[derive(Clone, Serialize)]
+#[serde(untagged)]
+pub(super) enum TextOr<T> {
+    Text(String),
+    Other(T),
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for TextOr<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+            type Value = TextOr<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string, or its longer form")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<TextOr<T>, E> {
+                Ok(TextOr::Text(text.to_owned()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<TextOr<T>, A::Error> {
+                T::deserialize(SeqAccessDeserializer::new(items)).map(TextOr::Other)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<TextOr<T>, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(members)).map(TextOr::Other)
+            }
+        }
+
+        deserializer.deserialize_any(Either(PhantomData))
+    }
+}
+
+/// One part of a message's content, in either API.
+#[derive(Deserialize)]
+pub(super) struct Part {
+    #[serde(rename = "type")]
+    kind: String,
+    text: Option<String>,
+    refusal: Option<String>,
+}
+
+pub(super) type Content = TextOr<Vec<Part>>;
+
+/// The words of the content at `param`, with a line break between parts.
+pub(super) fn words(content: Option<Content>, param: impl fmt::Display) -> Result<String, Failure> {
+    let parts = match content {
+        None => return Ok(String::new()),
+        Some(TextOr::Text(text)) => return Ok(text),
+        Some(TextOr::Other(parts)) => parts,
+    };
+    let texts = parts.into_iter().enumerate().map(|(index, part)| match part.kind.as_str() {
+        "text" | "input_text" | "output_text" | "refusal" => {
+            required(part.text.or(part.refusal), format_args!("{param}[{index}].text"))
+        }
+        kind => {
+            let problem = format!("`{}` is not supported; content has to be text", quoted(kind));
+            Err(Failure::unsupported(&format!("{param}[{index}]"), problem))
+        }
+    });
+    Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))
+}
+
+/// The arguments of an earlier call, which OpenAI keeps as JSON in a string.
+pub(super) fn arguments(text: &str, param: impl fmt::Display) -> Result<JsonObject, Failure> {
+    let text = if matches!(text.trim(), "" | "null") { "{}" } else { text };
+    serde_json::from_str(text).map_err(|_| {
+        Failure::invalid(&param.to_string(), "it has to be a JSON object, in a string")
+    })
+}
+
+/// The names of a request's fields that were left out.
+#[derive(Default)]
+pub(super) struct Ignored(Vec<String>);
+
+impl Ignored {
+    /// Goes through the fields that have no translation. `refused` has those that matter, each with
+    /// what to tell a client that sets it. One that is null, false, zero or empty asks for nothing.
+    pub(super) fn sift(fields: JsonObject, refused: &[(&str, &str)]) -> Result<Self, Failure> {
+        let mut names = Vec::new();
+        for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+            if resembles_constraint(name, value) {
+                return Err(misplaced(name));
+            } else if is_blank(value) {
+                continue;
+            } else if let Some((_, advice)) = refused.iter().find(|(it, _)| it == name) {
+                return Err(Failure::unsupported(name, format!("it is not supported; {advice}")));
+            }
+            names.extend((names.len() < LISTED).then(|| quoted(name)));
+        }
+        Ok(Self(names))
+    }
+
+    pub(super) fn report(self, mut reply: Response) -> Response {
+        if !self.0.is_empty() {
+            reply.headers_mut().insert("x-nearside-ignored", header_text(&self.0.join(", ")));
+        }
+        reply
+    }
+}
+
+/// Refuses the unknown members of the message at `param`, if they seem to say where it may go.
+pub(super) fn check_message(members: JsonObject, param: impl fmt::Display) -> Result<(), Failure> {
+    if !members.is_empty() && resembles_constraint("message", &Value::Object(members)) {
+        return Err(misplaced(&param.to_string()));
+    }
+    Ok(())
+}
+
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(is_set) => !is_set,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+    }
+}

@@ -1,0 +1,67 @@
+//! The names that `model` can have: `auto`, each profile and each provider.
+
+use axum::extract::Path;
+use axum::extract::rejection::PathRejection;
+use axum::http::StatusCode;
+use axum::response::Response;
+use nearside_engine::Engine;
+use nearside_engine::contracts::NonEmptyString;
+use serde::Serialize;
+
+use crate::call::{Call, json};
+use crate::failure::{Failure, quoted};
+
+pub(super) const AUTO: &str = "auto";
+
+#[derive(Serialize)]
+struct Model<'a> {
+    id: &'a str,
+    object: &'static str,
+    created: u64,
+    owned_by: &'static str,
+}
+
+impl<'a> Model<'a> {
+    fn new(id: &'a str) -> Self {
+        Self { id, object: "model", created: 0, owned_by: "nearside" }
+    }
+}
+
+fn names(engine: &Engine) -> impl Iterator<Item = &str> {
+    let profiles = engine.profiles().map(|profile| profile.name.as_str());
+    [AUTO].into_iter().chain(profiles).chain(engine.descriptors().map(|it| it.id.as_str()))
+}
+
+/// A profile hides a provider of the same name.
+fn distinct_names(engine: &Engine) -> Vec<&str> {
+    let mut seen = std::collections::HashSet::new();
+    names(engine).filter(|name| seen.insert(*name)).collect()
+}
+
+/// The `modelProfile` that a request's `model` stands for.
+pub(super) fn profile(engine: &Engine, model: &str) -> Result<Option<NonEmptyString>, Failure> {
+    if names(engine).any(|name| name == model) {
+        return Ok(model.parse().ok().filter(|_| model != AUTO));
+    }
+    let known = distinct_names(engine).join(", ");
+    let message = format!("the model `{}` does not exist; the models are: {known}", quoted(model));
+    Err(Failure::new(StatusCode::NOT_FOUND, "model_not_found", message).with_param("model"))
+}
+
+pub(super) async fn list(call: Call) -> Response {
+    #[derive(Serialize)]
+    struct List<'a> {
+        object: &'static str,
+        data: Vec<Model<'a>>,
+    }
+    let data = distinct_names(&call.shared.engine).into_iter().map(Model::new).collect();
+    json(&List { object: "list", data })
+}
+
+pub(super) async fn retrieve(
+    id: Result<Path<String>, PathRejection>,
+    call: Call,
+) -> Result<Response, Failure> {
+    let id = id.map(|Path(id)| id).unwrap_or_default();
+    profile(&call.shared.engine, &id).map(|_| json(&Model::new(&id)))
+}

@@ -1,0 +1,57 @@
+//! The latest output items, for clients that send back an `item_reference` in place of the item.
+//!
+//! The Vercel AI SDK does that with every earlier answer unless it is told `store: false`, so with
+//! no memory at all its second turn would fail. Items are only ever in memory, and not for long.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::reply::Item;
+
+pub(super) const LIFETIME: Duration = Duration::from_secs(60 * 60);
+const MAX_BYTES: usize = 16 << 20;
+/// What an item takes besides its text.
+const OVERHEAD_BYTES: usize = 512;
+
+#[derive(Default)]
+pub(crate) struct Recent(Mutex<Items>);
+
+#[derive(Default)]
+struct Items {
+    by_id: HashMap<String, Item>,
+    /// Oldest first.
+    arrivals: VecDeque<(Instant, String)>,
+    bytes: usize,
+}
+
+impl Recent {
+    pub(super) fn keep(&self, item: &Item) {
+        let mut items = self.pruned(size(item));
+        items.bytes += size(item);
+        items.arrivals.push_back((Instant::now(), item.id().to_owned()));
+        items.by_id.insert(item.id().to_owned(), item.clone());
+    }
+
+    pub(super) fn find(&self, id: &str) -> Option<Item> {
+        self.pruned(0).by_id.get(id).cloned()
+    }
+
+    /// Drops what has expired, and makes room for `more` bytes.
+    fn pruned(&self, more: usize) -> MutexGuard<'_, Items> {
+        let mut guard = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Items { by_id, arrivals, bytes } = &mut *guard;
+        while let Some((_, id)) =
+            arrivals.pop_front_if(|(at, _)| at.elapsed() > LIFETIME || *bytes + more > MAX_BYTES)
+        {
+            *bytes -= by_id.remove(&id).as_ref().map_or(0, size);
+        }
+        guard
+    }
+}
+
+fn size(item: &Item) -> usize {
+    OVERHEAD_BYTES + item.text().len()
+}

@@ -1,0 +1,120 @@
+//! `POST /v1/audio/speech`.
+
+mod encode;
+mod live;
+mod voice;
+
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use nearside_engine::contracts::{
+    ArtifactDelivery, ArtifactReadRequest, Factor, JsonObject, NonEmptyString, PlaybackDelivery,
+    RejectionCode, RelativeControl, SpeechControls, SpeechDelivery, SpeechInput, SpeechRequest,
+    TaskOutput, non_empty,
+};
+use serde::Deserialize;
+
+use self::encode::Container;
+use super::fields::{self, Ignored, TextOr, required};
+use super::models;
+use crate::call::Call;
+use crate::failure::Failure;
+use crate::front::header_text;
+
+const SPEEDS: std::ops::RangeInclusive<f64> = 0.25..=4.0;
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct Request {
+    model: Option<String>,
+    input: Option<NonEmptyString>,
+    voice: Option<TextOr<CustomVoice>>,
+    response_format: Option<Format>,
+    speed: Option<Factor>,
+    stream_format: Option<String>,
+    /// Nearside's addition: OpenAI's models tell the language from the text.
+    locale: Option<NonEmptyString>,
+    #[serde(flatten)]
+    rest: JsonObject,
+}
+
+#[derive(Deserialize)]
+struct CustomVoice {
+    id: String,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Wav,
+    Pcm,
+    Mp3,
+    Opus,
+    Aac,
+    Flac,
+}
+
+pub(super) async fn create(call: Call) -> Result<Response, Failure> {
+    let request: Request = fields::parse(&call.body)?;
+    let ignored = Ignored::sift(request.rest, &[])?;
+    if request.stream_format.is_some_and(|format| format != "audio") {
+        return Err(Failure::unsupported("stream_format", "only `audio` is supported"));
+    } else if request.speed.is_some_and(|speed| !SPEEDS.contains(&speed.get())) {
+        return Err(Failure::invalid("speed", "it has to be from 0.25 to 4"));
+    }
+    let (model, text) = (required(request.model, "model")?, required(request.input, "input")?);
+    let profile = models::profile(&call.shared.engine, &model)?;
+    let name = request.voice.map(|(TextOr::Text(id) | TextOr::Other(CustomVoice { id }))| id);
+    let (voice, its_locale) =
+        voice::find(&call.shared.engine, name.as_deref(), &model).await?.unzip();
+
+    let locale = request.locale.or(its_locale).unwrap_or_else(|| call.shared.locale.clone());
+    let mut speech = SpeechInput::new(text, locale);
+    speech.voice = voice;
+    speech.controls = request
+        .speed
+        .map(|speed| SpeechControls::default().with_speaking_rate(RelativeControl::new(speed)));
+    let asking = |delivery: SpeechDelivery| {
+        let mut request = SpeechRequest::new(speech, delivery);
+        (request.model_profile, request.constraints) = (profile, call.constraints.clone());
+        request
+    };
+    let played = || PlaybackDelivery::new().into();
+    let file = |media_type| {
+        let mut delivery = ArtifactDelivery::new();
+        delivery.media_types = vec![media_type].try_into().ok();
+        delivery.into()
+    };
+    let reply = match request.response_format.unwrap_or(Format::Wav) {
+        Format::Wav => live::speak(&call, asking(played()), Container::Wav).await,
+        Format::Pcm => live::speak(&call, asking(played()), Container::Pcm).await,
+        Format::Mp3 => whole_file(&call, asking(file(non_empty!("audio/mpeg")))).await,
+        Format::Opus => whole_file(&call, asking(file(non_empty!("audio/ogg; codecs=opus")))).await,
+        Format::Aac => whole_file(&call, asking(file(non_empty!("audio/aac")))).await,
+        Format::Flac => whole_file(&call, asking(file(non_empty!("audio/flac")))).await,
+    };
+    Ok(ignored.report(reply?))
+}
+
+/// A compressed format, which only a provider can make.
+async fn whole_file(call: &Call, request: SpeechRequest) -> Result<Response, Failure> {
+    let engine = &call.shared.engine;
+    let result = engine.run(request).await.map_err(|error| {
+        let mut rejected = error.details().rejected_providers.iter().flatten();
+        let lacks_format = rejected.any(|it| {
+            it.reasons.iter().any(|it| it.code == RejectionCode::OutputFormatNotSupported)
+        });
+        if lacks_format && error.details().failure_code.is_some() {
+            let problem = "no provider that may speak this has the format; ask for `wav` or `pcm`";
+            Failure::unsupported("response_format", problem)
+        } else {
+            error.into()
+        }
+    })?;
+    call.record.completed(result.provenance.as_ref(), None);
+    let TaskOutput::Artifact(output) = result.output else {
+        return Err(Failure::internal("the engine made no file"));
+    };
+    let bytes = engine.read_artifact(&ArtifactReadRequest::new(output.artifact.id.clone()));
+    engine.dispose_artifact(&output.artifact.id);
+    Ok(([(CONTENT_TYPE, header_text(&output.artifact.media_type))], bytes?).into_response())
+}

@@ -1,0 +1,12 @@
+//! The server as its clients see it, in front of scripted providers.
+#![cfg(test)]
+
+mod access;
+mod chat;
+mod connections;
+mod errors;
+mod native;
+mod privacy;
+mod responses;
+mod speech;
+mod support;
