@@ -1,6 +1,7 @@
 //! The least that it takes to be a client of Chat Completions, so that a server is what is measured.
 
 use std::net::Ipv4Addr;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,6 +14,10 @@ use hyper_util::rt::TokioIo;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::net::TcpStream;
+
+/// Every request has it, since LiteLLM does not start without one.
+pub(crate) static KEY: LazyLock<String> =
+    LazyLock::new(|| format!("sk-{:032x}{:032x}", fastrand::u128(..), fastrand::u128(..)));
 
 pub(crate) struct Connection(SendRequest<Full<Bytes>>);
 
@@ -104,6 +109,7 @@ impl Connection {
 
     async fn send(&mut self, method: Method, path: &str, body: Bytes) -> Result<Incoming> {
         let request = Request::builder().method(method).uri(path).header("host", "127.0.0.1");
+        let request = request.header("authorization", format!("Bearer {}", *KEY));
         let request = request.header("content-type", "application/json").body(Full::new(body))?;
         self.0.ready().await?;
         let (head, body) = self.0.send_request(request).await?.into_parts();

@@ -22,7 +22,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
-use nearside::local_text::Model;
 use tokio::runtime::Runtime;
 
 use self::report::Table;
@@ -75,7 +74,7 @@ enum Group {
 #[derive(Subcommand)]
 enum Child {
     #[command(hide = true)]
-    Serve,
+    Upstream,
     #[command(hide = true)]
     Probe { json: String },
 }
@@ -85,7 +84,7 @@ fn main() -> Result<()> {
     // A thousand streams at once are more than many systems allow by default.
     rlimit::increase_nofile_limit(4096)?;
     match child {
-        Some(Child::Serve) => return upstream::serve(),
+        Some(Child::Upstream) => return upstream::serve(),
         Some(Child::Probe { json }) => return scale::answer(&json),
         None => {}
     }
@@ -109,10 +108,8 @@ impl Group {
             Self::Stream => stream::beside_clients(runtime),
             Self::Litellm => stream::beside_litellm(runtime),
             Self::Serve => serve::run(runtime),
-            Self::Text => peers::run(runtime, Model::default(), 3),
-            Self::TextLarge => {
-                peers::run(runtime, Model::hub("HuggingFaceTB/SmolLM2-1.7B-Instruct"), 1)
-            }
+            Self::Text => peers::run(runtime, &peers::DEFAULT_MODEL),
+            Self::TextLarge => peers::run(runtime, &peers::LARGE_MODEL),
             Self::LlamaCpp => text::on_llama_cpp(runtime),
             Self::Prefix => text::prefix(runtime),
             Self::Schema => text::schema(runtime),

@@ -102,6 +102,9 @@ impl Program {
 impl Drop for Program {
     /// `TERM` lets a server stop its own children.
     fn drop(&mut self) {
+        if matches!(self.child.try_wait(), Ok(Some(_))) {
+            return;
+        }
         let _ = Command::new("sh")
             .args(["-c", r#"kill -s TERM "$0""#, &self.child.id().to_string()])
             .status();

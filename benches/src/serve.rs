@@ -8,7 +8,7 @@ use http_body_util::BodyExt;
 use serde_json::json;
 use tokio::runtime::Runtime;
 
-use crate::http::{Connection, question};
+use crate::http::{Connection, KEY, question};
 use crate::measure::{interleave, median, model_threads, timed};
 use crate::program::{Program, build_nearside};
 use crate::report::{Table, Target, figure, memory, time};
@@ -45,7 +45,7 @@ async fn load(
 ) -> Result<Vec<f64>> {
     let (body, expected) =
         (question(&chunks.to_string(), PROMPT, 100), Reply::Chunks(chunks).text());
-    let client = async |_| {
+    let client = async || {
         let (mut connection, mut times) = (Connection::open(port).await?, Vec::new());
         for _ in 0..each {
             let answer = connection.ask(base, body.clone()).await?;
@@ -54,7 +54,7 @@ async fn load(
         }
         Ok(times)
     };
-    Ok(try_join_all((0..connections).map(client)).await?.concat())
+    Ok(try_join_all((0..connections).map(|_| client())).await?.concat())
 }
 
 /// On one of the runtime's threads, beside its connections, so that no request changes threads.
@@ -136,6 +136,7 @@ async fn litellm(upstream: &Server) -> Result<Program> {
             .arg(path)
             .env("LITELLM_MODE", "PRODUCTION")
             .env("LITELLM_LOG", "ERROR");
+        command.env("LITELLM_MASTER_KEY", &*KEY);
         // Without these it fetches files from the internet.
         for bundled in [
             "ANTHROPIC_BETA_HEADERS",
@@ -153,21 +154,9 @@ async fn litellm(upstream: &Server) -> Result<Program> {
 
 fn endurance(runtime: &Runtime, nearside: &Program) -> Result<Table> {
     const CONNECTIONS: usize = 256;
-    let port = nearside.port;
-    // Nine whole answers, and then one that would never end, which it hangs up on.
-    let client = async move |_| {
-        for _ in 0..4 {
-            let mut connection = Connection::open(port).await?;
-            for _ in 0..9 {
-                connection.ask("/v1", question(&CHUNKS[1].to_string(), PROMPT, 100)).await?;
-            }
-            connection.begin("/v1", question(ENDLESS, PROMPT, 100)).await?.frame().await;
-        }
-        anyhow::Ok(())
-    };
     let mut resident = Vec::new();
     for _ in 0..10 {
-        runtime.block_on(try_join_all((0..CONNECTIONS).map(client)))?;
+        runtime.block_on(try_join_all((0..CONNECTIONS).map(|_| fickle_client(nearside.port))))?;
         resident.push(nearside.memory("VmRSS:")?);
     }
     let columns =
@@ -182,4 +171,16 @@ fn endurance(runtime: &Runtime, nearside: &Program) -> Result<Table> {
         [memory(resident[0]), memory(resident[4]), memory(resident[9]), growth],
     );
     Ok(table)
+}
+
+/// Makes 40 requests. Every tenth gets an answer that would never end, and hangs up on it.
+async fn fickle_client(port: u16) -> Result<()> {
+    for _ in 0..4 {
+        let mut connection = Connection::open(port).await?;
+        for _ in 0..9 {
+            connection.ask("/v1", question(&CHUNKS[1].to_string(), PROMPT, 100)).await?;
+        }
+        connection.begin("/v1", question(ENDLESS, PROMPT, 100)).await?.frame().await;
+    }
+    Ok(())
 }

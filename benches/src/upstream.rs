@@ -126,7 +126,7 @@ impl Server {
     pub(crate) fn start() -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         let mut process =
-            command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+            command.arg("upstream").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut port = String::new();
         BufReader::new(process.stdout.take().context("no pipe")?).read_line(&mut port)?;
         Ok(Self { process, port: port.trim().parse().context("the server did not start")? })

@@ -29,14 +29,20 @@ pub(super) fn describe() -> Result<String> {
 /// several streams, since one alone would mostly wait.
 pub(super) fn bandwidth() -> Result<f64> {
     const STREAMS: usize = 4;
+    /// Streams that are a power of two apart would all want the same bank of the memory.
+    const SKEW: usize = 197;
     let mut memory = Memory::new(1 << 30)?;
     memory.fill(1);
     let read = |share: &[u8]| {
-        let lines = share.as_chunks::<64>().0;
-        let length = lines.len() / STREAMS;
-        let firsts = (0..length)
-            .flat_map(|at| (0..STREAMS).map(move |stream| lines[stream * length + at][0]));
-        black_box(firsts.fold(0, u8::wrapping_add));
+        let mut lines = share.as_chunks::<64>().0.chunks_exact(share.len() / 64 / STREAMS - SKEW);
+        let streams = [(); STREAMS].map(|()| lines.next().unwrap_or_default());
+        let mut sums = [0_u8; 64];
+        for at in 0..streams[0].len() {
+            for stream in streams {
+                sums.iter_mut().zip(&stream[at]).for_each(|(sum, byte)| *sum ^= byte);
+            }
+        }
+        black_box(sums);
     };
     let pass = || {
         std::thread::scope(|scope| {

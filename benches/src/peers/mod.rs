@@ -24,20 +24,43 @@ use crate::report::{Table, Target, figure, memory, time};
 const CONTESTANTS: [Contestant; 3] =
     [Contestant::Nearside, Contestant::LlamaCpp, Contestant::Ollama];
 const COLUMNS: &[&str] = &["Work", "Nearside", "llama.cpp", "Ollama", "Against the better"];
-const ANSWER_TOKENS: usize = 64;
+const ANSWER_TOKENS: usize = 48;
 const CALLERS: usize = 4;
 
-/// `rounds` is for the work that takes long. The rest gets two more.
-pub(crate) fn run(runtime: &Runtime, model: Model, rounds: usize) -> Result<Vec<Table>> {
-    let (servers, name) =
-        (Servers::build()?, model.to_string().rsplit('/').take(1).collect::<String>());
+/// A model to compare the servers on.
+pub(crate) struct Subject {
+    repository: &'static str,
+    /// Its chat template, for Ollama, which does not use the one in the file.
+    template: &'static str,
+    /// How often the quick work is done. A prompt of 4,096 tokens takes minutes, and is read once.
+    rounds: usize,
+}
+
+pub(crate) const DEFAULT_MODEL: Subject = Subject {
+    repository: "ibm-granite/granite-4.0-350m",
+    template: "<|start_of_role|>system<|end_of_role|>You are a helpful assistant. Please ensure responses \
+        are professional, accurate, and safe.<|end_of_text|>\n<|start_of_role|>user<|end_of_role|>\
+        {{ .Prompt }}<|end_of_text|>\n<|start_of_role|>assistant<|end_of_role|>",
+    rounds: 3,
+};
+
+pub(crate) const LARGE_MODEL: Subject = Subject {
+    repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    template: "<|im_start|>system\nYou are a helpful AI assistant named SmolLM, trained by Hugging Face\
+        <|im_end|>\n<|im_start|>user\n{{ .Prompt }}<|im_end|>\n<|im_start|>assistant\n",
+    rounds: 1,
+};
+
+pub(crate) fn run(runtime: &Runtime, subject: &Subject) -> Result<Vec<Table>> {
+    let (servers, model) = (Servers::build()?, Model::hub(subject.repository));
+    let name = subject.repository.rsplit('/').take(1).collect::<String>();
     let provider = LocalText::builder(MODEL).model(model).store(Shelf::new(&name).store());
     let q8 = runtime.block_on(provider.auto_download(true).build().gguf_path())?;
     let q4 = servers.quantize(&q8, &name)?;
     let machine = machine::describe()?;
     for (kind, gguf, targets) in [("Q8_0", q8, [1.5, 1.25]), ("Q4_K_M", q4, [1.1, 1.1])] {
         let mut table = Table::new(format!("{name} at {kind}, on {machine}"), COLUMNS);
-        let contest = Contest { servers: &servers, gguf: &gguf, rounds, asked: Cell::new(0) };
+        let contest = Contest { servers: &servers, gguf: &gguf, subject, asked: Cell::new(0) };
         runtime.block_on(contest.fill(&mut table, targets))?;
         // It takes minutes, so it is not kept waiting for the next.
         table.print()?;
@@ -48,16 +71,17 @@ pub(crate) fn run(runtime: &Runtime, model: Model, rounds: usize) -> Result<Vec<
 struct Contest<'a> {
     servers: &'a Servers,
     gguf: &'a Path,
-    rounds: usize,
+    subject: &'a Subject,
     /// Numbers the prompts, so that no server can reuse more of one than its template.
     asked: Cell<usize>,
 }
 
 impl Contest<'_> {
     async fn fill(&self, table: &mut Table, [prefill, decode]: [f64; 2]) -> Result<()> {
-        self.servers.import(self.gguf).await?;
+        self.servers.import(self.gguf, self.subject.template).await?;
+        let rounds = self.subject.rounds;
         let one = Slots { count: 1, tokens: 4608 };
-        let cold = take_turns(self.rounds + 2, async |index| {
+        let cold = take_turns(3, async |index| {
             let started = Instant::now();
             let server = self.servers.start(CONTESTANTS[index], self.gguf, one).await?;
             self.ask(&server, 0, 1).await.map(|_| started.elapsed().as_secs_f64())
@@ -69,11 +93,10 @@ impl Contest<'_> {
             (self.ask(&servers[0], 0, 1).await?, self.ask(&servers[0], 8, 1).await?);
         let (bare, sample) = (bare.usage.prompt_tokens, sample.usage.prompt_tokens);
         let (mut decode_rows, bytes) = (Vec::new(), fs_err::metadata(self.gguf)?.len() as f64);
-        for (tokens, rounds, answer) in [
-            (512, self.rounds + 1, 1),
-            (bare, self.rounds + 2, ANSWER_TOKENS),
-            (4096, self.rounds, ANSWER_TOKENS),
-        ] {
+        let mut bandwidth = 0.0;
+        for (tokens, rounds, answer) in
+            [(512, rounds, 1), (bare, rounds + 2, ANSWER_TOKENS), (4096, 1, ANSWER_TOKENS)]
+        {
             let sentences = (tokens - bare) * 8 / (sample - bare);
             let answers = take_turns(rounds, async |index| {
                 self.ask(&servers[index], sentences, answer).await
@@ -83,7 +106,10 @@ impl Contest<'_> {
                 answers.each_ref().map(|all| median(all.iter().map(rate)))
             };
             let length = answers[0][0].usage.prompt_tokens;
-            if tokens > bare {
+            if tokens == bare {
+                // On a shared machine it changes from minute to minute.
+                bandwidth = machine::bandwidth()?;
+            } else {
                 let rates = rates(|it| it.usage.prompt_tokens as f64 / it.first);
                 higher(table, format!("Prefill of {length} tokens, per second"), rates, prefill);
             }
@@ -97,7 +123,6 @@ impl Contest<'_> {
         for &(length, rates) in &decode_rows {
             higher(table, format!("Decoding after {length} tokens, per second"), rates, decode);
         }
-        let bandwidth = machine::bandwidth()?;
         let shares =
             decode_rows[0].1.map(|rate| format!("{:.0}%", 100.0 * rate * bytes / bandwidth));
         let label = format!("Decoding at the start, as a share of {}/s", memory(bandwidth as u64));
@@ -124,7 +149,7 @@ impl Contest<'_> {
             anyhow::Ok(tokens as f64 / started.elapsed().as_secs_f64())
         };
         let mut alone = Vec::new();
-        let rates = take_turns(self.rounds, async |index| {
+        let rates = take_turns(self.subject.rounds, async |index| {
             if index == 0 {
                 alone.push(rate(&servers[0], 1).await?);
             }

@@ -58,12 +58,15 @@ impl Servers {
     }
 
     /// Gives Ollama its copy of the file.
-    pub(super) async fn import(&self, gguf: &Path) -> Result<()> {
+    pub(super) async fn import(&self, gguf: &Path, template: &str) -> Result<()> {
         let server = self.start(Contestant::Ollama, gguf, Slots { count: 1, tokens: 512 }).await?;
         let (home, threads) = (self.ollama_models.path(), model_threads());
         fs_err::write(
             home.join("Modelfile"),
-            format!("FROM {}\nPARAMETER num_thread {threads}\n", gguf.display()),
+            format!(
+                "FROM {}\nPARAMETER num_thread {threads}\nTEMPLATE \"\"\"{template}\"\"\"\n",
+                gguf.display()
+            ),
         )?;
         succeed(
             self.ollama(server.port)

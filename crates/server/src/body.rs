@@ -9,6 +9,8 @@ use tokio::time::timeout;
 use crate::failure::Failure;
 use crate::limits::{ALL_BODIES_BYTES, BODY_BYTES, BODY_WAIT, LINGER};
 
+const MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// A body that has not been read to its end.
 pub(crate) struct Unread {
     declared_bytes: u64,
@@ -45,7 +47,9 @@ impl Unread {
                 taken.merge(take(chunk.len())?);
                 body.extend_from_slice(&chunk);
             }
-            Ok((body.into(), taken))
+            // A file that was saved on Windows may start with a byte-order mark.
+            let start = if body.starts_with(MARK) { MARK.len() } else { 0 };
+            Ok((Bytes::from(body).slice(start..), taken))
         };
         timeout(BODY_WAIT, collect).await.unwrap_or_else(|_| {
             let message = format!("the body did not arrive within {} s", BODY_WAIT.as_secs());

@@ -21,8 +21,6 @@ const LISTED: usize = 20;
 const COMPLAINT_CHARS: usize = 300;
 
 pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
-    // Windows PowerShell writes one.
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     if has_more_values(body, MAX_VALUES) {
         return Err(Failure::malformed(format!("the body has more than {MAX_VALUES} values")));
     }

@@ -57,8 +57,6 @@ async fn a_request_reaches_the_provider_whole() {
 async fn a_provider_of_plain_text_serves_a_plain_chat() {
     let app = App::of(&[&ScriptedProvider::text("plain", ProviderType::Local).says("Yes")]);
     assert_eq!(app.post(CHAT, json!({"tools": [], "tool_choice": "auto"})).await.status, 200);
-    let marked = format!("\u{feff}{}", body(CHAT, json!({})));
-    assert_eq!(app.send(&format!("POST {CHAT}"), &[], marked).await.status, 200);
     assert_eq!(app.post(CHAT, json!({"tools": weather()})).await.error(), "503 no_route");
 }
 

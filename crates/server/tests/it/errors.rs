@@ -118,3 +118,12 @@ async fn the_log_has_a_line_a_request_and_none_of_its_words() {
     app.send("SECRET /v1/models/SECRET?SECRET", &[], ()).await;
     insta::assert_snapshot!(app.log().join("\n"));
 }
+
+#[tokio::test]
+async fn a_body_may_be_a_file_as_windows_saves_it() {
+    let app = App::of(&[&device().says("Hi")]);
+    for route in [CHAT, RESPONSES, "/nearside/v1/run"] {
+        let file = format!("\u{feff}{:#}\n", body(route, json!({}))).replace('\n', "\r\n");
+        assert_eq!(app.send(&format!("POST {route}"), &[], file).await.status, 200);
+    }
+}
