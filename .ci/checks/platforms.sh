@@ -15,9 +15,10 @@ EXPECTED_KERNELS='NEON with dot products' cargo test --quiet --ignore-rust-versi
 # A type check links nothing, so the one C library need not be built. That would take each
 # platform's own SDK. This stands in for its build script.
 library=$(cargo metadata --format-version 1 | grep -o '"links":"aws_lc_[0-9_]*"' | head -n 1 | cut -d '"' -f 4)
+settings="['universal', 'aws_lc_has_native_private_seed']"
 options=()
 for target in aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-pc-windows-msvc; do
-    options+=(--target "$target" --config "target.$target.$library.rustc-cfg=['universal']")
+    options+=(--target "$target" --config "target.$target.$library.rustc-cfg=$settings")
     options+=(--config "target.$target.$library.include='none'")
 done
 cargo check --quiet --ignore-rust-version --package nearside-cli --package nearside-codegen "${options[@]}"
