@@ -21,4 +21,5 @@ for target in aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-pc-windows-m
     options+=(--target "$target" --config "target.$target.$library.rustc-cfg=$settings")
     options+=(--config "target.$target.$library.include='none'")
 done
-cargo check --quiet --ignore-rust-version --package nearside-cli --package nearside-codegen "${options[@]}"
+# This is the whole library. The two commands need Rust 1.95, and are left out.
+cargo check --quiet --ignore-rust-version --package nearside --features server "${options[@]}"
