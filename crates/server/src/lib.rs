@@ -6,7 +6,8 @@
 //!
 //! # async fn example(engine: nearside_engine::Engine) -> Result<(), Box<dyn std::error::Error>> {
 //! // As a part of an application's own router:
-//! let app = axum::Router::new().nest("/ai", Server::new(engine.clone()).router());
+//! let routes = Server::new(engine.clone()).router();
+//! let app: axum::Router = axum::Router::new().nest("/ai", routes);
 //!
 //! // Or by itself, with limits on its connections:
 //! let listener = Server::new(engine).bind("127.0.0.1:11435".parse()?).await?;
