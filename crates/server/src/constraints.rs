@@ -1,14 +1,12 @@
 //! The constraints that a request gives in its headers.
 
-use std::str::FromStr;
-
 use axum::http::request::Parts;
 use nearside_engine::contracts::Constraints;
 use nearside_engine::resembles_constraint;
 use nearside_planner::tightened;
 use serde_json::Value;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, parse};
 
 const PRIVACY: &str = "x-nearside-privacy";
 const CLOUD: &str = "x-nearside-cloud";
@@ -61,10 +59,6 @@ pub(crate) fn misplaced(name: &str) -> Failure {
          `{PRIVACY}`, `{CLOUD}` and `{TIMEOUT}`"
     );
     Failure::invalid(name, advice)
-}
-
-fn parse<T: FromStr>(name: &str, text: &str, expected: &str) -> Result<T, Failure> {
-    text.parse().map_err(|_| Failure::invalid(name, format!("it has to be {expected}")))
 }
 
 /// Other people's headers have all sorts of names, so only a value such as `local_required` tells.

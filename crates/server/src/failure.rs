@@ -4,6 +4,7 @@
 //! provider's bad key is a 503, and a failure that will not pass says `x-should-retry: false`.
 
 use std::fmt::{Display, Write};
+use std::str::FromStr;
 use std::time::Duration;
 
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
@@ -207,6 +208,11 @@ fn describe(error: &Error) -> String {
         let _ = write!(message, "\n- {provider_id}: {reason}");
     }
     message
+}
+
+/// Parses the text of the header or query parameter `name`.
+pub(crate) fn parse<T: FromStr>(name: &str, text: &str, expected: &str) -> Result<T, Failure> {
+    text.parse().map_err(|_| Failure::invalid(name, format!("it has to be {expected}")))
 }
 
 /// The start of a name that the client chose.

@@ -18,7 +18,7 @@ use nearside_engine::contracts::{
 use nearside_engine::{Error, EventStream};
 
 use crate::call::{Call, JSON, Shared, json};
-use crate::failure::Failure;
+use crate::failure::{Failure, parse};
 use crate::log::Record;
 use crate::sse::{self, Events};
 use crate::{OPENAPI, constraints};
@@ -169,6 +169,5 @@ fn parameter<T: std::str::FromStr>(
     expected: &str,
 ) -> Result<Option<T>, Failure> {
     let mut pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-    let value = pairs.find(|(key, _)| key == name).map(|(_, value)| value.parse());
-    value.transpose().map_err(|_| Failure::invalid(name, format!("it has to be {expected}")))
+    pairs.find(|(key, _)| key == name).map(|(_, text)| parse(name, &text, expected)).transpose()
 }
