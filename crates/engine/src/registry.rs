@@ -25,6 +25,7 @@ pub(crate) struct Registered {
     needs: Needs,
     pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) is_nonblocking: bool,
     health: Mutex<Health>,
     idle: Option<IdleTimer>,
 }
@@ -47,6 +48,7 @@ impl Registered {
             needs: declaration.needs,
             service: declaration.service,
             timeout: declaration.timeout,
+            is_nonblocking: declaration.is_nonblocking,
             health: Mutex::default(),
             idle: unload_after.map(IdleTimer::new),
         })

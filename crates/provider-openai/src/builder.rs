@@ -196,10 +196,11 @@ impl OpenAiBuilder {
 
         let (declaration, task) = match self.voices {
             None => {
-                let declaration = Declaration::text(self.id, self.placement).chat().edit(|it| {
-                    it.supports.tools = self.tools;
-                    it.supports.structured_output = self.structured_output;
-                });
+                let declaration =
+                    Declaration::text(self.id, self.placement).nonblocking().chat().edit(|it| {
+                        it.supports.tools = self.tools;
+                        it.supports.structured_output = self.structured_output;
+                    });
                 (declaration, Task::Text(Chat::new(self.starts_in_reasoning)))
             }
             Some(voices) => {

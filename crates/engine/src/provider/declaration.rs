@@ -21,6 +21,7 @@ pub struct Declaration {
     pub(crate) needs: Needs,
     pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) is_nonblocking: bool,
 }
 
 impl Declaration {
@@ -74,6 +75,7 @@ impl Declaration {
             needs: Needs::default(),
             service: None,
             timeout: None,
+            is_nonblocking: false,
         }
     }
 
@@ -177,6 +179,13 @@ impl Declaration {
         Self { timeout: Some(timeout), ..self }
     }
 
+    /// Says that [`execute`](super::Provider::execute) mostly waits, and never blocks its thread. It
+    /// then needs no task of its own, which makes a stream cheaper. If it does block, the run's time
+    /// limits and its cancellation have to wait for it.
+    pub fn nonblocking(self) -> Self {
+        Self { is_nonblocking: true, ..self }
+    }
+
     /// Changes any other part of the descriptor, such as its transport, limits or privacy.
     pub fn edit(mut self, change: impl FnOnce(&mut ProviderDescriptor)) -> Self {
         if let Some(descriptor) = &mut self.descriptor {
@@ -198,6 +207,7 @@ impl From<ProviderDescriptor> for Declaration {
             needs: Needs::default(),
             service: None,
             timeout: None,
+            is_nonblocking: false,
         }
     }
 }

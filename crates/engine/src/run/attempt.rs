@@ -1,5 +1,7 @@
 //! One provider's turn: the last privacy check, its key, its output and what that teaches.
 
+use std::pin::pin;
+
 use nearside_contracts::{
     ErrorClass, ErrorCode, NonEmptyString, ProviderReadiness, ProviderType, ProviderVoice,
     SpeechDelivery, TaskOutput, TaskRequest, TelemetryEventType,
@@ -121,28 +123,12 @@ impl Run {
         let (voice, keys) = admitted.await.map_err(Failure::host)?.map_err(Failure::nobody)?;
         self.record.relocate(locality(&provider.descriptor, task, voice.as_ref()));
 
-        let request = std::sync::Arc::clone(&self.request);
-        let is_speech = matches!(*request, TaskRequest::TextToSpeech(_));
+        let is_speech = matches!(*self.request, TaskRequest::TextToSpeech(_));
         let lookahead = if is_speech { SOUND_LOOKAHEAD } else { TEXT_LOOKAHEAD };
         let controls = Controls::new(&query.task, entry.offer(task));
-        let mut feed = Feed::start(self, provider, voice.clone(), keys, controls, lookahead);
-        let delivered = match &*request {
-            TaskRequest::TextToText(_) => text::deliver(self, &mut feed).await,
-            TaskRequest::Chat(request) => {
-                Box::pin(chat::deliver(self, &mut feed, &request.chat)).await
-            }
-            TaskRequest::TextToSpeech(request) => {
-                let spoken = crate::voices::spoken(&request.speech, voice.as_ref());
-                match &request.delivery {
-                    SpeechDelivery::Playback(_) => playback::deliver(self, &mut feed, spoken).await,
-                    SpeechDelivery::Artifact(delivery) => {
-                        artifact::deliver(self, &mut feed, delivery, spoken).await
-                    }
-                    _ => Err(Failure::host(Error::unimplemented("delivery"))),
-                }
-            }
-            _ => Err(Failure::host(Error::unimplemented("task"))),
-        };
+        let (mut feed, execution) =
+            Feed::start(self, provider, voice.clone(), keys, controls, lookahead);
+        let delivered = execution.beside(pin!(self.deliver(&mut feed, voice.as_ref()))).await;
         // The wait for a cold provider includes loading its model, and says nothing of later runs.
         if let Some(wait) = feed.wait()
             && entry.readiness(task, planned_voice) == ProviderReadiness::Ready
@@ -151,6 +137,30 @@ impl Run {
         }
         let (provider_id, first_content) = (provider.id().clone(), feed.first_piece);
         Ok(Success { provider_id, first_content, delivered: delivered? })
+    }
+
+    async fn deliver(
+        &mut self,
+        feed: &mut Feed,
+        voice: Option<&ProviderVoice>,
+    ) -> Result<Delivered, Failure> {
+        match &*std::sync::Arc::clone(&self.request) {
+            TaskRequest::TextToText(_) => text::deliver(self, feed).await,
+            TaskRequest::Chat(request) => Box::pin(chat::deliver(self, feed, &request.chat)).await,
+            TaskRequest::TextToSpeech(request) => {
+                let spoken = crate::voices::spoken(&request.speech, voice);
+                match &request.delivery {
+                    SpeechDelivery::Playback(_) => {
+                        Box::pin(playback::deliver(self, feed, spoken)).await
+                    }
+                    SpeechDelivery::Artifact(delivery) => {
+                        Box::pin(artifact::deliver(self, feed, delivery, spoken)).await
+                    }
+                    _ => Err(Failure::host(Error::unimplemented("delivery"))),
+                }
+            }
+            _ => Err(Failure::host(Error::unimplemented("task"))),
+        }
     }
 
     /// Checks the constraints again, against the connection and the voice as they are now, and

@@ -6,17 +6,16 @@ use std::time::Duration;
 use nearside_contracts::{ErrorClass, ProviderVoice, SpeechOutput};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout};
-use tokio_util::task::AbortOnDropHandle;
-use tracing::Instrument;
 
 use super::Run;
 use super::attempt::{Blame, Failure};
 use super::budget::Budget;
+use super::execution::{self, Execution, Pieces};
 use crate::controls::Controls;
 use crate::error::Error;
 use crate::health::Scope;
 use crate::keys::Keys;
-use crate::provider::{Attempt, Completion, Piece, ProviderError};
+use crate::provider::{Attempt, Completion, Piece};
 use crate::registry::Registered;
 use crate::words;
 
@@ -29,11 +28,8 @@ pub(super) enum Next {
     Done(Completion),
 }
 
-/// The provider runs on a task of its own and can reach the run only through the channel here. So
-/// dropping the feed both stops the provider and makes whatever it still does harmless.
 pub(super) struct Feed {
-    pieces: mpsc::Receiver<Piece>,
-    task: AbortOnDropHandle<Result<Completion, ProviderError>>,
+    pieces: Pieces,
     keys: Keys,
     pub(super) controls: Controls,
     own_limit: Option<Duration>,
@@ -51,7 +47,7 @@ impl Feed {
         keys: Keys,
         controls: Controls,
         lookahead: usize,
-    ) -> Self {
+    ) -> (Self, Execution) {
         let (sender, pieces) = mpsc::channel(lookahead);
         let attempt = Attempt {
             request: Arc::clone(&run.request),
@@ -61,14 +57,9 @@ impl Feed {
             deadline: run.budget.deadline(),
             pieces: sender,
         };
-        let (own_limit, started, provider) =
-            (provider.timeout, Instant::now(), Arc::clone(provider));
-        let work = async move {
-            let _in_use = provider.in_use();
-            provider.provider.execute(&attempt).await
-        };
-        let task = AbortOnDropHandle::new(run.shared.tasks.spawn(work.in_current_span()));
-        Self { pieces, task, keys, controls, own_limit, started, first_piece: None }
+        let (own_limit, started) = (provider.timeout, Instant::now());
+        let (execution, pieces) = execution::start(&run.shared.tasks, provider, attempt, pieces);
+        (Self { pieces, keys, controls, own_limit, started, first_piece: None }, execution)
     }
 
     /// How long the provider took over its first piece.
@@ -90,14 +81,14 @@ impl Feed {
     }
 
     async fn receive(&mut self) -> Result<Next, Failure> {
-        while let Some(piece) = self.pieces.recv().await {
+        while let Some(piece) = self.pieces.next().await {
             let is_empty = matches!(&piece, Piece::Snapshot(text) if text.is_empty());
             if !is_empty || self.first_piece.is_some() {
                 self.first_piece.get_or_insert_with(Instant::now);
                 return Ok(Next::Piece(piece));
             }
         }
-        match (&mut self.task).await.unwrap_or_else(|task| Err(ProviderError::stopped(task))) {
+        match self.pieces.result().await {
             Ok(mut completion) => {
                 completion.model =
                     completion.model.map(|model| words::non_empty(self.redact(&model)));

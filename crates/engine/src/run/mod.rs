@@ -5,6 +5,7 @@ mod attempt;
 mod budget;
 mod chat;
 mod ending;
+mod execution;
 mod feed;
 mod playback;
 mod record;

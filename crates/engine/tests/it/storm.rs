@@ -28,7 +28,9 @@ struct Unruly {
 #[async_trait]
 impl Provider for Unruly {
     fn declare(&self) -> Declaration {
-        Declaration::text(self.id, self.placement).timeout(ms(30))
+        let declaration = Declaration::text(self.id, self.placement).timeout(ms(30));
+        // So that runs fall back from either kind of execution to the other.
+        if matches!(self.id, "b" | "d") { declaration.nonblocking() } else { declaration }
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {

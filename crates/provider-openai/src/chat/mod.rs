@@ -14,13 +14,13 @@ use std::sync::{Mutex, PoisonError};
 use bytes::Bytes;
 use nearside_engine::provider::{Attempt, Completion, ProviderError};
 use reqwest::StatusCode;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 
 use self::answer::{Answer, Fault};
 use self::events::{Event, Events};
 use self::request::{ChatRequest, Dialect};
 use self::text::{Change, Text};
-use crate::http::{Endpoint, Refusal, Reply, Session};
+use crate::http::{Endpoint, Refusal, Reply, Session, before};
 use crate::limits::{ERROR_BODY_BYTES, TOOL_CALLS, VALUES};
 
 #[derive(Debug)]
@@ -108,7 +108,7 @@ impl Reader<'_> {
                 // The answer is whole. Only its usage may follow, and nothing is lost if that never comes.
                 Some(wait) => {
                     let deadline = *deadline.get_or_insert_with(|| Instant::now() + wait);
-                    timeout_at(deadline, reply.next_maybe_idle()).await.unwrap_or(Ok(None))
+                    before(deadline, reply.next_maybe_idle()).await.unwrap_or(Ok(None))
                 }
                 None => reply.next_maybe_idle().await,
             };

@@ -8,6 +8,7 @@ mod reply;
 mod report;
 mod server;
 mod session;
+mod wait;
 
 pub(crate) use base_url::{BaseUrl, Endpoint};
 pub(crate) use body::Body;
@@ -17,3 +18,4 @@ pub(crate) use reply::Reply;
 pub(crate) use report::Scalar;
 pub(crate) use server::{Manners, Server};
 pub(crate) use session::Session;
+pub(crate) use wait::before;

@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout};
 
 use super::refusal::Refusal;
 use super::session::Session;
+use super::wait::{before, within};
 use crate::limits::{DOCUMENT, DRAIN_WAIT, ERROR_BODY_BYTES, ERROR_BODY_WAIT, REPLY};
 
 /// A response whose body is yet to be read. Dropping it before the end closes the connection.
@@ -58,7 +59,7 @@ impl<'a> Reply<'a> {
             return Ok(Some(std::mem::take(&mut self.ahead)));
         }
         let (started, left) = (Instant::now(), self.patience.saturating_sub(self.waited));
-        let chunk = timeout(left, self.response.chunk()).await.ok().filter(|_| !left.is_zero());
+        let chunk = within(left, self.response.chunk()).await;
         self.waited += started.elapsed();
         let bytes = chunk.ok_or_else(|| self.session.stalled(self.patience))?;
         let bytes = bytes.map_err(|error| self.session.broken(error))?;
@@ -109,7 +110,8 @@ impl<'a> Reply<'a> {
 
     /// Reads on to the end if that comes soon, which lets the connection serve another request.
     pub(crate) async fn drain(mut self) {
-        let _ = timeout(DRAIN_WAIT, async { while let Ok(Some(_)) = self.next().await {} }).await;
+        let deadline = Instant::now() + DRAIN_WAIT;
+        while let Some(Ok(Some(_))) = before(deadline, self.next()).await {}
     }
 
     /// Reads the reply as a failure. The status stands even if the body is endless, slow or cut off.
