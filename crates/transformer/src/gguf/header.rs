@@ -19,13 +19,33 @@ const MAX_VALUES: u64 = 8 << 20;
 const MAX_TENSORS: u64 = 1 << 16;
 const MAX_RANK: u32 = 4;
 
+const TEXT: u32 = 8;
+const LIST: u32 = 9;
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Value {
     Integer(i64),
     Float(f64),
     Bool(bool),
     Text(String),
+    /// A list of anything but texts.
     List(Vec<Value>),
+    Texts(Texts),
+}
+
+/// A list of texts, in one piece of memory. As strings of their own, a vocabulary and its merges
+/// take several times as much, which the allocator keeps after they are freed.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Texts {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        starts.zip(&self.ends).map(|(&start, &end)| &self.joined[start..end])
+    }
 }
 
 #[derive(Debug)]
@@ -101,15 +121,23 @@ impl<R: Read> Reader<R> {
     }
 
     fn value(&mut self, type_code: u32) -> io::Result<Value> {
-        const LIST: u32 = 9;
         if type_code != LIST {
             return self.scalar(type_code);
         }
         let (item_type, count) = (self.u32()?, self.u64()?);
-        (0..self.spend(count)?)
-            .map(|_| self.scalar(item_type))
-            .collect::<Result<_, _>>()
-            .map(Value::List)
+        let items = 0..self.spend(count)?;
+        if item_type != TEXT || items.is_empty() {
+            return items
+                .map(|_| self.scalar(item_type))
+                .collect::<Result<_, _>>()
+                .map(Value::List);
+        }
+        let mut texts = Texts::default();
+        for _ in items {
+            texts.joined += &self.text()?;
+            texts.ends.push(texts.joined.len());
+        }
+        Ok(Value::Texts(texts))
     }
 
     fn scalar(&mut self, type_code: u32) -> io::Result<Value> {
@@ -122,7 +150,7 @@ impl<R: Read> Reader<R> {
             5 => Value::Integer(i32::from_le_bytes(self.array()?).into()),
             6 => Value::Float(f32::from_le_bytes(self.array()?).into()),
             7 => Value::Bool(self.array()? != [0]),
-            8 => Value::Text(self.text()?),
+            TEXT => Value::Text(self.text()?),
             10 => Value::Integer(self.u64()?.try_into().unwrap_or(i64::MAX)),
             11 => Value::Integer(i64::from_le_bytes(self.array()?)),
             12 => Value::Float(f64::from_le_bytes(self.array()?)),

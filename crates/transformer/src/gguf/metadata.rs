@@ -10,6 +10,10 @@ pub(crate) struct Metadata(pub(super) HashMap<String, Value>);
 /// A type that a value can be read as.
 pub(crate) trait FromValue<'a>: Sized {
     fn from_value(value: &'a Value) -> Option<Self>;
+
+    fn from_text(_text: &'a str) -> Option<Self> {
+        None
+    }
 }
 
 impl Metadata {
@@ -60,10 +64,17 @@ impl<'a> FromValue<'a> for &'a str {
     fn from_value(value: &'a Value) -> Option<Self> {
         if let Value::Text(text) = value { Some(text) } else { None }
     }
+
+    fn from_text(text: &'a str) -> Option<Self> {
+        Some(text)
+    }
 }
 
 impl<'a, T: FromValue<'a>> FromValue<'a> for Vec<T> {
     fn from_value(value: &'a Value) -> Option<Self> {
+        if let Value::Texts(texts) = value {
+            return texts.iter().map(T::from_text).collect();
+        }
         let Value::List(items) = value else { return None };
         items.iter().map(T::from_value).collect()
     }
