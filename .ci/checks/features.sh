@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
-# The library with none of its features, and the reference with its links.
+# The libraries with none of their features, and the reference with its links.
 set -euo pipefail
 
-cargo clippy --quiet --package nearside --no-default-features -- -D warnings
+for package in nearside nearside-codegen; do
+    cargo clippy --quiet --package "$package" --no-default-features -- -D warnings
+done
 RUSTDOCFLAGS='-D warnings' cargo doc --quiet --workspace --no-deps

@@ -60,6 +60,7 @@ impl Program {
     }
 
     /// The members that are loose JSON, although a rule holds them to a schema.
+    #[cfg(feature = "cli")]
     pub(crate) fn loose_members(&self) -> usize {
         let is_loose = |shape: &Shape, member: &Member| {
             let is_ruled = |check: &Check| matches!(check, Check::MemberIs(key, _) | Check::MemberFits(key, _) if *key == member.key);

@@ -78,6 +78,7 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub(crate) fn write(path: PathBuf, bytes: &[u8]) -> io::Result<Self> {
+        #[cfg_attr(not(unix), expect(unused_mut))]
         let mut builder = tempfile::Builder::new();
         // Those of any new file, less the umask, rather than the owner-only ones of a temporary file.
         #[cfg(unix)]
