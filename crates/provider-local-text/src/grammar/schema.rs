@@ -20,10 +20,10 @@ const NAMED: [&str; 6] =
 /// The formats that llguidance can write. Any other is an annotation.
 const FORMATS: [&str; 10] =
     ["date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uri", "uuid"];
-/// Keywords that llguidance takes with some values and not with others, the likeliest first.
+/// Keywords that llguidance takes with some values and not with others, the likeliest first. Those
+/// that hold schemas come last: taking one out also takes out any fault inside it.
 const SUSPECTS: [&str; 21] = [
     "pattern",
-    "patternProperties",
     "format",
     "minProperties",
     "maxProperties",
@@ -39,6 +39,7 @@ const SUSPECTS: [&str; 21] = [
     "const",
     "enum",
     "required",
+    "patternProperties",
     "allOf",
     "oneOf",
     "anyOf",

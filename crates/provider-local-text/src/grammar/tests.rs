@@ -82,6 +82,22 @@ fn a_schema_that_has_no_grammar_is_refused_with_its_keyword() {
 }
 
 #[test]
+fn a_keyword_is_not_blamed_for_a_schema_inside_it() {
+    let fault = json!({"type": "object", "properties": {"a": {}}, "minProperties": 1});
+    let schemas = [
+        json!({"type": "object", "patternProperties": {"^a": fault}}),
+        json!({"allOf": [fault]}),
+        json!({"anyOf": [fault]}),
+        json!({"oneOf": [fault]}),
+        json!({"$ref": "#/$defs/a", "$defs": {"a": fault}}),
+    ];
+    for schema in schemas {
+        let refusal = for_schema(schema.clone()).err().unwrap();
+        assert!(refusal.contains("its `minProperties`"), "{schema}: {refusal}");
+    }
+}
+
+#[test]
 fn a_long_chain_of_references_does_not_overflow_the_stack() {
     let link =
         |index: usize| (index.to_string(), json!({"$ref": format!("#/$defs/{}", index + 1)}));
