@@ -4,4 +4,3 @@
 
 mod compat;
 mod files;
-mod profile;
