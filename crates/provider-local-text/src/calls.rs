@@ -184,5 +184,5 @@ impl CallFormat {
 fn leading_json<'a, T: Deserialize<'a>>(text: &'a str) -> Option<(T, &'a str)> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     let value = values.next()?.ok()?;
-    Some((value, text.get(values.byte_offset()..)?))
+    Some((value, &text[values.byte_offset()..]))
 }

@@ -10,7 +10,7 @@ use crate::backend::{Backend, Network, Preference};
 use crate::capacity::Capacity;
 use crate::chat::Chat;
 use crate::error::Error;
-use crate::generation::{Generator, Room};
+use crate::generation::{BatchLimits, Generator};
 use crate::shelf::Stock;
 use crate::template::Template;
 use crate::vocabulary::Vocabulary;
@@ -109,7 +109,7 @@ impl Loader<'_> {
         window: Window,
     ) -> Result<Generator, Error> {
         let template = Template::new(settings).map_err(|cause| Error::in_file(self.path, cause))?;
-        let room = Room {
+        let limits = BatchLimits {
             requests: self.capacity.parallel.get(),
             tokens: affordable(window.bytes_per_token).max(window.tokens),
             idle_bytes: self.capacity.prefix_cache_bytes,
@@ -118,7 +118,7 @@ impl Loader<'_> {
             Chat::new(template, vocabulary, window.tokens)?,
             settings.sampling,
             network,
-            room,
+            limits,
         ))
     }
 

@@ -37,13 +37,9 @@ impl Vocabulary {
     /// What the token adds to an answer. Of the special ones only those are seen that mark
     /// reasoning or a tool call, because the answer is taken apart at them.
     pub(crate) fn text(&self, token: Token) -> &[u8] {
-        match self.pieces.get(token as usize) {
-            _ if self.end_tokens.contains(&token) => &[],
-            Some(piece) if piece.kind != PieceKind::Special || is_marker(&piece.bytes) => {
-                &piece.bytes
-            }
-            _ => &[],
-        }
+        let piece = &self.pieces[token as usize];
+        let is_seen = piece.kind != PieceKind::Special || is_marker(&piece.bytes);
+        if is_seen && !self.end_tokens.contains(&token) { &piece.bytes } else { &[] }
     }
 
     /// How the tokens that structure a chat are spelled. Many are not marked as special, such as
@@ -63,7 +59,7 @@ impl Vocabulary {
 
     /// No token stands for more bytes than this.
     pub(crate) fn longest_token(&self) -> usize {
-        self.pieces.iter().map(|piece| piece.bytes.len()).max().unwrap_or(0).max(1)
+        self.pieces.iter().map(|piece| piece.bytes.len()).fold(1, usize::max)
     }
 
     /// Whether it puts a space before a text, as SentencePiece does. The model then does so too.

@@ -2,25 +2,25 @@
 
 use nearside_transformer::{KvCache, Transformer};
 
-use super::{Network, Read};
+use super::{Chunk, Network};
 use crate::error::Error;
 
 /// Enough for the matrices to be unpacked seldom, and few enough for a cancel, or another request's
 /// next token, not to wait long.
-const SLICE: usize = 64;
+const CHUNK_SIZE: usize = 64;
 
 impl Network for Transformer {
     type Cache = KvCache;
 
-    fn slice(&self) -> usize {
-        SLICE
+    fn chunk_size(&self) -> usize {
+        CHUNK_SIZE
     }
 
-    fn is_invariant(&self) -> bool {
+    fn is_batch_invariant(&self) -> bool {
         true
     }
 
-    fn open(&self) -> Result<KvCache, Error> {
+    fn new_cache(&self) -> Result<KvCache, Error> {
         Ok(KvCache::default())
     }
 
@@ -37,14 +37,14 @@ impl Network for Transformer {
         length
     }
 
-    fn expect(&self, cache: &mut KvCache, length: usize) -> Result<bool, Error> {
+    fn reserve(&self, cache: &mut KvCache, length: usize) -> Result<bool, Error> {
         Ok(Self::expect(self, cache, length))
     }
 
-    fn read(&mut self, reads: Vec<Read<'_, KvCache>>) -> Result<Vec<Vec<f32>>, Error> {
-        let reads = reads.into_iter().map(|Read { cache, tokens, predict, .. }| {
-            nearside_transformer::Read { cache, tokens, predict }
+    fn forward(&mut self, chunks: Vec<Chunk<'_, KvCache>>) -> Result<Vec<Vec<f32>>, Error> {
+        let chunks = chunks.into_iter().map(|Chunk { cache, tokens, wants_logits, .. }| {
+            nearside_transformer::Read { cache, tokens, predict: wants_logits }
         });
-        Ok(Self::read(self, &mut reads.collect::<Vec<_>>())?)
+        Ok(Self::read(self, &mut chunks.collect::<Vec<_>>())?)
     }
 }

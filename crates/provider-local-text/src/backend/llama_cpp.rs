@@ -16,12 +16,12 @@ use llama_cpp_2::token_type::LlamaTokenAttr;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
 use nearside_transformer::{Piece, PieceKind, Token, threads};
 
-use super::{Network, Read};
+use super::{Chunk, Network};
 use crate::error::Error;
 use crate::vocabulary::Vocabulary;
 
 /// More would read a prompt a little faster, but make cancelling and the next turn slower.
-const SLICE: usize = 128;
+const CHUNK_SIZE: usize = 128;
 /// llama.cpp takes all of a context's memory at once. So the first holds this many tokens, and one
 /// that fills up is replaced by a larger one, which has to read them again.
 const FIRST_CAPACITY: usize = 4096;
@@ -111,8 +111,8 @@ impl Loaded {
         let threads = threads() as i32;
         let parameters = LlamaContextParams::default()
             .with_n_ctx(NonZeroU32::new(capacity as u32))
-            .with_n_batch(SLICE as u32)
-            .with_n_ubatch(SLICE as u32)
+            .with_n_batch(CHUNK_SIZE as u32)
+            .with_n_ubatch(CHUNK_SIZE as u32)
             // Keeps what slid out of a sliding window, so that any prefix can be returned to.
             .with_swa_full(true)
             .with_n_threads(threads)
@@ -161,15 +161,15 @@ struct Cache {
 impl Network for Contexts {
     type Cache = Cache;
 
-    fn slice(&self) -> usize {
-        SLICE
+    fn chunk_size(&self) -> usize {
+        CHUNK_SIZE
     }
 
-    fn is_invariant(&self) -> bool {
+    fn is_batch_invariant(&self) -> bool {
         false
     }
 
-    fn open(&self) -> Result<Cache, Error> {
+    fn new_cache(&self) -> Result<Cache, Error> {
         let capacity = self.window.min(FIRST_CAPACITY);
         Ok(Cache { context: self.model.context(capacity)?, capacity })
     }
@@ -195,7 +195,7 @@ impl Network for Contexts {
         })
     }
 
-    fn expect(&self, cache: &mut Cache, length: usize) -> Result<bool, Error> {
+    fn reserve(&self, cache: &mut Cache, length: usize) -> Result<bool, Error> {
         if length <= cache.capacity {
             return Ok(false);
         }
@@ -204,20 +204,21 @@ impl Network for Contexts {
         Ok(true)
     }
 
-    fn read(&mut self, reads: Vec<Read<'_, Cache>>) -> Result<Vec<Vec<f32>>, Error> {
+    fn forward(&mut self, chunks: Vec<Chunk<'_, Cache>>) -> Result<Vec<Vec<f32>>, Error> {
         let mut logits = Vec::new();
-        for Read { cache, tokens, position, predict } in reads {
+        for Chunk { cache, tokens, position, wants_logits } in chunks {
             let mut batch = LlamaBatch::new(tokens.len(), 1);
             for (index, token) in tokens.iter().enumerate() {
-                let wanted = predict && index + 1 == tokens.len();
+                let wanted = wants_logits && index + 1 == tokens.len();
                 batch
                     .add(LlamaToken(token.cast_signed()), (position + index) as i32, &[0], wanted)
                     .map_err(Error::failed)?;
             }
             cache.context.with_dependent_mut(|_, context| {
                 context.decode(&mut batch).map_err(Error::failed)?;
-                logits
-                    .extend(predict.then(|| context.get_logits_ith(batch.n_tokens() - 1).to_vec()));
+                logits.extend(
+                    wants_logits.then(|| context.get_logits_ith(batch.n_tokens() - 1).to_vec()),
+                );
                 Ok::<_, Error>(())
             })?;
         }

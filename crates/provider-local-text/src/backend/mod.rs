@@ -31,19 +31,19 @@ pub(crate) struct Preference {
     pub(crate) gpu_layers: Option<u32>,
 }
 
-/// A model's weights. Each sequence that it reads has a KV cache of its own.
+/// A model's weights. Each sequence has a KV cache of its own.
 pub(crate) trait Network: Send + 'static {
     type Cache: Send;
 
     /// How many tokens of a prompt to read at a time.
-    fn slice(&self) -> usize;
+    fn chunk_size(&self) -> usize;
 
     /// Whether tokens give the very same numbers however they are grouped, and whatever else is read
     /// with them. Only then do requests share a forward pass.
-    fn is_invariant(&self) -> bool;
+    fn is_batch_invariant(&self) -> bool;
 
     /// An empty cache.
-    fn open(&self) -> Result<Self::Cache, Error>;
+    fn new_cache(&self) -> Result<Self::Cache, Error>;
 
     /// A copy of a cache, if that is nearly free.
     fn fork(&self, cache: &Self::Cache) -> Option<Self::Cache>;
@@ -56,21 +56,21 @@ pub(crate) trait Network: Send + 'static {
     fn rewind(&self, cache: &mut Self::Cache, length: usize) -> usize;
 
     /// Gets a cache ready to hold `length` tokens. Returns whether that emptied it.
-    fn expect(&self, cache: &mut Self::Cache, length: usize) -> Result<bool, Error>;
+    fn reserve(&self, cache: &mut Self::Cache, length: usize) -> Result<bool, Error>;
 
-    /// Does the reads, and returns the logits of each that predicts, in their order.
-    fn read(&mut self, reads: Vec<Read<'_, Self::Cache>>) -> Result<Vec<Vec<f32>>, Error>;
+    /// One pass over the chunks. Returns the logits of each that wants them, in their order.
+    fn forward(&mut self, chunks: Vec<Chunk<'_, Self::Cache>>) -> Result<Vec<Vec<f32>>, Error>;
 }
 
 /// At most a slice of tokens, for one sequence.
-pub(crate) struct Read<'a, C> {
+pub(crate) struct Chunk<'a, C> {
     pub(crate) cache: &'a mut C,
     pub(crate) tokens: &'a [Token],
     /// How many tokens the cache has.
     #[cfg_attr(not(any(test, feature = "llama-cpp")), expect(dead_code))]
     pub(crate) position: usize,
     /// Whether the logits of the token that follows are wanted.
-    pub(crate) predict: bool,
+    pub(crate) wants_logits: bool,
 }
 
 impl Preference {

@@ -7,23 +7,23 @@ use nearside_engine::contracts::{JsonObject, Tool};
 use nearside_engine::provider::Role;
 use serde_json::Value;
 
-use super::control::Defuser;
+use super::control::Escaper;
 use super::dialect::{Dialect, Listing};
 use crate::calls::CallFormat;
 use crate::conversation::{Conversation, Message, Response};
 use crate::grammar::parameters;
 use crate::template::{Call, Definition, Function, Invocation, Turn, Variables, dumps};
 
-/// All of the conversation's own text goes through `defuser`, and none of ours.
+/// All of the conversation's own text goes through `escaper`, and none of ours.
 pub(super) fn compose(
     conversation: &Conversation,
     dialect: Dialect,
-    defuser: &Defuser<'_>,
+    escaper: &Escaper<'_>,
 ) -> Variables {
-    let mut turns = turns(&conversation.messages, dialect, defuser);
+    let mut turns = turns(&conversation.messages, dialect, escaper);
     let mut tools = None;
     if !conversation.tools.is_empty() {
-        let definitions: Vec<_> = conversation.tools.iter().map(|it| define(it, defuser)).collect();
+        let definitions: Vec<_> = conversation.tools.iter().map(|it| define(it, escaper)).collect();
         match dialect.listing {
             Listing::Variable => tools = Some(definitions),
             Listing::SystemMember => {
@@ -37,7 +37,7 @@ pub(super) fn compose(
     let demand = match &conversation.response {
         Response::Text => None,
         Response::AnyJson => Some("Answer in JSON.".to_owned()),
-        Response::Schema(schema) => Some(describe(defuser.object(schema))),
+        Response::Schema(schema) => Some(describe(escaper.object(schema))),
     };
     if let Some(demand) = demand {
         let lead =
@@ -66,14 +66,14 @@ fn describe(mut schema: JsonObject) -> String {
     }
 }
 
-fn turns(messages: &[Message], dialect: Dialect, defuser: &Defuser<'_>) -> Vec<Turn> {
+fn turns(messages: &[Message], dialect: Dialect, escaper: &Escaper<'_>) -> Vec<Turn> {
     // Mistral's templates want ids of nine letters and digits, and no model needs the real ones.
     let (mut made, mut count) = (HashMap::<&str, Call>::new(), 0);
     let (mut turns, mut follows_result) = (Vec::<Turn>::new(), false);
     for message in in_order_of_calls(messages) {
-        let mut turn = Turn::new(message.role.as_str(), defuser.text(&message.content));
+        let mut turn = Turn::new(message.role.as_str(), escaper.text(&message.content));
         for call in &message.calls {
-            let (name, arguments) = (defuser.text(&call.name), defuser.object(&call.arguments));
+            let (name, arguments) = (escaper.text(&call.name), escaper.object(&call.arguments));
             let renamed =
                 Call { id: format!("call{count:05}"), function: Invocation { name, arguments } };
             made.insert(&call.id, renamed.clone());
@@ -108,21 +108,22 @@ fn turns(messages: &[Message], dialect: Dialect, defuser: &Defuser<'_>) -> Vec<T
     turns
 }
 
-/// Most templates write no ids, so a result is known only by its place.
+/// Most templates write no ids, so a result is known only by its position.
 fn in_order_of_calls(messages: &[Message]) -> Vec<&Message> {
     let mut ordered: Vec<_> = messages.iter().collect();
     for round in ordered.chunk_by_mut(|_, next| next.role == Role::Tool) {
-        let places: HashMap<_, _> = round[0].calls.iter().map(|call| &call.id).zip(0..).collect();
-        round[1..].sort_by_key(|result| places.get(result.call_id.as_ref()?).copied());
+        let positions: HashMap<_, _> =
+            round[0].calls.iter().map(|call| &call.id).zip(0..).collect();
+        round[1..].sort_by_key(|result| positions.get(result.call_id.as_ref()?).copied());
     }
     ordered
 }
 
-fn define(tool: &Tool, defuser: &Defuser<'_>) -> Definition {
+fn define(tool: &Tool, escaper: &Escaper<'_>) -> Definition {
     let function = Function {
-        name: defuser.text(&tool.name),
-        description: defuser.text(tool.description.as_deref().unwrap_or_default()),
-        parameters: defuser.object(&parameters(tool)),
+        name: escaper.text(&tool.name),
+        description: escaper.text(tool.description.as_deref().unwrap_or_default()),
+        parameters: escaper.object(&parameters(tool)),
     };
     Definition { function }
 }

@@ -12,9 +12,7 @@ use serde_json::Value;
 
 use crate::conversation::{Conversation, Response};
 use crate::error::Error;
-
-/// Marks are private-use characters, from this one on.
-pub(crate) const FIRST_MARK: char = '\u{f0000}';
+use crate::template::FIRST_MARK;
 
 pub(super) struct ControlTokens {
     /// Each spelling's proper prefixes.
@@ -37,7 +35,7 @@ impl ControlTokens {
     }
 
     /// `text` with `cut` after the first character of every control token.
-    fn defuse(&self, text: &str, cut: char) -> String {
+    fn escape(&self, text: &str, cut: char) -> String {
         let mut starts: BTreeSet<usize> =
             self.finder.find_overlapping_iter(text).map(|found| found.start()).collect();
         // A template may join two messages, so a spelling that begins at the end counts as well.
@@ -45,23 +43,23 @@ impl ControlTokens {
         let endings = body.char_indices().rev().take(self.longest).map(|(start, _)| start);
         starts.extend(endings.filter(|&start| self.beginnings.contains(&body[start..])));
 
-        let mut defused = String::with_capacity(text.len());
+        let mut escaped = String::with_capacity(text.len());
         for (offset, character) in text.char_indices() {
-            defused.push(character);
-            defused.extend(starts.contains(&offset).then_some(cut));
+            escaped.push(character);
+            escaped.extend(starts.contains(&offset).then_some(cut));
         }
-        defused
+        escaped
     }
 }
 
-/// Defuses the text of one conversation: its messages, and its tools, calls and schema too.
-pub(super) struct Defuser<'a> {
+/// Escapes the text of one conversation: its messages, and its tools, calls and schema too.
+pub(super) struct Escaper<'a> {
     control: &'a ControlTokens,
     /// Found nowhere in the conversation.
     pub(super) mark: char,
 }
 
-impl<'a> Defuser<'a> {
+impl<'a> Escaper<'a> {
     pub(super) fn new(
         control: &'a ControlTokens,
         conversation: &Conversation,
@@ -69,13 +67,13 @@ impl<'a> Defuser<'a> {
         let Conversation { messages, tools, response, .. } = conversation;
         let calls: Vec<_> = messages.iter().flat_map(|message| &message.calls).collect();
         let schema = if let Response::Schema(schema) = response { Some(schema) } else { None };
-        let data = serde_json::to_string(&(tools, calls, schema)).map_err(Error::failed)?;
+        let data = serde_json::to_string(&(tools, calls, schema)).expect("these are JSON");
         let texts = messages.iter().map(|message| message.content.as_str()).chain([data.as_str()]);
         Ok(Self { control, mark: unused_character(texts)? })
     }
 
     pub(super) fn text(&self, text: &str) -> String {
-        self.control.defuse(text, self.mark)
+        self.control.escape(text, self.mark)
     }
 
     pub(super) fn object(&self, object: &JsonObject) -> JsonObject {
@@ -119,7 +117,7 @@ mod tests {
             ("ends in <|en \n", "ends in <✂|en \n"),
         ];
         for (text, expected) in cases {
-            assert_eq!(control.defuse(text, '✂'), expected);
+            assert_eq!(control.escape(text, '✂'), expected);
         }
     }
 

@@ -8,8 +8,7 @@ mod tests;
 
 use nearside_transformer::Token;
 
-pub(crate) use self::control::FIRST_MARK;
-use self::control::{ControlTokens, Defuser};
+use self::control::{ControlTokens, Escaper};
 use self::dialect::Dialect;
 use crate::conversation::Conversation;
 use crate::error::Error;
@@ -48,10 +47,10 @@ impl Chat {
     pub(crate) fn prompt(&self, conversation: &Conversation) -> Result<Prompt, Error> {
         // Rendering and tokenizing take much time and memory, so what can't fit is spared them.
         self.may_fit(conversation.messages.iter().map(|message| message.content.as_str()))?;
-        let defuser = Defuser::new(&self.control, conversation)?;
-        let variables = compose::compose(conversation, self.dialect, &defuser);
+        let escaper = Escaper::new(&self.control, conversation)?;
+        let variables = compose::compose(conversation, self.dialect, &escaper);
         let mut text = self.template.render(&variables)?;
-        self.may_fit(text.split(defuser.mark))?;
+        self.may_fit(text.split(escaper.mark))?;
 
         // The same ending in the last message's own text is not the template's doing.
         let is_open = |text: &str| text.trim_end().ends_with(THINK[0]);
@@ -62,8 +61,9 @@ impl Chat {
             is_thinking = false;
         }
 
-        let mut pieces = text.split(defuser.mark);
-        let mut tokens = (self.vocabulary.encode)(pieces.next().unwrap_or_default())?;
+        let mut pieces = text.split(escaper.mark);
+        let mut tokens =
+            (self.vocabulary.encode)(pieces.next().expect("a split has a first piece"))?;
         for piece in pieces {
             tokens.extend(self.encode_continuation(piece)?);
         }

@@ -59,25 +59,13 @@ fn a_conversation_with_tools_reaches_the_model_whatever_its_template_can_do() {
     let arguments = "{{ c.function.arguments | tojson }}";
     let listed = "{{ c.function | tojson }}{{ ', ' if not loop.last }}";
     let bare = format!(r#"{{"name": "{{{{ c.function.name }}}}", "parameters": {arguments}}}"#);
+    let name = "[TOOL_CALLS]{{ c.function.name }}";
+    let named = |id| with_calls("", &format!("{name}{id}[ARGS]{arguments}"), "");
     let cases = [
         ("tags", tagged(), CallFormat::Tagged),
         ("a list", with_calls("[TOOL_CALLS][", listed, "]"), CallFormat::List("[TOOL_CALLS]")),
-        (
-            "names and ids",
-            with_calls(
-                "",
-                &format!(
-                    "[TOOL_CALLS]{{{{ c.function.name }}}}[CALL_ID]{{{{ c.id }}}}[ARGS]{arguments}"
-                ),
-                "",
-            ),
-            CallFormat::Named { has_id: true },
-        ),
-        (
-            "names",
-            with_calls("", &format!("[TOOL_CALLS]{{{{ c.function.name }}}}[ARGS]{arguments}"), ""),
-            CallFormat::Named { has_id: false },
-        ),
+        ("names and ids", named("[CALL_ID]{{ c.id }}"), CallFormat::Named { has_id: true }),
+        ("names", named(""), CallFormat::Named { has_id: false }),
         ("bare JSON", with_calls("", &bare, ""), CallFormat::Bare),
         (
             "a marker that is only mentioned",

@@ -11,7 +11,7 @@
 
 use nearside_engine::provider::{Scanned, StopSequences, ThinkingFilter};
 
-use super::opener::Watch;
+use super::opener::CallDetector;
 use crate::calls::{CallFormat, WrittenCall};
 use crate::error::Error;
 use crate::grammar::{Guide, Shape};
@@ -29,7 +29,7 @@ pub(super) struct Answer {
 struct Free {
     thinking: ThinkingFilter,
     /// `None` if there is no tool to call.
-    watch: Option<Watch>,
+    detector: Option<CallDetector>,
     stop: StopSequences,
 }
 
@@ -41,15 +41,9 @@ impl Answer {
         is_thinking: bool,
         stop: Vec<String>,
     ) -> Self {
-        let free = Free {
-            thinking: if is_thinking {
-                ThinkingFilter::inside_block()
-            } else {
-                ThinkingFilter::default()
-            },
-            watch: guide.as_ref().map(|_| Watch::new(format)),
-            stop: StopSequences::new(stop),
-        };
+        let thinking = is_thinking.then(ThinkingFilter::inside_block).unwrap_or_default();
+        let detector = guide.as_ref().map(|_| CallDetector::new(format));
+        let free = Free { thinking, detector, stop: StopSequences::new(stop) };
         Self { format, free: Some(free), guide, held: String::new(), has_shown_json: false }
     }
 
@@ -79,12 +73,12 @@ impl Answer {
         if last && !free.thinking.is_thinking() {
             text += &std::mem::take(&mut free.thinking).finish();
         }
-        let (Some(watch), Some(guide)) = (&mut free.watch, &mut self.guide) else {
+        let (Some(detector), Some(guide)) = (&mut free.detector, &mut self.guide) else {
             return Ok(free.stop.scan(&text, last));
         };
-        let watched = watch.scan(&text, last);
-        let scanned = free.stop.scan(&watched.text, last || watched.calls.is_some());
-        if let (Some(calls), Scanned::Passed(_)) = (watched.calls, &scanned) {
+        let (text, calls) = detector.scan(&text, last);
+        let scanned = free.stop.scan(&text, last || calls.is_some());
+        if let (Some(calls), Scanned::Passed(_)) = (calls, &scanned) {
             // The token that completed the opener was free, and may run on in a way that can't be.
             self.held = guide.take_text(&calls)?.to_owned();
             self.free = None;
@@ -94,11 +88,8 @@ impl Answer {
 
     fn push_guided(&mut self, text: &str, last: bool) -> Result<Scanned, Error> {
         self.held += text;
-        let shape = match &mut self.guide {
-            Some(guide) if last => guide.whole()?.or(guide.shape()),
-            Some(guide) => guide.shape(),
-            None => None,
-        };
+        let guide = self.guide.as_mut().expect("an answer that is not free has a guide");
+        let shape = if last { guide.whole()?.or(guide.shape()) } else { guide.shape() };
         if shape != Some(Shape::Json) {
             return Ok(Scanned::Passed(String::new()));
         }

@@ -1,15 +1,15 @@
 //! Continuous batching: the requests under way share each forward pass.
 //!
 //! A request is in *prefill* while its KV cache lacks more than its last token, and *decodes* after
-//! that. One pass reads a token of each that decodes, and a slice of one prompt:
+//! that. One pass takes a token of each that decodes, and a chunk of one prompt:
 //!
 //! ```text
 //! pass   A           B           C
-//!  1     slice 1
-//!  2     slice 2 ▸
-//!  3     token ▸     slice 1                  ▸ logits, from which a token is picked
-//!  4     token ▸     slice 2 ▸
-//!  5     (done)      token ▸     slice 1 ▸
+//!  1     chunk 1
+//!  2     chunk 2 ▸
+//!  3     token ▸     chunk 1                  ▸ logits, from which a token is picked
+//!  4     token ▸     chunk 2 ▸
+//!  5     (done)      token ▸     chunk 1 ▸
 //! ```
 //!
 //! Decoding is bound by reading the weights from memory, so further tokens in a pass cost little.
@@ -18,13 +18,13 @@
 use std::collections::VecDeque;
 
 use super::prefix::{PrefixCache, Sequence};
-use super::scheduler::{Job, Running};
+use super::scheduler::{Batcher, Job, isolate};
 use crate::backend::Network;
 use crate::error::Error;
 
 /// The bounds on a batch.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct BatchLimits {
     pub(crate) requests: usize,
     /// For all of them together. Past it only the oldest goes on, which the window bounds.
     pub(crate) tokens: usize,
@@ -37,8 +37,8 @@ pub(super) struct Batch<N: Network> {
     requests: Vec<Request<N>>,
     prefixes: PrefixCache<N>,
     network: N,
-    room: Room,
-    /// Slices go to the oldest prompt and to the shortest in turn, so a long prompt neither holds a
+    limits: BatchLimits,
+    /// Chunks go to the oldest prompt and to the shortest in turn, so a long prompt neither holds a
     /// short one up nor starves.
     prefers_oldest: bool,
 }
@@ -46,21 +46,23 @@ pub(super) struct Batch<N: Network> {
 struct Request<N: Network> {
     job: Job,
     sequence: Sequence<N>,
+    /// Whether it took part in a pass that failed, and so shares no more.
+    is_alone: bool,
 }
 
 impl<N: Network> Request<N> {
-    fn unread_tokens(&self) -> usize {
+    fn pending_tokens(&self) -> usize {
         self.job.decoder.tokens.len() - self.sequence.len()
     }
 }
 
 impl<N: Network> Batch<N> {
-    pub(super) fn new(network: N, mut room: Room) -> Self {
-        if !network.is_invariant() {
-            room.requests = 1;
+    pub(super) fn new(network: N, mut limits: BatchLimits) -> Self {
+        if !network.is_batch_invariant() {
+            limits.requests = 1;
         }
-        let prefixes = PrefixCache::new(room.idle_bytes);
-        Self { requests: Vec::new(), prefixes, network, room, prefers_oldest: false }
+        let prefixes = PrefixCache::new(limits.idle_bytes);
+        Self { requests: Vec::new(), prefixes, network, limits, prefers_oldest: false }
     }
 
     fn tokens(&self) -> usize {
@@ -68,27 +70,32 @@ impl<N: Network> Batch<N> {
     }
 
     /// The indices of the requests that take part in the next pass, in order.
-    fn choose(&mut self, is_wanted: bool) -> Vec<usize> {
-        let is_full = self.tokens() > self.room.tokens;
-        let is_pressed = is_wanted || is_full;
+    fn choose(&mut self, has_waiting: bool) -> Vec<usize> {
+        let is_full = self.tokens() > self.limits.tokens;
+        let ignores_backpressure = has_waiting || is_full;
         let eligible = if is_full { 0..1 } else { 0..self.requests.len() };
-        let mut chosen: Vec<_> =
-            eligible.filter(|&at| is_pressed || !self.requests[at].job.is_ahead()).collect();
+        let mut chosen: Vec<_> = eligible
+            .filter(|&at| ignores_backpressure || !self.requests[at].job.is_ahead())
+            .collect();
 
-        let unread = |at: &usize| self.requests[*at].unread_tokens();
-        let mut in_prefill = chosen.iter().copied().filter(|at| unread(at) > 1);
+        if let Some(&alone) = chosen.iter().find(|&&at| self.requests[at].is_alone) {
+            return vec![alone];
+        }
+
+        let pending = |at: &usize| self.requests[*at].pending_tokens();
+        let mut in_prefill = chosen.iter().copied().filter(|at| pending(at) > 1);
         let prompt =
-            if self.prefers_oldest { in_prefill.next() } else { in_prefill.min_by_key(unread) };
-        chosen.retain(|at| unread(at) == 1 || Some(*at) == prompt);
+            if self.prefers_oldest { in_prefill.next() } else { in_prefill.min_by_key(pending) };
+        chosen.retain(|at| pending(at) == 1 || Some(*at) == prompt);
         self.prefers_oldest ^= prompt.is_some();
         if let Some(at) = prompt {
-            self.catch_up(at);
+            self.share_prefix(at);
         }
         chosen
     }
 
-    /// Requests that come together often begin alike, so what one has read, the others need not.
-    fn catch_up(&mut self, index: usize) {
+    /// Requests that come together often begin alike, so one may copy the prefix that another has prefilled.
+    fn share_prefix(&mut self, index: usize) {
         let own = &self.requests[index];
         let others = self.requests.iter().map(|other| &other.sequence);
         let prompt = &own.job.decoder.tokens;
@@ -98,59 +105,68 @@ impl<N: Network> Batch<N> {
         }
     }
 
-    /// Reads for the chosen requests, and returns each one's logits if it has come to its last token.
-    fn read(&mut self, chosen: &[usize]) -> Result<Vec<Option<Vec<f32>>>, Error> {
-        let mut reads = Vec::new();
+    /// One pass. Returns the logits of each chosen request that has come to its last token.
+    fn forward(&mut self, chosen: &[usize]) -> Result<Vec<Option<Vec<f32>>>, Error> {
+        let mut chunks = Vec::new();
         for (_, request) in
             self.requests.iter_mut().enumerate().filter(|(at, _)| chosen.contains(at))
         {
-            reads.push(request.sequence.next_read(&self.network, &request.job.decoder.tokens)?);
+            chunks.push(request.sequence.next_chunk(&self.network, &request.job.decoder.tokens)?);
         }
-        let predicts: Vec<_> = reads.iter().map(|read| read.predict).collect();
-        let mut logits = self.network.read(reads)?.into_iter();
-        Ok(predicts.into_iter().map(|predicts| predicts.then(|| logits.next()).flatten()).collect())
+        let wanted: Vec<_> = chunks.iter().map(|chunk| chunk.wants_logits).collect();
+        let mut logits = self.network.forward(chunks)?.into_iter();
+        let mut next =
+            || logits.next().expect("a pass gives logits for each chunk that wants them");
+        Ok(wanted.into_iter().map(|is_wanted| is_wanted.then(&mut next)).collect())
     }
 
-    /// Ends a request, and keeps what it has read for later ones.
+    /// Ends a request, and keeps its KV cache for later ones.
     fn retire(&mut self, index: usize) -> Job {
-        let Request { job, sequence } = self.requests.remove(index);
+        let Request { job, sequence, .. } = self.requests.remove(index);
         self.prefixes.keep(&self.network, sequence);
         job
     }
 }
 
-impl<N: Network> Running for Batch<N> {
+impl<N: Network> Batcher for Batch<N> {
     fn admit(&mut self, queue: &mut VecDeque<Job>) {
         while let Some(index) = self.requests.iter().position(|request| request.job.is_abandoned())
         {
             self.retire(index);
         }
         while let Some(job) = queue.pop_front_if(|job| {
-            let fits = self.tokens() + job.decoder.tokens.len() <= self.room.tokens;
-            self.requests.is_empty() || (self.requests.len() < self.room.requests && fits)
+            let fits = self.tokens() + job.decoder.tokens.len() <= self.limits.tokens;
+            self.requests.is_empty() || (self.requests.len() < self.limits.requests && fits)
         }) {
             match self.prefixes.resume(
                 &self.network,
                 &job.decoder.tokens,
                 job.decoder.is_repeatable,
             ) {
-                Ok(sequence) => self.requests.push(Request { job, sequence }),
+                Ok(sequence) => self.requests.push(Request { job, sequence, is_alone: false }),
                 Err(error) => job.send(Err(error)),
             }
         }
     }
 
-    fn step(&mut self, is_wanted: bool) -> bool {
-        let chosen = self.choose(is_wanted);
+    fn step(&mut self, has_waiting: bool) -> bool {
+        let chosen = self.choose(has_waiting);
         if chosen.is_empty() {
             return false;
         }
-        let logits = match self.read(&chosen) {
+        let logits = match isolate(|| self.forward(&chosen)) {
             Ok(logits) => logits,
             Err(error) => {
-                // Their caches may be half written, so they are not kept.
+                // Their caches may be half written. Each of several starts over in passes of its
+                // own, so that only the one that is at fault fails.
                 for &index in chosen.iter().rev() {
-                    self.requests.remove(index).job.send(Err(error.repeated()));
+                    let Request { job, .. } = self.requests.remove(index);
+                    match self.prefixes.resume(&self.network, &job.decoder.tokens, true) {
+                        Ok(sequence) if chosen.len() > 1 => {
+                            self.requests.insert(index, Request { job, sequence, is_alone: true });
+                        }
+                        Ok(_) | Err(_) => job.send(Err(error.repeated())),
+                    }
                 }
                 return true;
             }
@@ -159,7 +175,7 @@ impl<N: Network> Running for Batch<N> {
         for (index, logits) in chosen.into_iter().zip(logits).rev() {
             let Some(logits) = logits else { continue };
             let job = &mut self.requests[index].job;
-            match job.decoder.step(logits) {
+            match isolate(|| job.decoder.step(logits)) {
                 Ok(step) if step.outcome.is_none() && step.delta.is_none() => {}
                 Ok(step) if step.outcome.is_none() => job.send(Ok(step)),
                 last => self.retire(index).send(last),
@@ -170,6 +186,6 @@ impl<N: Network> Running for Batch<N> {
 
     fn clear(&mut self) {
         self.requests.clear();
-        self.prefixes = PrefixCache::new(self.room.idle_bytes);
+        self.prefixes = PrefixCache::new(self.limits.idle_bytes);
     }
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use nearside_engine::provider::Scanned;
-use nearside_transformer::Token;
+use nearside_transformer::{Sampling, Token};
 
 use super::answer::Answer;
+use super::output::{Delta, Finish, Outcome, Update};
 use super::repetition::Repetition;
-use super::sampler::Sampler;
+use super::sampler::{Options, Sampler};
 use super::text::TextStream;
-use super::{Delta, Finish, Generator, Options, Outcome};
 use crate::chat::Chat;
 use crate::conversation::Conversation;
 use crate::error::Error;
-use crate::grammar::least_items;
+use crate::grammar::{Guide, least_items};
 
 pub(super) struct Decoder {
     chat: Arc<Chat>,
@@ -28,30 +28,26 @@ pub(super) struct Decoder {
     repetition: Repetition,
     text: TextStream,
     answer: Answer,
-    has_said_calling: bool,
-}
-
-pub(super) struct Step {
-    pub(super) delta: Option<Delta>,
-    /// Set on the last step.
-    pub(super) outcome: Option<Outcome>,
+    has_reported_call: bool,
 }
 
 impl Decoder {
     pub(super) fn new(
-        generator: &Generator,
+        chat: &Arc<Chat>,
+        sampling: &Sampling,
+        guide: Option<Guide>,
         conversation: &Conversation,
         options: Options,
     ) -> Result<Self, Error> {
-        let chat = &generator.chat;
-        let (guide, prompt) = (generator.guide(conversation)?, chat.prompt(conversation)?);
-        let sampler = Sampler::new(&options, &generator.sampling);
+        let prompt = chat.prompt(conversation)?;
+        let sampler = Sampler::new(&options, sampling);
         let mut answer = if conversation.is_constrained() {
             Answer::guided(chat.dialect.format, guide)
         } else {
             Answer::free(chat.dialect.format, guide, prompt.is_thinking, options.stop)
         };
-        let prompt_length = prompt.tokens.len();
+        let (prompt_length, least_items) = (prompt.tokens.len(), least_items(conversation));
+        let repetition = Repetition::new(&prompt.tokens, &chat.vocabulary, least_items);
         Ok(Self {
             prompt_length,
             limit: prompt_length
@@ -59,21 +55,17 @@ impl Decoder {
                 .min(chat.window),
             is_repeatable: sampler.is_repeatable(answer.guide().is_some()),
             sampler,
-            repetition: Repetition::new(
-                &prompt.tokens,
-                &chat.vocabulary,
-                least_items(conversation),
-            ),
+            repetition,
             tokens: prompt.tokens,
             text: TextStream::new(chat.vocabulary.adds_space()?),
             answer,
-            has_said_calling: false,
+            has_reported_call: false,
             chat: Arc::clone(chat),
         })
     }
 
     /// Takes the logits of what follows `tokens`, and adds a token to them.
-    pub(super) fn step(&mut self, logits: Vec<f32>) -> Result<Step, Error> {
+    pub(super) fn step(&mut self, logits: Vec<f32>) -> Result<Update, Error> {
         let token = self.choose(logits)?;
         let bytes = token.map_or(&[][..], |token| self.chat.vocabulary.text(token));
         self.tokens.extend(token);
@@ -100,7 +92,8 @@ impl Decoder {
 
         let delta = if !text.is_empty() {
             Some(Delta::Text(text))
-        } else if self.answer.is_calling() && !std::mem::replace(&mut self.has_said_calling, true) {
+        } else if self.answer.is_calling() && !std::mem::replace(&mut self.has_reported_call, true)
+        {
             Some(Delta::Calling)
         } else {
             None
@@ -111,7 +104,7 @@ impl Decoder {
             prompt_tokens: self.prompt_length,
             answer_tokens: self.tokens.len() - self.prompt_length,
         });
-        Ok(Step { delta, outcome })
+        Ok(Update { delta, outcome })
     }
 
     /// The next token, or `None` at the answer's end.
@@ -124,9 +117,9 @@ impl Decoder {
             let token = self.sampler.pick(&logits, false)?;
             return Ok(Some(token).filter(|token| !vocabulary.end_tokens.contains(token)));
         };
-        let wish = self.sampler.pick(&logits, true)?;
-        if guide.take(wish)? {
-            return Ok(Some(wish));
+        let preferred = self.sampler.pick(&logits, true)?;
+        if guide.take(preferred)? {
+            return Ok(Some(preferred));
         }
         // Whatever the model wants to put after a whole answer, be it an end token or more words.
         if guide.whole()?.is_some() {
@@ -134,10 +127,7 @@ impl Decoder {
         }
         guide.mask(&mut logits)?;
         let token = self.sampler.pick(&logits, true)?;
-        if guide.take(token)? {
-            Ok(Some(token))
-        } else {
-            Err(Error::failed("its grammar contradicts itself"))
-        }
+        assert!(guide.take(token)?, "a grammar takes the tokens that its mask allows");
+        Ok(Some(token))
     }
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! request's task                       the model's thread
 //!
-//! Decoder::new ──▶ Scheduler's queue ──▶ Batch: prefill a slice, decode a token of each ─╮
+//! Decoder::new ──▶ Scheduler's queue ──▶ Batch: prefill a chunk, decode a token of each ─╮
 //!     emit ◀────── deltas ◀───────────── Decoder: logits in, a token and its text out  ◀─╯
 //! ```
 //!
@@ -14,6 +14,7 @@ mod answer;
 mod batch;
 mod decoder;
 mod opener;
+mod output;
 mod prefix;
 mod repetition;
 mod sampler;
@@ -27,48 +28,16 @@ use std::sync::{Arc, OnceLock};
 use nearside_transformer::Sampling;
 
 use self::batch::Batch;
-pub(crate) use self::batch::Room;
+pub(crate) use self::batch::BatchLimits;
 use self::decoder::Decoder;
+pub(crate) use self::output::{Delta, Finish, Outcome};
+pub(crate) use self::sampler::Options;
 use self::scheduler::Scheduler;
 use crate::backend::Network;
-use crate::calls::WrittenCall;
 use crate::chat::Chat;
 use crate::conversation::Conversation;
 use crate::error::{Error, unblock};
 use crate::grammar::{Compiler, Guide};
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Options {
-    pub(crate) max_tokens: Option<usize>,
-    pub(crate) temperature: Option<f64>,
-    pub(crate) top_p: Option<f64>,
-    pub(crate) seed: Option<u64>,
-    pub(crate) stop: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Finish {
-    Stop,
-    Length,
-    /// It was ended because it kept repeating itself.
-    Cycle,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Delta {
-    /// Never empty.
-    Text(String),
-    /// The model has begun its tool calls.
-    Calling,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Outcome {
-    pub(crate) finish: Finish,
-    pub(crate) calls: Vec<WrittenCall>,
-    pub(crate) prompt_tokens: usize,
-    pub(crate) answer_tokens: usize,
-}
 
 /// A model in memory.
 pub(crate) struct Generator {
@@ -80,8 +49,13 @@ pub(crate) struct Generator {
 }
 
 impl Generator {
-    pub(crate) fn new(chat: Chat, sampling: Sampling, network: impl Network, room: Room) -> Self {
-        let scheduler = Arc::new(Scheduler::new(Batch::new(network, room)));
+    pub(crate) fn new(
+        chat: Chat,
+        sampling: Sampling,
+        network: impl Network,
+        limits: BatchLimits,
+    ) -> Self {
+        let scheduler = Arc::new(Scheduler::new(Batch::new(network, limits)));
         Self { chat: Arc::new(chat), sampling, compiler: OnceLock::new(), scheduler }
     }
 
@@ -94,9 +68,13 @@ impl Generator {
         compiler.guide(conversation, self.chat.dialect.format).map(Some)
     }
 
+    fn decoder(&self, conversation: &Conversation, options: Options) -> Result<Decoder, Error> {
+        Decoder::new(&self.chat, &self.sampling, self.guide(conversation)?, conversation, options)
+    }
+
     /// Hands the answer to `emit` in deltas.
     ///
-    /// Decoding waits for a slow `emit`, unless another request is waiting for its place: then it runs
+    /// Decoding waits for a slow `emit`, unless another request is waiting for its slot: then it runs
     /// on, into a queue that the context window bounds.
     pub(crate) async fn generate<F: Future<Output = ()>>(
         self: Arc<Self>,
@@ -105,14 +83,14 @@ impl Generator {
         mut emit: impl FnMut(Delta) -> F,
     ) -> Result<Outcome, Error> {
         let scheduler = Arc::clone(&self.scheduler);
-        let decoder = unblock(move || Decoder::new(&self, &conversation, options)).await?;
-        let mut steps = scheduler.submit(decoder)?;
+        let decoder = unblock(move || self.decoder(&conversation, options)).await?;
+        let mut updates = scheduler.submit(decoder)?;
         loop {
-            let step = steps.next().await?;
-            if let Some(delta) = step.delta {
+            let update = updates.next().await?;
+            if let Some(delta) = update.delta {
                 emit(delta).await;
             }
-            if let Some(outcome) = step.outcome {
+            if let Some(outcome) = update.outcome {
                 return Ok(outcome);
             }
         }

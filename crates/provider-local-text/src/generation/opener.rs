@@ -2,26 +2,21 @@
 
 use crate::calls::CallFormat;
 
-pub(super) struct Watch {
+pub(super) struct CallDetector {
     format: CallFormat,
     /// What may begin the opener, with the white space before it, which a call makes meaningless.
     held: String,
     has_shown_text: bool,
 }
 
-pub(super) struct Watched {
-    pub(super) text: String,
-    /// From the opener on, once that has come.
-    pub(super) calls: Option<String>,
-}
-
-impl Watch {
+impl CallDetector {
     pub(super) fn new(format: CallFormat) -> Self {
         Self { format, held: String::new(), has_shown_text: false }
     }
 
-    /// Takes more of the answer. With `last`, nothing is held back.
-    pub(super) fn scan(&mut self, more: &str, last: bool) -> Watched {
+    /// Takes more of the answer. Returns the text to show, and all from the opener on once that has
+    /// come. With `last`, nothing is held back.
+    pub(super) fn scan(&mut self, more: &str, last: bool) -> (String, Option<String>) {
         let (mut text, opener) = (std::mem::take(&mut self.held) + more, self.format.opener());
         // Llama's opener is ordinary JSON, which is a call only as the whole answer.
         let may_open = |start: &usize| {
@@ -30,7 +25,7 @@ impl Watch {
         };
         if let Some(start) = text.find(opener).filter(may_open) {
             let calls = Some(text.split_off(start));
-            return Watched { text: text.trim_end().to_owned(), calls };
+            return (text.trim_end().to_owned(), calls);
         }
         if !last {
             let mut starts = text.char_indices().map(|(start, _)| start);
@@ -39,6 +34,6 @@ impl Watch {
             self.held = text.split_off(safe);
         }
         self.has_shown_text |= !text.is_empty();
-        Watched { text, calls: None }
+        (text, None)
     }
 }

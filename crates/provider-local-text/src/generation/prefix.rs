@@ -1,14 +1,14 @@
-//! Prefix reuse: a prompt that begins like an earlier sequence is read from where they part.
+//! Prefix reuse: a prompt that begins like an earlier sequence is prefilled from where they differ.
 //!
 //! Where a network's rounding depends on how tokens are grouped, reuse could change an answer. So
-//! prompts are always sliced at the same positions, and a request that is meant to be repeatable
-//! reuses only slices that were read as it would read them itself.
+//! prompts are always cut into chunks at the same positions, and a request that is meant to be repeatable
+//! reuses only chunks that were computed as it would compute them itself.
 
 use std::collections::VecDeque;
 
 use nearside_transformer::Token;
 
-use crate::backend::{Network, Read};
+use crate::backend::{Chunk, Network};
 use crate::error::Error;
 
 /// Each request looks through them all.
@@ -18,8 +18,8 @@ const MAX_SEQUENCES: usize = 64;
 pub(super) struct Sequence<N: Network> {
     cache: N::Cache,
     tokens: Vec<Token>,
-    /// How many of them, from the start, were read in whole slices.
-    regular: usize,
+    /// How many of them, from the start, were computed in whole chunks.
+    aligned: usize,
 }
 
 impl<N: Network> Sequence<N> {
@@ -27,40 +27,40 @@ impl<N: Network> Sequence<N> {
         self.tokens.len()
     }
 
-    /// The next slice of `tokens`, which counts as read from now on.
-    pub(super) fn next_read<'a>(
+    /// The next chunk of `tokens`, which counts as cached from now on.
+    pub(super) fn next_chunk<'a>(
         &'a mut self,
         network: &N,
         tokens: &'a [Token],
-    ) -> Result<Read<'a, N::Cache>, Error> {
-        if network.expect(&mut self.cache, tokens.len())? {
+    ) -> Result<Chunk<'a, N::Cache>, Error> {
+        if network.reserve(&mut self.cache, tokens.len())? {
             self.tokens.clear();
-            self.regular = 0;
+            self.aligned = 0;
         }
-        let (slice, start) = (network.slice(), self.tokens.len());
-        let end = tokens.len().min((start / slice + 1) * slice);
+        let (size, start) = (network.chunk_size(), self.tokens.len());
+        let end = tokens.len().min((start / size + 1) * size);
         self.tokens.extend(&tokens[start..end]);
-        if start == self.regular && end - start == slice {
-            self.regular = end;
+        if start == self.aligned && end - start == size {
+            self.aligned = end;
         }
-        Ok(Read {
+        Ok(Chunk {
             cache: &mut self.cache,
             tokens: &tokens[start..end],
             position: start,
-            predict: end == tokens.len(),
+            wants_logits: end == tokens.len(),
         })
     }
 
-    /// How much of a prompt it has. The last token has to be read again, for its logits.
-    fn covers(&self, prompt: &[Token]) -> usize {
+    /// How much of a prompt it has. The last token has to be computed again, for its logits.
+    fn shared_length(&self, prompt: &[Token]) -> usize {
         let shared = self.tokens.iter().zip(prompt).take_while(|(old, new)| old == new).count();
-        shared.min(prompt.len().saturating_sub(1))
+        shared.min(prompt.len() - 1)
     }
 
     fn rewind(&mut self, network: &N, length: usize) {
         let kept = network.rewind(&mut self.cache, length);
         self.tokens.truncate(kept);
-        self.regular = self.regular.min(kept / network.slice() * network.slice());
+        self.aligned = self.aligned.min(kept / network.chunk_size() * network.chunk_size());
     }
 }
 
@@ -87,17 +87,17 @@ impl<N: Network> PrefixCache<N> {
             return Ok(copy);
         }
         // One that can't be copied is taken over, unless that would lose another chat more than it saves.
-        let covered = self.idle.iter().map(|idle| idle.covers(prompt)).enumerate().rev();
+        let covered = self.idle.iter().map(|idle| idle.shared_length(prompt)).enumerate().rev();
         let best = covered.max_by_key(|&(_, length)| length).filter(|&(index, length)| {
             2 * length > self.idle[index].len() || (length > 0 && !self.fits(network, 1))
         });
         let Some((mut sequence, mut length)) =
-            best.and_then(|(at, length)| Some((self.idle.remove(at)?, length)))
+            best.and_then(|(at, length)| self.idle.remove(at).zip(Some(length)))
         else {
-            return Ok(Sequence { cache: network.open()?, tokens: Vec::new(), regular: 0 });
+            return Ok(Sequence { cache: network.new_cache()?, tokens: Vec::new(), aligned: 0 });
         };
-        if is_repeatable && !network.is_invariant() {
-            length = length.min(sequence.regular) / network.slice() * network.slice();
+        if is_repeatable && !network.is_batch_invariant() {
+            length = length.min(sequence.aligned) / network.chunk_size() * network.chunk_size();
         }
         sequence.rewind(network, length);
         Ok(sequence)
@@ -111,14 +111,15 @@ impl<N: Network> PrefixCache<N> {
         prompt: &[Token],
         known: usize,
     ) -> Option<Sequence<N>> {
-        let covered = self.idle.iter().chain(running).map(|source| (source, source.covers(prompt)));
+        let covered =
+            self.idle.iter().chain(running).map(|source| (source, source.shared_length(prompt)));
         let (source, length) =
             covered.max_by_key(|&(_, length)| length).filter(|&(_, length)| length > known)?;
         let mut cache = network.fork(&source.cache)?;
-        if network.expect(&mut cache, prompt.len()).unwrap_or(true) {
+        if network.reserve(&mut cache, prompt.len()).unwrap_or(true) {
             return None;
         }
-        let mut copy = Sequence { cache, tokens: source.tokens.clone(), regular: source.regular };
+        let mut copy = Sequence { cache, tokens: source.tokens.clone(), aligned: source.aligned };
         copy.rewind(network, length);
         Some(copy)
     }

@@ -32,9 +32,9 @@ pub(super) struct Repetition {
     quotes: HashSet<Vec<Token>>,
     context: Context,
     /// Of the words of prose, which tolerates little.
-    words: Tally,
+    words: NgramCounter,
     /// Of all tokens, which tolerates what data and code need.
-    tokens: Tally,
+    tokens: NgramCounter,
     /// A number that opens a line. It is no word if it turns out to number an item of a list.
     number: Vec<Token>,
 }
@@ -49,9 +49,9 @@ impl Repetition {
             answer: Vec::new(),
             prose_length: 0,
             quotes: prompt.windows(FREE_RUN + 1).map(<[Token]>::to_vec).collect(),
-            context: Context::default(),
-            words: Tally::new(&words, 4, 100, 85),
-            tokens: Tally::new(prompt, 24, patience, patience),
+            context: Context { is_line_start: true, ..Context::default() },
+            words: NgramCounter::new(&words, 4, 100, 85),
+            tokens: NgramCounter::new(prompt, 24, patience, patience),
             number: Vec::new(),
         }
     }
@@ -97,9 +97,10 @@ impl Repetition {
         let latest = &answer[answer.len().saturating_sub(FREE_RUN)..];
         for (token, run) in runs {
             let text = vocabulary.text(token);
-            let Some(logit) = logits.get_mut(token as usize).filter(|_| is_word(text)) else {
+            if !is_word(text) {
                 continue;
-            };
+            }
+            let logit = &mut logits[token as usize];
             *logit = if *logit > 0.0 { *logit / divisor } else { *logit * divisor };
             // Within a word, the only way out of a penalty would be to misspell it.
             let is_word_start = text.first().is_some_and(|&first| first == b' ' || first >= 0xe3);
@@ -118,6 +119,7 @@ fn is_word(text: &[u8]) -> bool {
 }
 
 /// Where in the answer's layout the text has got to.
+#[derive(Default)]
 struct Context {
     /// Whether the answer opens as JSON does. `None` while it is blank.
     is_data: Option<bool>,
@@ -126,12 +128,6 @@ struct Context {
     /// Of the line so far, while that is blank.
     indentation: usize,
     is_line_start: bool,
-}
-
-impl Default for Context {
-    fn default() -> Self {
-        Self { is_data: None, is_fenced: false, backticks: 0, indentation: 0, is_line_start: true }
-    }
 }
 
 impl Context {
@@ -158,7 +154,7 @@ impl Context {
 }
 
 /// Counts the n-grams of a sequence, and how many of the latest are stale.
-struct Tally {
+struct NgramCounter {
     length: usize,
     gram: Vec<Token>,
     /// Occurrences in the answer, less those in the prompt.
@@ -169,7 +165,7 @@ struct Tally {
     limit: usize,
 }
 
-impl Tally {
+impl NgramCounter {
     /// It raises the alarm when `limit` of the last `window` n-grams of this `length` are stale.
     fn new(prompt: &[Token], length: usize, window: usize, limit: usize) -> Self {
         let mut counts = HashMap::new();

@@ -2,13 +2,21 @@
 
 use nearside_transformer::{Sampling, Token};
 
-use super::Options;
 use crate::error::Error;
 
 /// For a model that recommends none. Small models wander at higher temperatures.
 const DEFAULT_TEMPERATURE: f64 = 0.2;
 /// Tokens this far below the best, in natural logarithms, are too unlikely to be worth weighing.
 const NEGLIGIBLE: f64 = 20.0;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    pub(crate) max_tokens: Option<usize>,
+    pub(crate) temperature: Option<f64>,
+    pub(crate) top_p: Option<f64>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) stop: Vec<String>,
+}
 
 pub(super) struct Sampler {
     /// The request's own.
@@ -55,7 +63,7 @@ impl Sampler {
         let best =
             logits.iter().position(|&logit| logit == highest).filter(|_| highest.is_finite());
         let best = best.ok_or_else(|| {
-            Error::failed("its output is not a number, so its weights are damaged")
+            Error::failed("the logits are not numbers, so the weights are damaged")
         })? as Token;
         let temperature = self.temperature(is_guided);
         if temperature <= 0.0 {

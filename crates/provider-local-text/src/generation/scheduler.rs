@@ -10,75 +10,76 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::mpsc;
 
-use super::decoder::{Decoder, Step};
+use super::decoder::Decoder;
+use super::output::Update;
 use crate::error::Error;
 
 /// How many deltas decoding may get ahead of its reader before it feels the backpressure.
-pub(super) const LEAD: usize = 8;
+pub(super) const MAX_UNREAD: usize = 8;
 
 /// One forward pass at a time in the whole process, first come first served. Each uses every core, so
 /// two at once would be slower than one after the other.
-static CORES: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+static FORWARD_PASS: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 /// The requests that are under way. This hides the type of the network.
-pub(super) trait Running: Send {
-    /// Takes the requests that there is room for from the front of the queue.
+pub(super) trait Batcher: Send {
+    /// Takes the requests that fit from the front of the queue.
     fn admit(&mut self, queue: &mut VecDeque<Job>);
 
     /// Does one forward pass, if any request can go on. Returns whether anything has changed.
-    /// `is_wanted` says that others are waiting, so a slow reader can't be waited for.
-    fn step(&mut self, is_wanted: bool) -> bool;
+    /// `has_waiting` says that others are waiting, so a slow reader can't be waited for.
+    fn step(&mut self, has_waiting: bool) -> bool;
 
     /// Drops the requests and the caches.
     fn clear(&mut self);
 }
 
 pub(super) struct Scheduler {
-    inbox: Mutex<Inbox>,
-    running: Mutex<Box<dyn Running>>,
+    queue: Mutex<Queue>,
+    running: Mutex<Box<dyn Batcher>>,
 }
 
 #[derive(Default)]
-struct Inbox {
-    queue: VecDeque<Job>,
+struct Queue {
+    jobs: VecDeque<Job>,
     has_thread: bool,
     /// Whether it has been woken since the thread last looked.
-    has_news: bool,
+    is_woken: bool,
 }
 
 /// A request, on the model's side.
 pub(super) struct Job {
     pub(super) decoder: Decoder,
-    steps: mpsc::UnboundedSender<Result<Step, Error>>,
+    updates: mpsc::UnboundedSender<Result<Update, Error>>,
     unread: Arc<AtomicUsize>,
 }
 
 /// A request, on its own side.
-pub(super) struct Steps {
-    steps: mpsc::UnboundedReceiver<Result<Step, Error>>,
+pub(super) struct Updates {
+    updates: mpsc::UnboundedReceiver<Result<Update, Error>>,
     unread: Arc<AtomicUsize>,
     scheduler: Arc<Scheduler>,
 }
 
 impl Scheduler {
-    pub(super) fn new(running: impl Running + 'static) -> Self {
-        Self { inbox: Mutex::default(), running: Mutex::new(Box::new(running)) }
+    pub(super) fn new(running: impl Batcher + 'static) -> Self {
+        Self { queue: Mutex::default(), running: Mutex::new(Box::new(running)) }
     }
 
-    pub(super) fn submit(self: Arc<Self>, decoder: Decoder) -> Result<Steps, Error> {
-        let ((sender, steps), unread) = (mpsc::unbounded_channel(), Arc::default());
-        self.inbox().queue.push_back(Job { decoder, steps: sender, unread: Arc::clone(&unread) });
+    pub(super) fn submit(self: Arc<Self>, decoder: Decoder) -> Result<Updates, Error> {
+        let ((sender, updates), unread) = (mpsc::unbounded_channel(), Arc::default());
+        self.queue().jobs.push_back(Job { decoder, updates: sender, unread: Arc::clone(&unread) });
         self.wake()?;
-        Ok(Steps { steps, unread, scheduler: self })
+        Ok(Updates { updates, unread, scheduler: self })
     }
 
     fn wake(self: &Arc<Self>) -> Result<(), Error> {
-        let mut inbox = self.inbox();
-        inbox.has_news = true;
-        if !inbox.has_thread {
+        let mut queue = self.queue();
+        queue.is_woken = true;
+        if !queue.has_thread {
             let scheduler = Arc::clone(self);
             std::thread::Builder::new().spawn(move || scheduler.work()).map_err(Error::failed)?;
-            inbox.has_thread = true;
+            queue.has_thread = true;
         }
         Ok(())
     }
@@ -86,31 +87,31 @@ impl Scheduler {
     fn work(&self) {
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
-            let round = catch_unwind(AssertUnwindSafe(|| {
-                let _cores = CORES.blocking_lock();
-                let is_wanted = {
-                    let mut inbox = self.inbox();
-                    inbox.has_news = false;
-                    inbox.queue.retain(|job| !job.is_abandoned());
-                    running.admit(&mut inbox.queue);
-                    !inbox.queue.is_empty()
+            let round = isolate(|| {
+                let _cores = FORWARD_PASS.blocking_lock();
+                let has_waiting = {
+                    let mut queue = self.queue();
+                    queue.is_woken = false;
+                    queue.jobs.retain(|job| !job.is_abandoned());
+                    running.admit(&mut queue.jobs);
+                    !queue.jobs.is_empty()
                 };
-                running.step(is_wanted)
-            }));
-            // After a panic, the requests that were under way fail, and the queue goes on.
+                Ok(running.step(has_waiting))
+            });
+            // If the batch itself has panicked, the requests in it fail, and the queue goes on.
             if round.inspect_err(|_| running.clear()).unwrap_or(true) {
                 continue;
             }
-            let mut inbox = self.inbox();
-            if !inbox.has_news {
-                inbox.has_thread = false;
+            let mut queue = self.queue();
+            if !queue.is_woken {
+                queue.has_thread = false;
                 return;
             }
         }
     }
 
-    fn inbox(&self) -> MutexGuard<'_, Inbox> {
-        self.inbox.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Keeps the thread from starting on anything.
@@ -120,42 +121,51 @@ impl Scheduler {
     }
 
     #[cfg(test)]
-    pub(super) fn is_resting(&self) -> bool {
-        !self.inbox().has_thread
+    pub(super) fn is_idle(&self) -> bool {
+        !self.queue().has_thread
     }
+}
+
+/// Turns a panic into an error, so that it ends one request and not the model's thread.
+pub(super) fn isolate<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(panicked()))
+}
+
+fn panicked() -> Error {
+    Error::failed("generation panicked")
 }
 
 impl Job {
     pub(super) fn is_abandoned(&self) -> bool {
-        self.steps.is_closed()
+        self.updates.is_closed()
     }
 
     pub(super) fn is_ahead(&self) -> bool {
-        self.unread.load(Ordering::SeqCst) >= LEAD
+        self.unread.load(Ordering::SeqCst) >= MAX_UNREAD
     }
 
-    pub(super) fn send(&self, step: Result<Step, Error>) {
+    pub(super) fn send(&self, update: Result<Update, Error>) {
         self.unread.fetch_add(1, Ordering::SeqCst);
-        let _ = self.steps.send(step);
+        let _ = self.updates.send(update);
     }
 }
 
-impl Steps {
-    /// The next step that has a delta or the outcome.
-    pub(super) async fn next(&mut self) -> Result<Step, Error> {
-        let step = self.steps.recv().await.ok_or_else(|| Error::failed("its thread panicked"))?;
-        if self.unread.fetch_sub(1, Ordering::SeqCst) == LEAD {
+impl Updates {
+    /// The next update that has a delta or the outcome.
+    pub(super) async fn next(&mut self) -> Result<Update, Error> {
+        let update = self.updates.recv().await.ok_or_else(panicked)?;
+        if self.unread.fetch_sub(1, Ordering::SeqCst) == MAX_UNREAD {
             self.scheduler.wake()?;
         }
-        step
+        update
     }
 }
 
-impl Drop for Steps {
-    /// Has the request's place given to the next, even if the thread was waiting for this reader.
+impl Drop for Updates {
+    /// Has the request's slot given to the next, even if the thread was waiting for this reader.
     fn drop(&mut self) {
-        let is_finished = self.steps.is_closed();
-        self.steps.close();
+        let is_finished = self.updates.is_closed();
+        self.updates.close();
         if !is_finished {
             let _ = self.scheduler.wake();
         }

@@ -1,4 +1,4 @@
-//! Turns the bytes of tokens into text as they come, never parting a character.
+//! Turns the bytes of tokens into text as they come, never splitting a character.
 
 use encoding_rs::{Decoder, UTF_8};
 
@@ -19,9 +19,9 @@ impl TextStream {
         if !bytes.is_empty() && std::mem::take(&mut self.skips_space) {
             bytes = bytes.strip_prefix(b" ").unwrap_or(bytes);
         }
-        let room = self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
+        let room = self.decoder.max_utf8_buffer_length(bytes.len()).expect("a token is short");
         let mut text = String::with_capacity(room);
-        // With that much room it reads everything, so its report has no news.
+        // With that much room it decodes everything, so its result says nothing new.
         let _ = self.decoder.decode_to_string(bytes, &mut text, last);
         text
     }

@@ -20,15 +20,12 @@ use nearside_transformer::Token;
 use serde_json::json;
 
 pub(crate) use self::guide::{Guide, Shape};
-use self::schema::Schema;
+use self::schema::{GAP, Schema};
 use crate::calls::CallFormat;
 use crate::conversation::{Calling, Conversation, Response};
 use crate::error::Error;
 use crate::vocabulary::Vocabulary;
 
-/// The white space that may stand between two tokens of JSON: a space, or a line break with its
-/// indentation. Without a bound, a model that is denied its wish writes white space for ever.
-const GAP: &str = r"\x20|\n{1,2}[\x20\t]{0,40}";
 /// llguidance recurses once for each `$ref` in a chain. Stack that goes unused costs no memory.
 const STACK_BYTES: usize = 512 << 20;
 

@@ -10,8 +10,9 @@ use std::fmt;
 use nearside_engine::contracts::JsonObject;
 use serde_json::{Value, json};
 
-use super::GAP;
-
+/// The white space that may stand between two tokens of JSON: a space, or a line break with its
+/// indentation. Without a bound, a model that is denied its preferred token writes white space for ever.
+pub(super) const GAP: &str = r"\x20|\n{1,2}[\x20\t]{0,40}";
 /// Keywords whose values are documents, in which nothing is a keyword.
 const DATA: [&str; 5] = ["const", "default", "enum", "example", "examples"];
 /// Keywords whose values map names to schemas.

@@ -7,10 +7,11 @@ mod variables;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
-use minijinja::{AutoEscape, Environment, ErrorKind, Value};
+use minijinja::{AutoEscape, Environment, Value};
 use nearside_transformer::Settings;
 
-pub(crate) use self::python::dumps;
+use self::python::invalid;
+pub(crate) use self::python::{FIRST_MARK, dumps};
 pub(crate) use self::variables::{Call, Definition, Function, Invocation, Turn, Variables};
 use crate::error::Error;
 
@@ -23,10 +24,10 @@ pub(crate) struct Template(Environment<'static>);
 
 impl Template {
     pub(crate) fn new(settings: &Settings) -> Result<Self, String> {
-        let malformed = |error| format!("its chat template is malformed: {error}");
+        let malformed = |error| format!("the chat template is malformed: {error}");
         let mut environment = Environment::new();
         let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
-        environment.set_syntax(syntax.map_err(malformed)?);
+        environment.set_syntax(syntax.expect("the default delimiters are valid"));
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment
             .set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
@@ -67,7 +68,7 @@ impl Template {
     /// The conversation, up to where the model's answer begins.
     pub(crate) fn render(&self, variables: &Variables) -> Result<String, Error> {
         let special = variables.tools.as_ref().and_then(|_| self.0.get_template(WITH_TOOLS).ok());
-        let variables = python::import(&serde_json::to_value(variables).map_err(Error::failed)?);
+        let variables = python::import(&serde_json::json!(variables));
         let template = special.map_or_else(|| self.0.get_template(PLAIN), Ok);
         template.and_then(|template| template.render(variables)).map_err(|error| {
             Error::Refused(format!("the model's chat template refused the conversation: {error}"))
@@ -78,10 +79,6 @@ impl Template {
     pub(crate) fn mentions(&self, text: &str) -> bool {
         self.0.templates().any(|(_, template)| template.source().contains(text))
     }
-}
-
-fn invalid(message: impl ToString) -> minijinja::Error {
-    minijinja::Error::new(ErrorKind::InvalidOperation, message.to_string())
 }
 
 /// Python's Jinja reads CRLF as LF, and `transformers` adds a `generation` block for training.

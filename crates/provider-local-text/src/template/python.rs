@@ -4,11 +4,11 @@
 use std::fmt::Write;
 
 use minijinja::value::{Kwargs, ValueKind};
-use minijinja::{Error, Value};
+use minijinja::{Error, ErrorKind, Value};
 use serde::Serialize;
 
-use super::invalid;
-use crate::chat::FIRST_MARK;
+/// Private-use characters from this one on may escape a control token, and are written as they are.
+pub(crate) const FIRST_MARK: char = '\u{f0000}';
 
 /// Deeper than any JSON that can be parsed, and than any sane indentation.
 const MAX_DEPTH: usize = 256;
@@ -32,8 +32,7 @@ pub(super) fn import(json: &serde_json::Value) -> Value {
 
 /// `json.dumps(data, ensure_ascii=False)`.
 pub(crate) fn dumps(data: &impl Serialize) -> String {
-    let value = import(&serde_json::to_value(data).unwrap_or_default());
-    Style::default().text(&value).unwrap_or_default()
+    Style::default().text(&import(&serde_json::json!(data))).expect("a request's JSON is shallow")
 }
 
 pub(super) fn tojson(
@@ -59,6 +58,10 @@ pub(super) fn tojson(
     };
     options.assert_all_used()?;
     style.text(value)
+}
+
+pub(super) fn invalid(message: impl ToString) -> Error {
+    Error::new(ErrorKind::InvalidOperation, message.to_string())
 }
 
 /// `str(value)`.
@@ -160,7 +163,6 @@ impl Style {
                 }
                 '\x08' => out.push_str("\\b"),
                 '\x0c' => out.push_str("\\f"),
-                // The marks that defuse control tokens have to come through as they are.
                 _ if character < ' ' || self.ascii && ('\x7f'..FIRST_MARK).contains(&character) => {
                     for unit in character.encode_utf16(&mut [0; 2]) {
                         write!(out, "\\u{unit:04x}")?;

@@ -81,7 +81,7 @@ fn a_failure_names_its_cause() {
     assert!(refused.unwrap_err().to_string().contains("Roles must alternate"));
     let mut settings = Settings::default();
     settings.template = "{% if %}".to_owned();
-    assert!(Template::new(&settings).err().unwrap().contains("its chat template is malformed"));
+    assert!(Template::new(&settings).err().unwrap().contains("the chat template is malformed"));
 }
 
 #[tokio::test]

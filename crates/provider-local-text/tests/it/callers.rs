@@ -40,11 +40,9 @@ async fn a_full_queue_falls_back_where_that_is_allowed_and_costs_no_rank() {
         .with_constraints(Constraints::new().with_privacy(Privacy::LocalRequired));
     engine.run(private.clone()).await.unwrap();
 
-    // Nobody reads on, so it keeps its place.
-    let mut running = engine
-        .stream(request(&["Tell a very long story about a lighthouse."], greedy(500)))
-        .await
-        .unwrap();
+    // Nobody reads on, so it keeps its slot.
+    let story = request(&["Tell a very long story about a lighthouse."], greedy(500));
+    let mut running = engine.stream(story).await.unwrap();
     while running.next().await.unwrap().delta().is_none() {}
     for _ in 0..4 {
         assert_eq!(engine.generate_text("Hi").await.unwrap(), "From the cloud");

@@ -22,13 +22,8 @@ async fn it_answers_within_the_token_limit_and_up_to_a_stop_sequence() {
         (4, json!(["of France was"]), "The capital of France", FinishReason::Length, 4),
     ];
     for (limit, stop, text, finish, tokens) in cases {
-        let answer = ask(
-            &engine,
-            &[FRANCE],
-            json!({"temperature": 0, "maxOutputTokens": limit, "stop": stop}),
-        )
-        .await
-        .unwrap();
+        let generation = json!({"temperature": 0, "maxOutputTokens": limit, "stop": stop});
+        let answer = ask(&engine, &[FRANCE], generation).await.unwrap();
         assert_eq!((&*answer.text, answer.finish, answer.output_tokens), (text, finish, tokens));
         assert_eq!(answer.input_tokens, 37);
     }
@@ -69,10 +64,8 @@ async fn a_cancelled_stream_leaves_the_model_sound() {
         }
     }
     assert_eq!(last["payload"]["outcome"], "cancelled", "{last}");
-    assert!(
-        last["payload"]["partialText"].as_str().unwrap().starts_with(&expected.text[..2]),
-        "{last}"
-    );
+    let partial = last["payload"]["partialText"].as_str().unwrap();
+    assert!(partial.starts_with(&expected.text[..2]), "{last}");
     assert_eq!(ask(&engine, &[STORY], greedy(8)).await.unwrap(), expected);
 }
 
@@ -107,8 +100,6 @@ async fn a_control_token_in_a_message_stays_text() {
 async fn a_repository_is_resolved_by_name() {
     let engine =
         engine(small().model(Model::hub_at("HuggingFaceTB/SmolLM2-135M-Instruct", "main")));
-    assert_eq!(
-        ask(&engine, &[FRANCE], greedy(6)).await.unwrap().text,
-        "The capital of France is Paris"
-    );
+    let answer = ask(&engine, &[FRANCE], greedy(6)).await.unwrap();
+    assert_eq!(answer.text, "The capital of France is Paris");
 }

@@ -70,18 +70,14 @@ async fn json_that_is_cut_off_or_has_no_grammar_is_an_error() {
         let format = ResponseFormat::json_schema(serde_json::from_value(schema).unwrap());
         let request =
             ChatRequest::new(ChatInput::prompt("Name five trees.").with_response_format(format));
-        engine
-            .run(request.with_generation(serde_json::from_value(greedy(limit)).unwrap()))
-            .await
-            .unwrap_err()
+        let generation = serde_json::from_value(greedy(limit)).unwrap();
+        engine.run(request.with_generation(generation)).await.unwrap_err()
     };
     let cut = ask(json!({"type": "array", "minItems": 5}), 4).await;
     assert_eq!(cut.code(), Some(ErrorCode::OutputMismatch), "{cut}");
     let refused = ask(json!({"not": {"type": "string"}}), 40).await;
-    assert!(
-        refused.class() == ErrorClass::CapabilityMismatch && refused.message().contains("`not`"),
-        "{refused}"
-    );
+    assert_eq!(refused.class(), ErrorClass::CapabilityMismatch);
+    assert!(refused.message().contains("`not`"), "{refused}");
 }
 
 #[tokio::test]

@@ -8,39 +8,39 @@ use nearside_transformer::Token;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::backend::Read;
+use crate::backend::Chunk;
 use crate::conversation::{Calling, Response};
 use crate::testing::{self, END, parse, template, user};
 
 mod batching;
 
-const SLICE: usize = 4;
+const CHUNK_SIZE: usize = 4;
 
-const ROOM: Room = Room { requests: 4, tokens: 10_000, idle_bytes: 1000 };
+const LIMITS: BatchLimits = BatchLimits { requests: 4, tokens: 10_000, idle_bytes: 1000 };
 
-/// For each pass, the positions that were read of each sequence.
-type Reads = Arc<Mutex<Vec<Vec<Range<usize>>>>>;
+/// For each pass, the positions that were computed of each sequence.
+type Passes = Arc<Mutex<Vec<Vec<Range<usize>>>>>;
 
-/// Continues `script` from wherever it has read to, and notes what it reads. Denied that, it would
+/// Continues `script` from wherever it has got to, and records its passes. Denied that, it would
 /// rather close what is open than do anything else. Its cache is the tokens, of a byte each.
-struct Reciter {
+struct ScriptedNetwork {
     script: Vec<Token>,
     invariant: bool,
-    reads: Reads,
+    passes: Passes,
 }
 
-impl Network for Reciter {
+impl Network for ScriptedNetwork {
     type Cache = Vec<Token>;
 
-    fn slice(&self) -> usize {
-        SLICE
+    fn chunk_size(&self) -> usize {
+        CHUNK_SIZE
     }
 
-    fn is_invariant(&self) -> bool {
+    fn is_batch_invariant(&self) -> bool {
         self.invariant
     }
 
-    fn open(&self) -> Result<Vec<Token>, Error> {
+    fn new_cache(&self) -> Result<Vec<Token>, Error> {
         Ok(Vec::new())
     }
 
@@ -57,14 +57,14 @@ impl Network for Reciter {
         length
     }
 
-    fn expect(&self, _: &mut Vec<Token>, _: usize) -> Result<bool, Error> {
+    fn reserve(&self, _: &mut Vec<Token>, _: usize) -> Result<bool, Error> {
         Ok(false)
     }
 
-    fn read(&mut self, reads: Vec<Read<'_, Vec<Token>>>) -> Result<Vec<Vec<f32>>, Error> {
-        let ranges = reads.iter().map(|read| read.position..read.position + read.tokens.len());
-        self.reads.lock().unwrap().push(ranges.collect());
-        let predict = |Read { cache, tokens, position, predict }: Read<'_, Vec<Token>>| {
+    fn forward(&mut self, chunks: Vec<Chunk<'_, Vec<Token>>>) -> Result<Vec<Vec<f32>>, Error> {
+        let ranges = chunks.iter().map(|it| it.position..it.position + it.tokens.len());
+        self.passes.lock().unwrap().push(ranges.collect());
+        let run = |Chunk { cache, tokens, position, wants_logits }: Chunk<'_, Vec<Token>>| {
             assert!(cache.len() == position && !tokens.contains(&b'~'.into()));
             cache.extend(tokens);
             let mut logits = vec![0.0; testing::vocabulary().pieces.len()];
@@ -73,38 +73,31 @@ impl Network for Reciter {
                 .zip([5.0, 4.0, 3.0, 2.0, 1.0])
                 .for_each(|(&byte, logit)| logits[usize::from(byte)] = logit);
             logits[self.script.get(cache.len()).copied().unwrap_or(END) as usize] = 100.0;
-            predict.then_some(logits)
+            logits.extend(tokens.contains(&b'^'.into()).then_some(200.0));
+            wants_logits.then_some(logits)
         };
-        Ok(reads.into_iter().filter_map(predict).collect())
+        Ok(chunks.into_iter().filter_map(run).collect())
     }
 }
 
-fn reciting(script: &str, invariant: bool) -> (Arc<Generator>, Reads) {
-    generator(ECHO, script, invariant, 100)
+fn scripted(script: &str, invariant: bool) -> (Arc<Generator>, Passes) {
+    generator(LIMITS, ECHO, script, invariant, 100)
 }
 
 const ECHO: &str = "{{ messages[0].content }}";
 
 fn generator(
+    limits: BatchLimits,
     source: &str,
     script: &str,
     invariant: bool,
     window: usize,
-) -> (Arc<Generator>, Reads) {
-    generator_in(ROOM, source, script, invariant, window)
-}
-
-fn generator_in(
-    room: Room,
-    source: &str,
-    script: &str,
-    invariant: bool,
-    window: usize,
-) -> (Arc<Generator>, Reads) {
-    let reads = Reads::default();
-    let network = Reciter { script: testing::encode(script), invariant, reads: Arc::clone(&reads) };
+) -> (Arc<Generator>, Passes) {
+    let passes = Passes::default();
+    let network =
+        ScriptedNetwork { script: testing::encode(script), invariant, passes: Arc::clone(&passes) };
     let chat = Chat::new(template(source), testing::vocabulary(), window).unwrap();
-    (Arc::new(Generator::new(chat, Sampling::default(), network, room)), reads)
+    (Arc::new(Generator::new(chat, Sampling::default(), network, limits)), passes)
 }
 
 async fn collect(
@@ -132,9 +125,13 @@ async fn deltas(
     (deltas, outcome.finish)
 }
 
-/// What comes of a model that wishes to say `wish`: the text, then each call, and the finish.
-async fn answer(conversation: Conversation, wish: &str, max_tokens: usize) -> (String, Finish) {
-    let (generator, _) = generator(">", &format!(">{wish}"), true, 5000);
+/// What comes of a model that would say `preferred`: the text, then each call, and the finish.
+async fn answer(
+    conversation: Conversation,
+    preferred: &str,
+    max_tokens: usize,
+) -> (String, Finish) {
+    let (generator, _) = generator(LIMITS, ">", &format!(">{preferred}"), true, 5000);
     let options =
         Options { max_tokens: Some(max_tokens), temperature: Some(0.0), ..Options::default() };
     let (deltas, outcome) = collect(&generator, conversation, options).await.unwrap();
@@ -170,12 +167,9 @@ async fn an_answer_is_taken_apart_into_text_and_calls() {
         (&either, NOW.to_owned(), "|now({})".to_owned()),
         (&either, "\n{\"a\": 1} and more".to_owned(), "{\"a\": 1}".to_owned()),
     ];
-    for (conversation, wish, expected) in cases {
-        assert_eq!(
-            answer(conversation.clone(), &wish, 500).await,
-            (expected, Finish::Stop),
-            "{wish}"
-        );
+    for (conversation, preferred, expected) in cases {
+        let actual = answer(conversation.clone(), &preferred, 500).await;
+        assert_eq!(actual, (expected, Finish::Stop), "{preferred}");
     }
     assert_eq!(answer(optional, oslo, 20).await, ("|()".to_owned(), Finish::Length));
 }
@@ -189,19 +183,17 @@ async fn a_grammar_overrules_the_model_and_ends_the_answer() {
         (json!({"type": "integer"}), "12.5", "12"),
         (json!({"type": "string"}), "\"Unclosed", "\"Unclosed\""),
     ];
-    for (schema, wish, expected) in cases {
-        assert_eq!(
-            answer(with_schema(schema), wish, 500).await,
-            (expected.to_owned(), Finish::Stop)
-        );
+    for (schema, preferred, expected) in cases {
+        let actual = answer(with_schema(schema), preferred, 500).await;
+        assert_eq!(actual, (expected.to_owned(), Finish::Stop));
     }
 }
 
 #[tokio::test]
 async fn reasoning_that_never_closes_is_no_answer() {
-    let (opened, _) = generator("<think>", "<think>Hm.</think>Yes", true, 100);
+    let (opened, _) = generator(LIMITS, "<think>", "<think>Hm.</think>Yes", true, 100);
     assert_eq!(deltas(&opened, "", Options::default()).await.0.concat(), "Yes");
-    let (unclosed, _) = reciting("><think>Hm.", true);
+    let (unclosed, _) = scripted("><think>Hm.", true);
     let error = collect(&unclosed, user(">"), Options::default()).await.unwrap_err();
     assert!(error.to_string().contains("in the middle of its reasoning"), "{error}");
 }
@@ -224,10 +216,13 @@ async fn an_answer_that_cycles_ends_early_and_one_that_only_repeats_does_not() {
             Finish::Stop,
         ),
     ];
-    for (conversation, wish, expected) in cases {
-        let (text, finish) = answer(conversation, &wish, 4000).await;
+    for (conversation, preferred, expected) in cases {
+        let (text, finish) = answer(conversation, &preferred, 4000).await;
         assert_eq!(finish, expected, "{text}");
-        assert!(wish.starts_with(&text) && (text == wish) == (finish == Finish::Stop), "{text}");
+        assert!(
+            preferred.starts_with(&text) && (text == preferred) == (finish == Finish::Stop),
+            "{text}"
+        );
     }
 }
 
@@ -269,29 +264,23 @@ async fn deltas_are_whole_characters_up_to_a_stop() {
         (stop("🦀bc"), &["a", "é", "🦀b"], Finish::Stop),
         (Options { max_tokens: Some(3), ..stop("é") }, &["a"], Finish::Stop),
     ];
-    let (generator, _) = reciting(">aé🦀b", true);
+    let (generator, _) = scripted(">aé🦀b", true);
     for (options, expected, finish) in cases {
-        let actual = deltas(&generator, ">", options.clone()).await;
-        assert_eq!(
-            actual,
-            (expected.iter().map(ToString::to_string).collect(), finish),
-            "{options:?}"
-        );
+        let (texts, actual) = deltas(&generator, ">", options.clone()).await;
+        assert!(texts == expected && actual == finish, "{options:?}: {texts:?} {actual:?}");
     }
 }
 
 #[tokio::test]
 async fn the_window_bounds_prompt_and_answer() {
-    let (generator, _) = reciting(&"a".repeat(200), true);
+    let (generator, _) = scripted(&"a".repeat(200), true);
     assert_eq!(
         deltas(&generator, &"a".repeat(99), Options::default()).await,
         (vec!["a".to_owned()], Finish::Length)
     );
     for (length, count) in [(100, "has 100 tokens"), (2000, "has at least 134 tokens")] {
-        let refused =
-            Arc::clone(&generator)
-                .generate(user(&"a".repeat(length)), Options::default(), |_| ready(()));
-        let error = refused.await.unwrap_err().to_string();
+        let refused = collect(&generator, user(&"a".repeat(length)), Options::default()).await;
+        let error = refused.unwrap_err().to_string();
         assert!(error.contains(count) && error.contains("holds 100"), "{error}");
     }
 }
