@@ -9,14 +9,14 @@ use nearside_engine::{Audio, AudioFormat};
 use tokio::io::AsyncWriteExt;
 
 use crate::minus::spell_minus;
-use crate::process::{command, complaint};
+use crate::process::{command, failure_reason};
 
-/// A sentence takes it milliseconds, so a run this long has hung.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// espeak-ng takes milliseconds for a sentence, so a process that runs this long has hung.
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 const WORDS_PER_MINUTE: f64 = 175.0;
-/// Many of its languages pass over a minus sign. Those that are not here get U+2212, which the rest
-/// say, if only in English.
+/// The word for a minus sign, in languages where espeak-ng skips the sign. The other languages get
+/// U+2212, which espeak-ng says, if only in English.
 const MINUS: [(&str, &str); 20] = [
     ("ar", "سالب"),
     ("bg", "минус"),
@@ -51,7 +51,7 @@ pub enum EspeakError {
         .0.display()
     )]
     NotInstalled(PathBuf),
-    /// It could not be started, reported an error, hung, or wrote something unexpected.
+    /// The program could not be started, reported an error, hung, or wrote something unexpected.
     #[error("espeak-ng failed: {0}")]
     Failed(String),
 }
@@ -83,30 +83,26 @@ impl Espeak {
         Ok(String::from_utf8_lossy(&self.run(&["--voices"], "").await?).into_owned())
     }
 
-    /// The sound of a sentence.
-    pub async fn speak(&self, voice: &str, text: &str) -> Result<Audio, EspeakError> {
-        self.speak_at(voice, text, 1.0, 1.0).await
-    }
-
-    /// The same at multiples of the voice's own pace and pitch.
-    pub async fn speak_at(
+    /// The sound of a sentence, at multiples of the voice's own rate and pitch.
+    pub async fn speak(
         &self,
         voice: &str,
         text: &str,
         rate: f64,
         pitch: f64,
     ) -> Result<Audio, EspeakError> {
-        // Its scale of pitch runs from an octave below, at 0, to nearly one above, at 99.
+        // espeak-ng's scale of pitch runs from an octave below, at 0, to nearly one above, at 99.
         let [speed, pitch] =
             [WORDS_PER_MINUTE * rate, (50.0 + 50.0 * pitch.log2()).clamp(0.0, 99.0)]
                 .map(|it| format!("{it:.0}"));
         let arguments = ["--stdin", "-b", "1", "-v", voice, "-s", &speed, "-p", &pitch, "--stdout"];
-        let wav = self.run(&arguments, &literal(voice, text)).await?;
-        let reader = hound::WavReader::new(&wav[..])
-            .map_err(|error| EspeakError::Failed(format!("it wrote no WAV audio ({error})")))?;
+        let wav = self.run(&arguments, &escape(voice, text)).await?;
+        let reader = hound::WavReader::new(&wav[..]).map_err(|error| {
+            EspeakError::Failed(format!("the output is not WAV audio ({error})"))
+        })?;
         let spec = reader.spec();
         if spec.bits_per_sample != 16 {
-            return Err(EspeakError::Failed("its audio does not have 16 bits".into()));
+            return Err(EspeakError::Failed("the output is not 16-bit audio".into()));
         }
         // The sizes in the header are placeholders: the samples are all that follows it.
         let samples = reader.into_inner().as_chunks().0.iter().map(|&b| i16::from_le_bytes(b));
@@ -116,7 +112,7 @@ impl Espeak {
     /// The words of a clause in the International Phonetic Alphabet, with no punctuation.
     pub async fn phonemes(&self, voice: &str, text: &str) -> Result<String, EspeakError> {
         let arguments = ["--stdin", "-b", "1", "-v", voice, "-q", "--ipa"];
-        let output = self.run(&arguments, &literal(voice, text)).await?;
+        let output = self.run(&arguments, &escape(voice, text)).await?;
         // A borrowed word is wrapped in the names of languages: "(en)tˈiːm(de)".
         let phonemes: String =
             String::from_utf8_lossy(&output).split(['(', ')']).step_by(2).collect();
@@ -132,20 +128,19 @@ impl Espeak {
             }
             started => started.map_err(failed)?,
         };
-        let stdin = child.stdin.take();
+        let mut stdin = child.stdin.take().expect("`command` pipes standard input");
         let feed = async move {
-            let Some(mut stdin) = stdin else { return Ok(()) };
             stdin.write_all(input.as_bytes()).await?;
             stdin.flush().await
         };
         let exchange = async { tokio::join!(feed, child.wait_with_output()) };
-        let (fed, output) = tokio::time::timeout(PATIENCE, exchange)
+        let (fed, output) = tokio::time::timeout(TIMEOUT, exchange)
             .await
-            .map_err(|_| EspeakError::Failed(format!("it gave no answer in {PATIENCE:?}")))?;
+            .map_err(|_| EspeakError::Failed(format!("no output came within {TIMEOUT:?}")))?;
         let output = output.map_err(failed)?;
         // Some versions exit with 0 after refusing a voice.
         if !output.status.success() || output.stdout.is_empty() {
-            return Err(EspeakError::Failed(complaint(&output)));
+            return Err(EspeakError::Failed(failure_reason(&output)));
         }
         fed.map_err(failed)?;
         Ok(output.stdout)
@@ -154,13 +149,13 @@ impl Espeak {
 
 /// The language of a voice such as `gmw/en-US+f3`.
 pub(crate) fn language(voice: &str) -> String {
-    let name = voice.rsplit(['/', '\\']).next().unwrap_or(voice);
-    name.split(['-', '+']).next().unwrap_or(name).to_lowercase()
+    let name = voice.rsplit_once(['/', '\\']).map_or(voice, |(_, name)| name);
+    name.split_once(['-', '+']).map_or(name, |(language, _)| language).to_lowercase()
 }
 
-/// Takes out what espeak-ng would obey: `[[` starts phonemes, and a control character a command. Hebrew's
+/// Removes what espeak-ng would interpret: `[[` starts phonemes, and a control character a command. Hebrew's
 /// vowel points go too, since it spells out a word that has them.
-fn literal(voice: &str, text: &str) -> String {
+fn escape(voice: &str, text: &str) -> String {
     let language = language(voice);
     let minus = MINUS.iter().find(|(own, _)| *own == language);
     let minus = minus.map_or(" −".to_owned(), |(_, word)| format!(" {word} "));

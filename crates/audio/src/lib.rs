@@ -11,7 +11,7 @@ use nearside_engine::{Audio, AudioFormat};
 
 pub use self::espeak::{Espeak, EspeakError};
 pub use self::minus::spell_minus;
-pub use self::script::{Legible, Reading, legible, legible_in_latin, legible_to_espeak};
+pub use self::script::{Readable, Support, readable, readable_by_espeak, readable_in_latin};
 pub use self::speaker::Speaker;
 pub use self::split::{is_silent, passages, passages_measured, sentences};
 

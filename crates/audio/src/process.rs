@@ -15,8 +15,8 @@ pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// What a process that failed has to say, in one line.
-pub(crate) fn complaint(output: &Output) -> String {
+/// Why a process failed: the last line of its standard error, or else its exit status.
+pub(crate) fn failure_reason(output: &Output) -> String {
     let errors = String::from_utf8_lossy(&output.stderr);
     match errors.lines().map(str::trim).rfind(|line| !line.is_empty()) {
         Some(line) => line.chars().take(200).collect(),

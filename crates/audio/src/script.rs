@@ -6,7 +6,8 @@
 
 use std::borrow::Cow;
 
-use nearside_engine::provider::ProviderError;
+use nearside_engine::contracts::WarningCode;
+use nearside_engine::provider::{Completion, ProviderError};
 use unicode_script::{Script, UnicodeScript};
 
 /// A text fails if more than one letter in this many is foreign, or if more than `LONGEST_RUN` follow
@@ -52,46 +53,52 @@ const READ_BY: [(Script, &[&str]); 13] = [
     (Script::Thai, &["th"]),
 ];
 
-/// What a voice makes of one letter or digit.
+/// Whether a voice can read one letter or digit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Reading {
-    /// It says it.
-    Read,
-    /// It can't, and the text may do without it.
-    Foreign,
-    /// It can't, though the language needs it, as Japanese does its kanji.
-    Essential,
+pub enum Support {
+    /// The voice reads it.
+    Supported,
+    /// The voice can't read it, and it may be left out.
+    Unsupported,
+    /// The voice can't read it, and the language needs it, as Japanese does its kanji.
+    Required,
 }
 
 /// A text without the letters that a voice can't read.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Legible<'a> {
+pub struct Readable<'a> {
     /// What to speak.
     pub text: Cow<'a, str>,
-    /// What a listener should know.
-    pub warning: Option<String>,
+    /// What was left out, or will be mispronounced.
+    warning: Option<String>,
 }
 
-/// Screens a text for a voice of espeak-ng, such as `de` or `sit/cmn+f3`.
-pub fn legible_to_espeak<'a>(text: &'a str, voice: &str) -> Result<Legible<'a>, ProviderError> {
+impl Readable<'_> {
+    /// The completion of an attempt that spoke this text, with the warning if there is one.
+    pub fn completion(self) -> Completion {
+        let warn = |done: Completion, warning| done.with_warning(WarningCode::UnreadText, warning);
+        self.warning.into_iter().fold(Completion::default(), warn)
+    }
+}
+
+/// Checks a text for a voice of espeak-ng, such as `de` or `sit/cmn+f3`.
+pub fn readable_by_espeak<'a>(text: &'a str, voice: &str) -> Result<Readable<'a>, ProviderError> {
     let language = crate::espeak::language(voice);
     let is_own = |script| {
         READ_BY.iter().any(|(it, readers)| *it == script && readers.contains(&language.as_str()))
     };
-    // It names Greek letters, which is how those of a formula are read.
+    // espeak-ng names Greek letters, which is how those of a formula are read.
     let has_greek_words =
         text.split(|it: char| it.script() != Script::Greek).any(|run| run.chars().count() > 2);
-    let mut legible = legible(text, |letter| {
+    let mut readable = readable(text, |letter| {
         let script = letter.script();
         let is_named = script == Script::Greek && !has_greek_words;
-        if is_unlettered(script) || READ_BY_ALL.contains(&script) || is_own(script) || is_named {
-            Reading::Read
+        if is_common(script) || READ_BY_ALL.contains(&script) || is_own(script) || is_named {
+            Support::Supported
         } else if script == Script::Han && language == "ja" {
-            Reading::Essential
+            Support::Required
         } else {
-            Reading::Foreign
+            Support::Unsupported
         }
     })?;
     let is_vowel_mark = |mark| ('\u{64b}'..='\u{652}').contains(&mark);
@@ -101,83 +108,82 @@ pub fn legible_to_espeak<'a>(text: &'a str, voice: &str) -> Result<Legible<'a>, 
             < count(&|it| it.script() == Script::Arabic && it.is_alphabetic())
     {
         let note = "The Arabic text has few vowel marks. espeak-ng leaves out the short vowels of words that it does not know.";
-        legible.warning = Some(
-            legible.warning.iter().map(String::as_str).chain([note]).collect::<Vec<_>>().join(" "),
-        );
+        readable.warning = Some(readable.warning.map_or(note.into(), |it| format!("{it} {note}")));
     }
-    Ok(legible)
+    Ok(readable)
 }
 
-/// Screens a text for a voice that spells other scripts in Latin letters. That is a guess for those that
+/// Checks a text for a voice that spells other scripts in Latin letters. That is a guess for those that
 /// don't write their vowels, or whose signs have several readings, and will do only for a word or two.
-pub fn legible_in_latin(text: &str) -> Result<Legible<'_>, ProviderError> {
-    let reading = |letter: char| {
+pub fn readable_in_latin(text: &str) -> Result<Readable<'_>, ProviderError> {
+    let support = |letter: char| {
         let is_guessed =
             [Script::Arabic, Script::Han, Script::Hebrew, Script::Thai].contains(&letter.script());
-        if is_guessed { Reading::Foreign } else { Reading::Read }
+        if is_guessed { Support::Unsupported } else { Support::Supported }
     };
-    find_foreign(text, &reading, 2).map(|_| Legible { text: text.into(), warning: None })
+    find_foreign(text, &support, 2).map(|_| Readable { text: text.into(), warning: None })
 }
 
-/// Screens a text for a voice that reads each letter or digit as `reading` says.
-pub fn legible(
+/// Checks a text for a voice that reads each letter or digit as `support` says.
+pub fn readable(
     text: &str,
-    reading: impl Fn(char) -> Reading,
-) -> Result<Legible<'_>, ProviderError> {
-    let Some((count, place)) = find_foreign(text, &reading, ONE_IN)? else {
-        return Ok(Legible { text: text.into(), warning: None });
+    support: impl Fn(char) -> Support,
+) -> Result<Readable<'_>, ProviderError> {
+    let Some((count, position)) = find_foreign(text, &support, ONE_IN)? else {
+        return Ok(Readable { text: text.into(), warning: None });
     };
     let warning =
-        format!("The voice left out {count} of the letters, since it can't read {place}.");
-    let text = text.replace(|it: char| it.is_alphanumeric() && reading(it) != Reading::Read, " ");
-    Ok(Legible { text: text.into(), warning: Some(warning) })
+        format!("The voice left out {count} of the letters, since it can't read {position}.");
+    let text =
+        text.replace(|it: char| it.is_alphanumeric() && support(it) != Support::Supported, " ");
+    Ok(Readable { text: text.into(), warning: Some(warning) })
 }
 
-/// How many letters are foreign, and where the first is. It fails for more than one in `one_in`.
+/// How many letters are foreign, and where the first is. Fails if that is more than one in `one_in`.
 fn find_foreign(
     text: &str,
-    reading: &dyn Fn(char) -> Reading,
+    support: &dyn Fn(char) -> Support,
     one_in: usize,
 ) -> Result<Option<(usize, String)>, ProviderError> {
     let (mut total, mut foreign, mut run, mut first) = (0, 0, 0, None);
     for (at, letter) in text.char_indices().filter(|(_, it)| it.is_alphanumeric()) {
         total += 1;
-        match reading(letter) {
-            Reading::Read => run = 0,
-            Reading::Essential => return Err(illegible(text, at, letter)),
-            Reading::Foreign => {
+        match support(letter) {
+            Support::Supported => run = 0,
+            Support::Required => return Err(unreadable(text, at, letter)),
+            Support::Unsupported => {
                 (foreign, run) = (foreign + 1, run + 1);
                 let (at, letter) = *first.get_or_insert((at, letter));
                 if run > LONGEST_RUN {
-                    return Err(illegible(text, at, letter));
+                    return Err(unreadable(text, at, letter));
                 }
             }
         }
     }
     match first {
         Some((at, letter)) if foreign == total || (foreign > 1 && foreign * one_in > total) => {
-            Err(illegible(text, at, letter))
+            Err(unreadable(text, at, letter))
         }
-        first => Ok(first.map(|(at, letter)| (foreign, place(text, at, letter)))),
+        first => Ok(first.map(|(at, letter)| (foreign, position(text, at, letter)))),
     }
 }
 
 /// Digits, signs and marks.
-fn is_unlettered(script: Script) -> bool {
+fn is_common(script: Script) -> bool {
     matches!(script, Script::Common | Script::Inherited)
 }
 
-fn illegible(text: &str, at: usize, letter: char) -> ProviderError {
-    ProviderError::mismatch(format!("the voice can't read {}", place(text, at, letter)))
+fn unreadable(text: &str, at: usize, letter: char) -> ProviderError {
+    ProviderError::mismatch(format!("the voice can't read {}", position(text, at, letter)))
 }
 
-/// It does not quote the text, since errors end up in logs.
-fn place(text: &str, at: usize, letter: char) -> String {
+/// Describes a letter by its script, line and column. The text is not quoted, since errors end up in logs.
+fn position(text: &str, at: usize, letter: char) -> String {
     let before = &text[..at];
     let line = before.matches('\n').count() + 1;
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+    let column = before.chars().rev().take_while(|&it| it != '\n').count() + 1;
     let what = match letter.script() {
-        script if is_unlettered(script) => "the digit or sign".to_owned(),
+        script if is_common(script) => "the digit or sign".to_owned(),
         script => format!("the {} letter", script.full_name()),
     };
     format!("{what} at line {line}, column {column}")
@@ -185,7 +191,7 @@ fn place(text: &str, at: usize, letter: char) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::legible_to_espeak;
+    use super::readable_by_espeak;
 
     #[test]
     fn a_few_foreign_letters_are_left_out_and_many_fail_the_text() {
@@ -208,14 +214,16 @@ mod tests {
             ("en", &long, Err("the Han letter at line 1, column 502")),
         ];
         for (voice, text, expected) in cases {
-            match (legible_to_espeak(text, voice), expected) {
-                (Ok(legible), Ok(spoken)) => {
+            match (readable_by_espeak(text, voice), expected) {
+                (Ok(readable), Ok(spoken)) => {
                     assert_eq!(
-                        (&*legible.text, legible.warning.is_some()),
+                        (&*readable.text, readable.warning.is_some()),
                         (spoken, spoken != text)
                     );
                 }
-                (Err(error), Err(place)) => assert!(error.to_string().ends_with(place), "{error}"),
+                (Err(error), Err(position)) => {
+                    assert!(error.to_string().ends_with(position), "{error}")
+                }
                 (outcome, _) => panic!("{text}: {outcome:?}"),
             }
         }
@@ -224,10 +232,10 @@ mod tests {
     #[test]
     fn arabic_keeps_its_vowel_marks_and_is_warned_of_without() {
         let (marked, bare) = ("يَشْرَبُ الطَّبِيبُ", "يشرب الطبيب");
-        let legible = legible_to_espeak(marked, "sem/ar").unwrap();
-        assert_eq!((&*legible.text, legible.warning), (marked, None));
+        let readable = readable_by_espeak(marked, "sem/ar").unwrap();
+        assert_eq!((&*readable.text, readable.warning), (marked, None));
         assert!(
-            legible_to_espeak(bare, "sem/ar").unwrap().warning.unwrap().contains("short vowels")
+            readable_by_espeak(bare, "sem/ar").unwrap().warning.unwrap().contains("short vowels")
         );
     }
 }

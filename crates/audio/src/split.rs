@@ -57,7 +57,7 @@ pub fn is_silent(text: &str) -> bool {
     })
 }
 
-/// `choose` gets the remaining text and the part of it that fits, and names a sentence's end.
+/// `choose` gets the remaining text and the part of it that fits, and returns a sentence's end.
 fn pieces(
     text: &str,
     limit: usize,
@@ -110,8 +110,8 @@ fn sentence_ends(text: &str, window: &str) -> impl Iterator<Item = usize> {
 
 /// Whether a full stop between these two belongs to the word before it.
 fn abbreviates(before: &str, after: &str) -> bool {
-    let word = before.rsplit(|c: char| !c.is_alphanumeric() && c != '.').next().unwrap_or(before);
-    let last = word.rsplit('.').next().unwrap_or(word);
+    let word = &before[before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '.').len()..];
+    let last = word.rsplit_once('.').map_or(word, |(_, last)| last);
     let short = word.chars().count() <= 4;
     let initial = last.chars().count() == 1 && last.starts_with(char::is_uppercase) && word != "I";
     // An item of a list, or an ordinal as German writes it: "3. Mai".
@@ -142,7 +142,7 @@ fn forced_end(text: &str, window: &str) -> usize {
     if let Some((end, _)) = pause.or_else(|| ends().find(|&(end, _)| spaced(end))) {
         return end;
     }
-    // The window's last letter may have an accent just outside it, so that letter moves on.
-    let last_letter = window.grapheme_indices(true).next_back().map(|(at, _)| at);
-    last_letter.filter(|&at| at > 0).unwrap_or(window.len())
+    // The window's last letter may have an accent just outside it, so it goes to the next piece.
+    let (last, _) = window.grapheme_indices(true).next_back().expect("a window is never empty");
+    if last > 0 { last } else { window.len() }
 }

@@ -3,14 +3,45 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use icu_locale_core::Locale;
 use nearside_audio::Espeak;
 use nearside_engine::contracts::{NonEmptyString, ProviderVoice};
 use nearside_models::Store;
 
 use crate::entry::Entry;
+use crate::error::VoiceError;
 use crate::model::Model;
-use crate::pronounce::Pronouncer;
-use crate::{NeuralSpeech, Voice, VoiceError};
+use crate::phonemizer::Phonemizer;
+use crate::provider::NeuralSpeech;
+use crate::voice::Voice;
+
+impl NeuralSpeech {
+    /// The id that [`new`](Self::new) gives the provider.
+    pub const ID: &str = "neural-speech";
+
+    /// A provider with the built-in voices, which downloads only when `prepare` allows it.
+    pub fn new() -> Self {
+        Self::builder(Self::ID).build().expect("the built-in voices are valid")
+    }
+
+    /// Starts a provider with this id.
+    pub fn builder(id: impl Into<String>) -> NeuralSpeechBuilder {
+        let (store, espeak) = (Store::from_env(), Espeak::default());
+        NeuralSpeechBuilder {
+            id: id.into(),
+            voices: Vec::new(),
+            store,
+            espeak,
+            auto_download: false,
+        }
+    }
+}
+
+impl Default for NeuralSpeech {
+    fn default() -> Self {
+        Self::new()
+    }
+}
 
 /// Builds a [`NeuralSpeech`].
 #[derive(Debug)]
@@ -24,11 +55,6 @@ pub struct NeuralSpeechBuilder {
 }
 
 impl NeuralSpeechBuilder {
-    pub(crate) fn new(id: String) -> Self {
-        let (store, espeak) = (Store::from_env(), Espeak::default());
-        Self { id, voices: Vec::new(), store, espeak, auto_download: false }
-    }
-
     /// Adds a voice. Of those that suit a request equally, the one that was added first speaks.
     ///
     /// A provider that is given no voice has the [built-in ones](Voice::built_in).
@@ -67,7 +93,7 @@ impl NeuralSpeechBuilder {
         if self.voices.is_empty() {
             self.voices.extend(Voice::built_in());
         }
-        let pronouncer = Arc::new(Pronouncer::new(self.espeak));
+        let phonemizer = Arc::new(Phonemizer::new(self.espeak));
         let mut entries: Vec<Entry> = Vec::new();
         for voice in self.voices {
             let name = voice.files.name();
@@ -76,34 +102,31 @@ impl NeuralSpeechBuilder {
                 (None, Some(speaker)) => format!("{name}:{speaker}"),
                 (None, None) => name.to_owned(),
             };
-            let mistake = |cause: String| VoiceError { voice: id.clone(), cause };
+            let invalid = |cause: String| VoiceError { voice: id.clone(), cause };
             if entries.iter().any(|entry| entry.id == id) {
-                return Err(mistake("two voices have this id; give one of them another".into()));
+                return Err(invalid("two voices have this id; give one of them another".into()));
             }
             let model = match entries.iter().find(|entry| entry.model.files == voice.files) {
                 Some(entry) => Arc::clone(&entry.model),
                 None => Arc::new(Model::new(voice.files.clone(), self.store.clone())),
             };
-            let listing = listing(&id, &voice, &model).map_err(mistake)?;
-            let pronouncer = Arc::clone(&pronouncer);
-            entries.push(Entry { id, listing, speaker: voice.speaker, model, pronouncer });
+            let listing = listing(&id, &voice, &model).map_err(invalid)?;
+            let phonemizer = Arc::clone(&phonemizer);
+            entries.push(Entry { id, listing, speaker: voice.speaker, model, phonemizer });
         }
         Ok(NeuralSpeech { id: self.id, entries, auto_download: self.auto_download })
     }
 }
 
 fn listing(id: &str, voice: &Voice, model: &Model) -> Result<ProviderVoice, String> {
-    if let Some(mistake) = voice.mistake {
-        return Err(mistake.into());
+    if let Some(error) = voice.error {
+        return Err(error.into());
     }
     let locale = locale(voice, model)?.replace('_', "-");
-    let is_subtag = |part: &str| {
-        (1..=8).contains(&part.len()) && part.bytes().all(|b| b.is_ascii_alphanumeric())
-    };
-    let tag = NonEmptyString::new(&locale).ok().filter(|tag| tag.split('-').all(is_subtag));
+    let tag = NonEmptyString::new(&locale).ok().filter(|tag| Locale::try_from_str(tag).is_ok());
     let mut listing =
         ProviderVoice::new(tag.ok_or_else(|| format!("{locale:?} is not a locale such as en-GB"))?);
-    listing.id = Some(NonEmptyString::new(id).map_err(|_| "its id is empty")?);
+    listing.id = Some(NonEmptyString::new(id).map_err(|_| "the id is empty")?);
     listing.name = listing.id.clone();
     listing.gender = voice.gender;
     listing.network_required = Some(false);
@@ -117,7 +140,9 @@ fn locale(voice: &Voice, model: &Model) -> Result<String, String> {
     if let Some(locale) = voice.locale.as_deref().or(voice.files.named_locale()) {
         return Ok(locale.to_owned());
     }
-    let settings = model.settings().map_err(|fault| fault.to_string())?;
+    let settings = model.settings().map_err(|error| error.to_string())?;
     let language = settings.as_deref().and_then(|settings| settings.language());
-    Ok(language.ok_or("its name does not tell its language, so give it a locale")?.to_owned())
+    Ok(language
+        .ok_or("the name does not tell the language, so give the voice a locale")?
+        .to_owned())
 }

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nearside_audio::{Legible, is_silent, pause, sentences};
+use nearside_audio::{is_silent, pause, sentences};
 use nearside_engine::contracts::{ControlId, ProviderReadiness, ProviderVoice};
-use nearside_engine::provider::{Attempt, Preparation};
+use nearside_engine::provider::{Attempt, Completion, Preparation};
 use nearside_engine::{Audio, AudioFormat};
 
 use crate::english::DateOrder;
-use crate::error::Fault;
-use crate::lazy::unblock;
+use crate::error::Error;
+use crate::lazy::run_blocking;
 use crate::model::{Loaded, Model};
-use crate::pronounce::{Pronouncer, screen};
+use crate::phonemizer::{Phonemizer, readable_text};
 use crate::settings::Settings;
 
 /// The longest piece of text that is spoken in one go. It bounds the wait for the first sound.
@@ -22,16 +22,16 @@ const MAX_PHONEMES: usize = 300;
 
 pub(crate) struct Entry {
     pub(crate) id: String,
-    /// What the catalog says of it, bar the readiness.
+    /// What the catalog says of it, without the readiness.
     pub(crate) listing: ProviderVoice,
     pub(crate) speaker: Option<String>,
     pub(crate) model: Arc<Model>,
-    pub(crate) pronouncer: Arc<Pronouncer>,
+    pub(crate) phonemizer: Arc<Phonemizer>,
 }
 
 impl Entry {
     /// An error means that preparing it would not be enough.
-    pub(crate) async fn readiness(&self) -> Result<ProviderReadiness, Fault> {
+    pub(crate) async fn readiness(&self) -> Result<ProviderReadiness, Error> {
         let Some(settings) = self.model.settings()? else {
             let coming = self.model.is_downloading();
             return Ok(if coming {
@@ -40,30 +40,27 @@ impl Entry {
                 ProviderReadiness::NotPrepared
             });
         };
-        self.vet(&settings).await?;
+        self.validate(&settings).await?;
         Ok(if self.model.is_loaded() { ProviderReadiness::Ready } else { ProviderReadiness::Cold })
     }
 
-    pub(crate) async fn prepare(&self, preparation: &Preparation) -> Result<(), Fault> {
+    pub(crate) async fn prepare(&self, preparation: &Preparation) -> Result<(), Error> {
         let progress = preparation.progress();
         if preparation.may_download() && !self.model.is_loaded() {
             self.model
-                .fetch(&progress, |settings| async move { self.vet(&settings).await })
+                .fetch(&progress, |settings| async move { self.validate(&settings).await })
                 .await?;
         }
         progress.working();
-        self.vet(&self.load().await?.settings).await
+        self.validate(&self.load().await?.settings).await
     }
 
-    /// Hands `text` to the attempt as sound, a sentence at a time. Returns what a listener should know.
-    pub(crate) async fn speak(
-        &self,
-        text: &str,
-        attempt: &Attempt,
-    ) -> Result<Option<String>, Fault> {
+    /// Speaks the attempt's text, a sentence at a time.
+    pub(crate) async fn speak(&self, attempt: &Attempt) -> Result<Completion, Error> {
+        let speech = attempt.speech().expect("the provider declares speech alone");
         let loaded = self.load().await?;
         let speaker = loaded.settings.speaker(self.speaker.as_deref())?;
-        let Legible { text, warning, .. } = screen(&loaded.settings, text)?;
+        let readable = readable_text(&loaded.settings, &speech.text)?;
         // The model has no input for pitch. So its samples are declared at a higher rate, as if a tape
         // ran faster, and it speaks that much more slowly to keep the pace.
         let [rate, pitch] = [ControlId::SpeechSpeakingRate, ControlId::SpeechPitch]
@@ -72,19 +69,21 @@ impl Entry {
             AudioFormat::mono((f64::from(loaded.settings.sample_rate()) * pitch).round() as u32);
         let mut inference = loaded.settings.inference;
         inference.length_scale *= (pitch / rate) as f32;
-        let locale = attempt.speech().map_or("", |speech| &speech.locale);
+        let locale = &speech.locale;
         let dates =
             DateOrder::of(if locale.contains(['-', '_']) { locale } else { &self.listing.locale });
         let stop = StopOnDrop::default();
         let mut spoke = false;
-        for sentence in sentences(&text, MAX_CHARS).filter(|sentence| !is_silent(sentence)) {
-            let symbols = self.pronouncer.pronounce(&loaded.settings, sentence, dates).await?;
+        for sentence in sentences(&readable.text, MAX_CHARS).filter(|sentence| !is_silent(sentence))
+        {
+            let symbols = self.phonemizer.phonemize(&loaded.settings, sentence, dates).await?;
             for piece in sentences(&symbols, MAX_PHONEMES) {
                 let ids = loaded.settings.ids(piece);
                 let (loaded, stop) = (Arc::clone(&loaded), Arc::clone(&stop.0));
                 let mut samples =
-                    unblock(move || loaded.network.speak(ids, speaker, inference, &stop)).await?;
-                // The gap travels with its sentence, so that the next one is made while both play.
+                    run_blocking(move || loaded.network.speak(ids, speaker, inference, &stop))
+                        .await?;
+                // The gap is sent with its sentence, so that the next one is made while both play.
                 if piece.ends_with(['.', '!', '?']) {
                     samples.extend(pause(format).samples());
                 }
@@ -95,16 +94,16 @@ impl Entry {
         if !spoke {
             attempt.audio(pause(format)).await;
         }
-        Ok(warning)
+        Ok(readable.completion())
     }
 
-    async fn vet(&self, settings: &Settings) -> Result<(), Fault> {
+    async fn validate(&self, settings: &Settings) -> Result<(), Error> {
         settings.speaker(self.speaker.as_deref())?;
-        self.pronouncer.check(settings).await
+        self.phonemizer.check(settings).await
     }
 
-    async fn load(&self) -> Result<Arc<Loaded>, Fault> {
-        self.model.load(|settings| async move { self.pronouncer.warm(&settings).await }).await
+    async fn load(&self) -> Result<Arc<Loaded>, Error> {
+        self.model.load(|settings| async move { self.phonemizer.load(&settings).await }).await
     }
 }
 

@@ -14,21 +14,22 @@ pub struct VoiceError {
     pub(crate) cause: String,
 }
 
+/// Why a voice failed. Each message follows the voice's id.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub(crate) enum Error {
     #[error("{} can't be used as a Piper voice: {cause}", path.display())]
     Invalid { path: PathBuf, cause: String },
     #[error("{0}")]
     Unsupported(String),
-    #[error("its language needs espeak-ng: {0}")]
+    #[error("the language needs espeak-ng: {0}")]
     Espeak(#[from] EspeakError),
-    #[error("its files are not on this device: prepare it, with downloads allowed")]
+    #[error("the files are not on this device: prepare the voice, with downloads allowed")]
     NotDownloaded,
-    #[error("it can't pronounce a part of the text")]
+    #[error("a part of the text has no phonemes that the model knows")]
     Unpronounceable,
     #[error("{0}")]
-    Illegible(String),
-    #[error("its model failed: {0}")]
+    Unreadable(String),
+    #[error("the model failed: {0}")]
     Inference(String),
     #[error(transparent)]
     Store(#[from] nearside_models::Error),
@@ -36,15 +37,15 @@ pub(crate) enum Fault {
     Io(#[from] io::Error),
 }
 
-impl Fault {
+impl Error {
     pub(crate) fn describe(&self, voice: &str) -> String {
         format!("voice {voice}: {self}")
     }
 
-    pub(crate) fn into_error(self, voice: &str) -> ProviderError {
+    pub(crate) fn into_provider_error(self, voice: &str) -> ProviderError {
         let message = self.describe(voice);
         match self {
-            Self::Unpronounceable | Self::Illegible(_) => ProviderError::mismatch(message),
+            Self::Unpronounceable | Self::Unreadable(_) => ProviderError::mismatch(message),
             Self::Inference(_) => ProviderError::internal(message),
             Self::Store(error) => {
                 ProviderError::unavailable(message).with_retryable(error.is_retryable())

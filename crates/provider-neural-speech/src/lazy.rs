@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::RwLock;
 
-use crate::error::Fault;
+use crate::error::Error;
 
 /// A value that is loaded once, however many ask for it.
 pub(crate) struct Lazy<T>(Arc<RwLock<Option<Arc<T>>>>);
@@ -21,17 +21,17 @@ impl<T: Send + Sync + 'static> Lazy<T> {
         self.0.try_read().ok()?.clone()
     }
 
-    /// Runs `load` if need be. Its result is kept even if the caller has stopped waiting, so a
-    /// request that ran out of time still leaves the next one better off.
+    /// Runs `load` if need be. Its result is kept even if the caller has stopped waiting, so the
+    /// request after one that timed out need not load again.
     pub(crate) async fn get_or_load(
         &self,
-        load: impl FnOnce() -> Result<T, Fault> + Send + 'static,
-    ) -> Result<Arc<T>, Fault> {
+        load: impl FnOnce() -> Result<T, Error> + Send + 'static,
+    ) -> Result<Arc<T>, Error> {
         if let Some(value) = &*self.0.read().await {
             return Ok(Arc::clone(value));
         }
         let mut slot = Arc::clone(&self.0).write_owned().await;
-        unblock(move || match &*slot {
+        run_blocking(move || match &*slot {
             Some(value) => Ok(Arc::clone(value)),
             None => Ok(Arc::clone(slot.insert(Arc::new(load()?)))),
         })
@@ -43,9 +43,9 @@ impl<T: Send + Sync + 'static> Lazy<T> {
     }
 }
 
-/// Runs `work` on a thread where it may block.
-pub(crate) async fn unblock<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
-) -> Result<T, Fault> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Fault::Inference(error.to_string()))?
+/// Runs `work` on a thread where it may block. A panic there fails only the caller's request.
+pub(crate) async fn run_blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Inference(error.to_string()))?
 }

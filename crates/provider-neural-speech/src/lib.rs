@@ -22,7 +22,7 @@ mod error;
 mod lazy;
 mod model;
 mod network;
-mod pronounce;
+mod phonemizer;
 mod provider;
 mod settings;
 mod vocoder;

@@ -1,12 +1,11 @@
-//! One model's way from the hub to the disk and into memory.
+//! Downloading a model, and loading it into memory.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nearside_engine::provider::{Download, Progress};
 use nearside_models::{Bundle, Store};
 
-use crate::error::Fault;
+use crate::error::Error;
 use crate::lazy::Lazy;
 use crate::network::Network;
 use crate::settings::Settings;
@@ -17,7 +16,8 @@ pub(crate) struct Model {
     pub(crate) files: VoiceFiles,
     store: Store,
     loaded: Lazy<Loaded>,
-    downloads: AtomicUsize,
+    /// Each download holds a clone, so one that is cancelled stops counting too.
+    downloads: Arc<()>,
 }
 
 pub(crate) struct Loaded {
@@ -27,7 +27,7 @@ pub(crate) struct Loaded {
 
 impl Model {
     pub(crate) fn new(files: VoiceFiles, store: Store) -> Self {
-        Self { files, store, loaded: Lazy::default(), downloads: AtomicUsize::new(0) }
+        Self { files, store, loaded: Lazy::default(), downloads: Arc::default() }
     }
 
     pub(crate) fn is_loaded(&self) -> bool {
@@ -35,11 +35,11 @@ impl Model {
     }
 
     pub(crate) fn is_downloading(&self) -> bool {
-        self.downloads.load(Ordering::Relaxed) > 0
+        Arc::strong_count(&self.downloads) > 1
     }
 
     /// Its settings, if the whole model is on this device.
-    pub(crate) fn settings(&self) -> Result<Option<Arc<Settings>>, Fault> {
+    pub(crate) fn settings(&self) -> Result<Option<Arc<Settings>>, Error> {
         if let Some(loaded) = self.loaded.get() {
             return Ok(Some(Arc::clone(&loaded.settings)));
         }
@@ -47,7 +47,8 @@ impl Model {
         Ok(Some(Arc::new(Settings::read(&found.path(&self.files.settings()))?)))
     }
 
-    /// What has to be fetched before it can be loaded. Uses no network.
+    /// What has to be fetched before it can be loaded. Uses no network. An error of the store
+    /// gives `None` here, and is reported when the voice is prepared.
     pub(crate) async fn missing(&self) -> Option<Download> {
         if self.is_loaded() || self.store.open(&self.files.bundle).await.ok()?.is_some() {
             return None;
@@ -60,17 +61,18 @@ impl Model {
         Some(Download::new(name, self.store.dir().ok()?))
     }
 
-    /// Downloads it, unless `vet` finds in its small settings file that it would be of no use.
-    pub(crate) async fn fetch<F: Future<Output = Result<(), Fault>>>(
+    /// Downloads it, unless `validate` finds in its small settings file that it would be of no use.
+    pub(crate) async fn fetch<F: Future<Output = Result<(), Error>>>(
         &self,
         progress: &Progress,
-        vet: impl FnOnce(Settings) -> F,
-    ) -> Result<(), Fault> {
-        let _downloading = Counted::new(&self.downloads);
+        validate: impl FnOnce(Settings) -> F,
+    ) -> Result<(), Error> {
+        let _downloading = Arc::clone(&self.downloads);
         if !self.files.pinned {
             let name = self.files.settings();
             let bundle = Bundle::new(self.files.bundle.source().clone()).file(&name);
-            vet(Settings::read(&self.store.fetch(&bundle, |_| ()).await?.path(&name))?).await?;
+            validate(Settings::read(&self.store.fetch(&bundle, |_| ()).await?.path(&name))?)
+                .await?;
         }
         let report = |now: nearside_models::Progress<'_>| {
             let report = if now.is_waiting { Progress::waiting } else { Progress::downloading };
@@ -81,14 +83,14 @@ impl Model {
     }
 
     /// Brings it into memory, with `alongside` loading whatever else its settings call for.
-    pub(crate) async fn load<F: Future<Output = Result<(), Fault>>>(
+    pub(crate) async fn load<F: Future<Output = Result<(), Error>>>(
         &self,
         alongside: impl FnOnce(Arc<Settings>) -> F,
-    ) -> Result<Arc<Loaded>, Fault> {
+    ) -> Result<Arc<Loaded>, Error> {
         if let Some(loaded) = self.loaded.get() {
             return Ok(loaded);
         }
-        let found = self.store.open(&self.files.bundle).await?.ok_or(Fault::NotDownloaded)?;
+        let found = self.store.open(&self.files.bundle).await?.ok_or(Error::NotDownloaded)?;
         let settings = Arc::new(Settings::read(&found.path(&self.files.settings()))?);
         let path = found.path(&self.files.model);
         let other = alongside(Arc::clone(&settings));
@@ -98,21 +100,5 @@ impl Model {
 
     pub(crate) async fn unload(&self) {
         self.loaded.clear().await;
-    }
-}
-
-/// Counts one for as long as it lives, so a cancelled download stops counting too.
-struct Counted<'a>(&'a AtomicUsize);
-
-impl<'a> Counted<'a> {
-    fn new(count: &'a AtomicUsize) -> Self {
-        count.fetch_add(1, Ordering::Relaxed);
-        Self(count)
-    }
-}
-
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }

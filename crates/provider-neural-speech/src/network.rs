@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use rten::{Model, NodeId, Value};
 use rten_onnx::onnx::ModelProto;
 
-use crate::error::Fault;
+use crate::error::Error;
 use crate::settings::Inference;
 use crate::vocoder::Vocoder;
 
@@ -27,17 +27,20 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    pub(crate) fn load(path: &Path) -> Result<Self, Fault> {
-        let invalid = |cause: String| Fault::Invalid { path: path.to_owned(), cause };
+    pub(crate) fn load(path: &Path) -> Result<Self, Error> {
+        let invalid = |cause: String| Error::Invalid { path: path.to_owned(), cause };
         let vocoder = ModelProto::parse_file(fs_err::File::open(path)?.into_file())
-            .map_err(|error| invalid(format!("it is not an ONNX model ({error})")))?
+            .map_err(|error| invalid(format!("the file is not an ONNX model ({error})")))?
             .graph
             .and_then(|graph| Vocoder::find(&graph));
         let model = Model::load_file(path).map_err(|error| invalid(error.to_string()))?;
         let input = |name| {
-            model.find_node(name).ok_or_else(|| invalid(format!("it has no input named {name:?}")))
+            model
+                .find_node(name)
+                .ok_or_else(|| invalid(format!("the model has no input named {name:?}")))
         };
-        let sound = model.output_ids().first().ok_or_else(|| invalid("it has no output".into()))?;
+        let sound =
+            model.output_ids().first().ok_or_else(|| invalid("the model has no output".into()))?;
         let frames = vocoder.as_ref().and_then(|vocoder| model.find_node(vocoder.input()));
         Ok(Self {
             ids: input("input")?,
@@ -58,10 +61,10 @@ impl Network {
         speaker: u16,
         inference: Inference,
         stop: &AtomicBool,
-    ) -> Result<Vec<i16>, Fault> {
+    ) -> Result<Vec<i16>, Error> {
         let mut sound = self
             .run_model(ids, speaker, inference)
-            .map_err(|error| Fault::Inference(error.to_string()))?;
+            .map_err(|error| Error::Inference(error.to_string()))?;
         if let Some(vocoder) = &self.vocoder {
             sound = vocoder.run(&sound, stop).unwrap_or_default();
         }
@@ -86,7 +89,10 @@ impl Network {
             inputs.push((input, Value::from_shape([1], vec![i32::from(speaker)])?.into()));
         }
         let output = self.model.run(inputs, &[self.output], None)?.pop();
-        Ok(output.and_then(Value::into_tensor).ok_or("its output is not sound")?.into_data())
+        Ok(output
+            .and_then(Value::into_tensor)
+            .ok_or("the output is not a tensor of floats")?
+            .into_data())
     }
 }
 
@@ -95,8 +101,8 @@ mod tests {
     use nearside_models::Store;
 
     use super::*;
-    use crate::Voice;
     use crate::settings::Settings;
+    use crate::voice::Voice;
 
     const STEADY: Inference = Inference { noise_scale: 0.0, length_scale: 1.0, noise_w: 0.0 };
 

@@ -4,14 +4,13 @@ use std::fmt;
 
 use nearside_engine::contracts::{
     ControlId, NonEmptyString, ProviderDynamicCapabilities, ProviderReadiness,
-    ProviderTaskAvailability, ProviderType, ProviderVoice, WarningCode, non_empty,
+    ProviderTaskAvailability, ProviderType, ProviderVoice, non_empty,
 };
 use nearside_engine::provider::{
     Attempt, Check, Completion, Declaration, Download, Preparation, Provider, ProviderError,
     Target, async_trait,
 };
 
-use crate::NeuralSpeechBuilder;
 use crate::entry::Entry;
 
 /// Speaks with Piper voices, in this process.
@@ -24,31 +23,13 @@ pub struct NeuralSpeech {
 }
 
 impl NeuralSpeech {
-    /// The id that [`new`](Self::new) gives the provider.
-    pub const ID: &str = "neural-speech";
-
-    /// A provider with the built-in voices, which downloads only when `prepare` allows it.
-    #[expect(clippy::expect_used, reason = "the built-in voices are constants, and tested")]
-    pub fn new() -> Self {
-        Self::builder(Self::ID).build().expect("the built-in voices are valid")
-    }
-
-    /// Starts a provider with this id.
-    pub fn builder(id: impl Into<String>) -> NeuralSpeechBuilder {
-        NeuralSpeechBuilder::new(id.into())
-    }
-
     /// The voice that the engine chose, or the first if it chose none.
     fn entry(&self, voice: Option<&ProviderVoice>) -> Result<&Entry, ProviderError> {
         let id = voice.and_then(|voice| voice.id.as_deref());
         let entry = self.entries.iter().find(|entry| id.is_none_or(|id| entry.id == id));
-        entry.ok_or_else(|| ProviderError::mismatch("that voice is not in this provider's catalog"))
-    }
-}
-
-impl Default for NeuralSpeech {
-    fn default() -> Self {
-        Self::new()
+        entry.ok_or_else(|| {
+            ProviderError::mismatch("the chosen voice is not in the provider's catalog")
+        })
     }
 }
 
@@ -69,15 +50,15 @@ impl Provider for NeuralSpeech {
             .auto_download(self.auto_download)
     }
 
-    /// A voice that something keeps from working is listed as not prepared. The task's reason says
-    /// what that is, and so does preparing the voice.
+    /// A voice that can't work is listed as not prepared. The task's `reason` gives the cause, and
+    /// so does the error from preparing the voice.
     async fn check(&self, _check: &Check) -> ProviderDynamicCapabilities {
         use ProviderReadiness::{Cold, NotPrepared, Preparing, Ready};
         let (mut voices, mut reasons) = (Vec::new(), Vec::new());
         for entry in &self.entries {
             let mut voice = entry.listing.clone();
-            voice.readiness = Some(entry.readiness().await.unwrap_or_else(|fault| {
-                reasons.push(fault.describe(&entry.id));
+            voice.readiness = Some(entry.readiness().await.unwrap_or_else(|error| {
+                reasons.push(error.describe(&entry.id));
                 NotPrepared
             }));
             voices.push(voice);
@@ -96,16 +77,10 @@ impl Provider for NeuralSpeech {
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
-        let speech = attempt.speech().ok_or_else(|| ProviderError::mismatch("it only speaks"))?;
         let entry = self.entry(attempt.voice())?;
-        let warning = entry
-            .speak(&speech.text, attempt)
-            .await
-            .map_err(|fault| fault.into_error(&entry.id))?;
-        let completion = Completion::default().with_model(entry.model.files.name());
-        Ok(warning
-            .into_iter()
-            .fold(completion, |it, warning| it.with_warning(WarningCode::UnreadText, warning)))
+        let completion =
+            entry.speak(attempt).await.map_err(|error| error.into_provider_error(&entry.id))?;
+        Ok(completion.with_model(entry.model.files.name()))
     }
 
     async fn download(&self, target: &Target) -> Option<Download> {
@@ -114,7 +89,7 @@ impl Provider for NeuralSpeech {
 
     async fn prepare(&self, preparation: &Preparation) -> Result<(), ProviderError> {
         let entry = self.entry(preparation.target().voice())?;
-        entry.prepare(preparation).await.map_err(|fault| fault.into_error(&entry.id))
+        entry.prepare(preparation).await.map_err(|error| error.into_provider_error(&entry.id))
     }
 
     async fn unload(&self) {
@@ -126,7 +101,7 @@ impl Provider for NeuralSpeech {
     async fn close(&self) {
         for entry in &self.entries {
             entry.model.unload().await;
-            entry.pronouncer.close().await;
+            entry.phonemizer.close().await;
         }
     }
 }

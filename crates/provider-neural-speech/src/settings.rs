@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::english::Accent;
-use crate::error::Fault;
+use crate::error::Error;
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Settings {
@@ -68,12 +68,12 @@ pub(crate) enum Phonemes<'a> {
 }
 
 impl Settings {
-    pub(crate) fn read(path: &Path) -> Result<Self, Fault> {
-        let invalid = |cause: String| Fault::Invalid { path: path.to_owned(), cause };
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
+        let invalid = |cause: String| Error::Invalid { path: path.to_owned(), cause };
         let bytes = fs_err::read(path)?;
         let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
         if had_errors {
-            return Err(invalid("it is not UTF-8 or UTF-16 text".into()));
+            return Err(invalid("the file is not UTF-8 or UTF-16 text".into()));
         }
         let settings: Self = serde_json::from_str(&text).map_err(|e| invalid(e.to_string()))?;
         if let Some(mark) =
@@ -100,7 +100,7 @@ impl Settings {
         self.language.as_ref().map(|language| language.code.as_str()).or(espeak)
     }
 
-    pub(crate) fn phonemes(&self) -> Result<Phonemes<'_>, Fault> {
+    pub(crate) fn phonemes(&self) -> Result<Phonemes<'_>, Error> {
         // Piper's trainer once wrote the name of a Python enum here.
         let kind = self.phoneme_type.as_deref().unwrap_or("espeak");
         match (kind.trim_start_matches("PhonemeType.").to_lowercase().as_str(), &self.espeak) {
@@ -110,25 +110,25 @@ impl Settings {
                 "en-us" => Phonemes::Dictionary(Accent::American),
                 _ => Phonemes::Espeak(voice),
             }),
-            ("espeak", None) => Err(Fault::Unsupported("its settings lack espeak.voice".into())),
-            _ => Err(Fault::Unsupported(format!(
-                "its phoneme_type is {kind:?}, and only \"espeak\" and \"text\" are supported"
+            ("espeak", None) => Err(Error::Unsupported("the .onnx.json lacks espeak.voice".into())),
+            _ => Err(Error::Unsupported(format!(
+                "phoneme_type is {kind:?}, and only \"espeak\" and \"text\" are supported"
             ))),
         }
     }
 
     /// The number of the speaker who has this name or number, or of the default one.
-    pub(crate) fn speaker(&self, wanted: Option<&str>) -> Result<u16, Fault> {
+    pub(crate) fn speaker(&self, wanted: Option<&str>) -> Result<u16, Error> {
         let Some(wanted) = wanted else { return Ok(self.default_speaker_id) };
         let numbered = || wanted.parse().ok().filter(|&n| n < self.num_speakers.max(1));
         self.speaker_id_map.get(wanted).copied().or_else(numbered).ok_or_else(|| {
             let mut names: Vec<_> = self.speaker_id_map.iter().map(|(name, n)| (n, name)).collect();
             names.sort();
             let names: Vec<_> = names.iter().take(10).map(|(_, name)| name.as_str()).collect();
-            Fault::Unsupported(match self.num_speakers {
-                0 | 1 => format!("it has one speaker, so {wanted:?} can't be chosen"),
+            Error::Unsupported(match self.num_speakers {
+                0 | 1 => format!("the model has one speaker, so {wanted:?} can't be chosen"),
                 count => format!(
-                    "{wanted:?} is none of its {count} speakers, which begin with {}",
+                    "{wanted:?} is none of the model's {count} speakers, which begin with {}",
                     names.join(", ")
                 ),
             })

@@ -55,8 +55,8 @@ pub struct Voice {
     pub(crate) locale: Option<String>,
     pub(crate) gender: Option<VoiceGender>,
     pub(crate) speaker: Option<String>,
-    /// What is wrong with it, for the provider's builder to report.
-    pub(crate) mistake: Option<&'static str>,
+    /// What is wrong with the voice, for the provider's builder to report.
+    pub(crate) error: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl VoiceFiles {
 
     /// The model's file name without its extension.
     pub(crate) fn name(&self) -> &str {
-        let file = self.model.rsplit('/').next().unwrap_or(&self.model);
+        let file = self.model.rsplit_once('/').map_or(&*self.model, |(_, file)| file);
         file.strip_suffix(".onnx").unwrap_or(file)
     }
 
@@ -101,8 +101,8 @@ impl Voice {
         let parts: Vec<_> = name.split('-').collect();
         let (Some((language, _)), [locale, speaker, quality]) = (name.split_once('_'), &parts[..])
         else {
-            let mistake = Some("a Piper voice has a name such as de_DE-thorsten-medium");
-            return Self { mistake, ..Self::new(source, name) };
+            let error = Some("a Piper voice has a name such as de_DE-thorsten-medium");
+            return Self { error, ..Self::new(source, name) };
         };
         let path = format!("{language}/{locale}/{speaker}/{quality}/{name}.onnx");
         let mut voice = Self::new(source.clone(), path);
@@ -129,10 +129,11 @@ impl Voice {
     /// A voice in any hub repository or folder, by the path of its `.onnx` file in there.
     pub fn new(source: Source, model: impl Into<String>) -> Self {
         let model = model.into();
-        let mistake = (!model.ends_with(".onnx")).then_some("give the path of its .onnx file");
+        let error =
+            (!model.ends_with(".onnx")).then_some("the path has to be that of an .onnx file");
         let bundle = Bundle::new(source).file(format!("{model}.json")).file(&model);
         let files = VoiceFiles { bundle, model, pinned: false };
-        Self { files, id: None, locale: None, gender: None, speaker: None, mistake }
+        Self { files, id: None, locale: None, gender: None, speaker: None, error }
     }
 
     /// Sets the id that requests name it by. The default is the file's name without `.onnx`,

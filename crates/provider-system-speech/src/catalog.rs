@@ -1,5 +1,6 @@
 //! espeak-ng's list of languages as a catalog of voices.
 
+use icu_locale_core::Locale;
 use nearside_engine::contracts::{NonEmptyString, ProviderVoice, VoiceGender};
 
 /// Every language's own voice is male. This variant of it is female.
@@ -57,10 +58,11 @@ pub(crate) fn parse(table: &str) -> Vec<Voice> {
     for row in rows {
         let mut id = row.language.to_lowercase();
         if ids.contains(&id) {
-            id = row.file.rsplit(['/', '\\']).next().unwrap_or(row.file).to_lowercase();
+            id =
+                row.file.rsplit_once(['/', '\\']).map_or(row.file, |(_, name)| name).to_lowercase();
         }
-        voices.extend(row.voice(&id, "", VoiceGender::Male));
-        voices.extend(row.voice(&id, FEMALE, VoiceGender::Female));
+        voices.push(row.voice(&id, "", VoiceGender::Male));
+        voices.push(row.voice(&id, FEMALE, VoiceGender::Female));
         ids.push(id);
     }
     voices
@@ -81,7 +83,7 @@ impl<'a> Row<'a> {
     /// Its language, and its priority when only that language is asked for.
     fn rank(&self) -> (String, u8) {
         let tag = self.tags(self.language).swap_remove(0);
-        let language = tag.split('-').next().unwrap_or_default();
+        let language = tag.split_once('-').map_or(&*tag, |(language, _)| language);
         let claims = self.others.iter().copied().chain([(self.language, self.priority)]);
         let priority = claims.filter(|&(claimed, _)| claimed == language).map(|(_, p)| p).min();
         // Cantonese also answers to `zh`, and has to come after Mandarin.
@@ -104,30 +106,22 @@ impl<'a> Row<'a> {
         tags
     }
 
-    fn voice(&self, id: &str, variant: &str, gender: VoiceGender) -> Option<Voice> {
-        let mut tags = self.tags(id).into_iter().filter_map(|tag| NonEmptyString::new(tag).ok());
-        let mut listing = ProviderVoice::new(tags.next()?);
+    fn voice(&self, id: &str, variant: &str, gender: VoiceGender) -> Voice {
+        let mut tags = self
+            .tags(id)
+            .into_iter()
+            .map(|tag| NonEmptyString::new(tag).expect("a column is never empty"));
+        let mut listing = ProviderVoice::new(tags.next().expect("a row has its own tag"));
         listing.locales = Some(tags.collect::<Vec<_>>()).filter(|tags| !tags.is_empty());
         listing.id = NonEmptyString::new(format!("{id}{variant}")).ok();
         listing.name = NonEmptyString::new(self.name.replace('_', " ").trim()).ok();
         listing.gender = Some(gender);
         listing.network_required = Some(false);
-        Some(Voice { listing, argument: format!("{}{variant}", self.file) })
+        Voice { listing, argument: format!("{}{variant}", self.file) }
     }
 }
 
-/// `fa-latn` is `fa-Latn`, and `en-gb-x-rp` is `en-GB-x-rp`.
+/// `fa-latn` is `fa-Latn`, and `en-gb-x-rp` is `en-GB-x-rp`. A name that is no BCP 47 tag is kept.
 fn conventional_case(tag: &str) -> String {
-    let mut private = false;
-    let tag = tag.to_ascii_lowercase();
-    let parts = tag.split('-').enumerate().map(|(index, part)| {
-        private |= part == "x";
-        match part.len() {
-            _ if index == 0 || private || !part.is_ascii() => part.to_owned(),
-            2 => part.to_ascii_uppercase(),
-            4 => part[..1].to_ascii_uppercase() + &part[1..],
-            _ => part.to_owned(),
-        }
-    });
-    parts.collect::<Vec<_>>().join("-")
+    Locale::normalize(tag).map_or_else(|_| tag.to_owned(), String::from)
 }

@@ -15,11 +15,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearside_audio::{Espeak, Legible, is_silent, legible_to_espeak, pause, sentences};
+use nearside_audio::{Espeak, is_silent, pause, readable_by_espeak, sentences};
 use nearside_engine::AudioFormat;
 use nearside_engine::contracts::{
     ControlId, ProviderDynamicCapabilities, ProviderTaskAvailability, ProviderTransport,
-    ProviderType, WarningCode, non_empty,
+    ProviderType, non_empty,
 };
 use nearside_engine::provider::{
     Attempt, Check, Completion, Declaration, Provider, ProviderError, async_trait, unavailable,
@@ -31,7 +31,7 @@ use self::catalog::Voice;
 /// The longest piece of text that one process gets.
 const MAX_CHARS: usize = 400;
 /// How long a request waits for the list of voices.
-const CHECK_LIMIT: Duration = Duration::from_secs(5);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 /// The format of silence, when espeak-ng has had nothing to say.
 const SILENCE: AudioFormat = AudioFormat::mono(22_050);
 
@@ -58,15 +58,15 @@ impl SystemSpeech {
         SystemSpeechBuilder { id: id.into(), espeak: Espeak::default() }
     }
 
-    async fn catalog(&self, afresh: bool) -> Result<Arc<[Voice]>, String> {
+    async fn catalog(&self, refresh: bool) -> Result<Arc<[Voice]>, String> {
         let mut known = self.catalog.lock().await;
-        known.take_if(|_| afresh);
+        known.take_if(|_| refresh);
         if let Some(voices) = &*known {
             return Ok(Arc::clone(voices));
         }
-        let table = tokio::time::timeout(CHECK_LIMIT, self.espeak.voices())
+        let table = tokio::time::timeout(CHECK_TIMEOUT, self.espeak.voices())
             .await
-            .map_err(|_| format!("espeak-ng did not list its voices in {CHECK_LIMIT:?}"))?;
+            .map_err(|_| format!("espeak-ng did not list its voices in {CHECK_TIMEOUT:?}"))?;
         let voices = catalog::parse(&table.map_err(|error| error.to_string())?);
         if voices.is_empty() {
             return Err("espeak-ng lists no voices; install its data files".into());
@@ -108,21 +108,21 @@ impl Provider for SystemSpeech {
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
-        let speech = attempt.speech().ok_or_else(|| ProviderError::mismatch("it only speaks"))?;
+        let speech = attempt.speech().expect("the provider declares speech alone");
         let voices = self.catalog(false).await.map_err(ProviderError::unavailable)?;
         let voice = attempt
             .voice()
             .and_then(|bound| voices.iter().find(|voice| voice.listing.id == bound.id))
-            .ok_or_else(|| ProviderError::mismatch("espeak-ng no longer has that voice"))?;
-        let Legible { text, warning, .. } = legible_to_espeak(&speech.text, &voice.argument)?;
+            .ok_or_else(|| ProviderError::mismatch("espeak-ng no longer has the chosen voice"))?;
+        let readable = readable_by_espeak(&speech.text, &voice.argument)?;
         let [rate, pitch] = [ControlId::SpeechSpeakingRate, ControlId::SpeechPitch]
             .map(|id| attempt.control(id).unwrap_or(1.0));
-        if is_silent(&text) {
+        if is_silent(&readable.text) {
             attempt.audio(pause(SILENCE)).await;
         }
         // Left to itself, espeak-ng reads a lone "!" by its name.
-        for sentence in sentences(&text, MAX_CHARS).filter(|piece| !is_silent(piece)) {
-            match self.espeak.speak_at(&voice.argument, sentence, rate, pitch).await {
+        for sentence in sentences(&readable.text, MAX_CHARS).filter(|piece| !is_silent(piece)) {
+            match self.espeak.speak(&voice.argument, sentence, rate, pitch).await {
                 Ok(audio) => attempt.audio(audio).await,
                 Err(error) => {
                     self.catalog.lock().await.take();
@@ -130,9 +130,7 @@ impl Provider for SystemSpeech {
                 }
             }
         }
-        Ok(warning.into_iter().fold(Completion::default(), |it, warning| {
-            it.with_warning(WarningCode::UnreadText, warning)
-        }))
+        Ok(readable.completion())
     }
 }
 

@@ -25,7 +25,7 @@ impl Output {
     pub(super) async fn check(&self) -> Result<(), HostError> {
         spawn_blocking(|| {
             let device = cpal::default_host().default_output_device();
-            device.ok_or("there is no audio device")?.default_output_config()?;
+            device.ok_or("no audio device was found")?.default_output_config()?;
             Ok(())
         })
         .await?

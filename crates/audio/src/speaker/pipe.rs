@@ -12,10 +12,10 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Child;
 use tokio::sync::Mutex;
 
-use crate::process::{command, complaint};
+use crate::process::{command, failure_reason};
 
-/// How long a player may take over a moment of silence. A Bluetooth speaker has to wake up.
-const PROBE_LIMIT: Duration = Duration::from_secs(5);
+/// How long a player may take to play the short silence that tests it. A Bluetooth speaker has to wake up.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A program that plays raw samples from standard input. All take `--rate` and `--channels`.
 #[derive(Debug)]
@@ -62,7 +62,7 @@ impl Output {
         Pipe::start(self.choose().await?, format)
     }
 
-    /// A player is often installed without its sound server, so each has to prove itself.
+    /// A player is often installed without its sound server, so each is tested first.
     async fn choose(&self) -> Result<Choice, HostError> {
         let mut chosen = self.0.lock().await;
         if let Some(choice) = chosen.as_ref().filter(|c| !c.failed.load(Ordering::Relaxed)) {
@@ -71,7 +71,7 @@ impl Output {
         let mut failures: Vec<(&str, String)> = Vec::new();
         for player in PLAYERS {
             let choice = Choice { player, failed: Arc::default() };
-            let failure = match tokio::time::timeout(PROBE_LIMIT, probe(choice.clone())).await {
+            let failure = match tokio::time::timeout(PROBE_TIMEOUT, probe(choice.clone())).await {
                 Ok(Ok(())) => return Ok(chosen.insert(choice).clone()),
                 Ok(Err(error)) => error.to_string(),
                 Err(_) => format!("{} did not respond", player.program),
@@ -140,6 +140,6 @@ impl Playback for Pipe {
         if output.status.success() {
             return Ok(());
         }
-        Err(self.choice.fail(&format!("failed: {}", complaint(&output))))
+        Err(self.choice.fail(&format!("failed: {}", failure_reason(&output))))
     }
 }

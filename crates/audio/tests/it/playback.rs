@@ -11,12 +11,12 @@ const QUIET: i16 = 4_000;
 const LOUD: i16 = 10_000;
 
 /// A sound server, and a recording of all that is played on it.
-struct Studio {
+struct SoundServer {
     recording: PathBuf,
     _processes: [Child; 2],
 }
 
-impl Studio {
+impl SoundServer {
     async fn open(home: &Path) -> Self {
         let socket = home.join("socket");
         fs::write(home.join(".asoundrc"), "pcm.!default { type pulse }").unwrap();
@@ -58,11 +58,11 @@ fn seconds(sound: &[i16], level: i16) -> f64 {
 }
 
 async fn plays_two_utterances_whole_and_in_turn(home: &Path) {
-    let (studio, engine) = (Studio::open(home).await, engine());
+    let (server, engine) = (SoundServer::open(home).await, engine());
     let (first, second) = tokio::join!(engine.run(tone(QUIET, 2)), engine.run(tone(LOUD, 1)));
     first.and(second).unwrap();
 
-    let sound = studio.settled_sound().await;
+    let sound = server.settled_sound().await;
     let (quiet, loud) = (seconds(&sound, QUIET), seconds(&sound, LOUD));
     assert!((quiet - 2.0).abs() < 0.2 && (loud - 1.0).abs() < 0.15, "{quiet} s, then {loud} s");
     let change = sound.iter().position(|&level| level > LOUD - 1_000).unwrap();
@@ -70,20 +70,20 @@ async fn plays_two_utterances_whole_and_in_turn(home: &Path) {
 }
 
 async fn falls_silent_on_cancel(home: &Path) {
-    let (studio, engine) = (Studio::open(home).await, engine());
+    let (server, engine) = (SoundServer::open(home).await, engine());
     let mut stream = engine.stream(tone(QUIET, 120)).await.unwrap();
     tokio::select! {
         () = async { while stream.next().await.is_some() {} } => panic!("the run ended"),
-        () = until("there is sound", || studio.sound().len() > RATE / 2) => {}
+        () = until("there is sound", || server.sound().len() > RATE / 2) => {}
     }
     stream.cancel("enough");
     while stream.next().await.is_some() {}
-    let at_cancel = seconds(&studio.sound(), QUIET);
+    let at_cancel = seconds(&server.sound(), QUIET);
 
     // The pipe to a player holds 1.5 s, so letting it run dry would be heard.
-    let in_all = seconds(&studio.settled_sound().await, QUIET);
+    let in_all = seconds(&server.settled_sound().await, QUIET);
     assert!(in_all - at_cancel < 1.0, "{at_cancel} s at the cancel, {in_all} s in all");
-    assert_eq!(seconds(&studio.settled_sound().await, QUIET), in_all);
+    assert_eq!(seconds(&server.settled_sound().await, QUIET), in_all);
     engine.run(tone(LOUD, 1)).await.unwrap();
 }
 

@@ -39,30 +39,30 @@ pub(super) fn usual_sound(letter: u8) -> Option<char> {
 }
 
 /// A phoneme with its marks of stress and length.
-struct Sound {
+struct Phoneme {
     offset: usize,
     symbol: char,
 }
 
-fn sounds(phonemes: &str) -> Vec<Sound> {
+fn sounds(phonemes: &str) -> Vec<Phoneme> {
     let mut stress = None;
     let mut sounds = Vec::new();
     for (offset, symbol) in phonemes.char_indices() {
         match symbol {
             'ˈ' | 'ˌ' => stress = Some(offset),
             'ː' => {}
-            _ => sounds.push(Sound { offset: stress.take().unwrap_or(offset), symbol }),
+            _ => sounds.push(Phoneme { offset: stress.take().unwrap_or(offset), symbol }),
         }
     }
     sounds
 }
 
-fn cost(letter: u8, sounds: &[Sound]) -> Option<u32> {
-    let fits = |sound: &Sound| {
+fn cost(letter: u8, sounds: &[Phoneme]) -> Option<u32> {
+    let fits = |sound: &Phoneme| {
         possible_sounds(letter).contains(sound.symbol)
             || b"aeiouy".contains(&letter) && is_vowel(sound.symbol)
     };
-    let neutral = |sound: &Sound| matches!(sound.symbol, 'ə' | 'ᵊ');
+    let neutral = |sound: &Phoneme| matches!(sound.symbol, 'ə' | 'ᵊ');
     match sounds {
         [] => Some(1),
         [only] => fits(only).then_some(0),

@@ -2,11 +2,9 @@
 
 use regex::Captures;
 
-use super::normalize::{Rule, integer};
-use super::numbers::{cardinal, digits, ordinal, written, year};
+use super::numbers::{NUMBER, cardinal, digits, ordinal, written, year};
+use super::rule::{Rule, integer};
 use super::units;
-
-pub(super) const NUMBER: &str = r"(?:(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?|\B\.\d+)";
 
 /// A name in the singular and the plural.
 #[derive(Clone, Copy)]
@@ -46,12 +44,7 @@ pub(super) fn rules() -> Vec<Rule> {
             money(found)
         }),
         Rule::new(&format!(r"(?<amount>{NUMBER}) ?(?<sign>[{signs}])"), |found, _| money(found)),
-        Rule::new(&format!("[{signs}]"), |found, _| {
-            CURRENCIES
-                .iter()
-                .find(|(sign, ..)| *sign == &found[0])
-                .map(|(_, unit, _)| unit.0.into())
-        }),
+        Rule::new(&format!("[{signs}]"), |found, _| Some(currency(&found[0]).0.0.to_owned())),
         units::rule(),
         Rule::new(r"\b(\d{1,3}(?:,\d{3})+|\d+)(?i:st|nd|rd|th)\b", |found, _| {
             found[1].replace(',', "").parse().ok().map(ordinal)
@@ -75,8 +68,14 @@ fn telephone(number: &str) -> Option<String> {
     Some(groups.map(digits).collect::<Vec<_>>().join(", "))
 }
 
+fn currency(sign: &str) -> (Noun, Option<Noun>) {
+    let entry = CURRENCIES.into_iter().find(|(own, ..)| *own == sign);
+    let (_, unit, hundredth) = entry.expect("the patterns are made from the table");
+    (unit, hundredth)
+}
+
 fn money(found: &Captures) -> Option<String> {
-    let &(_, unit, hundredth) = CURRENCIES.iter().find(|(sign, ..)| *sign == &found["sign"])?;
+    let (unit, hundredth) = currency(&found["sign"]);
     let amount = &found["amount"];
     if let Some(scale) = found.name("scale") {
         let scale = match scale.as_str() {

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use super::align::{align, usual_sound};
 use super::ipa::is_vowel;
 
-/// Marks both ends of a word, so that beginnings and endings match their like.
-const EDGE: u8 = b'#';
+/// Marks both ends of a word, so that beginnings and endings match only other beginnings and endings.
+const BOUNDARY: u8 = b'#';
 /// How many of the words that share a run get a vote.
 const VOTERS: usize = 16;
 /// How much more a run counts for each further letter.
@@ -28,7 +28,7 @@ pub(super) struct Analogy {
 }
 
 #[derive(Clone, Default)]
-struct Ballot {
+struct Votes {
     sounds: BTreeMap<String, f64>,
     stressed: f64,
 }
@@ -37,36 +37,37 @@ impl Analogy {
     /// Takes spellings in lower-case ASCII, with their phonemes.
     pub(super) fn new(mut words: Vec<(String, &str)>) -> Self {
         words.sort_unstable();
-        let mut spellings = vec![EDGE];
+        let mut spellings = vec![BOUNDARY];
         let mut entries = Vec::with_capacity(words.len());
         for (spelling, phonemes) in words {
             entries.push((spellings.len(), phonemes.into()));
             spellings.extend_from_slice(spelling.as_bytes());
-            spellings.push(EDGE);
+            spellings.push(BOUNDARY);
         }
         let mut pairs = BTreeMap::<_, Vec<_>>::new();
-        for (place, &pair) in spellings.array_windows().enumerate() {
-            pairs.entry(pair).or_default().push(place);
+        for (offset, &pair) in spellings.array_windows().enumerate() {
+            pairs.entry(pair).or_default().push(offset);
         }
         Self { spellings, entries, pairs }
     }
 
     /// The phonemes of `word`, which is in lower-case ASCII, with one vowel stressed.
     pub(super) fn pronounce(&self, word: &str) -> String {
-        let edged = [&[EDGE], word.as_bytes(), &[EDGE]].concat();
-        let mut ballots = vec![Ballot::default(); edged.len()];
-        for (start, pair) in edged.array_windows().enumerate() {
-            let mut places = self.pairs.get(pair).cloned().unwrap_or_default();
-            for end in start + 2..=edged.len() {
-                places.retain(|at| self.spellings.get(at + end - start - 1) == edged.get(end - 1));
-                if places.is_empty() {
+        let padded = [&[BOUNDARY], word.as_bytes(), &[BOUNDARY]].concat();
+        let mut votes = vec![Votes::default(); padded.len()];
+        for (start, pair) in padded.array_windows().enumerate() {
+            let mut offsets = self.pairs.get(pair).cloned().unwrap_or_default();
+            for end in start + 2..=padded.len() {
+                offsets
+                    .retain(|at| self.spellings.get(at + end - start - 1) == padded.get(end - 1));
+                if offsets.is_empty() {
                     break;
                 }
-                self.vote(&places, &mut ballots[start..end]);
+                self.vote(&offsets, &mut votes[start..end]);
             }
         }
         let mut letters: Vec<_> =
-            word.bytes().zip(&ballots[1..]).map(|(letter, ballot)| ballot.count(letter)).collect();
+            word.bytes().zip(&votes[1..]).map(|(letter, tally)| tally.winner(letter)).collect();
         let stressed = letters
             .iter_mut()
             .filter_map(|(sound, stress)| Some((sound.find(is_vowel)?, sound, *stress)))
@@ -77,28 +78,28 @@ impl Analogy {
         letters.into_iter().map(|(sound, _)| sound).collect()
     }
 
-    /// Lets an even sample of the `places` where a run occurs vote on that run's letters.
-    fn vote(&self, places: &[usize], run: &mut [Ballot]) {
-        let voters = places.iter().step_by(places.len().div_ceil(VOTERS));
+    /// Lets an even sample of the `offsets` where a run occurs vote on that run's letters.
+    fn vote(&self, offsets: &[usize], run: &mut [Votes]) {
+        let voters = offsets.iter().step_by(offsets.len().div_ceil(VOTERS));
         let weight = GROWTH.powi(run.len() as i32) / voters.len() as f64;
         let last = run.len() - 1;
-        for &place in voters {
-            // A run may begin with the edge that comes before its word.
-            let index = self.entries.partition_point(|&(start, _)| start <= place + 1) - 1;
+        for &offset in voters {
+            // A run may begin with the boundary that comes before its word.
+            let index = self.entries.partition_point(|&(start, _)| start <= offset + 1) - 1;
             let (start, phonemes) = &self.entries[index];
             let end = self.entries.get(index + 1).map_or(self.spellings.len(), |next| next.0) - 1;
             let Some(sounds) = align(&self.spellings[*start..end], phonemes) else { continue };
-            for (i, ballot) in run.iter_mut().enumerate() {
-                if let Some(sound) = (place + i).checked_sub(*start).and_then(|i| sounds.get(i)) {
+            for (i, tally) in run.iter_mut().enumerate() {
+                if let Some(sound) = (offset + i).checked_sub(*start).and_then(|i| sounds.get(i)) {
                     let share = if i == 0 || i == last { OUTER_WEIGHT } else { 1.0 };
-                    ballot.add(sound, weight * share);
+                    tally.add(sound, weight * share);
                 }
             }
         }
     }
 }
 
-impl Ballot {
+impl Votes {
     fn add(&mut self, sound: &str, weight: f64) {
         *self.sounds.entry(sound.replace(['ˈ', 'ˌ'], "")).or_default() += weight;
         if sound.contains('ˈ') {
@@ -107,7 +108,7 @@ impl Ballot {
     }
 
     /// The winning sound, and how well it would bear the stress.
-    fn count(&self, letter: u8) -> (String, f64) {
+    fn winner(&self, letter: u8) -> (String, f64) {
         let Some((sound, _)) = self.sounds.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
             return (usual_sound(letter).into_iter().collect(), 0.0);
         };

@@ -17,10 +17,10 @@ const RULERS: &str = "Albert Alexander Alfonso Benedict Boniface Carl Carlos Cat
 /// After one of these, "Charles I" is not "I told Charles I would".
 const BEFORE_RULER: &str = "by emperor empress king of pope queen tsar under";
 /// Words that start a sentence, or follow a street's name, and are no one's name.
-const OPENERS: &str = "A After An And Apt As At But East Go He Her His I If In It Its My N NE NW Next North Now On Our S SE SW She So \
+const NOT_NAMES: &str = "A After An And Apt As At But East Go He Her His I If In It Its My N NE NW Next North Now On Our S SE SW She So \
     South Suite Take That The Their Then There They This Turn Unit Walk We West When You Your";
 const PREPOSITIONS: &str = "along and at down of off on onto to up";
-/// Names that lead to a saint's: "Mount St. Helens".
+/// Names that come before a saint's: "Mount St. Helens".
 const BEFORE_SAINT: &str =
     "Bay Bury Cape Fort Lake Mont Mount Mt New Old Port Rue East West North South";
 
@@ -28,49 +28,49 @@ const BEFORE_SAINT: &str =
 pub(super) fn expand(text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().map(Word::new).collect();
     let read = |(at, word): (usize, &Word<'_>)| {
-        // A mark between two words parts them, so each side ends there.
+        // A mark between two words separates them, so each side ends there.
         let mut before =
-            words[..at].iter().rev().take_while(|it| word.lead.is_empty() && it.is_open());
+            words[..at].iter().rev().take_while(|it| word.prefix.is_empty() && it.is_open());
         let context = Context {
-            before: std::array::from_fn(|_| before.next().map_or("", |it| it.core)),
+            before: std::array::from_fn(|_| before.next().map_or("", |it| it.letters)),
             after: words
                 .get(at + 1)
-                .filter(|it| it.lead.is_empty() && word.is_open_or_stopped())
-                .map_or("", |it| it.core),
+                .filter(|it| it.prefix.is_empty() && word.is_open_or_stopped())
+                .map_or("", |it| it.letters),
         };
-        let (reading, tail) = match word.core {
+        let (reading, suffix) = match word.letters {
             "St" | "Dr" => context.abbreviation(word),
-            "WWI" => ("World War One".to_owned(), word.tail),
-            "WWII" => ("World War Two".to_owned(), word.tail),
-            core => (context.numeral(word).unwrap_or_else(|| core.to_owned()), word.tail),
+            "WWI" => ("World War One".to_owned(), word.suffix),
+            "WWII" => ("World War Two".to_owned(), word.suffix),
+            letters => (context.numeral(word).unwrap_or_else(|| letters.to_owned()), word.suffix),
         };
-        [word.lead, &reading, tail].concat()
+        [word.prefix, &reading, suffix].concat()
     };
     words.iter().enumerate().map(read).collect::<Vec<_>>().join(" ")
 }
 
-/// A word, between the marks that cling to it.
+/// A word, with the punctuation before and after it.
 struct Word<'a> {
-    lead: &'a str,
-    core: &'a str,
-    tail: &'a str,
+    prefix: &'a str,
+    letters: &'a str,
+    suffix: &'a str,
 }
 
 impl<'a> Word<'a> {
     fn new(word: &'a str) -> Self {
-        let (lead, rest) = word.split_at(word.find(char::is_alphanumeric).unwrap_or(word.len()));
-        let (core, tail) =
+        let (prefix, rest) = word.split_at(word.find(char::is_alphanumeric).unwrap_or(word.len()));
+        let (letters, suffix) =
             rest.split_at(rest.find(|it: char| !it.is_alphanumeric()).unwrap_or(rest.len()));
-        Self { lead, core, tail }
+        Self { prefix, letters, suffix }
     }
 
     /// Whether the phrase goes on after it.
     fn is_open(&self) -> bool {
-        self.tail.is_empty() || (self.tail == "." && is_among("Mt Vol vol", self.core))
+        self.suffix.is_empty() || (self.suffix == "." && is_among("Mt Vol vol", self.letters))
     }
 
     fn is_open_or_stopped(&self) -> bool {
-        matches!(self.tail, "" | ".")
+        matches!(self.suffix, "" | ".")
     }
 }
 
@@ -85,9 +85,9 @@ impl Context<'_> {
     /// The reading of `St` or `Dr`, and what remains of the marks after it.
     fn abbreviation<'a>(&self, word: &Word<'a>) -> (String, &'a str) {
         let [last, second, third] = self.before;
-        let is_saint = word.core == "St";
+        let is_saint = word.letters == "St";
         let starts_with_digit = |it: &str| it.starts_with(|first: char| first.is_ascii_digit());
-        let follows_name = (is_capitalized(last) && !is_among(OPENERS, last))
+        let follows_name = (is_capitalized(last) && !is_among(NOT_NAMES, last))
             || (starts_with_digit(last) && last.ends_with(char::is_alphabetic));
         let is_address =
             starts_with_digit(second) || (is_capitalized(second) && starts_with_digit(third));
@@ -95,7 +95,7 @@ impl Context<'_> {
             follows_name
                 && !is_among(BEFORE_SAINT, last)
                 && (is_address
-                    || is_among(OPENERS, self.after)
+                    || is_among(NOT_NAMES, self.after)
                     || (is_saint && is_among(PREPOSITIONS, second)))
         } else {
             follows_name || is_saint
@@ -106,44 +106,44 @@ impl Context<'_> {
             (false, true) => "Drive",
             (false, false) => "Doctor",
         };
-        let ends_sentence =
-            word.tail == "." && (self.after.is_empty() || (is_road && is_capitalized(self.after)));
-        let tail = if ends_sentence {
-            word.tail
+        let ends_sentence = word.suffix == "."
+            && (self.after.is_empty() || (is_road && is_capitalized(self.after)));
+        let suffix = if ends_sentence {
+            word.suffix
         } else {
-            word.tail.strip_prefix('.').unwrap_or(word.tail)
+            word.suffix.strip_prefix('.').unwrap_or(word.suffix)
         };
-        // In `St.Ives`, the name is a part of the tail.
-        if tail.starts_with(char::is_uppercase) {
-            return (if is_saint { "Saint " } else { "Doctor " }.to_owned(), tail);
+        // In `St.Ives`, the name is a part of the suffix.
+        if suffix.starts_with(char::is_uppercase) {
+            return (if is_saint { "Saint " } else { "Doctor " }.to_owned(), suffix);
         }
-        (reading.to_owned(), tail)
+        (reading.to_owned(), suffix)
     }
 
     fn numeral(&self, word: &Word<'_>) -> Option<String> {
-        let (number, [last, second, _]) = (roman(word.core)?, self.before);
-        let is_letter = word.core.len() == 1;
+        let (number, [last, second, _]) = (roman(word.letters)?, self.before);
+        let is_letter = word.letters.len() == 1;
         // "I'm", "X-ray", and the initial in "John V. Smith".
         let is_initial = is_letter
-            && word.tail == "."
+            && word.suffix == "."
             && is_capitalized(self.after)
-            && !is_among(OPENERS, self.after);
-        if is_letter && word.tail.contains(char::is_alphabetic) && word.tail != "'s" {
+            && !is_among(NOT_NAMES, self.after);
+        if is_letter && word.suffix.contains(char::is_alphabetic) && word.suffix != "'s" {
             return None;
         }
         if is_among(RULERS, last) && !is_initial {
-            let is_pronoun = word.core == "I"
-                && word.tail.is_empty()
+            let is_pronoun = word.letters == "I"
+                && word.suffix.is_empty()
                 && !(self.after.is_empty() || is_among("is has of", self.after))
                 && !(second.is_empty() || is_among(BEFORE_RULER, &second.to_lowercase()));
             return (!is_pronoun).then(|| format!("the {}", ordinal(number)));
         }
         let is_counted = is_among(COUNTED, &last.to_lowercase());
-        let is_number = match word.core {
+        let is_number = match word.letters {
             // "the part I like", "the Book I read".
             "I" => {
                 is_counted
-                    && (!word.tail.is_empty()
+                    && (!word.suffix.is_empty()
                         || (is_capitalized(last)
                             && (last == "War" || !second.eq_ignore_ascii_case("the"))))
             }
@@ -171,6 +171,7 @@ fn is_capitalized(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
 }
 
-fn is_among(list: &str, word: &str) -> bool {
+/// Whether `word` is in a list that is separated by spaces.
+pub(super) fn is_among(list: &str, word: &str) -> bool {
     !word.is_empty() && list.split_whitespace().any(|it| it == word)
 }

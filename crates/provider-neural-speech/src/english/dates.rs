@@ -2,8 +2,8 @@
 
 use regex::Captures;
 
-use super::normalize::{DateOrder, Rule, integer};
 use super::numbers::{cardinal, ordinal, pair, year};
+use super::rule::{DateOrder, Rule, integer};
 
 const MONTHS: [&str; 12] = [
     "January",
@@ -71,8 +71,11 @@ fn date(in_year: u64, month: u64, day: u64, order: DateOrder) -> Option<String> 
 }
 
 fn named_date(found: &Captures) -> Option<(&'static str, String)> {
-    let month = MONTHS.iter().find(|name| name.starts_with(&found["month"][..3]))?;
-    Some((month, day_of_month(found["day"].parse().ok()?)?))
+    let month = MONTHS.iter().find(|name| name.starts_with(&found["month"][..3]));
+    Some((
+        month.expect("the pattern is made from the months"),
+        day_of_month(found["day"].parse().ok()?)?,
+    ))
 }
 
 fn day_of_month(day: u64) -> Option<String> {

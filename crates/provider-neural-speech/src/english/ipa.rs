@@ -1,6 +1,11 @@
 //! Turns the dictionaries' phonemes into espeak-ng's, which Piper voices are trained on.
 
-use super::Accent;
+/// Which dictionary a voice needs. It follows the voice's training, not how the voice sounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Accent {
+    British,
+    American,
+}
 
 pub(super) fn is_vowel(symbol: char) -> bool {
     "AIOQWYaeiouæɐɑɒɔəɚɛɜɪʊʌᵊᵻ".contains(symbol)

@@ -8,6 +8,7 @@ mod dates;
 mod ipa;
 mod normalize;
 mod numbers;
+mod rule;
 #[cfg(test)]
 mod tests;
 mod units;
@@ -20,18 +21,13 @@ use misaki_rs::{Language, Lexicon};
 use regex::Regex;
 
 use self::analogy::Analogy;
-pub(crate) use self::normalize::DateOrder;
-use self::normalize::{normalize, pattern};
+pub(crate) use self::ipa::Accent;
+use self::normalize::normalize;
+pub(crate) use self::rule::DateOrder;
+use self::rule::pattern;
 
 /// The marks that Piper voices know as pauses.
 const PAUSES: [char; 6] = ['.', ',', ';', ':', '!', '?'];
-
-/// Which dictionary a voice needs. It follows the voice's training, not how the voice sounds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Accent {
-    British,
-    American,
-}
 
 /// A pronouncing dictionary, with a tagger that tells "a record" from "to record".
 ///
@@ -125,8 +121,8 @@ impl English {
         let lower = word.to_lowercase();
         let has_vowel = lower.contains(['a', 'e', 'i', 'o', 'u', 'y']);
         // The dictionary spells out whatever is in capitals, which suits only short words.
-        let shouted = word.len() > 4 && has_vowel && !word.contains(char::is_lowercase);
-        let known = if shouted && !self.lexicon.in_gold(word) && !word.contains('.') {
+        let is_capitals = word.len() > 4 && has_vowel && !word.contains(char::is_lowercase);
+        let known = if is_capitals && !self.lexicon.in_gold(word) && !word.contains('.') {
             look_up(&lower)
         } else {
             look_up(word).or_else(|| look_up(&lower))

@@ -1,47 +1,13 @@
-//! Rewrites text as the words that a reader would say.
+//! Text normalization: rewrites text as the words that a reader would say.
 
 use std::sync::LazyLock;
 
 use nearside_audio::spell_minus;
-use regex::{Captures, Regex};
+use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use super::rule::{DateOrder, Rule, pattern};
 use super::{amounts, context, dates};
-
-/// How a date that is written in digits is read.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum DateOrder {
-    MonthFirst,
-    DayFirst,
-}
-
-impl DateOrder {
-    /// The order that is usual in a locale such as `en-GB`.
-    pub(crate) fn of(locale: &str) -> Self {
-        let american = locale.split(['-', '_']).any(|part| part.eq_ignore_ascii_case("US"));
-        if american { Self::MonthFirst } else { Self::DayFirst }
-    }
-}
-
-/// The words for a match, or `None` to leave it to later rules.
-type Reading = fn(&Captures, DateOrder) -> Option<String>;
-
-/// A pattern, and how to read what it matches.
-pub(super) struct Rule(Regex, Reading);
-
-impl Rule {
-    pub(super) fn new(regex: &str, reading: Reading) -> Self {
-        Self(pattern(regex), reading)
-    }
-
-    fn apply(&self, text: &str, order: DateOrder) -> String {
-        let replace = |found: &Captures| match self.1(found, order) {
-            Some(words) => format!(" {words} "),
-            None => found[0].to_owned(),
-        };
-        self.0.replace_all(text, replace).into_owned()
-    }
-}
 
 /// Patterns and their replacements, for signs whose reading depends on their neighbours.
 const REWRITES: &[(&str, &str)] = &[
@@ -133,7 +99,8 @@ pub(super) fn normalize(text: &str, order: DateOrder) -> String {
 fn abbreviations() -> Rule {
     let names: Vec<_> = ABBREVIATIONS.iter().map(|(short, _)| regex::escape(short)).collect();
     Rule::new(&format!(r"\b({})\b\.?", names.join("|")), |found, _| {
-        ABBREVIATIONS.iter().find(|(short, _)| *short == &found[1]).map(|(_, long)| (*long).into())
+        let entry = ABBREVIATIONS.iter().find(|(short, _)| *short == &found[1]);
+        Some(entry.expect("the pattern is made from the table").1.to_owned())
     })
 }
 
@@ -163,16 +130,4 @@ fn transliterate(text: &str) -> String {
         }
     }
     ascii
-}
-
-/// The group at `index` as a number, if it matched one.
-pub(super) fn integer(found: &Captures, index: usize) -> Option<u64> {
-    found.get(index)?.as_str().parse().ok()
-}
-
-#[expect(clippy::expect_used, reason = "the patterns are constants, and the tests compile each")]
-pub(super) fn pattern(regex: &str) -> Regex {
-    // The text is ASCII but for a few signs, and ASCII classes compile many times faster.
-    let ascii = regex.replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]");
-    Regex::new(&ascii).expect("a valid pattern")
 }

@@ -1,5 +1,7 @@
 //! Numbers as English words.
 
+pub(super) const NUMBER: &str = r"(?:(?:\d{1,3}(?:,\d{3})+\b|\d+)(?:\.\d+)?|\B\.\d+)";
+
 const SMALL: [&str; 20] = [
     "zero",
     "one",

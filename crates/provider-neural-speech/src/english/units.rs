@@ -2,9 +2,9 @@
 
 use regex::Captures;
 
-use super::amounts::NUMBER;
-use super::normalize::Rule;
-use super::numbers::written;
+use super::context::is_among;
+use super::numbers::{NUMBER, written};
+use super::rule::Rule;
 
 /// Each symbol with its name. The plural adds an s to the first word, unless `IRREGULAR` has it.
 /// `µ` has become `u` by now.
@@ -23,25 +23,10 @@ const UNITS: &str = "km/h=kilometre per hour,kph=kilometre per hour,mph=mile per
 const IRREGULAR: [(&str, &str); 3] =
     [("foot", "feet"), ("hertz", "hertz"), ("horsepower", "horsepower")];
 /// What `5m` counts when it is five million.
-const MILLIONS: [&str; 14] = [
-    "copies",
-    "customers",
-    "dollars",
-    "downloads",
-    "euros",
-    "followers",
-    "homes",
-    "jobs",
-    "people",
-    "pounds",
-    "tonnes",
-    "users",
-    "views",
-    "years",
-];
+const MILLIONS: &str = "copies customers dollars downloads euros followers homes jobs people pounds tonnes users views years";
 
 fn units() -> impl Iterator<Item = (&'static str, &'static str)> {
-    UNITS.split(',').filter_map(|unit| unit.split_once('='))
+    UNITS.split(',').map(|unit| unit.split_once('=').expect("each unit is SYMBOL=NAME"))
 }
 
 pub(super) fn rule() -> Rule {
@@ -69,8 +54,9 @@ fn read(found: &Captures) -> Option<String> {
     if is_other {
         return None;
     }
-    let (_, name) = units().find(|(own, _)| *own == symbol)?;
-    let name = if symbol == "m" && MILLIONS.contains(&next.trim()) {
+    let (_, name) =
+        units().find(|(own, _)| *own == symbol).expect("the pattern is made from the units");
+    let name = if symbol == "m" && is_among(MILLIONS, next.trim()) {
         "million".to_owned()
     } else if number == "1" || !article.is_empty() || part("gap") == "-" {
         // "a 60 W bulb".

@@ -113,7 +113,10 @@ async fn speakers_are_chosen_by_name_or_number_and_share_a_model() {
     let slow = Clip::record(&engine, in_voice("own:3", "en", "Good morning.")).await;
     assert!(slow.seconds() > 1.4 * quick.seconds(), "{} and {}", slow.seconds(), quick.seconds());
     let outcome = prepare(&engine, "own:nobody", false).await;
-    assert!(outcome.contains("none of its 4 speakers, which begin with quick, slow"), "{outcome}");
+    assert!(
+        outcome.contains("none of the model's 4 speakers, which begin with quick, slow"),
+        "{outcome}"
+    );
 }
 
 #[tokio::test]
@@ -130,8 +133,8 @@ async fn another_language_takes_its_phonemes_from_espeak() {
 #[tokio::test]
 async fn a_voice_that_cannot_work_says_why() {
     let cases = [
-        (german(), "its language needs espeak-ng: no-such-espeak was not found"),
-        (json!({ "phoneme_type": "pinyin" }), "its phoneme_type is"),
+        (german(), "the language needs espeak-ng: no-such-espeak was not found"),
+        (json!({ "phoneme_type": "pinyin" }), "phoneme_type is"),
         (json!({ "phoneme_id_map": {} }), "phoneme_id_map lacks"),
         (json!({ "audio": { "sample_rate": 0 } }), "sample_rate must be"),
         (json!({ "audio": null }), "own.onnx.json can't be used as a Piper voice: invalid type"),
@@ -163,10 +166,10 @@ async fn a_model_that_is_cut_short_or_gone_is_named() {
 fn mistakes_are_found_when_the_provider_is_built() {
     let cases = [
         (vec![Voice::piper("thorsten")], "a name such as de_DE-thorsten-medium"),
-        (vec![Voice::file("voices")], "the path of its .onnx file"),
-        (vec![Voice::new(hub(), "own.onnx")], "give it a locale"),
+        (vec![Voice::file("voices")], "that of an .onnx file"),
+        (vec![Voice::new(hub(), "own.onnx")], "give the voice a locale"),
         (vec![Voice::piper(LJSPEECH).locale("en US")], "\"en US\" is not a locale"),
-        (vec![Voice::piper(LJSPEECH).id("")], "its id is empty"),
+        (vec![Voice::piper(LJSPEECH).id("")], "the id is empty"),
         (vec![Voice::piper(LJSPEECH); 2], "two voices have this id"),
     ];
     for (voices, cause) in cases {

@@ -71,7 +71,7 @@ async fn a_failure_is_reported_in_the_programs_words() {
     let cases = [
         ("echo 'No such voice' >&2", "No such voice"),
         ("kill -9 $$", "SIGKILL"),
-        ("cat", "no WAV audio"),
+        ("cat", "not WAV audio"),
     ];
     for (script, cause) in cases {
         let (engine, _folder) = with_script(script);

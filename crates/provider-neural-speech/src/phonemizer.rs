@@ -4,31 +4,31 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use nearside_audio::{
-    Espeak, Legible, Reading, is_silent, legible, legible_in_latin, legible_to_espeak,
+    Espeak, Readable, Support, is_silent, readable, readable_by_espeak, readable_in_latin,
 };
 use unicode_normalization::UnicodeNormalization;
 
 use crate::english::{Accent, DateOrder, English};
-use crate::error::Fault;
-use crate::lazy::{Lazy, unblock};
+use crate::error::Error;
+use crate::lazy::{Lazy, run_blocking};
 use crate::settings::{Phonemes, Settings};
 
 /// The sources of phonemes, shared by a provider's voices.
 #[derive(Default)]
-pub(crate) struct Pronouncer {
+pub(crate) struct Phonemizer {
     espeak: Espeak,
     espeak_works: AtomicBool,
     british: Lazy<English>,
     american: Lazy<English>,
 }
 
-impl Pronouncer {
+impl Phonemizer {
     pub(crate) fn new(espeak: Espeak) -> Self {
         Self { espeak, ..Self::default() }
     }
 
-    /// Says why a voice could not be given phonemes. Loads nothing.
-    pub(crate) async fn check(&self, settings: &Settings) -> Result<(), Fault> {
+    /// Fails if a voice's source of phonemes is missing. Loads nothing.
+    pub(crate) async fn check(&self, settings: &Settings) -> Result<(), Error> {
         if let Phonemes::Espeak(_) = settings.phonemes()?
             && !self.espeak_works.load(Ordering::Relaxed)
         {
@@ -39,7 +39,7 @@ impl Pronouncer {
     }
 
     /// Loads the dictionary that a voice needs, or tries espeak-ng on its language.
-    pub(crate) async fn warm(&self, settings: &Settings) -> Result<(), Fault> {
+    pub(crate) async fn load(&self, settings: &Settings) -> Result<(), Error> {
         match settings.phonemes()? {
             Phonemes::Dictionary(accent) => self.english(accent).await.map(drop),
             Phonemes::Espeak(voice) => self.through_espeak(voice, "1").await.map(drop),
@@ -52,24 +52,24 @@ impl Pronouncer {
         self.american.clear().await;
     }
 
-    /// A sentence in the voice's symbols, ending in a mark that gives it its tune.
-    pub(crate) async fn pronounce(
+    /// A sentence in the voice's symbols, ending in a punctuation mark, which sets the intonation.
+    pub(crate) async fn phonemize(
         &self,
         settings: &Settings,
         sentence: &str,
         dates: DateOrder,
-    ) -> Result<String, Fault> {
+    ) -> Result<String, Error> {
         let mut symbols: String = match settings.phonemes()? {
             Phonemes::Dictionary(accent) => {
                 let (english, sentence) = (self.english(accent).await?, sentence.to_owned());
-                unblock(move || Ok(english.phonemes(&sentence, dates))).await?
+                run_blocking(move || Ok(english.phonemes(&sentence, dates))).await?
             }
             Phonemes::Espeak(voice) => self.through_espeak(voice, sentence).await?.nfd().collect(),
             Phonemes::Letters => letters(sentence).collect(),
         };
         if !symbols.contains(|c: char| c.is_alphanumeric() && settings.knows(c)) {
             let has_words = sentence.contains(char::is_alphanumeric);
-            return if has_words { Err(Fault::Unpronounceable) } else { Ok(String::new()) };
+            return if has_words { Err(Error::Unpronounceable) } else { Ok(String::new()) };
         }
         if !symbols.ends_with(['.', ',', ';', ':', '!', '?']) {
             symbols.push('.');
@@ -77,7 +77,7 @@ impl Pronouncer {
         Ok(symbols)
     }
 
-    async fn english(&self, accent: Accent) -> Result<Arc<English>, Fault> {
+    async fn english(&self, accent: Accent) -> Result<Arc<English>, Error> {
         let dictionary = match accent {
             Accent::British => &self.british,
             Accent::American => &self.american,
@@ -86,7 +86,7 @@ impl Pronouncer {
     }
 
     /// The program prints no punctuation, so it gets a clause at a time and the marks are put back.
-    async fn through_espeak(&self, voice: &str, sentence: &str) -> Result<String, Fault> {
+    async fn through_espeak(&self, voice: &str, sentence: &str) -> Result<String, Error> {
         // Since version 1.51, `cmn` reads its own pinyin as English. Older ones lack the other voice.
         if voice == "cmn"
             && let Ok(spoken) = Box::pin(self.through_espeak("cmn-latn-pinyin", sentence)).await
@@ -137,24 +137,24 @@ fn pause(mark: char) -> Option<char> {
 }
 
 /// The text without a few letters that the voice can't read, or an error if there are many.
-pub(crate) fn screen<'a>(settings: &Settings, text: &'a str) -> Result<Legible<'a>, Fault> {
-    let reading = |letter: char| {
+pub(crate) fn readable_text<'a>(settings: &Settings, text: &'a str) -> Result<Readable<'a>, Error> {
+    let support = |letter: char| {
         if letters(letter.encode_utf8(&mut [0; 4]))
             .all(|it| !it.is_alphanumeric() || settings.knows(it))
         {
-            Reading::Read
+            Support::Supported
         } else if letter.is_numeric() {
-            Reading::Essential
+            Support::Required
         } else {
-            Reading::Foreign
+            Support::Unsupported
         }
     };
-    let legible = match settings.phonemes()? {
-        Phonemes::Dictionary(_) => legible_in_latin(text),
-        Phonemes::Espeak(voice) => legible_to_espeak(text, voice),
-        Phonemes::Letters => legible(text, reading),
+    let readable = match settings.phonemes()? {
+        Phonemes::Dictionary(_) => readable_in_latin(text),
+        Phonemes::Espeak(voice) => readable_by_espeak(text, voice),
+        Phonemes::Letters => readable(text, support),
     };
-    legible.map_err(|error| Fault::Illegible(error.to_string()))
+    readable.map_err(|error| Error::Unreadable(error.to_string()))
 }
 
 /// The symbols of a voice that reads letters.
