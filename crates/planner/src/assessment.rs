@@ -4,38 +4,37 @@ use nearside_contracts::{
     NonEmptyString, OptimizeFor, ProviderObservations, ProviderReadiness, ProviderType,
 };
 
-use crate::offer::Offer;
-use crate::query::ProviderView;
-use crate::terms::Terms;
-use crate::voices::Survey;
+use crate::criteria::Criteria;
+use crate::offer::{Offer, ProviderView};
+use crate::voices::VoiceSearch;
 
 /// The facts on which a provider is ranked and checked.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Assessment<'a> {
-    pub(crate) terms: &'a Terms<'a>,
+    pub(crate) criteria: &'a Criteria<'a>,
     pub(crate) offer: Offer<'a>,
-    pub(crate) survey: Survey<'a>,
-    /// Its place in the profile, if there is one that lists it.
+    pub(crate) search: VoiceSearch<'a>,
+    /// Its position in the profile, if there is one that lists it.
     pub(crate) position: Option<usize>,
     observed: Option<&'a ProviderObservations>,
 }
 
 /// Why a provider is tried only after the healthy ones.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Ailment {
+pub(crate) enum HealthIssue {
     CoolingDown,
     TooSlow { first_content_ms: f64, timeout_ms: u64 },
 }
 
 impl<'a> Assessment<'a> {
-    pub(crate) fn new(terms: &'a Terms<'a>, provider: ProviderView<'a>) -> Self {
-        let offer = Offer::fold(provider.descriptor, provider.capabilities, &terms.task.kind);
-        let position = terms.position(&provider.descriptor.id);
+    pub(crate) fn new(criteria: &'a Criteria<'a>, provider: ProviderView<'a>) -> Self {
+        let offer = Offer::new(provider.descriptor, provider.capabilities, &criteria.task.kind);
+        let (search, id) = (VoiceSearch::new(criteria, &offer), &provider.descriptor.id);
         Self {
-            terms,
+            criteria,
             offer,
-            survey: Survey::new(terms, &offer),
-            position,
+            search,
+            position: criteria.position(id),
             observed: provider.observed,
         }
     }
@@ -50,19 +49,16 @@ impl<'a> Assessment<'a> {
 
     /// Whether this request's data would stay on the device, its voice included.
     pub(crate) fn private(&self) -> bool {
-        self.offer.private() && self.survey.bound.is_none_or(|bound| bound.merit.on_device)
+        self.offer.private() && self.search.chosen.is_none_or(|chosen| chosen.score.on_device)
     }
 
     pub(crate) fn has_named_voice(&self) -> bool {
-        self.survey.bound.is_some_and(|bound| bound.merit.named)
+        self.search.chosen.is_some_and(|chosen| chosen.score.named)
     }
 
     pub(crate) fn cold(&self) -> bool {
-        self.offer.readiness() == ProviderReadiness::Cold
-            || self
-                .survey
-                .bound
-                .is_some_and(|bound| bound.voice.readiness == Some(ProviderReadiness::Cold))
+        let of_voice = self.search.chosen.and_then(|chosen| chosen.voice.readiness);
+        [Some(self.offer.readiness()), of_voice].contains(&Some(ProviderReadiness::Cold))
     }
 
     pub(crate) fn first_content_ms(&self) -> Option<f64> {
@@ -78,16 +74,16 @@ impl<'a> Assessment<'a> {
     }
 
     /// Poor health never sends a request that puts privacy first off the device.
-    pub(crate) fn ailment(&self) -> Option<Ailment> {
-        if self.terms.goal == OptimizeFor::Privacy && self.private() {
+    pub(crate) fn health_issue(&self) -> Option<HealthIssue> {
+        if self.criteria.goal == OptimizeFor::Privacy && self.private() {
             return None;
         }
         if self.observed?.cooling_down == Some(true) {
-            return Some(Ailment::CoolingDown);
+            return Some(HealthIssue::CoolingDown);
         }
         let (first_content_ms, timeout_ms) =
-            (self.first_content_ms()?, self.terms.timeout_ms?.get());
+            (self.first_content_ms()?, self.criteria.timeout_ms?.get());
         (first_content_ms > timeout_ms as f64)
-            .then_some(Ailment::TooSlow { first_content_ms, timeout_ms })
+            .then_some(HealthIssue::TooSlow { first_content_ms, timeout_ms })
     }
 }

@@ -44,7 +44,7 @@ impl<'a> Declared<'a> {
             && privacy.map_or(self.is(ProviderType::Local), |privacy| !privacy.data_leaves_device)
     }
 
-    pub(crate) fn grants(&self, mode: InteractionMode) -> bool {
+    pub(crate) fn supports(&self, mode: InteractionMode) -> bool {
         let supports = &self.descriptor.supports;
         let interaction = self.entry.map(|entry| &entry.interaction);
         match mode {

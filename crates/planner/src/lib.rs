@@ -29,27 +29,27 @@
 
 mod assessment;
 mod checks;
+mod criteria;
 mod declared;
-mod kinship;
 pub mod locale;
 mod media;
-mod objection;
+mod messages;
 mod offer;
 mod plan;
 mod policy;
 mod privacy;
 mod query;
 mod rank;
+mod rejection;
 mod request;
+mod similarity;
 mod standing;
-mod terms;
 mod voices;
-mod wording;
 
 pub use media::media_type_satisfies;
-pub use offer::Offer;
+pub use offer::{Offer, ProviderView};
 pub use plan::plan;
 pub use policy::{contradict, tightened};
 pub use privacy::locality;
-pub use query::{ProviderView, Query};
+pub use query::Query;
 pub use standing::Standing;

@@ -1,5 +1,7 @@
 //! Comparing media types.
 
+use mime::{Mime, STAR};
+
 /// Whether output of the `offered` media type is what a request for `requested` asks for.
 ///
 /// The request may be `audio/*` or `*/*`. Each parameter that it names must be offered; other parameters
@@ -12,25 +14,14 @@
 /// assert!(!media_type_satisfies("audio/ogg", "audio/ogg; codecs=opus"));
 /// ```
 pub fn media_type_satisfies(offered: &str, requested: &str) -> bool {
-    let (offered_type, offered_parameters) = split(offered);
-    let (requested_type, mut requested_parameters) = split(requested);
-    covers(requested_type, offered_type)
-        && requested_parameters.all(|wanted| {
-            offered_parameters.clone().any(|given| given.eq_ignore_ascii_case(wanted))
-        })
-}
-
-fn split(media_type: &str) -> (&str, impl Iterator<Item = &str> + Clone) {
-    let mut parts = media_type.split(';').map(str::trim);
-    (parts.next().unwrap_or_default(), parts.filter(|parameter| !parameter.is_empty()))
-}
-
-fn covers(requested: &str, offered: &str) -> bool {
-    match requested.strip_suffix("/*") {
-        Some("*") => true,
-        Some(family) => {
-            offered.split_once('/').is_some_and(|(given, _)| given.eq_ignore_ascii_case(family))
-        }
-        None => requested.eq_ignore_ascii_case(offered),
+    // Planning asks this for each provider, and parsing allocates.
+    if offered.eq_ignore_ascii_case(requested) {
+        return true;
     }
+    let parse = |text: &str| text.to_ascii_lowercase().replace([' ', '\t'], "").parse::<Mime>();
+    let (Ok(offered), Ok(requested)) = (parse(offered), parse(requested)) else { return false };
+    let in_range =
+        requested.subtype() == STAR && [STAR, offered.type_()].contains(&requested.type_());
+    (in_range || requested.essence_str() == offered.essence_str())
+        && requested.params().all(|wanted| offered.params().any(|given| given == wanted))
 }

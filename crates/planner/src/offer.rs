@@ -1,13 +1,39 @@
-//! What a provider offers for one kind of task at this moment.
+//! What a provider offers for one kind of task now.
 
 use nearside_contracts::{
     ControlId, ControlRange, InteractionMode, NonEmptyString, ProviderDescriptor,
-    ProviderDynamicCapabilities, ProviderReadiness, ProviderTaskAvailability, ProviderVoice,
+    ProviderDynamicCapabilities, ProviderObservations, ProviderReadiness, ProviderTaskAvailability,
+    ProviderVoice, RouteProvider,
 };
 
 use crate::declared::Declared;
 
-/// A provider's descriptor and its live capabilities, folded into one answer for one kind of task.
+/// One provider, by reference.
+#[derive(Debug, Clone, Copy)]
+pub struct ProviderView<'a> {
+    pub(crate) descriptor: &'a ProviderDescriptor,
+    pub(crate) capabilities: &'a ProviderDynamicCapabilities,
+    pub(crate) observed: Option<&'a ProviderObservations>,
+}
+
+impl<'a> ProviderView<'a> {
+    /// What a provider can do in principle, what it can do now, and how it has done lately.
+    pub fn new(
+        descriptor: &'a ProviderDescriptor,
+        capabilities: &'a ProviderDynamicCapabilities,
+        observed: Option<&'a ProviderObservations>,
+    ) -> Self {
+        Self { descriptor, capabilities, observed }
+    }
+}
+
+impl<'a> From<&'a RouteProvider> for ProviderView<'a> {
+    fn from(provider: &'a RouteProvider) -> Self {
+        Self::new(&provider.descriptor, &provider.capabilities, provider.observed.as_ref())
+    }
+}
+
+/// A provider's descriptor and its live capabilities, combined into one answer for one kind of task.
 ///
 /// The descriptor grants, and the live capabilities can only take away, for the whole provider or for
 /// the task. A live flag that is absent takes nothing away.
@@ -25,11 +51,11 @@ impl<'a> Offer<'a> {
         capabilities: &'a ProviderDynamicCapabilities,
         kind: &str,
     ) -> Option<Self> {
-        Some(Self::fold(descriptor, capabilities, kind)).filter(|offer| offer.declared.has_task)
+        Some(Self::new(descriptor, capabilities, kind)).filter(|offer| offer.declared.has_task)
     }
 
     /// Like [`Offer::of`], but a provider without the task is judged by what it says of itself as a whole.
-    pub(crate) fn fold(
+    pub(crate) fn new(
         descriptor: &'a ProviderDescriptor,
         provider: &'a ProviderDynamicCapabilities,
         kind: &str,
@@ -61,7 +87,7 @@ impl<'a> Offer<'a> {
 
     /// Whether the task's output can be streamed.
     pub fn streaming(&self) -> bool {
-        self.declared.grants(InteractionMode::Stream)
+        self.declared.supports(InteractionMode::Stream)
             && self.provider.streaming_available != Some(false)
             && self.task_allows(|task| task.streaming_available)
     }
@@ -75,7 +101,7 @@ impl<'a> Offer<'a> {
 
     /// Whether the provider takes `prepare` for the task.
     pub fn can_prepare(&self) -> bool {
-        self.declared.grants(InteractionMode::Prepare)
+        self.declared.supports(InteractionMode::Prepare)
     }
 
     /// Whether the task's data stays on the device. A voice may still need the network.
@@ -106,7 +132,7 @@ impl<'a> Offer<'a> {
         self.task.and_then(|task| task.locales.as_deref()).or(self.declared.locales())
     }
 
-    /// Why there is no streaming at the moment, from the level that said no.
+    /// Why there is no streaming now, from the level that said no.
     pub(crate) fn streaming_reason(&self) -> Option<&'a str> {
         let task = self.task.filter(|task| task.streaming_available == Some(false));
         let provider =

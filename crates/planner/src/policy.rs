@@ -1,38 +1,14 @@
 //! The constraints that an application sets once, for all requests.
 
 use nearside_contracts::{
-    CloudPolicy, Constraints, InteractionMode, Privacy, RouteConstraints, RouteTask, non_empty,
+    CloudPolicy, Constraints, InteractionMode, Privacy, RouteTask, non_empty,
 };
 
+use crate::privacy::Origin;
 use crate::query::Query;
 
-/// Who set a constraint.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Origin {
-    #[default]
-    Request,
-    Floor,
-    Default,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Origins {
-    pub(crate) privacy: Origin,
-    pub(crate) cloud: Origin,
-}
-
-impl Origin {
-    pub(crate) fn subject(self) -> &'static str {
-        match self {
-            Self::Request => "the request",
-            Self::Floor => "the configured floor",
-            Self::Default => "the configured default",
-        }
-    }
-}
-
 impl Query {
-    /// Fills in the constraints that the query leaves out. A default is passed over where the query
+    /// Fills in the constraints that the query leaves out. A default is skipped where the query
     /// demands its opposite, as `cloud: required` does of `privacy: local_required`.
     pub fn apply_defaults(&mut self, defaults: &Constraints) {
         let own = &mut self.constraints;
@@ -51,15 +27,13 @@ impl Query {
     #[must_use]
     pub fn apply_floor(&mut self, floor: &Constraints) -> bool {
         let own = &mut self.constraints;
-        let opposes = |side: Side| {
-            matches!(
-                (Side::of(floor.privacy, floor.cloud), side),
-                (Side::Cloud, Side::Device) | (Side::Device | Side::DeviceFirst, Side::Cloud)
-            )
+        let opposes = |destination: Destination| {
+            use Destination::{Cloud, Device, DeviceFirst};
+            let floor = Destination::of(floor.privacy, floor.cloud);
+            matches!((floor, destination), (Cloud, Device) | (Device | DeviceFirst, Cloud))
         };
-        let privacy_opposes =
-            own.privacy.take_if(|it| opposes(Side::of(Some(*it), None))).is_some();
-        let cloud_opposes = own.cloud.take_if(|it| opposes(Side::of(None, Some(*it)))).is_some();
+        let opposed_privacy = own.privacy.take_if(|it| opposes(Destination::of(Some(*it), None)));
+        let opposed_cloud = own.cloud.take_if(|it| opposes(Destination::of(None, Some(*it))));
         // On a tie the floor is named, since loosening the request would not help.
         if floor.privacy.is_some() && strictness(floor.privacy) >= strictness(own.privacy) {
             (own.privacy, self.origins.privacy) = (floor.privacy, Origin::Floor);
@@ -68,20 +42,14 @@ impl Query {
             (own.cloud, self.origins.cloud) = (floor.cloud, Origin::Floor);
         }
         own.timeout_ms = own.timeout_ms.into_iter().chain(floor.timeout_ms).min();
-        !privacy_opposes && !cloud_opposes
+        opposed_privacy.is_none() && opposed_cloud.is_none()
     }
 
     /// One sentence for each constraint that the floor or a default has set.
     pub fn configured(&self) -> Vec<String> {
-        self.origins.sentences(&self.constraints)
-    }
-}
-
-impl Origins {
-    fn sentences(self, constraints: &RouteConstraints) -> Vec<String> {
         let settings = [
-            (self.privacy, "privacy", constraints.privacy.map(Privacy::as_str)),
-            (self.cloud, "cloud", constraints.cloud.map(CloudPolicy::as_str)),
+            (self.origins.privacy, "privacy", self.constraints.privacy.map(Privacy::as_str)),
+            (self.origins.cloud, "cloud", self.constraints.cloud.map(CloudPolicy::as_str)),
         ];
         let sentence = |(origin, key, value): (Origin, &str, Option<&str>)| {
             let value = value.filter(|_| origin != Origin::Request)?;
@@ -115,7 +83,7 @@ pub fn contradict(privacy: Option<Privacy>, cloud: Option<CloudPolicy>) -> bool 
 
 /// Where constraints send the work.
 #[derive(Clone, Copy)]
-enum Side {
+enum Destination {
     /// Never to the cloud.
     Device,
     DeviceFirst,
@@ -124,7 +92,7 @@ enum Side {
     Cloud,
 }
 
-impl Side {
+impl Destination {
     fn of(privacy: Option<Privacy>, cloud: Option<CloudPolicy>) -> Self {
         match (privacy, cloud) {
             (Some(Privacy::LocalRequired), _) | (_, Some(CloudPolicy::Forbidden)) => Self::Device,

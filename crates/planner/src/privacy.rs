@@ -37,7 +37,7 @@ pub(crate) fn on_device(declared: &Declared<'_>, voice: &ProviderVoice) -> bool 
 
 /// A hard limit that a provider or a voice would break.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Breach {
+pub(crate) enum Violation {
     /// `privacy: local_required`
     LocalRequired,
     /// `privacy: cloud_required`
@@ -47,6 +47,32 @@ pub(crate) enum Breach {
     /// `cloud: required`
     CloudRequired,
     Offline,
+}
+
+/// Who set a constraint.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Origin {
+    #[default]
+    Request,
+    Floor,
+    Default,
+}
+
+/// Who set each of the two constraints.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Origins {
+    pub(crate) privacy: Origin,
+    pub(crate) cloud: Origin,
+}
+
+impl Origin {
+    pub(crate) fn subject(self) -> &'static str {
+        match self {
+            Self::Request => "the request",
+            Self::Floor => "the configured floor",
+            Self::Default => "the configured default",
+        }
+    }
 }
 
 /// A request's hard limits on where its data goes.
@@ -77,44 +103,44 @@ impl Limits {
     /// What bars this provider's voices that are not on the device, if anything does.
     ///
     /// Only on a local provider does such a voice mean the cloud: an edge server is the user's own, and a
-    /// cloud provider is turned away as a whole.
-    pub(crate) fn bar_on_network_voices(self, declared: &Declared<'_>) -> Option<Breach> {
+    /// cloud provider is rejected as a whole.
+    pub(crate) fn network_voice_violation(self, declared: &Declared<'_>) -> Option<Violation> {
         if self.privacy == Privacy::LocalRequired {
-            Some(Breach::LocalRequired)
+            Some(Violation::LocalRequired)
         } else if !declared.is(ProviderType::Local) {
             None
         } else if self.cloud == CloudPolicy::Forbidden {
-            Some(Breach::CloudForbidden)
+            Some(Violation::CloudForbidden)
         } else {
-            (!self.online).then_some(Breach::Offline)
+            (!self.online).then_some(Violation::Offline)
         }
     }
 
     /// The limits that a provider breaks as a whole, given whether it speaks with a voice on the device.
-    pub(crate) fn breaches(
+    pub(crate) fn violations(
         self,
         declared: &Declared<'_>,
         on_device_voice: bool,
-    ) -> impl Iterator<Item = Breach> + use<> {
+    ) -> impl Iterator<Item = Violation> + use<> {
         let (private, is_cloud) = (declared.private(), declared.is(ProviderType::Cloud));
         let uses_cloud =
             is_cloud || (declared.is(ProviderType::Local) && !private && !on_device_voice);
         [
-            (Breach::LocalRequired, self.privacy == Privacy::LocalRequired && !private),
-            (Breach::CloudPrivacyRequired, self.privacy == Privacy::CloudRequired && !is_cloud),
-            (Breach::CloudForbidden, self.cloud == CloudPolicy::Forbidden && uses_cloud),
-            (Breach::CloudRequired, self.cloud == CloudPolicy::Required && !is_cloud),
-            (Breach::Offline, !self.online && uses_cloud),
+            (Violation::LocalRequired, self.privacy == Privacy::LocalRequired && !private),
+            (Violation::CloudPrivacyRequired, self.privacy == Privacy::CloudRequired && !is_cloud),
+            (Violation::CloudForbidden, self.cloud == CloudPolicy::Forbidden && uses_cloud),
+            (Violation::CloudRequired, self.cloud == CloudPolicy::Required && !is_cloud),
+            (Violation::Offline, !self.online && uses_cloud),
         ]
         .into_iter()
-        .filter_map(|(breach, broken)| broken.then_some(breach))
+        .filter_map(|(violation, broken)| broken.then_some(violation))
     }
 
     /// Whether a provider, and its voice if it has one, keep every limit.
     pub(crate) fn permit(self, declared: &Declared<'_>, voice: Option<&ProviderVoice>) -> bool {
         let voice_on_device = voice.map(|voice| on_device(declared, voice));
         let barred =
-            voice_on_device == Some(false) && self.bar_on_network_voices(declared).is_some();
-        !barred && self.breaches(declared, voice_on_device == Some(true)).next().is_none()
+            voice_on_device == Some(false) && self.network_voice_violation(declared).is_some();
+        !barred && self.violations(declared, voice_on_device == Some(true)).next().is_none()
     }
 }

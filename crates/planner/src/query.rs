@@ -1,40 +1,15 @@
 //! Planning for providers that are kept elsewhere.
 
 use nearside_contracts::{
-    InteractionMode, ModelProfile, Preferences, ProviderDescriptor, ProviderDynamicCapabilities,
-    ProviderObservations, ProviderVoice, RouteConstraints, RoutePlan, RouteProvider, RouteTask,
+    InteractionMode, ModelProfile, Preferences, ProviderDescriptor, ProviderVoice,
+    RouteConstraints, RoutePlan, RouteTask,
 };
 
+use crate::criteria::{Criteria, binds_voice};
 use crate::declared::Declared;
-use crate::policy::Origins;
-use crate::privacy::Limits;
+use crate::offer::ProviderView;
+use crate::privacy::{Limits, Origins};
 use crate::standing::Standing;
-use crate::terms::{Terms, binds_voice};
-
-/// One provider, by reference.
-#[derive(Debug, Clone, Copy)]
-pub struct ProviderView<'a> {
-    pub(crate) descriptor: &'a ProviderDescriptor,
-    pub(crate) capabilities: &'a ProviderDynamicCapabilities,
-    pub(crate) observed: Option<&'a ProviderObservations>,
-}
-
-impl<'a> ProviderView<'a> {
-    /// What a provider can do in principle, what it can do now, and how it has done lately.
-    pub fn new(
-        descriptor: &'a ProviderDescriptor,
-        capabilities: &'a ProviderDynamicCapabilities,
-        observed: Option<&'a ProviderObservations>,
-    ) -> Self {
-        Self { descriptor, capabilities, observed }
-    }
-}
-
-impl<'a> From<&'a RouteProvider> for ProviderView<'a> {
-    fn from(provider: &'a RouteProvider) -> Self {
-        Self::new(&provider.descriptor, &provider.capabilities, provider.observed.as_ref())
-    }
-}
 
 /// All of the planner's input but the providers.
 #[derive(Debug, Clone)]
@@ -68,28 +43,28 @@ impl Query {
 
     /// The same plan as [`plan`](crate::plan()) gives for a document with these parts.
     pub fn plan(&self, providers: &[ProviderView<'_>]) -> RoutePlan {
-        crate::plan::assemble(&self.terms(), providers.iter().copied())
+        crate::plan::assemble(&self.criteria(), providers.iter().copied())
     }
 
-    /// The plan's candidates in its order, each with the reason for its place.
+    /// The plan's candidates in its order, each with the reason for its rank.
     pub fn standings(&self, providers: &[ProviderView<'_>]) -> Vec<Standing> {
-        crate::standing::standings(&self.terms(), providers.iter().copied())
+        crate::standing::standings(&self.criteria(), providers.iter().copied())
     }
 
-    /// False for a provider that lacks the task, is outside the profile or is in a place that the limits rule out.
+    /// False for a provider that lacks the task, is outside the profile or has a placement that the limits rule out.
     ///
     /// No live capabilities could make such a provider a candidate, so it need not be contacted at all.
     pub fn could_serve(&self, descriptor: &ProviderDescriptor) -> bool {
         let declared = Declared::of(descriptor, &self.task.kind);
         // At best, it turns out to have a voice on the device.
-        let mut breaches =
-            Limits::new(&self.constraints).breaches(&declared, binds_voice(&self.task));
+        let mut violations =
+            Limits::new(&self.constraints).violations(&declared, binds_voice(&self.task));
         declared.has_task
             && self
                 .profile
                 .as_ref()
                 .is_none_or(|profile| profile.target_ids.contains(&descriptor.id))
-            && breaches.next().is_none()
+            && violations.next().is_none()
     }
 
     /// Whether the privacy, cloud and network limits let the data go to this provider and voice.
@@ -97,15 +72,8 @@ impl Query {
         Limits::new(&self.constraints).permit(&Declared::of(descriptor, &self.task.kind), voice)
     }
 
-    fn terms(&self) -> Terms<'_> {
-        let mut terms = Terms::new(
-            &self.task,
-            self.mode,
-            &self.constraints,
-            &self.preferences,
-            self.profile.as_ref(),
-        );
-        terms.origins = self.origins;
-        terms
+    fn criteria(&self) -> Criteria<'_> {
+        let Self { task, mode, constraints, preferences, profile, origins } = self;
+        Criteria::new(task, *mode, constraints, preferences, profile.as_ref(), *origins)
     }
 }

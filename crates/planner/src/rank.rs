@@ -3,13 +3,13 @@
 use nearside_contracts::{OptimizeFor, ProviderType};
 
 use crate::assessment::Assessment;
-use crate::query::ProviderView;
-use crate::terms::Terms;
+use crate::criteria::Criteria;
+use crate::offer::ProviderView;
 
 /// One thing by which providers are compared.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Key {
-    /// The side that the constraints lean to: the cloud, the device or neither.
+    /// The placement that the constraints favour: the cloud, the device or neither.
     Placement,
     Health,
     Profile,
@@ -23,10 +23,10 @@ pub(crate) enum Key {
     ExactLocale,
 }
 
-const MOST_KEYS: usize = 8;
+const MAX_KEYS: usize = 8;
 
 impl Key {
-    /// The keys for a goal, weightiest first. The provider's id settles what they leave open.
+    /// The keys for a goal, most significant first. The provider's id breaks a tie.
     pub(crate) fn order(goal: OptimizeFor) -> &'static [Self] {
         use Key::*;
         let balanced = &[Placement, Health, Profile, NamedVoice, LocalFirst, ExactLocale];
@@ -46,13 +46,13 @@ impl Key {
     /// A provider's score on this key. The lower one goes first.
     pub(crate) fn score(self, provider: &Assessment<'_>) -> u64 {
         let first_if = |condition: bool| u64::from(!condition);
-        let limits = provider.terms.limits;
+        let limits = provider.criteria.limits;
         match self {
             Self::Placement if limits.require_cloud() => {
                 first_if(provider.placement() == ProviderType::Cloud)
             }
             Self::Placement => first_if(!limits.favour_device() || provider.private()),
-            Self::Health => first_if(provider.ailment().is_none()),
+            Self::Health => first_if(provider.health_issue().is_none()),
             Self::Profile => provider.position.map_or(u64::MAX, |position| position as u64),
             Self::Private => first_if(provider.private()),
             Self::Warm => first_if(!provider.cold()),
@@ -62,17 +62,17 @@ impl Key {
             Self::CloudFirst => u64::MAX - distance(provider.placement()),
             Self::LocalFirst => distance(provider.placement()),
             Self::NamedVoice => first_if(provider.has_named_voice()),
-            Self::ExactLocale => first_if(provider.survey.exact_locale),
+            Self::ExactLocale => first_if(provider.search.exact_locale),
         }
     }
 }
 
 /// Assesses every provider, and returns them best first.
 pub(crate) fn ranked<'a>(
-    terms: &'a Terms<'a>,
+    criteria: &'a Criteria<'a>,
     providers: impl Iterator<Item = ProviderView<'a>>,
 ) -> impl ExactSizeIterator<Item = Assessment<'a>> {
-    let assessed: Vec<_> = providers.map(|provider| Assessment::new(terms, provider)).collect();
+    let assessed: Vec<_> = providers.map(|provider| Assessment::new(criteria, provider)).collect();
     let scored: Vec<_> =
         assessed.iter().map(|provider| (scores(provider), provider.id().as_str())).collect();
     // Indices are much cheaper to move about than what they stand for.
@@ -81,8 +81,8 @@ pub(crate) fn ranked<'a>(
     order.into_iter().map(move |index| assessed[index])
 }
 
-fn scores(provider: &Assessment<'_>) -> [u64; MOST_KEYS] {
-    let keys = Key::order(provider.terms.goal);
+fn scores(provider: &Assessment<'_>) -> [u64; MAX_KEYS] {
+    let keys = Key::order(provider.criteria.goal);
     std::array::from_fn(|index| keys.get(index).map_or(0, |key| key.score(provider)))
 }
 

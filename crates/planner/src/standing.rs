@@ -1,13 +1,13 @@
-//! Why each candidate has its place in the order.
+//! Why each candidate has its rank.
 
 use nearside_contracts::{NonEmptyString, ProviderType};
 
-use crate::assessment::{Ailment, Assessment};
-use crate::query::ProviderView;
+use crate::assessment::{Assessment, HealthIssue};
+use crate::criteria::Criteria;
+use crate::offer::ProviderView;
 use crate::rank::{Key, ranked};
-use crate::terms::Terms;
 
-/// A candidate, and why it stands where it does.
+/// A candidate, and the reason for its rank.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Standing {
@@ -18,13 +18,13 @@ pub struct Standing {
 }
 
 pub(crate) fn standings<'a>(
-    terms: &'a Terms<'a>,
+    criteria: &'a Criteria<'a>,
     providers: impl Iterator<Item = ProviderView<'a>>,
 ) -> Vec<Standing> {
     let candidates: Vec<_> =
-        ranked(terms, providers).filter(|provider| provider.objections().is_empty()).collect();
-    let standing = |(place, candidate): (usize, &Assessment<'_>)| {
-        let reason = match (place.checked_sub(1), candidates.get(1)) {
+        ranked(criteria, providers).filter(|provider| provider.rejections().is_empty()).collect();
+    let standing = |(rank, candidate): (usize, &Assessment<'_>)| {
+        let reason = match (rank.checked_sub(1), candidates.get(1)) {
             (Some(before), _) => compare(candidate, "Behind", &candidates[before]),
             (None, Some(second)) => compare(candidate, "Ahead of", second),
             (None, None) => {
@@ -39,7 +39,7 @@ pub(crate) fn standings<'a>(
 fn compare(this: &Assessment<'_>, relation: &str, other: &Assessment<'_>) -> String {
     let id = other.id();
     let Some(&key) =
-        Key::order(this.terms.goal).iter().find(|key| key.score(this) != key.score(other))
+        Key::order(this.criteria.goal).iter().find(|key| key.score(this) != key.score(other))
     else {
         return format!(
             "{relation} `{id}` by name, as nothing else sets them apart{}.",
@@ -57,10 +57,8 @@ fn compare(this: &Assessment<'_>, relation: &str, other: &Assessment<'_>) -> Str
 
 /// Poor health is worth knowing of even where it did not decide.
 fn health_note(provider: &Assessment<'_>) -> String {
-    provider
-        .ailment()
-        .map(|_| format!("; `{}` {}", provider.id(), fact(Key::Health, provider)))
-        .unwrap_or_default()
+    let note = |_| format!("; `{}` {}", provider.id(), fact(Key::Health, provider));
+    provider.health_issue().map(note).unwrap_or_default()
 }
 
 fn subject(key: Key) -> &'static str {
@@ -86,16 +84,14 @@ fn fact(key: Key, provider: &Assessment<'_>) -> String {
             "keeps the data on the device",
             "may send the data off the device",
         ),
-        Key::Health => match provider.ailment() {
+        Key::Health => match provider.health_issue() {
             None => "is healthy".into(),
-            Some(Ailment::CoolingDown) => {
+            Some(HealthIssue::CoolingDown) => {
                 "is cooling down after a rate limit or repeated failures".into()
             }
-            Some(Ailment::TooSlow { first_content_ms, timeout_ms }) => {
-                format!(
-                    "takes {} ms to start, against a budget of {timeout_ms} ms",
-                    figure(first_content_ms, 1)
-                )
+            Some(HealthIssue::TooSlow { first_content_ms, timeout_ms }) => {
+                let ms = rounded(first_content_ms, 1);
+                format!("takes {ms} ms to start, against a budget of {timeout_ms} ms")
             }
         },
         Key::Profile => provider
@@ -103,12 +99,12 @@ fn fact(key: Key, provider: &Assessment<'_>) -> String {
             .map_or("is not listed".into(), |index| format!("is number {}", index + 1)),
         Key::Warm => either(provider.cold(), "is cold", "is warm"),
         Key::Speed => match provider.first_content_ms() {
-            Some(ms) => format!("takes {} ms to start", figure(ms, 1)),
+            Some(ms) => format!("takes {} ms to start", rounded(ms, 1)),
             None => "has yet to be measured".into(),
         },
         Key::Price => match provider.price() {
             Some(0.0) => "is free".into(),
-            Some(price) => format!("costs {} for a million tokens each way", figure(price, 6)),
+            Some(price) => format!("costs {} for a million tokens each way", rounded(price, 6)),
             None => "has no price set".into(),
         },
         Key::CloudFirst | Key::LocalFirst => match provider.placement() {
@@ -121,7 +117,7 @@ fn fact(key: Key, provider: &Assessment<'_>) -> String {
             either(provider.has_named_voice(), "has the voice that was named", "has another voice")
         }
         Key::ExactLocale => either(
-            provider.survey.exact_locale,
+            provider.search.exact_locale,
             "lists the exact locale",
             "does not list it exactly",
         ),
@@ -129,7 +125,7 @@ fn fact(key: Key, provider: &Assessment<'_>) -> String {
 }
 
 /// Rounds away the noise of averages and sums, so that 0.1 + 0.2 prints as 0.3.
-fn figure(number: f64, decimals: i32) -> f64 {
+fn rounded(number: f64, decimals: i32) -> f64 {
     let scale = 10_f64.powi(decimals);
     (number * scale).round() / scale
 }

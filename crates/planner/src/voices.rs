@@ -2,15 +2,15 @@
 
 use nearside_contracts::{OptimizeFor, Privacy, ProviderVoice};
 
-use crate::kinship::{Kinship, Place};
-use crate::locale::{Likeness, Tag, tags_of};
+use crate::criteria::{Criteria, binds_voice};
+use crate::locale::{Tag, TagMatch, tags_of};
 use crate::offer::{Offer, is_unprepared};
 use crate::privacy::on_device;
-use crate::terms::{Terms, binds_voice};
+use crate::similarity::{Similarity, Subtags};
 
 /// How near a voice comes to being usable. A set of voices is as good as its best member.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Prospect {
+pub(crate) enum VoiceStatus {
     /// There is no such voice.
     #[default]
     Missing,
@@ -19,123 +19,122 @@ pub(crate) enum Prospect {
     Usable,
 }
 
-/// The voice that a provider would speak with.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Bound<'a> {
+pub(crate) struct ScoredVoice<'a> {
     pub(crate) voice: &'a ProviderVoice,
-    pub(crate) merit: Merit,
+    pub(crate) score: VoiceScore,
 }
 
-/// What speaks for a voice. Earlier fields weigh more.
+/// How well a voice suits the request. Earlier fields weigh more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Merit {
+pub(crate) struct VoiceScore {
     /// On the device, for a request that puts privacy first.
-    favoured: bool,
+    private_first: bool,
     pub(crate) named: bool,
     has_gender: bool,
     prepared: bool,
     same_tag: bool,
-    kinship: Kinship,
+    similarity: Similarity,
     pub(crate) on_device: bool,
 }
 
 /// What a provider's voices mean for one request.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Survey<'a> {
-    pub(crate) bound: Option<Bound<'a>>,
+pub(crate) struct VoiceSearch<'a> {
+    /// The voice that the provider would speak with.
+    pub(crate) chosen: Option<ScoredVoice<'a>>,
     /// The best of the voices that speak the requested locale.
-    pub(crate) speaking: Prospect,
+    pub(crate) speaking: VoiceStatus,
     /// The best of those that also have what a required voice must.
-    pub(crate) fitting: Prospect,
-    /// Whether the very locale that was asked for is on offer.
+    pub(crate) fitting: VoiceStatus,
+    /// Whether the exact locale that was asked for is on offer.
     pub(crate) exact_locale: bool,
 }
 
-impl<'a> Survey<'a> {
-    pub(crate) fn new(terms: &Terms<'_>, offer: &Offer<'a>) -> Self {
+impl<'a> VoiceSearch<'a> {
+    pub(crate) fn new(criteria: &Criteria<'_>, offer: &Offer<'a>) -> Self {
         match offer.voices() {
-            _ if !binds_voice(terms.task) => Self::default(),
-            Some(voices) => Self::of_voices(terms, offer, voices),
-            None => Self::of_locales(terms, offer),
+            _ if !binds_voice(criteria.task) => Self::default(),
+            Some(voices) => Self::of_voices(criteria, offer, voices),
+            None => Self::of_locales(criteria, offer),
         }
     }
 
     /// With no voices to go by, a provider speaks what its locales say, or anything if it lists none.
-    fn of_locales(terms: &Terms<'_>, offer: &Offer<'_>) -> Self {
-        let (Some(wanted), Some(listed)) = (&terms.task.locale, offer.locales()) else {
-            return Self { speaking: Prospect::Usable, ..Self::default() };
+    fn of_locales(criteria: &Criteria<'_>, offer: &Offer<'_>) -> Self {
+        let (Some(wanted), Some(listed)) = (&criteria.task.locale, offer.locales()) else {
+            return Self { speaking: VoiceStatus::Usable, ..Self::default() };
         };
-        let likeness = Tag::new(&wanted.tag).best_likeness(listed.iter().map(|tag| &**tag));
+        let best = Tag::new(&wanted.tag).best_match(listed.iter().map(|tag| &**tag));
         let speaking =
-            if likeness.satisfies(wanted.match_) { Prospect::Usable } else { Prospect::Missing };
-        Self { speaking, exact_locale: likeness == Likeness::Same, ..Self::default() }
+            if best.satisfies(wanted.match_) { VoiceStatus::Usable } else { VoiceStatus::Missing };
+        Self { speaking, exact_locale: best == TagMatch::Same, ..Self::default() }
     }
 
-    fn of_voices(terms: &Terms<'_>, offer: &Offer<'_>, voices: &'a [ProviderVoice]) -> Self {
+    fn of_voices(criteria: &Criteria<'_>, offer: &Offer<'_>, voices: &'a [ProviderVoice]) -> Self {
         let declared = &offer.declared;
-        let locale = terms
-            .task
-            .locale
-            .as_ref()
-            .map(|locale| (Tag::new(&locale.tag), Place::of(&locale.tag), locale.match_));
-        let asked = terms.task.voice.as_ref();
+        let locale = criteria.task.locale.as_ref();
+        let locale = locale.map(|it| (Tag::new(&it.tag), Subtags::of(&it.tag), it.match_));
+        let asked = criteria.task.voice.as_ref();
         let id = asked
             .filter(|asked| asked.provider_id.as_ref() == Some(declared.id()))
             .and_then(|it| it.id.as_ref());
         let gender = asked.and_then(|asked| asked.gender);
-        let needs_id = terms.required_voice().is_some_and(|required| required.id.is_some());
-        let needs_gender = terms.required_voice().is_some_and(|required| required.gender.is_some());
-        let privacy_first =
-            terms.limits.privacy == Privacy::LocalPreferred || terms.goal == OptimizeFor::Privacy;
-        let network_barred = terms.limits.bar_on_network_voices(declared).is_some();
+        let needs_id = criteria.required_voice().is_some_and(|it| it.id.is_some());
+        let needs_gender = criteria.required_voice().is_some_and(|it| it.gender.is_some());
+        let privacy_first = criteria.limits.privacy == Privacy::LocalPreferred
+            || criteria.goal == OptimizeFor::Privacy;
+        let network_barred = criteria.limits.network_voice_violation(declared).is_some();
 
-        let mut survey = Self::default();
+        let mut search = Self::default();
         for voice in voices {
-            let (mut same_tag, mut kinship) = (false, Kinship::default());
-            if let Some((tag, place, rule)) = locale {
-                let likeness = tag.best_likeness(tags_of(voice));
-                if !likeness.satisfies(rule) {
+            let (mut same_tag, mut similarity) = (false, Similarity::default());
+            if let Some((tag, subtags, rule)) = locale {
+                let best = tag.best_match(tags_of(voice));
+                if !best.satisfies(rule) {
                     continue;
                 }
-                same_tag = likeness == Likeness::Same;
+                same_tag = best == TagMatch::Same;
                 if !same_tag {
-                    let kin = tags_of(voice).filter(|it| tag.likeness(it) != Likeness::Unrelated);
-                    kinship = kin.map(|it| place.kinship(Place::of(it))).max().unwrap_or_default();
+                    let related =
+                        tags_of(voice).filter(|it| tag.compare(it) != TagMatch::Unrelated);
+                    let nearest = related.map(|it| subtags.similarity(Subtags::of(it))).max();
+                    similarity = nearest.expect("one of the voice's tags has matched");
                 }
             }
             let on_device = on_device(declared, voice);
-            let merit = Merit {
-                favoured: privacy_first && on_device,
+            let score = VoiceScore {
+                private_first: privacy_first && on_device,
                 named: id.is_some() && voice.id.as_ref() == id,
                 has_gender: gender.is_some() && voice.gender == gender,
                 prepared: !is_unprepared(voice.readiness),
                 same_tag,
-                kinship,
+                similarity,
                 on_device,
             };
-            let prospect = if network_barred && !on_device {
-                Prospect::Barred
-            } else if merit.prepared || terms.preparing() {
-                Prospect::Usable
+            let status = if network_barred && !on_device {
+                VoiceStatus::Barred
+            } else if score.prepared || criteria.preparing() {
+                VoiceStatus::Usable
             } else {
-                Prospect::Unprepared
+                VoiceStatus::Unprepared
             };
-            let fits = (merit.named || !needs_id) && (merit.has_gender || !needs_gender);
-            survey.note(Bound { voice, merit }, prospect, fits);
+            let fits = (score.named || !needs_id) && (score.has_gender || !needs_gender);
+            search.add(ScoredVoice { voice, score }, status, fits);
         }
-        survey
+        search
     }
 
-    /// Takes in a voice that speaks the locale. Of equally good voices the first stays bound.
-    fn note(&mut self, seen: Bound<'a>, prospect: Prospect, fits: bool) {
-        self.speaking = self.speaking.max(prospect);
-        self.exact_locale |= seen.merit.same_tag && prospect != Prospect::Barred;
+    /// Adds a voice that speaks the locale. Of equally good voices the first stays chosen.
+    fn add(&mut self, seen: ScoredVoice<'a>, status: VoiceStatus, fits: bool) {
+        self.speaking = self.speaking.max(status);
+        self.exact_locale |= seen.score.same_tag && status != VoiceStatus::Barred;
         if fits {
-            self.fitting = self.fitting.max(prospect);
-            if prospect == Prospect::Usable
-                && self.bound.is_none_or(|bound| seen.merit > bound.merit)
+            self.fitting = self.fitting.max(status);
+            if status == VoiceStatus::Usable
+                && self.chosen.is_none_or(|chosen| seen.score > chosen.score)
             {
-                self.bound = Some(seen);
+                self.chosen = Some(seen);
             }
         }
     }

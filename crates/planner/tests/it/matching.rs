@@ -27,32 +27,13 @@ fn tags_match_across_spellings() {
 
 #[test]
 fn well_formed_tags_follow_bcp_47() {
-    for tag in [
-        "en",
-        "en_US",
-        "cmn",
-        "zh-Hant-TW",
-        "es-419",
-        "de-CH-1996",
-        "en-US-u-ca-gregory",
-        "en-GB-x-rp",
-    ] {
+    let usual = "en en_US cmn zh-Hant-TW es-419 de-CH-1996 en-US-u-ca-gregory en-GB-x-rp";
+    let not_unicodes = "zh-yue zh-cmn-Hans-CN zh-min-nan x-elvish i-Klingon en-GB-oed english";
+    for tag in usual.split(' ').chain(not_unicodes.split(' ')) {
         assert!(locale::is_well_formed(tag), "{tag}");
     }
-    for tag in [
-        "",
-        "e",
-        "C",
-        "en-",
-        "-US",
-        "en--US",
-        "en US",
-        "en_US.UTF-8",
-        "12",
-        "en-US-GB",
-        "日本語",
-        "../x",
-    ] {
+    for tag in "|e|C|x|en-|-US|en--US|en US|en_US.UTF-8|12|en-US-GB|日本語|../x|i-elvish".split('|')
+    {
         assert!(!locale::is_well_formed(tag), "{tag}");
     }
 }
@@ -76,6 +57,7 @@ fn a_media_type_must_have_all_that_is_asked() {
         ("audio/ogg;codecs=opus", "audio/ogg", true),
         ("audio/pcm; rate=8000 ;channels=1", "audio/pcm;Channels=1; rate=8000", true),
         ("audio/wav", "audio/wav;", true),
+        ("audio/ogg; codecs=opus", "audio/ogg; codecs=\"Opus\"", true),
         ("audio/wav", "audio/wave", false),
         ("audio/wav", "video/*", false),
         ("audio/wav", "*/wav", false),

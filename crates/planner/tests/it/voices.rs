@@ -141,6 +141,7 @@ fn short_of_the_same_tag_the_script_decides_and_then_the_region() {
         ("zh-Hant", &["zh-CN", "zh-HK", "zh-TW"][..], "zh-TW"),
         ("zh-Hant-HK", &["zh-CN", "zh-TW", "zh-HK"], "zh-HK"),
         ("zh-MO", &["zh", "zh-Hant"], "zh-Hant"),
+        ("zh-yue-HK", &["zh-CN", "zh-yue"], "zh-yue"),
         ("zh", &["zh-TW", "zh-CN"], "zh-CN"),
         ("sr_latn_RS", &["sr-RS", "sr-Latn"], "sr-Latn"),
         ("fa-AF", &["fa-Latn", "fa-IR"], "fa-IR"),

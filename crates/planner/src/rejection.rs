@@ -1,15 +1,15 @@
-//! The causes for which a provider is turned away.
+//! The reasons for which a provider is rejected.
 
 use nearside_contracts::{
     ControlRange, ControlRequirement, DeliveryRequirement, LocaleRequirement, ModelProfile,
     RejectionCode, TaskInputKind, VoiceRequirement,
 };
 
-use crate::privacy::Breach;
+use crate::privacy::Violation;
 
-/// One cause, more finely told apart than its code on the wire.
+/// One reason, in more detail than its code on the wire.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Objection<'a> {
+pub(crate) enum Rejection<'a> {
     Task,
     Profile(&'a ModelProfile),
     Input(TaskInputKind),
@@ -26,14 +26,14 @@ pub(crate) enum Objection<'a> {
     NoControl(&'a ControlRequirement),
     ControlRange(&'a ControlRequirement, &'a ControlRange),
     /// Every voice that would do needs the network.
-    VoicesBarred(Breach),
+    VoicesBarred(Violation),
     VoicesUnprepared,
-    Limit(Breach),
+    Limit(Violation),
     Unprepared,
     Unavailable,
 }
 
-impl Objection<'_> {
+impl Rejection<'_> {
     pub(crate) fn code(self) -> RejectionCode {
         match self {
             Self::Task => RejectionCode::TaskNotSupported,
@@ -51,12 +51,14 @@ impl Objection<'_> {
             Self::Voice(_) => RejectionCode::VoiceNotAvailable,
             Self::NoControl(_) => RejectionCode::SpeechControlUnsupported,
             Self::ControlRange(..) => RejectionCode::SpeechControlOutOfRange,
-            Self::VoicesBarred(breach) | Self::Limit(breach) => match breach {
-                Breach::LocalRequired | Breach::CloudPrivacyRequired => {
+            Self::VoicesBarred(violation) | Self::Limit(violation) => match violation {
+                Violation::LocalRequired | Violation::CloudPrivacyRequired => {
                     RejectionCode::PrivacyConstraint
                 }
-                Breach::CloudForbidden | Breach::CloudRequired => RejectionCode::CloudConstraint,
-                Breach::Offline => RejectionCode::Offline,
+                Violation::CloudForbidden | Violation::CloudRequired => {
+                    RejectionCode::CloudConstraint
+                }
+                Violation::Offline => RejectionCode::Offline,
             },
             Self::VoicesUnprepared | Self::Unprepared => RejectionCode::NotReady,
             Self::Unavailable => RejectionCode::CapabilityUnavailable,

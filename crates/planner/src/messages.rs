@@ -1,36 +1,33 @@
-//! The message for each objection: the provider, the cause and, where there is one, the remedy.
+//! The message for each rejection: the provider, the cause and, where there is one, the remedy.
 
 use std::fmt::{self, Write};
 
 use nearside_contracts::{
     DeliveryRequirement, LocaleMatch, LocaleRequirement, NonEmptyString, ProviderReadiness,
-    ProviderType, VoiceRequirement, non_empty,
+    ProviderType, VoiceRequirement,
 };
 
 use crate::assessment::Assessment;
 use crate::locale::{self, tags_of};
-use crate::objection::Objection;
-use crate::policy::{Origin, Origins};
-use crate::privacy::Breach;
+use crate::privacy::{Origin, Origins, Violation};
+use crate::rejection::Rejection;
 
 /// A catalog can hold hundreds of locales or voices. A message names this many.
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 const PREPARE_FIRST: &str = "run `prepare` first";
 
 /// Builds a message in one allocation, unless it is unusually long.
 pub(crate) fn sentence(write: impl FnOnce(&mut String) -> fmt::Result) -> NonEmptyString {
     let mut text = String::with_capacity(160);
-    write(&mut text)
-        .ok()
-        .and_then(|()| NonEmptyString::new(text).ok())
-        .unwrap_or_else(|| non_empty!("No reason given."))
+    write(&mut text).expect("writing to a string does not fail");
+    NonEmptyString::new(text).expect("every message has words")
 }
 
 impl Assessment<'_> {
-    pub(crate) fn message(&self, objection: Objection<'_>) -> NonEmptyString {
+    pub(crate) fn message(&self, rejection: Rejection<'_>) -> NonEmptyString {
         sentence(|out| {
             out.extend(["`", self.id(), "` "]);
-            self.write_cause(out, objection)?;
+            self.write_cause(out, rejection)?;
             if !out.ends_with(['.', '!', '?']) {
                 out.push('.');
             }
@@ -38,42 +35,42 @@ impl Assessment<'_> {
         })
     }
 
-    fn write_cause(&self, out: &mut String, objection: Objection<'_>) -> fmt::Result {
-        let (offer, kind) = (&self.offer, &*self.terms.task.kind);
-        match objection {
-            Objection::Task => {
+    fn write_cause(&self, out: &mut String, rejection: Rejection<'_>) -> fmt::Result {
+        let (offer, kind) = (&self.offer, &*self.criteria.task.kind);
+        match rejection {
+            Rejection::Task => {
                 out.extend(["does not serve ", kind]);
                 let entries = offer.declared.descriptor.task_capabilities.iter().flatten();
                 list(out, "; it serves ", entries.map(|entry| &*entry.kind))
             }
-            Objection::Profile(profile) => {
+            Rejection::Profile(profile) => {
                 out.extend(["is not in the profile `", &profile.name, "`"]);
                 list(out, ", which lists ", profile.target_ids.iter().map(|id| &**id))
             }
-            Objection::Input(input) => write!(out, "takes no {input} input for {kind}"),
-            Objection::Tools => out.write_str("does not call tools, and the request involves some"),
-            Objection::StructuredOutput => out.write_str(
+            Rejection::Input(input) => write!(out, "takes no {input} input for {kind}"),
+            Rejection::Tools => out.write_str("does not call tools, and the request involves some"),
+            Rejection::StructuredOutput => out.write_str(
                 "cannot keep to JSON or a schema, and the request has a `responseFormat`",
             ),
-            Objection::Run => {
+            Rejection::Run => {
                 write!(out, "does not support `run` for {kind}")?;
                 out.write_str(if offer.streaming() { "; use `stream`" } else { "" })
             }
-            Objection::Stream => write!(out, "cannot stream {kind}; use `run`"),
-            Objection::Prepare => write!(out, "has nothing to prepare for {kind}"),
-            Objection::StreamingOff => {
+            Rejection::Stream => write!(out, "cannot stream {kind}; use `run`"),
+            Rejection::Prepare => write!(out, "has nothing to prepare for {kind}"),
+            Rejection::StreamingOff => {
                 because(out, "cannot stream at the moment", offer.streaming_reason())
             }
-            Objection::Delivery(delivery) => {
+            Rejection::Delivery(delivery) => {
                 write!(out, "has no {} delivery for {kind}", delivery.mode)
             }
-            Objection::Format(delivery) => self.write_format(out, delivery),
-            Objection::Locale(locale) => self.write_locale(out, locale),
-            Objection::Voice(voice) => self.write_voice(out, voice),
-            Objection::NoControl(control) => {
+            Rejection::Format(delivery) => self.write_format(out, delivery),
+            Rejection::Locale(locale) => self.write_locale(out, locale),
+            Rejection::Voice(voice) => self.write_voice(out, voice),
+            Rejection::NoControl(control) => {
                 write!(out, "cannot set `{}`, which the request requires", control.id)
             }
-            Objection::ControlRange(control, range) => {
+            Rejection::ControlRange(control, range) => {
                 let (min, max, value) = (range.min.get(), range.max.get(), control.value.get());
                 write!(
                     out,
@@ -81,23 +78,23 @@ impl Assessment<'_> {
                     control.id
                 )
             }
-            Objection::VoicesBarred(breach) => {
+            Rejection::VoicesBarred(violation) => {
                 write!(
                     out,
                     "has no voice for this request that stays on the device, and {}",
-                    self.limit(breach)
+                    self.limit(violation)
                 )
             }
-            Objection::VoicesUnprepared => {
+            Rejection::VoicesUnprepared => {
                 write!(out, "has a voice for this request, but it is not prepared; {PREPARE_FIRST}")
             }
-            Objection::Limit(breach) => {
-                write!(out, "{}, and {}", self.whereabouts(breach), self.limit(breach))
+            Rejection::Limit(violation) => {
+                write!(out, "{}, and {}", self.location(violation), self.limit(violation))
             }
-            Objection::Unprepared if offer.readiness() == ProviderReadiness::Preparing => {
+            Rejection::Unprepared if offer.readiness() == ProviderReadiness::Preparing => {
                 because(out, "is still being prepared", offer.reason())
             }
-            Objection::Unprepared => match offer.reason() {
+            Rejection::Unprepared => match offer.reason() {
                 Some(reason) => write!(
                     out,
                     "is not prepared ({}); {PREPARE_FIRST}",
@@ -105,22 +102,22 @@ impl Assessment<'_> {
                 ),
                 None => write!(out, "is not prepared; {PREPARE_FIRST}"),
             },
-            Objection::Unavailable => because(out, "is unavailable", offer.reason()),
+            Rejection::Unavailable => because(out, "is unavailable", offer.reason()),
         }
     }
 
     /// The limit that is broken, and who set it.
-    fn limit(&self, breach: Breach) -> String {
-        let Origins { privacy, cloud } = self.terms.origins;
-        let (origin, setting) = match breach {
-            Breach::LocalRequired => (privacy, "privacy: local_required"),
-            Breach::CloudPrivacyRequired => (privacy, "privacy: cloud_required"),
-            Breach::CloudForbidden => (cloud, "cloud: forbidden"),
-            Breach::CloudRequired => (cloud, "cloud: required"),
-            Breach::Offline => return "the host is offline".to_owned(),
+    fn limit(&self, violation: Violation) -> String {
+        let Origins { privacy, cloud } = self.criteria.origins;
+        let (origin, setting) = match violation {
+            Violation::LocalRequired => (privacy, "privacy: local_required"),
+            Violation::CloudPrivacyRequired => (privacy, "privacy: cloud_required"),
+            Violation::CloudForbidden => (cloud, "cloud: forbidden"),
+            Violation::CloudRequired => (cloud, "cloud: required"),
+            Violation::Offline => return "the host is offline".to_owned(),
         };
         let remedy = match origin {
-            Origin::Request if breach == Breach::LocalRequired => {
+            Origin::Request if violation == Violation::LocalRequired => {
                 "; `local_preferred` would allow it"
             }
             Origin::Request | Origin::Floor => "",
@@ -130,23 +127,14 @@ impl Assessment<'_> {
     }
 
     fn write_format(&self, out: &mut String, delivery: &DeliveryRequirement) -> fmt::Result {
-        list(
-            out,
-            "does not produce ",
-            delivery.media_types.iter().flatten().map(|wanted| &**wanted),
-        )?;
+        list(out, "does not produce ", delivery.media_types.iter().flatten().map(|it| &**it))?;
         list(out, "; it produces ", self.offer.declared.media_types(delivery.mode))
     }
 
     fn write_locale(&self, out: &mut String, wanted: &LocaleRequirement) -> fmt::Result {
         let voices = self.offer.voices();
-        let listed = self
-            .offer
-            .locales()
-            .filter(|_| voices.is_none())
-            .into_iter()
-            .flatten()
-            .map(|tag| &**tag);
+        let listed = self.offer.locales().filter(|_| voices.is_none());
+        let listed = listed.into_iter().flatten().map(|tag| &**tag);
         let spoken = voices.into_iter().flatten().flat_map(tags_of).chain(listed);
         let related =
             spoken.clone().filter(|tag| locale::matches(tag, &wanted.tag, LocaleMatch::Language));
@@ -176,24 +164,21 @@ impl Assessment<'_> {
         if let Some(id) = &required.id {
             out.extend([" `", id, "`"]);
         }
-        let wanted = self.terms.task.locale.as_ref();
+        let wanted = self.criteria.task.locale.as_ref();
         if let Some(wanted) = wanted {
             out.extend([" for ", &wanted.tag]);
         }
         let others = voices.iter().filter(|voice| {
             wanted.is_none_or(|it| locale::voice_speaks(voice, &it.tag, it.match_))
         });
-        list(
-            out,
-            "; as `preferred` it would choose from ",
-            others.filter_map(|voice| voice.id.as_deref()),
-        )
+        let ids = others.filter_map(|voice| voice.id.as_deref());
+        list(out, "; as `preferred` it would choose from ", ids)
     }
 
-    fn whereabouts(&self, breach: Breach) -> &'static str {
-        match breach {
-            Breach::CloudRequired | Breach::CloudPrivacyRequired => "is not a cloud provider",
-            Breach::LocalRequired | Breach::CloudForbidden | Breach::Offline => {
+    fn location(&self, violation: Violation) -> &'static str {
+        match violation {
+            Violation::CloudRequired | Violation::CloudPrivacyRequired => "is not a cloud provider",
+            Violation::LocalRequired | Violation::CloudForbidden | Violation::Offline => {
                 match self.placement() {
                     ProviderType::Cloud => "runs in the cloud",
                     ProviderType::Edge => "runs on another machine",
@@ -212,7 +197,7 @@ fn because(out: &mut String, what: &str, reason: Option<&str>) -> fmt::Result {
 
 /// Writes `lead` and the first few distinct items, or nothing if there are none.
 fn list<'a>(out: &mut String, lead: &str, items: impl Iterator<Item = &'a str>) -> fmt::Result {
-    let mut listed = [""; MOST_LISTED];
+    let mut listed = [""; MAX_LISTED];
     let mut count = 0;
     for item in items {
         if listed[..count].contains(&item) {

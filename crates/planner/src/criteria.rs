@@ -1,4 +1,4 @@
-//! A question to the planner, borrowed and with its defaults filled in.
+//! What providers are checked and ranked by: a query, borrowed and with its defaults filled in.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -8,11 +8,10 @@ use nearside_contracts::{
     RouteTask, VoiceRequirement,
 };
 
-use crate::policy::Origins;
-use crate::privacy::Limits;
+use crate::privacy::{Limits, Origins};
 
 #[derive(Debug)]
-pub(crate) struct Terms<'a> {
+pub(crate) struct Criteria<'a> {
     pub(crate) task: &'a RouteTask,
     pub(crate) mode: InteractionMode,
     pub(crate) limits: Limits,
@@ -23,25 +22,24 @@ pub(crate) struct Terms<'a> {
     positions: BTreeMap<&'a str, usize>,
 }
 
-impl<'a> Terms<'a> {
+impl<'a> Criteria<'a> {
     pub(crate) fn new(
         task: &'a RouteTask,
         mode: InteractionMode,
         constraints: &RouteConstraints,
         preferences: &Preferences,
         profile: Option<&'a ModelProfile>,
+        origins: Origins,
     ) -> Self {
         let mut positions = BTreeMap::new();
-        for (position, id) in
-            profile.iter().flat_map(|profile| profile.target_ids.iter()).enumerate()
-        {
+        for (position, id) in profile.iter().flat_map(|it| it.target_ids.iter()).enumerate() {
             positions.entry(&**id).or_insert(position);
         }
         Self {
             task,
             mode,
             limits: Limits::new(constraints),
-            origins: Origins::default(),
+            origins,
             goal: preferences.optimize_for.unwrap_or(OptimizeFor::Balanced),
             timeout_ms: constraints.timeout_ms,
             profile,
