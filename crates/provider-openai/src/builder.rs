@@ -11,8 +11,8 @@ use nearside_engine::provider::Declaration;
 use nearside_planner::locale;
 
 use crate::chat::Chat;
-use crate::http::{BaseUrl, Body, Headers, Manners, Server};
-use crate::limits::IDLE_WAIT;
+use crate::http::{BaseUrl, Body, Headers, Server, ServerOptions};
+use crate::limits::IDLE_TIMEOUT;
 use crate::provider::{OpenAi, Task};
 use crate::setup_error::{Setting, SetupError};
 use crate::speech::{self, InputLimit};
@@ -59,7 +59,7 @@ impl OpenAi {
             tools: true,
             structured_output: true,
             timeout: None,
-            idle_timeout: IDLE_WAIT,
+            idle_timeout: IDLE_TIMEOUT,
             starts_in_reasoning: false,
             headers: Vec::new(),
             body: JsonObject::new(),
@@ -85,12 +85,12 @@ impl OpenAiBuilder {
         Self { requires_key, ..self }
     }
 
-    /// Says whether the model can call tools. If not, requests with tools pass it by. On by default.
+    /// Says whether the model can call tools. If not, requests with tools skip it. On by default.
     pub fn tools(self, tools: bool) -> Self {
         Self { tools, ..self }
     }
 
-    /// Says whether the server takes `response_format`. If not, requests for JSON pass it by. On by
+    /// Says whether the server takes `response_format`. If not, requests for JSON skip it. On by
     /// default.
     pub fn structured_output(self, structured_output: bool) -> Self {
         Self { structured_output, ..self }
@@ -101,7 +101,7 @@ impl OpenAiBuilder {
         Self { timeout: Some(timeout), ..self }
     }
 
-    /// Limits how long an answer may stand still. The default is ten minutes. It also limits the wait
+    /// Limits how long an answer may stall. The default is ten minutes. It also limits the wait
     /// for the first output, where no [`timeout`](Self::timeout) does.
     pub fn idle_timeout(self, idle_timeout: Duration) -> Self {
         Self { idle_timeout, ..self }
@@ -172,14 +172,14 @@ impl OpenAiBuilder {
         require(!self.idle_timeout.is_zero(), Setting::IdleTimeout, || {
             "is zero, so every attempt would fail".into()
         })?;
-        require(self.input_limit.size() >= InputLimit::LEAST, Setting::InputLimit, || {
-            format!("must be at least {}", InputLimit::LEAST)
+        require(self.input_limit.size() >= InputLimit::MIN, Setting::InputLimit, || {
+            format!("must be at least {}", InputLimit::MIN)
         })?;
-        let manners = Manners {
-            headers: Headers::new(self.headers)?.holding_to(self.placement),
+        let options = ServerOptions {
+            headers: Headers::new(self.headers)?.with_placement(self.placement),
             body: Body::new(self.body, self.omitted)?,
-            idle_wait: self.idle_timeout,
-            first_wait: self.idle_timeout.max(self.timeout.unwrap_or_default()),
+            idle_timeout: self.idle_timeout,
+            first_timeout: self.idle_timeout.max(self.timeout.unwrap_or_default()),
         };
         let base_url = BaseUrl::parse(&self.base_url)?;
         require(
@@ -206,7 +206,7 @@ impl OpenAiBuilder {
             Some(voices) => {
                 let mut declaration =
                     Declaration::speech(self.id, self.placement).media_types(speech::media_types());
-                if !manners.body.omits("speed") {
+                if !options.body.omits("speed") {
                     declaration =
                         declaration.control(ControlId::SpeechSpeakingRate, speech::SPEEDS);
                 }
@@ -221,9 +221,9 @@ impl OpenAiBuilder {
             declaration = declaration.timeout(timeout);
         }
         declaration =
-            manners.headers.secret_names().fold(declaration, Declaration::requires_secret);
+            options.headers.secret_names().fold(declaration, Declaration::requires_secret);
         declaration = base_url.service().into_iter().fold(declaration, Declaration::service);
-        Ok(OpenAi::new(declaration, Server::new(base_url, self.placement, model, manners), task))
+        Ok(OpenAi::new(declaration, Server::new(base_url, self.placement, model, options), task))
     }
 }
 

@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout};
 
 use crate::http::{Endpoint, Server, Session};
-use crate::limits::{CHECK_LIFETIME, CHECK_WAIT};
+use crate::limits::{CHECK_LIFETIME, CHECK_TIMEOUT};
 
 /// `Err` says why the provider is unavailable.
-type Verdict = Result<(), String>;
+type Availability = Result<(), String>;
 
 #[derive(Debug)]
 pub(crate) struct Checker {
     lists_models: bool,
-    latest: Mutex<Option<(Instant, Verdict)>>,
+    latest: Mutex<Option<(Instant, Availability)>>,
     /// Held while the server is asked, so that a burst of requests asks once.
     asking: tokio::sync::Mutex<()>,
 }
@@ -36,50 +36,48 @@ impl Checker {
         Self { lists_models, latest: Mutex::default(), asking: tokio::sync::Mutex::default() }
     }
 
-    pub(crate) async fn check(&self, server: &Server, check: &Check) -> Verdict {
+    pub(crate) async fn check(&self, server: &Server, check: &Check) -> Availability {
         if server.placement != ProviderType::Cloud && names_ollama_cloud(&server.model) {
-            return Err(format!(
-                "Ollama runs `{}` in its cloud; {FORWARDING_REMEDY}",
-                server.model
-            ));
+            let model = &server.model;
+            return Err(format!("Ollama runs `{model}` in its cloud; {FORWARDING_REMEDY}"));
         }
         if server.placement != ProviderType::Local {
             return if check.is_live() { self.ask(server, check).await.map(drop) } else { Ok(()) };
         }
 
-        if let Some(verdict) = self.recent(check) {
-            return verdict;
+        if let Some(availability) = self.recent(check) {
+            return availability;
         }
-        let _turn = self.asking.lock().await;
-        if let Some(verdict) = self.recent(check) {
-            return verdict;
+        let _asking = self.asking.lock().await;
+        if let Some(availability) = self.recent(check) {
+            return availability;
         }
         let access = self.ask(server, check).await;
         // What one key was told, or not told, must not stand for another.
         let shared = access != Ok(Access::KeyRefused) && (access.is_ok() || !check.is_live());
-        let verdict = access.map(drop);
-        *self.latest() = shared.then(|| (Instant::now(), verdict.clone()));
-        verdict
+        let availability = access.map(drop);
+        *self.latest() = shared.then(|| (Instant::now(), availability.clone()));
+        availability
     }
 
-    fn recent(&self, check: &Check) -> Option<Verdict> {
+    fn recent(&self, check: &Check) -> Option<Availability> {
         let latest = self.latest();
-        let (at, verdict) = latest.as_ref()?;
-        (!check.is_live() && at.elapsed() < CHECK_LIFETIME).then(|| verdict.clone())
+        let (at, availability) = latest.as_ref()?;
+        (!check.is_live() && at.elapsed() < CHECK_LIFETIME).then(|| availability.clone())
     }
 
-    fn latest(&self) -> MutexGuard<'_, Option<(Instant, Verdict)>> {
+    fn latest(&self) -> MutexGuard<'_, Option<(Instant, Availability)>> {
         self.latest.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn ask(&self, server: &Server, check: &Check) -> Result<Access, String> {
         let mut named = HashMap::new();
-        for name in server.manners.headers.secret_names() {
+        for name in server.options.headers.secret_names() {
             named.insert(name, check.named_secret(name).await);
         }
         // A key that can't be sent is for the attempt to report.
-        let session = server.session(check.secret().await, |name| named.get(name)?.cloned());
-        let session = session.or_else(|_| server.session(None, |_| None));
+        let session = Session::new(server, check.secret().await, |name| named.get(name)?.cloned());
+        let session = session.or_else(|_| Session::new(server, None, |_| None));
         let session = session.map_err(|error| error.to_string())?;
         let questions = async {
             self.ask_for_models(&session, check).await?;
@@ -92,14 +90,9 @@ impl Checker {
                 Ok(Access::Full)
             }
         };
-        match timeout(CHECK_WAIT, questions).await {
-            Ok(answer) => answer.map_err(|error| error.to_string()),
-            Err(_) => Err(format!(
-                "{} did not answer within {} s",
-                session.address(),
-                CHECK_WAIT.as_secs()
-            )),
-        }
+        let seconds = CHECK_TIMEOUT.as_secs();
+        let silent = |_| format!("{} did not answer within {seconds} s", session.address());
+        timeout(CHECK_TIMEOUT, questions).await.map_err(silent)?.map_err(|error| error.to_string())
     }
 
     /// A refused key fails only a live check. A request goes ahead, and gets the `AuthError` that it is due.
@@ -112,7 +105,7 @@ impl Checker {
         let status = reply.status();
         if status == StatusCode::BAD_REQUEST && check.is_live() {
             // That is how Gemini refuses a key.
-            let error = reply.refusal().await.into_error(session);
+            let error = reply.into_error().await;
             return if error.class() == ErrorClass::AuthError { Err(error) } else { Ok(()) };
         }
         let answered = match status {
@@ -123,7 +116,7 @@ impl Checker {
             _ => status.is_success() || status.is_client_error(),
         };
         if !answered {
-            return Err(reply.refusal().await.into_error(session));
+            return Err(reply.into_error().await);
         }
         reply.drain().await;
         Ok(())
@@ -134,7 +127,7 @@ impl Checker {
 async fn ask_about_key(session: &Session<'_>) -> Result<(), ProviderError> {
     let reply = session.get(Endpoint::Key).await?;
     if reply.status() == StatusCode::UNAUTHORIZED {
-        return Err(reply.refusal().await.into_error(session));
+        return Err(reply.into_error().await);
     }
     reply.drain().await;
     Ok(())
@@ -160,9 +153,8 @@ async fn ask_ollama(session: &Session<'_>) -> Result<Access, ProviderError> {
         remote_host: Option<String>,
     }
     let unknown = |cause: &dyn std::fmt::Display| {
-        ProviderError::unavailable(format!(
-            "it is unknown whether the server forwards to a cloud: {cause}"
-        ))
+        let lead = "the server may forward to a cloud, since its check failed";
+        ProviderError::unavailable(format!("{lead}: {cause}"))
     };
 
     let question = Question { model: &session.server.model };
@@ -174,10 +166,10 @@ async fn ask_ollama(session: &Session<'_>) -> Result<Access, ProviderError> {
         let refused = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
         return Ok(if refused { Access::KeyRefused } else { Access::Full });
     } else if !status.is_success() {
-        return Err(unknown(&reply.refusal().await.into_error(session)));
+        return Err(unknown(&reply.into_error().await));
     }
 
-    let is_page = reply.content_type().starts_with("text/html");
+    let is_page = reply.content_type().essence_str() == "text/html";
     let body = reply.document().await.map_err(|error| unknown(&error))?;
     match serde_json::from_slice(&body) {
         Ok(Answer { remote_host: Some(host) }) if !host.is_empty() => {
@@ -190,6 +182,6 @@ async fn ask_ollama(session: &Session<'_>) -> Result<Access, ProviderError> {
         Ok(_) => Ok(Access::Full),
         // A server with a web interface may answer every path with its page.
         Err(_) if is_page => Ok(Access::Full),
-        Err(_) => Err(unknown(&"its answer to `/api/show` can't be read")),
+        Err(_) => Err(unknown(&"the answer to `/api/show` can't be read")),
     }
 }

@@ -35,18 +35,18 @@ pub(crate) const TOOL_CALLS: usize = 1024;
 /// How many connections stay open after a burst of requests.
 pub(crate) const IDLE_CONNECTIONS: usize = 64;
 
-pub(crate) const CONNECT_WAIT: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection that breaks later than this was not stale: the server had the request.
 pub(crate) const STALE_WITHIN: Duration = Duration::from_secs(2);
-pub(crate) const CHECK_WAIT: Duration = Duration::from_secs(2);
+pub(crate) const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long the result of a check serves requests.
 pub(crate) const CHECK_LIFETIME: Duration = Duration::from_secs(2);
 /// For the next piece of an answer, unless it is set. A slow machine reads a long prompt for minutes.
-pub(crate) const IDLE_WAIT: Duration = Duration::from_secs(600);
+pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
 /// For the usage and `[DONE]`, once the finish reason has come.
 pub(crate) const TRAILER_WAIT: Duration = Duration::from_secs(2);
 /// The same where more text may well follow, since the reason came with text, or before any.
-pub(crate) const DOUBTFUL_TRAILER_WAIT: Duration = Duration::from_secs(5);
+pub(crate) const EARLY_FINISH_WAIT: Duration = Duration::from_secs(5);
 /// For the end of the body after `[DONE]`, without which the connection can't be used again.
 pub(crate) const DRAIN_WAIT: Duration = Duration::from_millis(100);
 
@@ -55,7 +55,7 @@ impl Limit {
         self.mebibytes << 20
     }
 
-    pub(crate) fn admit(self, bytes: usize) -> Result<(), ProviderError> {
+    pub(crate) fn check(self, bytes: usize) -> Result<(), ProviderError> {
         if bytes > self.bytes() { Err(self.exceeded()) } else { Ok(()) }
     }
 

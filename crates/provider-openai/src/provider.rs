@@ -9,7 +9,7 @@ use nearside_engine::provider::{
 
 use crate::chat::Chat;
 use crate::check::Checker;
-use crate::http::Server;
+use crate::http::{Server, Session};
 use crate::speech::{self, InputLimit};
 
 /// One model on an OpenAI-compatible server. Start with [`OpenAi::builder`].
@@ -42,9 +42,9 @@ impl Provider for OpenAi {
     }
 
     async fn check(&self, check: &Check) -> ProviderDynamicCapabilities {
-        let verdict = self.checker.check(&self.server, check).await;
+        let availability = self.checker.check(&self.server, check).await;
         let capabilities =
-            verdict.map_or_else(unavailable, |()| ProviderDynamicCapabilities::new(true));
+            availability.map_or_else(unavailable, |()| ProviderDynamicCapabilities::new(true));
         match &self.task {
             Task::Text(_) => capabilities,
             Task::Speech(voices, _) => capabilities.with_task_capabilities(vec![
@@ -55,8 +55,9 @@ impl Provider for OpenAi {
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
-        let session =
-            self.server.session(attempt.secret(), |name| attempt.named_secret(name).cloned())?;
+        let session = Session::new(&self.server, attempt.secret(), |name| {
+            attempt.named_secret(name).cloned()
+        })?;
         match &self.task {
             Task::Text(chat) => chat.answer(&session, attempt).await,
             Task::Speech(_, limit) => speech::speak(&session, attempt, *limit).await,

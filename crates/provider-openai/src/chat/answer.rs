@@ -7,15 +7,15 @@ use nearside_engine::provider::{Completion, ProviderError};
 
 use super::calls::{Calls, Fragment};
 use super::chunk::{Chunk, Message, TokenCounts};
-use super::ending::{Ending, Substance, judge};
+use super::finish::{Contents, Finish, finish_reason};
 use super::text::{Change, Text};
 use crate::http::Session;
-use crate::limits::{DOUBTFUL_TRAILER_WAIT, TOOL_CALLS, TRAILER_WAIT, VALUES};
+use crate::limits::{EARLY_FINISH_WAIT, TOOL_CALLS, TRAILER_WAIT, VALUES};
 
 #[derive(Debug)]
-pub(super) enum Fault {
+pub(super) enum ReadError {
     /// The data is an error, or at least no completion.
-    Refused,
+    ErrorReply,
     Garbled(serde_json::Error),
     TooManyCalls,
     TooManyValues,
@@ -25,24 +25,24 @@ pub(super) enum Fault {
 pub(super) struct Answer {
     text: Text,
     begun: bool,
-    /// `None` where the request is no chat, and so has no place for calls.
+    /// `None` where the request is no chat, and so offers no tools.
     calls: Option<Calls>,
     has_stray_calls: bool,
-    has_told_of_calls: bool,
+    has_reported_calls: bool,
     has_progressed: bool,
-    ending: Option<Ending>,
-    trust: Trust,
+    finish: Option<Finish>,
+    confidence: Confidence,
     usage: Option<Usage>,
     model: Option<String>,
 }
 
-/// How far a finish reason can be taken to mean that nothing follows.
+/// How sure it is that nothing follows a finish reason.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Trust {
+enum Confidence {
     /// It came by itself, after the content.
     Full,
     /// It came with content, or before any.
-    Doubtful,
+    Low,
     /// This reply has gone on after one already, as some do after every chunk.
     None,
 }
@@ -54,10 +54,10 @@ impl Answer {
             begun: false,
             calls: is_chat.then(Calls::default),
             has_stray_calls: false,
-            has_told_of_calls: false,
+            has_reported_calls: false,
             has_progressed: false,
-            ending: None,
-            trust: Trust::Full,
+            finish: None,
+            confidence: Confidence::Full,
             usage: None,
             model: None,
         }
@@ -65,7 +65,7 @@ impl Answer {
 
     /// True once, after the first piece of a call.
     pub(super) fn has_just_begun_calling(&mut self) -> bool {
-        self.call_count() > 0 && !std::mem::replace(&mut self.has_told_of_calls, true)
+        self.call_count() > 0 && !std::mem::replace(&mut self.has_reported_calls, true)
     }
 
     /// Whether the model has written anything since this was last asked.
@@ -78,24 +78,24 @@ impl Answer {
     }
 
     /// Takes in one event's data.
-    pub(super) fn take_chunk(&mut self, data: &str) -> Result<Change, Fault> {
+    pub(super) fn take_chunk(&mut self, data: &str) -> Result<Change, ReadError> {
         if has_more_values(data.as_bytes(), VALUES) {
-            return Err(Fault::TooManyValues);
+            return Err(ReadError::TooManyValues);
         }
-        self.take(serde_json::from_str(data).map_err(Fault::Garbled)?)
+        self.take(serde_json::from_str(data).map_err(ReadError::Garbled)?)
     }
 
     /// Takes in a completion that was not streamed.
-    pub(super) fn take_whole(&mut self, body: &[u8]) -> Result<Change, Fault> {
+    pub(super) fn take_whole(&mut self, body: &[u8]) -> Result<Change, ReadError> {
         if has_more_values(body, VALUES) {
-            return Err(Fault::TooManyValues);
+            return Err(ReadError::TooManyValues);
         }
         match serde_json::from_slice::<Chunk<'_>>(body) {
             Ok(chunk) if chunk.choices.iter().flatten().any(|choice| choice.message.is_some()) => {
                 self.take(chunk)
             }
-            Err(cause) if !cause.is_data() => Err(Fault::Garbled(cause)),
-            Ok(_) | Err(_) => Err(Fault::Refused),
+            Err(cause) if !cause.is_data() => Err(ReadError::Garbled(cause)),
+            Ok(_) | Err(_) => Err(ReadError::ErrorReply),
         }
     }
 
@@ -104,28 +104,28 @@ impl Answer {
         self.text.is_stopped()
     }
 
-    pub(super) fn has_ending(&self) -> bool {
-        self.ending.is_some()
+    pub(super) fn has_finish_reason(&self) -> bool {
+        self.finish.is_some()
     }
 
     /// How long to wait for more, if the answer is taken to be whole.
     pub(super) fn trailer_wait(&self) -> Option<Duration> {
-        self.ending.as_ref().and(match self.trust {
-            Trust::Full => Some(TRAILER_WAIT),
-            Trust::Doubtful => Some(DOUBTFUL_TRAILER_WAIT),
-            Trust::None => None,
+        self.finish.as_ref().and(match self.confidence {
+            Confidence::Full => Some(TRAILER_WAIT),
+            Confidence::Low => Some(EARLY_FINISH_WAIT),
+            Confidence::None => None,
         })
     }
 
-    /// Whether the model came to its end or its limit, so that no later fault takes anything away.
+    /// Whether the model came to its end or its limit, so that no later error takes anything away.
     pub(super) fn ended_well(&self) -> bool {
-        let is_whole = match self.ending {
-            Some(Ending::Stop) => self.begun || self.call_count() > 0,
-            Some(Ending::Length) => true,
-            Some(Ending::ToolCalls) => self.call_count() > 0,
-            Some(Ending::Failure(_) | Ending::Other(_)) | None => false,
+        let is_whole = match self.finish {
+            Some(Finish::Stop) => self.begun || self.call_count() > 0,
+            Some(Finish::Length) => true,
+            Some(Finish::ToolCalls) => self.call_count() > 0,
+            Some(Finish::Failure(_) | Finish::Other(_)) | None => false,
         };
-        is_whole && self.trust != Trust::None
+        is_whole && self.confidence != Confidence::None
     }
 
     /// Returns the text that was held back, and the summary.
@@ -134,26 +134,26 @@ impl Answer {
         session: &Session<'_>,
     ) -> Result<(String, Completion), ProviderError> {
         let (is_thinking, rest) = (self.text.is_thinking(), self.text.finish());
-        let substance = Substance {
-            has_words: self.text.has_words(),
+        let contents = Contents {
+            has_text: self.text.has_text(),
             has_calls: self.call_count() > 0,
             has_stray_calls: self.has_stray_calls,
             is_thinking,
         };
-        let ending = if self.is_stopped() { Some(&Ending::Stop) } else { self.ending.as_ref() };
-        let completion = Completion::new(judge(ending, substance, session)?);
+        let finish = if self.is_stopped() { Some(&Finish::Stop) } else { self.finish.as_ref() };
+        let completion = Completion::new(finish_reason(finish, contents, session)?);
         let completion = self.calls.unwrap_or_default().add_to(completion);
         let model = self.model.map(|model| session.quote(&model));
         let completion = completion.with_model(model.unwrap_or_default());
         Ok((rest, self.usage.into_iter().fold(completion, Completion::with_usage)))
     }
 
-    fn take(&mut self, chunk: Chunk<'_>) -> Result<Change, Fault> {
+    fn take(&mut self, chunk: Chunk<'_>) -> Result<Change, ReadError> {
         if chunk.error.is_some()
             || chunk.x_groq.is_some_and(|groq| groq.error.is_some())
             || (chunk.message.is_some() && chunk.choices.is_none())
         {
-            return Err(Fault::Refused);
+            return Err(ReadError::ErrorReply);
         }
         if self.model.is_none() {
             self.model =
@@ -166,7 +166,7 @@ impl Answer {
             return Ok(Change::Append(String::new()));
         };
         if choice.error.is_some() {
-            return Err(Fault::Refused);
+            return Err(ReadError::ErrorReply);
         }
 
         // After deltas, a `message` only repeats them.
@@ -182,12 +182,12 @@ impl Answer {
         let has_more = has_calls || has_reasoning || !content.is_empty();
         self.begun |= !content.is_empty();
         self.has_progressed |= has_more;
-        self.take_ending(choice.finish_reason.and_then(|name| Ending::named(&name.0)), has_more);
+        self.take_finish(choice.finish_reason.and_then(|name| Finish::named(&name.0)), has_more);
         Ok(self.text.push(content))
     }
 
     /// Returns whether there were any.
-    fn take_calls(&mut self, fragments: Vec<Fragment>) -> Result<bool, Fault> {
+    fn take_calls(&mut self, fragments: Vec<Fragment>) -> Result<bool, ReadError> {
         let has_calls = !fragments.is_empty();
         let Some(calls) = &mut self.calls else {
             self.has_stray_calls |= has_calls;
@@ -196,7 +196,7 @@ impl Answer {
         for fragment in fragments {
             calls.take(fragment);
             if calls.len() > TOOL_CALLS {
-                return Err(Fault::TooManyCalls);
+                return Err(ReadError::TooManyCalls);
             }
         }
         Ok(has_calls)
@@ -204,15 +204,15 @@ impl Answer {
 
     /// More content shows that an earlier reason came too soon. Otherwise only a plain `stop` gives
     /// way to a later reason, since gateways add one after whatever the model said.
-    fn take_ending(&mut self, ending: Option<Ending>, has_more: bool) {
-        if has_more && self.ending.take().is_some() {
-            self.trust = Trust::None;
+    fn take_finish(&mut self, finish: Option<Finish>, has_more: bool) {
+        if has_more && self.finish.take().is_some() {
+            self.confidence = Confidence::None;
         }
-        if ending.is_some() && self.ending.as_ref().is_none_or(|it| *it == Ending::Stop) {
-            self.ending = ending;
-            if self.trust != Trust::None {
+        if finish.is_some() && self.finish.as_ref().is_none_or(|it| *it == Finish::Stop) {
+            self.finish = finish;
+            if self.confidence != Confidence::None {
                 let is_after_content = !has_more && (self.begun || self.call_count() > 0);
-                self.trust = if is_after_content { Trust::Full } else { Trust::Doubtful };
+                self.confidence = if is_after_content { Confidence::Full } else { Confidence::Low };
             }
         }
     }

@@ -36,7 +36,7 @@ impl Events {
             let offered = bytes.len();
             let decoded = self.decoder.next(bytes).transpose().map_err(|_| EVENT.exceeded())?;
             self.pending += offered - bytes.len();
-            EVENT.admit(self.pending)?;
+            EVENT.check(self.pending)?;
             let message = match decoded {
                 None => return Ok(None),
                 Some(SseEvent::Retry(_)) => continue,

@@ -3,8 +3,8 @@
 mod answer;
 mod calls;
 mod chunk;
-mod ending;
 mod events;
+mod finish;
 mod request;
 mod text;
 mod tools;
@@ -16,11 +16,11 @@ use nearside_engine::provider::{Attempt, Completion, ProviderError};
 use reqwest::StatusCode;
 use tokio::time::Instant;
 
-use self::answer::{Answer, Fault};
+use self::answer::{Answer, ReadError};
 use self::events::{Event, Events};
 use self::request::{ChatRequest, Dialect};
 use self::text::{Change, Text};
-use crate::http::{Endpoint, Refusal, Reply, Session, before};
+use crate::http::{Endpoint, ErrorReply, Reply, Session, before};
 use crate::limits::{ERROR_BODY_BYTES, TOOL_CALLS, VALUES};
 
 #[derive(Debug)]
@@ -41,7 +41,7 @@ impl Chat {
         attempt: &Attempt,
     ) -> Result<Completion, ProviderError> {
         let mut reply = self.ask(session, attempt).await?;
-        let stop = attempt.generation().filter(|_| session.server.manners.body.omits("stop"));
+        let stop = attempt.generation().filter(|_| session.server.options.body.omits("stop"));
         let stop = stop.and_then(|options| options.stop.clone()).unwrap_or_default();
         let answer =
             Answer::new(attempt.chat().is_some(), Text::new(self.starts_in_reasoning, stop));
@@ -49,7 +49,7 @@ impl Chat {
         // Content types are too often wrong to go by, and no event stream starts with one of these.
         match reply.skip_padding().await? {
             Some(b'{' | b'[') => reader.read_document(reply).await?,
-            Some(b'<') => return Err(reply.refusal().await.into_error(session)),
+            Some(b'<') => return Err(reply.into_error().await),
             _ => reader.read_stream(reply).await?,
         }
         let (rest, completion) = reader.answer.finish(session)?;
@@ -73,8 +73,8 @@ impl Chat {
                 }
                 return Ok(reply);
             }
-            let refusal = reply.refusal().await;
-            dialect = request.rephrase(&refusal).ok_or_else(|| refusal.into_error(session))?;
+            let rejection = reply.read_error().await;
+            dialect = request.adapt(&rejection).ok_or_else(|| rejection.into_error(session))?;
         }
     }
 }
@@ -91,7 +91,7 @@ impl Reader<'_> {
     /// Some servers ignore `stream`.
     async fn read_document(&mut self, reply: Reply<'_>) -> Result<(), ProviderError> {
         let body = reply.document().await?;
-        let change = self.answer.take_whole(&body).map_err(|fault| self.error(fault, &body))?;
+        let change = self.answer.take_whole(&body).map_err(|error| self.error(error, &body))?;
         self.pass_on(change).await;
         Ok(())
     }
@@ -108,9 +108,9 @@ impl Reader<'_> {
                 // The answer is whole. Only its usage may follow, and nothing is lost if that never comes.
                 Some(wait) => {
                     let deadline = *deadline.get_or_insert_with(|| Instant::now() + wait);
-                    before(deadline, reply.next_maybe_idle()).await.unwrap_or(Ok(None))
+                    before(deadline, reply.next_without_progress()).await.unwrap_or(Ok(None))
                 }
-                None => reply.next_maybe_idle().await,
+                None => reply.next_without_progress().await,
             };
             let done = match next {
                 Ok(Some(bytes)) => self.read_events(&mut events, bytes).await,
@@ -139,10 +139,12 @@ impl Reader<'_> {
         while let Some(event) = events.next(&mut bytes)? {
             match event {
                 Event::Done => return Ok(true),
-                Event::Error(data) => return Err(self.error(Fault::Refused, data.as_bytes())),
+                Event::Error(data) => {
+                    return Err(self.error(ReadError::ErrorReply, data.as_bytes()));
+                }
                 Event::Data(data) => {
                     let change = self.answer.take_chunk(&data);
-                    self.pass_on(change.map_err(|fault| self.error(fault, data.as_bytes()))?).await;
+                    self.pass_on(change.map_err(|error| self.error(error, data.as_bytes()))?).await;
                     if self.answer.is_stopped() {
                         return Ok(true);
                     }
@@ -165,7 +167,7 @@ impl Reader<'_> {
     /// A server may leave out the blank line after its last event.
     async fn read_last_event(&mut self, events: &mut Events) -> Result<(), ProviderError> {
         let done = self.read_events(events, Bytes::from_static(b"\n\n")).await;
-        if self.answer.ended_well() || done? || self.answer.has_ending() {
+        if self.answer.ended_well() || done? || self.answer.has_finish_reason() {
             return Ok(());
         }
         let address = self.session.address();
@@ -174,18 +176,20 @@ impl Reader<'_> {
         )))
     }
 
-    fn error(&self, fault: Fault, data: &[u8]) -> ProviderError {
-        match fault {
-            Fault::Refused => Refusal::new(self.status, data, None).into_error(self.session),
-            Fault::TooManyCalls => ProviderError::internal(format!(
+    fn error(&self, error: ReadError, data: &[u8]) -> ProviderError {
+        match error {
+            ReadError::ErrorReply => {
+                ErrorReply::new(self.status, data, None).into_error(self.session)
+            }
+            ReadError::TooManyCalls => ProviderError::internal(format!(
                 "the server passed the limit of {TOOL_CALLS} tool calls in one answer"
             )),
-            Fault::TooManyValues => ProviderError::internal(format!(
+            ReadError::TooManyValues => ProviderError::internal(format!(
                 "the server passed the limit of {VALUES} JSON values in one reply or event: {}",
                 self.session
                     .quote(&String::from_utf8_lossy(&data[..data.len().min(ERROR_BODY_BYTES)]))
             )),
-            Fault::Garbled(cause) => ProviderError::unavailable(format!(
+            ReadError::Garbled(cause) => ProviderError::unavailable(format!(
                 "{} sent a completion that can't be read: {}",
                 self.session.address(),
                 self.session.quote(&cause.to_string())

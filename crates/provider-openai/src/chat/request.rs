@@ -8,7 +8,7 @@ use nearside_engine::provider::{Attempt, Role, Turn};
 use serde::Serialize;
 
 use super::tools::{self, Call, Extras, Function};
-use crate::http::Refusal;
+use crate::http::ErrorReply;
 
 /// OpenAI refuses `json_object` unless a message mentions JSON.
 const ASK_FOR_JSON: &str = "Answer in JSON.";
@@ -17,7 +17,7 @@ const ASK_FOR_JSON: &str = "Answer in JSON.";
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Dialect {
     /// OpenAI's reasoning models refuse `max_tokens`. Ollama ignores the newer name, so that can't be the default.
-    says_max_completion_tokens: bool,
+    uses_max_completion_tokens: bool,
     /// Strict servers refuse `stream_options`, which only asks for the usage.
     lacks_stream_options: bool,
 }
@@ -112,8 +112,8 @@ impl<'a> ChatRequest<'a> {
             stream: true,
             stream_options: (!dialect.lacks_stream_options)
                 .then_some(StreamOptions { include_usage: true }),
-            max_tokens: token_limit.filter(|_| !dialect.says_max_completion_tokens),
-            max_completion_tokens: token_limit.filter(|_| dialect.says_max_completion_tokens),
+            max_tokens: token_limit.filter(|_| !dialect.uses_max_completion_tokens),
+            max_completion_tokens: token_limit.filter(|_| dialect.uses_max_completion_tokens),
             temperature: options.and_then(|options| Some(options.temperature?.get())),
             top_p: options.and_then(|options| Some(options.top_p?.get())),
             seed: options.and_then(|options| options.seed),
@@ -122,11 +122,11 @@ impl<'a> ChatRequest<'a> {
         }
     }
 
-    /// Another way to ask for the same, if the refusal is about the wording. Each is offered only once.
-    pub(super) fn rephrase(&self, refusal: &Refusal) -> Option<Dialect> {
-        if self.max_tokens.is_some() && refusal.disowns("max_tokens") {
-            Some(Dialect { says_max_completion_tokens: true, ..self.dialect })
-        } else if self.stream_options.is_some() && refusal.objects_to("stream_options") {
+    /// Another way to ask for the same, if the rejection is about the wording. Each is offered only once.
+    pub(super) fn adapt(&self, rejection: &ErrorReply) -> Option<Dialect> {
+        if self.max_tokens.is_some() && rejection.lacks_field("max_tokens") {
+            Some(Dialect { uses_max_completion_tokens: true, ..self.dialect })
+        } else if self.stream_options.is_some() && rejection.rejects_field("stream_options") {
             Some(Dialect { lacks_stream_options: true, ..self.dialect })
         } else {
             None

@@ -9,7 +9,7 @@ use nearside_engine::provider::{Scanned, StopSequences, ThinkingFilter};
 const OPEN: &str = "<think>";
 const CLOSE: &str = "</think>";
 /// No closing tag is looked for after this many bytes.
-const LONGEST_REASONING: usize = 1 << 20;
+const MAX_REASONING_BYTES: usize = 1 << 20;
 
 /// What a piece of content does to the answer.
 #[derive(Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub(super) struct Text {
     /// For a server that is not sent the stop sequences.
     stop: Option<StopSequences>,
     has_passed: bool,
-    has_words: bool,
+    has_text: bool,
     is_stopped: bool,
 }
 
@@ -41,14 +41,14 @@ impl Text {
             unopened: (!starts_in_reasoning).then(String::new),
             stop: (!stop.is_empty()).then(|| StopSequences::new(stop)),
             has_passed: false,
-            has_words: false,
+            has_text: false,
             is_stopped: false,
         }
     }
 
     /// Whether the answer has more than white space.
-    pub(super) fn has_words(&self) -> bool {
-        self.has_words
+    pub(super) fn has_text(&self) -> bool {
+        self.has_text
     }
 
     pub(super) fn is_thinking(&self) -> bool {
@@ -71,7 +71,7 @@ impl Text {
             return Change::Append(self.show(text, false));
         };
         let takes_back = std::mem::take(&mut self.has_passed);
-        (self.thinking, self.has_words) = (ThinkingFilter::inside_block(), false);
+        (self.thinking, self.has_text) = (ThinkingFilter::inside_block(), false);
         // What the search for stop sequences holds back is reasoning too.
         self.stop.iter_mut().for_each(|stop| drop(stop.scan("", true)));
         let text = self.thinking.pass(from_tag);
@@ -96,7 +96,7 @@ impl Text {
             }
         };
         self.has_passed |= !text.is_empty();
-        self.has_words = self.has_words || !text.trim().is_empty();
+        self.has_text = self.has_text || !text.trim().is_empty();
         text
     }
 
@@ -108,7 +108,7 @@ impl Text {
         seen.push_str(content);
         let found = seen[from..].contains('<').then(|| seen[from..].find(CLOSE)).flatten();
         let Some(at) = found.map(|at| from + at) else {
-            self.unopened.take_if(|seen| seen.len() > LONGEST_REASONING);
+            self.unopened.take_if(|seen| seen.len() > MAX_REASONING_BYTES);
             return None;
         };
         let (before, after) = (&seen[..at], &seen[at + CLOSE.len()..]);

@@ -81,21 +81,23 @@ pub(crate) struct BaseUrl {
 
 impl BaseUrl {
     pub(crate) fn parse(text: &str) -> Result<Self, SetupError> {
-        let fault = |problem: String| SetupError::new(Setting::BaseUrl, problem);
+        let invalid = |problem: String| SetupError::new(Setting::BaseUrl, problem);
         let example = "as in `http://localhost:11434/v1`";
         let mut url = match Url::parse(text) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => url,
             Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
-                return Err(fault(format!("must start with http:// or https://, {example}")));
+                return Err(invalid(format!("must start with http:// or https://, {example}")));
             }
-            Err(cause) => return Err(fault(format!("is not a URL ({cause}); write it {example}"))),
+            Err(cause) => {
+                return Err(invalid(format!("is not a URL ({cause}); write it {example}")));
+            }
         };
 
         let path = url.path().trim_end_matches('/').to_owned();
         if let Some(endpoint) =
             [Endpoint::Chat, Endpoint::Speech].iter().find(|it| path.ends_with(it.path()))
         {
-            return Err(fault(format!(
+            return Err(invalid(format!(
                 "ends in `{}`, which is added to it; leave that out",
                 endpoint.path()
             )));
@@ -107,16 +109,12 @@ impl BaseUrl {
         let login = take_login(&mut url, &mut secrets);
         // A secret that holds a shorter one must be masked first.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.expose().len()));
-        Ok(Self {
-            endpoints: Endpoint::ALL.map(|endpoint| endpoint.under(&url)),
-            url,
-            login,
-            secrets,
-        })
+        let endpoints = Endpoint::ALL.map(|endpoint| endpoint.under(&url));
+        Ok(Self { url, endpoints, login, secrets })
     }
 
     pub(crate) fn host(&self) -> &str {
-        self.url.host_str().unwrap_or_default()
+        self.url.host_str().expect("an HTTP URL has a host")
     }
 
     /// Whose service this is, as OpenTelemetry's `gen_ai.provider.name` spells it.
@@ -139,7 +137,7 @@ impl BaseUrl {
             Some(Host::Domain(name)) => name == LOCALHOST,
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => IpAddr::V6(address).to_canonical().is_loopback(),
-            None => false,
+            None => unreachable!("an HTTP URL has a host"),
         }
     }
 
@@ -180,7 +178,7 @@ fn take_login(url: &mut Url, secrets: &mut Vec<Secret>) -> Option<Secret> {
     if user.is_empty() && password.is_empty() {
         return None;
     }
-    url.set_username("").and(url.set_password(None)).ok()?;
+    url.set_username("").and(url.set_password(None)).expect("an HTTP URL can have a login");
     let login = Secret::new(STANDARD.encode(format!("{user}:{password}")));
     secrets.extend([login.clone(), Secret::new(if password.is_empty() { user } else { password })]);
     Some(login)

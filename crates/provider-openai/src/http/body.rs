@@ -53,19 +53,19 @@ impl Body {
         if self.added.is_empty() && self.omitted.is_empty() {
             return serde_json::to_vec(request);
         }
-        let mut body = serde_json::to_value(request)?;
-        if let Value::Object(fields) = &mut body {
-            fields.retain(|name, _| !self.omits(spelled_as_usual(name)));
-            for (name, value) in &self.added {
-                if fields.keys().all(|own| spelled_as_usual(own) != spelled_as_usual(name)) {
-                    fields.insert(name.clone(), value.clone());
-                }
+        let Value::Object(mut fields) = serde_json::to_value(request)? else {
+            unreachable!("every request is a struct")
+        };
+        fields.retain(|name, _| !self.omits(canonical(name)));
+        for (name, value) in &self.added {
+            if fields.keys().all(|own| canonical(own) != canonical(name)) {
+                fields.insert(name.clone(), value.clone());
             }
         }
-        serde_json::to_vec(&body)
+        serde_json::to_vec(&fields)
     }
 }
 
-fn spelled_as_usual(field: &str) -> &str {
+fn canonical(field: &str) -> &str {
     if field == "max_completion_tokens" { "max_tokens" } else { field }
 }

@@ -2,20 +2,21 @@
 
 mod base_url;
 mod body;
+mod error_body;
+mod error_reply;
 mod headers;
-mod refusal;
 mod reply;
-mod report;
+mod send;
 mod server;
 mod session;
 mod wait;
 
 pub(crate) use base_url::{BaseUrl, Endpoint};
 pub(crate) use body::Body;
+pub(crate) use error_body::Scalar;
+pub(crate) use error_reply::ErrorReply;
 pub(crate) use headers::Headers;
-pub(crate) use refusal::Refusal;
 pub(crate) use reply::Reply;
-pub(crate) use report::Scalar;
-pub(crate) use server::{Manners, Server};
+pub(crate) use server::{Server, ServerOptions};
 pub(crate) use session::Session;
 pub(crate) use wait::before;

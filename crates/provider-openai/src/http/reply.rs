@@ -3,12 +3,13 @@
 use std::time::{Duration, SystemTime};
 
 use bytes::{Buf, Bytes};
+use mime::Mime;
 use nearside_engine::provider::ProviderError;
 use reqwest::header::{AsHeaderName, CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
 use tokio::time::{Instant, timeout};
 
-use super::refusal::Refusal;
+use super::error_reply::ErrorReply;
 use super::session::Session;
 use super::wait::{before, within};
 use crate::limits::{DOCUMENT, DRAIN_WAIT, ERROR_BODY_BYTES, ERROR_BODY_WAIT, REPLY};
@@ -20,24 +21,26 @@ pub(crate) struct Reply<'a> {
     /// Bytes that were looked at and not yet taken.
     ahead: Bytes,
     received: usize,
-    /// How long the answer may stand still, and how much of that is used up.
-    patience: Duration,
+    /// How long the answer may stall, and how much of that is used up.
+    idle_limit: Duration,
     waited: Duration,
 }
 
 impl<'a> Reply<'a> {
     pub(super) fn new(session: &'a Session<'a>, response: Response) -> Self {
-        let (patience, waited) = (session.server.manners.first_wait, Duration::ZERO);
-        Self { session, response, ahead: Bytes::new(), received: 0, patience, waited }
+        let (idle_limit, waited) = (session.server.options.first_timeout, Duration::ZERO);
+        Self { session, response, ahead: Bytes::new(), received: 0, idle_limit, waited }
     }
 
     pub(crate) fn status(&self) -> StatusCode {
         self.response.status()
     }
 
-    /// In lower case, and empty if there is none.
-    pub(crate) fn content_type(&self) -> String {
-        self.header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase()
+    /// `application/octet-stream` if there is none that can be read.
+    pub(crate) fn content_type(&self) -> Mime {
+        // HTTP allows a space before `;`, and `mime` does not.
+        let label = self.header(CONTENT_TYPE).and_then(|it| it.replace(' ', "").parse().ok());
+        label.unwrap_or(mime::APPLICATION_OCTET_STREAM)
     }
 
     fn header(&self, name: impl AsHeaderName) -> Option<&str> {
@@ -46,7 +49,7 @@ impl<'a> Reply<'a> {
 
     /// The next bytes of the body, or `None` at its end.
     pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, ProviderError> {
-        let bytes = self.next_maybe_idle().await?;
+        let bytes = self.next_without_progress().await?;
         self.progressed();
         Ok(bytes)
     }
@@ -54,22 +57,22 @@ impl<'a> Reply<'a> {
     /// Like [`next`](Self::next), for bytes that may only keep the connection alive. The idle limit
     /// runs on until the caller says that it has [`progressed`](Self::progressed). Only the wait for
     /// the server counts, and not that for a slow reader.
-    pub(crate) async fn next_maybe_idle(&mut self) -> Result<Option<Bytes>, ProviderError> {
+    pub(crate) async fn next_without_progress(&mut self) -> Result<Option<Bytes>, ProviderError> {
         if !self.ahead.is_empty() {
             return Ok(Some(std::mem::take(&mut self.ahead)));
         }
-        let (started, left) = (Instant::now(), self.patience.saturating_sub(self.waited));
+        let (started, left) = (Instant::now(), self.idle_limit.saturating_sub(self.waited));
         let chunk = within(left, self.response.chunk()).await;
         self.waited += started.elapsed();
-        let bytes = chunk.ok_or_else(|| self.session.stalled(self.patience))?;
+        let bytes = chunk.ok_or_else(|| self.session.stalled(self.idle_limit))?;
         let bytes = bytes.map_err(|error| self.session.broken(error))?;
         self.received += bytes.as_ref().map_or(0, Bytes::len);
-        REPLY.admit(self.received).map(|()| bytes)
+        REPLY.check(self.received).map(|()| bytes)
     }
 
     /// Starts the idle limit anew.
     pub(crate) fn progressed(&mut self) {
-        (self.patience, self.waited) = (self.session.server.manners.idle_wait, Duration::ZERO);
+        (self.idle_limit, self.waited) = (self.session.server.options.idle_timeout, Duration::ZERO);
     }
 
     /// Shows at least `count` bytes, if the body has so many, and leaves them to be read.
@@ -88,7 +91,7 @@ impl<'a> Reply<'a> {
     pub(crate) async fn skip_padding(&mut self) -> Result<Option<u8>, ProviderError> {
         let is_padding =
             |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
-        while let Some(mut bytes) = self.next_maybe_idle().await? {
+        while let Some(mut bytes) = self.next_without_progress().await? {
             if let Some(start) = bytes.iter().position(|byte| !is_padding(byte)) {
                 bytes.advance(start);
                 self.ahead = bytes;
@@ -102,7 +105,7 @@ impl<'a> Reply<'a> {
     pub(crate) async fn document(mut self) -> Result<Vec<u8>, ProviderError> {
         let mut body = Vec::new();
         while let Some(bytes) = self.next().await? {
-            DOCUMENT.admit(body.len() + bytes.len())?;
+            DOCUMENT.check(body.len() + bytes.len())?;
             body.extend_from_slice(&bytes);
         }
         Ok(body)
@@ -114,8 +117,14 @@ impl<'a> Reply<'a> {
         while let Some(Ok(Some(_))) = before(deadline, self.next()).await {}
     }
 
+    /// Reads the reply as the attempt's error.
+    pub(crate) async fn into_error(self) -> ProviderError {
+        let session = self.session;
+        self.read_error().await.into_error(session)
+    }
+
     /// Reads the reply as a failure. The status stands even if the body is endless, slow or cut off.
-    pub(crate) async fn refusal(mut self) -> Refusal {
+    pub(crate) async fn read_error(mut self) -> ErrorReply {
         let mut body = Vec::new();
         let read = async {
             while body.len() < ERROR_BODY_BYTES
@@ -131,7 +140,7 @@ impl<'a> Reply<'a> {
         let retry_after = in_millis
             .and_then(|millis| Duration::try_from_secs_f64(millis / 1000.0).ok())
             .or_else(|| delay(self.header(RETRY_AFTER)?, SystemTime::now()));
-        Refusal::new(self.status(), &body, retry_after)
+        ErrorReply::new(self.status(), &body, retry_after)
     }
 }
 

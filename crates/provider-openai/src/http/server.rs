@@ -1,5 +1,6 @@
 //! A server, and the pool of connections to it.
 
+use std::error::Error;
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::atomic::AtomicBool;
@@ -7,19 +8,17 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use nearside_contracts::ProviderType;
-use nearside_engine::host::Secret;
 use nearside_engine::provider::ProviderError;
 use reqwest::{Client, redirect};
 
 use super::base_url::{BaseUrl, LOCALHOST};
 use super::body::Body;
 use super::headers::Headers;
-use super::session::{Session, root_cause};
-use crate::limits::{CONNECT_WAIT, IDLE_CONNECTIONS};
+use crate::limits::{CONNECT_TIMEOUT, IDLE_CONNECTIONS};
 
 pub(crate) struct Server {
     pub(crate) base_url: BaseUrl,
-    pub(crate) manners: Manners,
+    pub(crate) options: ServerOptions,
     pub(crate) placement: ProviderType,
     pub(crate) model: String,
     clients: Mutex<Clients>,
@@ -28,13 +27,13 @@ pub(crate) struct Server {
 }
 
 /// How requests to one server differ from those to others.
-pub(crate) struct Manners {
+pub(crate) struct ServerOptions {
     pub(crate) headers: Headers,
     pub(crate) body: Body,
-    /// How long the answer may stand still.
-    pub(crate) idle_wait: Duration,
+    /// How long the answer may stall.
+    pub(crate) idle_timeout: Duration,
     /// The same before its first piece.
-    pub(crate) first_wait: Duration,
+    pub(crate) first_timeout: Duration,
 }
 
 /// Each is made on first use.
@@ -56,25 +55,10 @@ impl Server {
         base_url: BaseUrl,
         placement: ProviderType,
         model: &str,
-        manners: Manners,
+        options: ServerOptions,
     ) -> Self {
-        Self {
-            base_url,
-            manners,
-            placement,
-            model: model.to_owned(),
-            clients: Mutex::default(),
-            has_served: AtomicBool::new(false),
-        }
-    }
-
-    /// Prepares to make requests with one key, and the secret headers that `named` gives.
-    pub(crate) fn session(
-        &self,
-        key: Option<&Secret>,
-        named: impl Fn(&str) -> Option<Secret>,
-    ) -> Result<Session<'_>, ProviderError> {
-        Session::new(self, key, named)
+        let (clients, has_served) = Default::default();
+        Self { base_url, options, placement, model: model.to_owned(), clients, has_served }
     }
 
     /// Closes the idle connections.
@@ -95,15 +79,12 @@ impl Server {
     }
 
     fn new_client(&self, connection: Connection) -> Result<Client, ProviderError> {
+        let idle = if connection == Connection::Pooled { IDLE_CONNECTIONS } else { 0 };
         let mut client = Client::builder()
             .user_agent(concat!("nearside/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_WAIT)
-            .pool_max_idle_per_host(if connection == Connection::Pooled {
-                IDLE_CONNECTIONS
-            } else {
-                0
-            })
-            // A redirect would carry the request to a place that routing never judged.
+            .connect_timeout(CONNECT_TIMEOUT)
+            .pool_max_idle_per_host(idle)
+            // A redirect would carry the request to a host that routing never checked.
             .redirect(redirect::Policy::none());
         if self.base_url.is_loopback() {
             // Every local server is here. Neither a proxy, a hosts file nor DNS gets a say in where its data goes.
@@ -116,9 +97,17 @@ impl Server {
             client = client.tls_certs_only([]);
         }
         client.build().map_err(|error| {
-            ProviderError::internal(format!("cannot set up HTTP: {}", root_cause(&error)))
+            ProviderError::internal(format!(
+                "the HTTP client cannot be set up: {}",
+                root_cause(&error)
+            ))
         })
     }
+}
+
+/// The last of a chain of errors. Those before it only say that a request failed.
+pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 /// Leaves out the clients, which would show the proxy settings.

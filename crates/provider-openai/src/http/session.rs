@@ -1,33 +1,27 @@
-//! Requests made with one key, and messages that give no secret away.
+//! The credentials for one attempt or check, and error messages that give no secret away.
 
-use std::error::Error;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use bytes::Bytes;
 use nearside_contracts::{ErrorClass, ProviderType};
 use nearside_engine::host::Secret;
 use nearside_engine::provider::ProviderError;
-use reqwest::RequestBuilder;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue};
-use serde::Serialize;
-use tokio::time::{Instant, timeout};
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
+use url::form_urlencoded::byte_serialize;
 
-use super::base_url::Endpoint;
-use super::reply::Reply;
-use super::server::{Connection, Server};
-use crate::limits::{QUOTED_CHARS, STALE_WITHIN};
+use super::server::{Server, root_cause};
+use crate::limits::QUOTED_CHARS;
 
 pub(crate) struct Session<'a> {
     pub(crate) server: &'a Server,
     /// The key, and the values of secret headers.
     secrets: Vec<Secret>,
     /// The headers that carry them, or the URL's login.
-    credentials: Vec<(HeaderName, HeaderValue)>,
+    pub(super) credentials: Vec<(HeaderName, HeaderValue)>,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(
+    /// Takes one key, and the secret headers that `named` gives.
+    pub(crate) fn new(
         server: &'a Server,
         key: Option<&Secret>,
         named: impl Fn(&str) -> Option<Secret>,
@@ -42,7 +36,7 @@ impl<'a> Session<'a> {
         } else if let Some(login) = server.base_url.login() {
             session.credentials.push((AUTHORIZATION, secret_header("Basic ", login)?));
         }
-        for (header, name) in &server.manners.headers.secret {
+        for (header, name) in &server.options.headers.secret {
             let Some(secret) = named(name).as_ref().and_then(trimmed) else { continue };
             session.credentials.retain(|(other, _)| other != header);
             session.credentials.push((header.clone(), secret_header("", &secret)?));
@@ -53,73 +47,7 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
-    pub(crate) async fn get(&self, endpoint: Endpoint) -> Result<Reply<'_>, ProviderError> {
-        self.send(endpoint, None).await
-    }
-
-    pub(crate) async fn post(
-        &self,
-        endpoint: Endpoint,
-        body: &impl Serialize,
-    ) -> Result<Reply<'_>, ProviderError> {
-        let body = if endpoint.is_task() {
-            self.server.manners.body.encode(body)
-        } else {
-            serde_json::to_vec(body)
-        };
-        let body = body.map_err(|error| ProviderError::internal(error.to_string()))?;
-        let limit = self.server.manners.first_wait;
-        timeout(limit, self.send(endpoint, Some(body.into())))
-            .await
-            .map_err(|_| self.stalled(limit))?
-    }
-
-    /// A server may close a connection just as it is used again: llama.cpp does so, unannounced, after
-    /// each stream. The request that is lost that way is sent once more, on a connection of its own.
-    async fn send(
-        &self,
-        endpoint: Endpoint,
-        body: Option<Bytes>,
-    ) -> Result<Reply<'_>, ProviderError> {
-        let (may_reuse, started) = (self.server.has_served.load(Ordering::Relaxed), Instant::now());
-        let response = match self.request(Connection::Pooled, endpoint, body.clone())?.send().await
-        {
-            Err(error) if may_reuse && !error.is_connect() && started.elapsed() < STALE_WITHIN => {
-                self.request(Connection::Fresh, endpoint, body)?.send().await
-            }
-            first => first,
-        };
-        let response = response.map_err(|error| {
-            if error.is_connect() { self.unreachable(error) } else { self.broken(error) }
-        })?;
-        if endpoint.is_task() {
-            self.server.has_served.store(true, Ordering::Relaxed);
-        }
-        Ok(Reply::new(self, response))
-    }
-
-    fn request(
-        &self,
-        connection: Connection,
-        endpoint: Endpoint,
-        body: Option<Bytes>,
-    ) -> Result<RequestBuilder, ProviderError> {
-        let (client, url) = (self.server.client(connection)?, self.server.base_url.join(endpoint));
-        let request = match body {
-            Some(body) => client
-                .post(url)
-                .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
-                .body(body),
-            None => client.get(url),
-        };
-        let plain = self.server.manners.headers.plain.iter();
-        let plain =
-            plain.filter(|(name, _)| self.credentials.iter().all(|(other, _)| other != name));
-        let headers = plain.chain(self.credentials.iter().map(|(name, value)| (name, value)));
-        Ok(headers.fold(request, |request, (name, value)| request.header(name, value)))
-    }
-
-    /// The error for an answer that has stood still for this long.
+    /// The error for an answer that has stalled for this long.
     pub(super) fn stalled(&self, limit: Duration) -> ProviderError {
         let (address, limit) = (self.address(), limit.as_millis());
         let message = format!(
@@ -128,12 +56,9 @@ impl<'a> Session<'a> {
         ProviderError::new(ErrorClass::Timeout, message)
     }
 
-    fn unreachable(&self, error: reqwest::Error) -> ProviderError {
-        let remedy = if self.server.placement == ProviderType::Cloud {
-            ""
-        } else {
-            "; is the server running?"
-        };
+    pub(super) fn unreachable(&self, error: reqwest::Error) -> ProviderError {
+        let is_own = self.server.placement != ProviderType::Cloud;
+        let remedy = if is_own { "; is the server running?" } else { "" };
         self.failure(error, |cause| {
             format!("cannot connect to {}: {cause}{remedy}", self.address())
         })
@@ -148,28 +73,29 @@ impl<'a> Session<'a> {
         !self.credentials.is_empty()
     }
 
-    /// The base URL, fit to be shown.
+    /// The base URL, safe to show.
     pub(crate) fn address(&self) -> String {
         let address = self.server.base_url.to_string();
         shorten(&self.secrets.iter().fold(address, |address, key| key.redact(&address)))
     }
 
-    /// Something that the server said, fit to be shown: short, on one line, and with no secret in it.
+    /// Something that the server said, safe to show: short, on one line, and with no secret in it.
     pub(crate) fn quote(&self, text: &str) -> String {
-        let in_url = |key: &Secret| {
-            Secret::new(
-                url::form_urlencoded::byte_serialize(key.expose().as_bytes()).collect::<String>(),
-            )
-        };
+        let in_url =
+            |key: &Secret| Secret::new(String::from_iter(byte_serialize(key.expose().as_bytes())));
         let encoded: Vec<_> = self.secrets.iter().map(in_url).collect();
         let secrets = self.secrets.iter().chain(&encoded).chain(self.server.base_url.secrets());
         shorten(&secrets.fold(text.to_owned(), |text, secret| secret.redact(&text)))
     }
 
     /// The URL is left out of the source, since it may hold a key.
-    fn failure(&self, error: reqwest::Error, word: impl FnOnce(String) -> String) -> ProviderError {
+    fn failure(
+        &self,
+        error: reqwest::Error,
+        message: impl FnOnce(String) -> String,
+    ) -> ProviderError {
         let error = error.without_url();
-        ProviderError::unavailable(word(self.quote(&root_cause(&error)))).with_source(error)
+        ProviderError::unavailable(message(self.quote(&root_cause(&error)))).with_source(error)
     }
 }
 
@@ -183,19 +109,10 @@ fn secret_header(scheme: &str, secret: &Secret) -> Result<HeaderValue, ProviderE
     Ok(value)
 }
 
-/// The last of a chain of errors. Those before it only say that a request failed.
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| (*error).source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
-}
-
 /// Control characters go too, so that a server can't write to the user's terminal.
 fn shorten(text: &str) -> String {
-    let words = text
-        .split(|it: char| it.is_whitespace() || it.is_control())
-        .filter(|word| !word.is_empty());
+    let is_gap = |it: char| it.is_whitespace() || it.is_control();
+    let words = text.split(is_gap).filter(|word| !word.is_empty());
     let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
     let mut short: String = characters.by_ref().take(QUOTED_CHARS).collect();
     short.extend(characters.next().map(|_| '…'));

@@ -1,5 +1,6 @@
 //! The audio formats of the speech endpoint.
 
+use mime::Mime;
 use nearside_contracts::SpeechDelivery;
 use nearside_planner::media_type_satisfies;
 use serde::Serialize;
@@ -48,17 +49,13 @@ impl Format {
     }
 
     pub(super) fn media_types(self) -> impl Iterator<Item = &'static str> {
-        OFFERED
-            .into_iter()
-            .filter(move |(_, format)| *format == self)
-            .map(|(media_type, _)| media_type)
+        OFFERED.into_iter().filter_map(move |(name, format)| (format == self).then_some(name))
     }
 
     /// What a server really sent: some ignore `response_format`, and some label everything alike.
     /// `None` if it is not audio that can be named.
-    pub(super) fn identify(start: &[u8], content_type: &str, asked: Self) -> Option<Self> {
-        let label = content_type.split(';').next().unwrap_or_default().trim();
-        match (start, label) {
+    pub(super) fn identify(start: &[u8], content_type: &Mime, asked: Self) -> Option<Self> {
+        match (start, content_type.essence_str()) {
             _ if is_document(start) => None,
             ([b'R', b'I', b'F', b'F', ..], _) => Some(Self::Wav),
             ([b'O', b'g', b'g', b'S', ..], _) => Some(Self::Opus),
@@ -66,8 +63,8 @@ impl Format {
             (_, "audio/aac") => Some(Self::Aac),
             ([b'I', b'D', b'3', ..], _) | (_, "audio/mpeg" | "audio/mp3") => Some(Self::Mp3),
             (_, "audio/pcm") => Some(Self::Pcm),
-            (_, "" | "application/octet-stream") => Some(asked),
-            _ => label.starts_with("audio/").then_some(asked),
+            (_, "application/octet-stream") => Some(asked),
+            _ => (content_type.type_() == mime::AUDIO).then_some(asked),
         }
     }
 }

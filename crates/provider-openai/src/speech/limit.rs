@@ -23,7 +23,7 @@ impl Default for InputLimit {
 
 impl InputLimit {
     /// Any character fits in this many of each unit.
-    pub(crate) const LEAST: usize = 4;
+    pub(crate) const MIN: usize = 4;
 
     pub(crate) fn size(self) -> usize {
         let (Self::Characters(size) | Self::Utf16(size) | Self::Bytes(size)) = self;

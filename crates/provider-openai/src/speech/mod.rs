@@ -1,6 +1,7 @@
 //! Speech, through `/audio/speech`.
 
 mod format;
+mod layout;
 mod limit;
 mod samples;
 mod wav;
@@ -36,13 +37,9 @@ pub(crate) async fn speak(
     attempt: &Attempt,
     limit: InputLimit,
 ) -> Result<Completion, ProviderError> {
+    let (speech, delivery) = attempt.speech().zip(attempt.delivery()).expect("the task is speech");
     let voice = attempt.voice().and_then(|voice| voice.id.as_deref());
-    let (Some(speech), Some(delivery), Some(voice)) = (attempt.speech(), attempt.delivery(), voice)
-    else {
-        return Err(ProviderError::mismatch(
-            "the request is not for speech in one of the configured voices",
-        ));
-    };
+    let voice = voice.expect("routing binds one of the configured voices, which all have ids");
     let playback = !matches!(delivery, SpeechDelivery::Artifact(_));
     let passages = passages(&speech.text, if playback { PLAYBACK_CHARS } else { usize::MAX })
         .flat_map(|passage| passages_measured(passage, limit.size(), limit.measure()));
@@ -52,15 +49,8 @@ pub(crate) async fn speak(
         .into_iter()
         .find(|format| !joined || format.joins())
         .ok_or_else(|| unjoinable(limit))?;
-    let speaker = Speaker {
-        session,
-        attempt,
-        voice,
-        format,
-        limit,
-        joined,
-        decodes_pcm: playback || format == Format::Wav,
-    };
+    let decodes_pcm = playback || format == Format::Wav;
+    let speaker = Speaker { session, attempt, voice, format, limit, joined, decodes_pcm };
 
     if !passages.is_empty() {
         speaker.speak(&passages).await?;
@@ -105,10 +95,10 @@ struct Speaker<'a> {
 impl<'a> Speaker<'a> {
     /// Asks for each passage while the one before is still being passed on, so that no pause falls between them.
     async fn speak(&self, passages: &[&str]) -> Result<(), ProviderError> {
-        let Some((first, rest)) = passages.split_first() else { return Ok(()) };
+        let (first, rest) = passages.split_first().expect("there is a passage to speak");
         let (mut reply, format) = self.ask(first, self.format).await?;
         for passage in rest {
-            // What has arrived is heard to its end, even if the next request fails.
+            // What has arrived is played to its end, even if the next request fails.
             let next = async { Ok(self.ask(passage, format).await) };
             let ((), next) = tokio::try_join!(self.pass_on(reply, format), next)?;
             (reply, _) = next?;
@@ -131,11 +121,13 @@ impl<'a> Speaker<'a> {
             if reply.status().is_success() {
                 return Ok((reply, format));
             }
-            let refusal = reply.refusal().await;
+            let rejection = reply.read_error().await;
             // Not every server has both WAV and PCM (OpenRouter has no WAV), and either will do for the other.
-            if !(self.decodes_pcm && format == self.format && refusal.objects_to("response_format"))
+            if !(self.decodes_pcm
+                && format == self.format
+                && rejection.rejects_field("response_format"))
             {
-                return Err(refusal.into_error(self.session));
+                return Err(rejection.into_error(self.session));
             }
             format = if format == Format::Wav { Format::Pcm } else { Format::Wav };
         }
@@ -147,9 +139,9 @@ impl<'a> Speaker<'a> {
         let Some(format) =
             Format::identify(reply.peek(SIGNATURE_BYTES).await?, &content_type, asked)
         else {
-            return Err(reply.refusal().await.into_error(self.session));
+            return Err(reply.into_error().await);
         };
-        let heard = match format {
+        let has_audio = match format {
             Format::Wav => self.decode(reply, Decoder::wav()).await?,
             Format::Pcm if self.decodes_pcm => {
                 self.decode(reply, Decoder::pcm(&content_type)).await?
@@ -159,7 +151,7 @@ impl<'a> Speaker<'a> {
                 self.copy(reply, format).await?
             }
         };
-        if heard {
+        if has_audio {
             Ok(())
         } else {
             Err(ProviderError::unavailable(format!("{} sent no audio", self.session.address())))
@@ -172,29 +164,29 @@ impl<'a> Speaker<'a> {
         mut reply: Reply<'_>,
         mut decoder: Decoder,
     ) -> Result<bool, ProviderError> {
-        let mut heard = false;
+        let mut has_audio = false;
         while let Some(bytes) = reply.next().await? {
             for audio in decoder.push(&bytes)? {
-                heard = true;
+                has_audio = true;
                 self.attempt.audio(audio).await;
             }
         }
         for audio in decoder.finish()? {
-            heard = true;
+            has_audio = true;
             self.attempt.audio(audio).await;
         }
-        Ok(heard)
+        Ok(has_audio)
     }
 
     /// Returns whether there were any bytes.
     async fn copy(&self, mut reply: Reply<'_>, format: Format) -> Result<bool, ProviderError> {
         let accepted = format.media_types().find(|media_type| self.attempt.accepts(media_type));
-        let media_type = accepted.or(format.media_types().next()).unwrap_or_default();
-        let mut heard = false;
+        let media_type = accepted.or(format.media_types().next()).expect("every format is offered");
+        let mut has_audio = false;
         while let Some(bytes) = reply.next().await? {
-            heard |= !bytes.is_empty();
+            has_audio |= !bytes.is_empty();
             self.attempt.media(media_type, bytes).await;
         }
-        Ok(heard)
+        Ok(has_audio)
     }
 }

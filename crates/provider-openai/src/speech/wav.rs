@@ -3,7 +3,7 @@
 use nearside_engine::AudioFormat;
 use nearside_engine::provider::ProviderError;
 
-use super::samples::{Encoding, Layout};
+use super::layout::{Encoding, Layout};
 use crate::limits::REPLY;
 
 /// A server that streams writes its header before it knows the length, and puts 0 or a size from here up.
@@ -23,7 +23,7 @@ pub(super) fn find_start(bytes: &[u8]) -> Option<(usize, bool)> {
 pub(super) fn read_header(file: &[u8]) -> Result<Option<(usize, Layout)>, ProviderError> {
     let Some(start) = file.get(..12) else { return Ok(None) };
     if !start.starts_with(b"RIFF") || !start.ends_with(b"WAVE") {
-        return Err(unreadable("it does not start as one"));
+        return Err(unreadable("the RIFF signature is missing"));
     }
     let (mut at, mut description) = (start.len(), None);
     while let Some(chunk) = file.get(at..).and_then(|rest| rest.get(..8)) {
@@ -31,7 +31,7 @@ pub(super) fn read_header(file: &[u8]) -> Result<Option<(usize, Layout)>, Provid
         let end = body.saturating_add(size).saturating_add(size % 2);
         if chunk.starts_with(b"data") {
             let (format, encoding) =
-                description.ok_or_else(|| unreadable("its samples come before their format"))?;
+                description.ok_or_else(|| unreadable("the samples come before their format"))?;
             // A size that is too small is believed only where it keeps something else, such as tags,
             // from being played: some servers give that of their first piece.
             let file_size = number(&start[4..8]).saturating_add(8);
@@ -44,7 +44,7 @@ pub(super) fn read_header(file: &[u8]) -> Result<Option<(usize, Layout)>, Provid
         if chunk.starts_with(b"fmt ") {
             let Some(fields) = file.get(body..end) else { break };
             description = Some(
-                read_format(fields).ok_or_else(|| unreadable("its samples are not plain PCM"))?,
+                read_format(fields).ok_or_else(|| unreadable("the samples are not plain PCM"))?,
             );
         }
         at = end;
@@ -59,7 +59,7 @@ fn read_format(fields: &[u8]) -> Option<(AudioFormat, Encoding)> {
     let field = |at: usize, width: usize| fields.get(at..at + width).map(number);
     let tag = field(0, 2).filter(|tag| *tag != EXTENSIBLE).or(field(24, 2))?;
     let encoding = match (tag, field(14, 2)?) {
-        (INTEGER, bits @ (16 | 24 | 32)) => Encoding::Integer { bytes: bits / 8 },
+        (INTEGER, bits @ (16 | 24 | 32)) => Encoding::Integer(bits / 8),
         (FLOAT, 32) => Encoding::Float,
         _ => return None,
     };

@@ -29,7 +29,7 @@ async fn listing(reply: Reply) -> Server {
 }
 
 /// Why a live check finds the only provider unavailable, if it does.
-async fn objection(engine: &Engine) -> Option<String> {
+async fn reason_unavailable(engine: &Engine) -> Option<String> {
     let capabilities = engine.check_capabilities().await.unwrap().remove(0).capabilities;
     assert_eq!(capabilities.available, capabilities.reason.is_none());
     capabilities.reason.map(String::from)
@@ -46,7 +46,7 @@ async fn requests_share_a_recent_check_and_a_live_one_asks_again() {
     );
     assert_eq!(checks(&server), ["/v1/models", "/api/show"]);
 
-    assert_eq!(objection(&engine).await, None);
+    assert_eq!(reason_unavailable(&engine).await, None);
     assert_eq!(checks(&server).len(), 4);
     skip(Duration::from_secs(3)).await;
     engine.run(hello()).await.unwrap();
@@ -60,7 +60,7 @@ async fn a_remote_server_is_checked_only_on_demand() {
         let engine = engine([cloud("a", &server).placement(placement)]);
         engine.explain(hello()).await.unwrap();
         assert_eq!(server.connections(), 0);
-        assert_eq!(objection(&engine).await, None);
+        assert_eq!(reason_unavailable(&engine).await, None);
         assert_eq!(checks(&server), ["/v1/models"]);
     }
 }
@@ -83,15 +83,18 @@ async fn a_local_server_that_fails_its_check_gets_no_request() {
 async fn a_check_gives_up_on_a_silent_server() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let provider = OpenAi::builder("a", format!("http://{}", silent.local_addr().unwrap()), "m");
-    let objection = objection(&engine([provider.placement(ProviderType::Local)])).await.unwrap();
-    assert!(objection.ends_with("did not answer within 2 s"), "{objection}");
+    let reason =
+        reason_unavailable(&engine([provider.placement(ProviderType::Local)])).await.unwrap();
+    assert!(reason.ends_with("did not answer within 2 s"), "{reason}");
 }
 
 #[tokio::test]
 async fn a_wrong_key_fails_a_live_check_and_gives_a_request_an_auth_error() {
     let server = listing(failure(401, json!("wrong key"))).await;
     let engine = keyed(local("a", &server), "sk-wrong");
-    assert!(objection(&engine).await.unwrap().ends_with("wrong key; check the provider's key"));
+    assert!(
+        reason_unavailable(&engine).await.unwrap().ends_with("wrong key; check the provider's key")
+    );
     assert_eq!(engine.run(hello()).await.unwrap_err().class(), ErrorClass::AuthError);
 }
 
@@ -99,7 +102,8 @@ async fn a_wrong_key_fails_a_live_check_and_gives_a_request_an_auth_error() {
 async fn a_remote_server_need_not_list_its_models() {
     for status in [403, 404] {
         assert_eq!(
-            objection(&engine([cloud("a", &listing(failure(status, json!("no"))).await)])).await,
+            reason_unavailable(&engine([cloud("a", &listing(failure(status, json!("no"))).await)]))
+                .await,
             None
         );
     }

@@ -7,7 +7,7 @@ use nearside_contracts::ErrorClass::{CapabilityMismatch, Internal, Timeout, Unav
 use serde_json::json;
 use tokio::sync::Notify;
 
-use crate::server::{Reply, Server, Step};
+use crate::server::{Action, Reply, Server};
 use crate::support::{
     DONE, Outcome, cloud, content, delta, engine, error_of, event, finish, hello, outcome_of, says,
     skip, sse, stream,
@@ -52,7 +52,7 @@ async fn content_after_a_finish_reason_is_kept_however_late() {
     let resume = Arc::new(Notify::new());
     let reply = sse()
         .send([ending_with("", "stop"), ending_with("a", "stop")].concat())
-        .then(Step::Wait(resume.clone()))
+        .then(Action::Wait(resume.clone()))
         .send([ending_with("b", "stop"), finish("length"), finish("stop"), DONE.into()].concat());
     let engine = engine([cloud("a", &Server::replying(reply).await)]);
     let (mut events, mut outcome) = (engine.stream(hello()).await.unwrap(), Outcome::default());
@@ -66,16 +66,16 @@ async fn content_after_a_finish_reason_is_kept_however_late() {
     );
 
     let cut =
-        sse().send([ending_with("a", "stop"), ending_with("b", "stop")].concat()).then(Step::Cut);
+        sse().send([ending_with("a", "stop"), ending_with("b", "stop")].concat()).then(Action::Cut);
     assert_eq!(outcome_of(cut).await.summary(), ("error", "ab"));
 }
 
 #[tokio::test]
 async fn an_answer_that_stands_still_times_out_whatever_keeps_the_connection_alive() {
     let stalls = [
-        Step::Hang,
-        Step::Flood(b": ping\n\ndata: {}\n\n".to_vec()),
-        Step::Flood(delta(json!({})).into()),
+        Action::Hang,
+        Action::Flood(b": ping\n\ndata: {}\n\n".to_vec()),
+        Action::Flood(delta(json!({})).into()),
     ];
     for stall in stalls {
         let server = Server::replying(sse().send(content("a")).then(stall)).await;
@@ -92,7 +92,7 @@ async fn an_answer_that_stands_still_times_out_whatever_keeps_the_connection_ali
         );
     }
     for reply in
-        [sse().then(Step::Hang), Reply::new(200, "application/json").send("{").then(Step::Hang)]
+        [sse().then(Action::Hang), Reply::new(200, "application/json").send("{").then(Action::Hang)]
     {
         let server = Server::replying(reply).await;
         let engine = engine([cloud("a", &server).idle_timeout(Duration::from_millis(50))]);

@@ -8,7 +8,7 @@ use nearside_contracts::ErrorClass::{
 use nearside_provider_openai::OpenAi;
 use serde_json::{Value, json};
 
-use crate::server::{Reply, Server, Step};
+use crate::server::{Action, Reply, Server};
 use crate::support::{DONE, cloud, engine, error_of, event, failure, hello, sse};
 
 #[tokio::test]
@@ -148,9 +148,9 @@ async fn a_delay_is_passed_on_and_nothing_is_retried() {
 
 #[tokio::test]
 async fn a_status_stands_even_if_its_body_does_not_end() {
-    for step in [Step::Cut, Step::Hang, Step::Flood(vec![b'x'; 4096])] {
+    for action in [Action::Cut, Action::Hang, Action::Flood(vec![b'x'; 4096])] {
         assert_eq!(
-            error_of(Reply::new(429, "text/plain").send("slow").then(step)).await.class(),
+            error_of(Reply::new(429, "text/plain").send("slow").then(action)).await.class(),
             RateLimited
         );
     }

@@ -7,7 +7,7 @@ use nearside_contracts::ErrorClass;
 use serde_json::json;
 use tokio::sync::Notify;
 
-use crate::server::{Server, Step};
+use crate::server::{Action, Server};
 use crate::support::{
     DONE, Outcome, ask, assemble, cloud, content, delta, engine, event, failure, hello, says, skip,
     sse, stream,
@@ -20,7 +20,7 @@ async fn any_failure_before_the_first_text_falls_back() {
     for reply in [
         failure(503, json!("busy")),
         opened().send(event(json!({ "error": { "message": "busy", "code": 503 } }))).send(DONE),
-        opened().send(delta(json!({ "reasoning_content": "Hmm" }))).then(Step::Cut),
+        opened().send(delta(json!({ "reasoning_content": "Hmm" }))).then(Action::Cut),
         opened(),
     ] {
         let (first, second) = (Server::replying(reply).await, Server::replying(says("B")).await);
@@ -35,7 +35,7 @@ async fn any_failure_before_the_first_text_falls_back() {
 async fn after_the_first_text_a_stream_fails_and_a_run_starts_over() {
     let begun = || sse().send(content("The capital"));
     for reply in [
-        begun().then(Step::Cut),
+        begun().then(Action::Cut),
         begun().send(event(json!({ "error": { "code": 502 } }))).send(DONE),
     ] {
         let (first, spare) = (Server::replying(reply).await, Server::replying(says("B")).await);
@@ -63,7 +63,7 @@ async fn a_profile_decides_who_is_contacted() {
 
 #[tokio::test]
 async fn keep_alives_stop_neither_clock() {
-    let silent = Server::replying(sse().send(": ping\n\n").then(Step::Hang)).await;
+    let silent = Server::replying(sse().send(": ping\n\n").then(Action::Hang)).await;
     let error = engine([cloud("a", &silent)])
         .run(ask(json!({ "constraints": { "timeoutMs": 100 } })))
         .await
@@ -81,7 +81,7 @@ async fn keep_alives_stop_neither_clock() {
 async fn the_limits_on_first_output_do_not_cut_off_text_that_has_begun() {
     let (resume, minute) = (Arc::new(Notify::new()), Duration::from_secs(60));
     let reply =
-        sse().send(content("a")).then(Step::Wait(resume.clone())).send(content("b")).send(DONE);
+        sse().send(content("a")).then(Action::Wait(resume.clone())).send(content("b")).send(DONE);
     let engine = engine([cloud("a", &Server::replying(reply).await).timeout(minute)]);
     let mut events =
         engine.stream(ask(json!({ "constraints": { "timeoutMs": 60_000 } }))).await.unwrap();
@@ -94,7 +94,7 @@ async fn the_limits_on_first_output_do_not_cut_off_text_that_has_begun() {
 
 #[tokio::test]
 async fn cancelling_keeps_the_text_and_closes_the_socket() {
-    let server = Server::replying(sse().send(content("Hi")).then(Step::Hang)).await;
+    let server = Server::replying(sse().send(content("Hi")).then(Action::Hang)).await;
     let spare = Server::replying(says("B")).await;
     let engine = engine([cloud("a", &server), cloud("b", &spare)]);
     let (mut events, mut outcome) = (engine.stream(hello()).await.unwrap(), Outcome::default());

@@ -4,7 +4,7 @@ use nearside_contracts::{ErrorClass, ProviderType};
 use nearside_provider_openai::OpenAi;
 use serde_json::json;
 
-use crate::server::{Reply, Server, Step};
+use crate::server::{Action, Reply, Server};
 use crate::support::{
     Keys, ask, assemble, cloud, engine, event, failure, hello, keyed, local, private, says, sse,
 };
@@ -86,23 +86,23 @@ fn forwarding() -> Reply {
 
 #[tokio::test]
 async fn a_local_server_that_may_forward_gets_nothing() {
-    let unknown = Some("it is unknown whether the server forwards");
-    for (show, objection) in [
+    let unknown = Some("the server may forward to a cloud");
+    for (show, reason) in [
         (forwarding(), Some("forwards `m` to https://cloud.invalid")),
         (failure(500, json!("broken")), unknown),
         (Reply::new(307, "text/plain").header("location", "/v1/models"), unknown),
         (Reply::new(200, "application/json").send("{\"license\":"), unknown),
-        (Reply::json(200, json!({})).then(Step::Cut), unknown),
+        (Reply::json(200, json!({})).then(Action::Cut), unknown),
         (Reply::json(200, json!({ "license": "MIT", "remote_host": "" })), None),
         (Reply::new(200, "text/html").send("<title>Chat</title>"), None),
         (failure(405, json!("no")), None),
     ] {
         let server = ollama(move |_| show.clone()).await;
         let result = engine([local("a", &server)]).run(private()).await;
-        assert_eq!(server.calls().len(), usize::from(objection.is_none()), "{result:?}");
+        assert_eq!(server.calls().len(), usize::from(reason.is_none()), "{result:?}");
         assert!(
-            objection.is_none_or(|objection| result.unwrap_err().message().contains(objection)),
-            "{objection:?}"
+            reason.is_none_or(|reason| result.unwrap_err().message().contains(reason)),
+            "{reason:?}"
         );
     }
 }

@@ -6,7 +6,7 @@ use nearside_contracts::ErrorClass::{
 use nearside_provider_openai::{InputLimit, OpenAi, Setting};
 use serde_json::json;
 
-use crate::server::{Reply, Server, Step};
+use crate::server::{Action, Reply, Server};
 use crate::support::{
     Keys, ask, assemble, cloud, content, engine, error_of, failure, hello, keyed, says, sse, stream,
 };
@@ -29,7 +29,8 @@ async fn a_secret_header_comes_from_the_auth_context_and_is_never_shown() {
 #[tokio::test]
 async fn fields_are_added_and_omitted_and_a_stop_is_applied_here() {
     let server =
-        Server::replying(sse().send(content("One EN") + &content("D two")).then(Step::Hang)).await;
+        Server::replying(sse().send(content("One EN") + &content("D two")).then(Action::Hang))
+            .await;
     let provider = cloud("a", &server).omit("seed").omit("stop").omit("stream_options");
     let provider =
         provider.body_field("top_k", 5).body_field("temperature", 1).body_field("top_p", 0.5);

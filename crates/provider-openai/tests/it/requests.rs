@@ -4,7 +4,7 @@ use nearside_contracts::ErrorClass;
 use nearside_provider_openai::OpenAi;
 use serde_json::json;
 
-use crate::server::{Server, Step};
+use crate::server::{Action, Server};
 use crate::support::{ask, cloud, engine, failure, hello, keyed, says};
 
 #[tokio::test]
@@ -145,7 +145,7 @@ async fn connections_are_reused_until_the_engine_closes() {
 
 #[tokio::test]
 async fn a_connection_that_the_server_closes_unannounced_costs_no_request() {
-    let server = Server::replying(says("Hi").then(Step::Retire)).await;
+    let server = Server::replying(says("Hi").then(Action::Retire)).await;
     let engine = engine([cloud("a", &server)]);
     for _ in 0..3 {
         let (first, second) =

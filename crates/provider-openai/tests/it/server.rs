@@ -12,7 +12,7 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 
 #[derive(Clone)]
-pub(crate) enum Step {
+pub(crate) enum Action {
     Send(Vec<u8>),
     /// Sends the same bytes until the client hangs up.
     Flood(Vec<u8>),
@@ -30,12 +30,12 @@ pub(crate) enum Step {
 pub(crate) struct Reply {
     status: u16,
     headers: Vec<(&'static str, String)>,
-    steps: Vec<Step>,
+    actions: Vec<Action>,
 }
 
 impl Reply {
     pub(crate) fn new(status: u16, content_type: &str) -> Self {
-        Self { status, headers: vec![("content-type", content_type.into())], steps: Vec::new() }
+        Self { status, headers: vec![("content-type", content_type.into())], actions: Vec::new() }
     }
 
     pub(crate) fn json(status: u16, body: Value) -> Self {
@@ -48,7 +48,7 @@ impl Reply {
     }
 
     pub(crate) fn send(self, bytes: impl Into<Vec<u8>>) -> Self {
-        self.then(Step::Send(bytes.into()))
+        self.then(Action::Send(bytes.into()))
     }
 
     /// Sends each byte as an HTTP chunk of its own.
@@ -56,8 +56,8 @@ impl Reply {
         bytes.into().into_iter().fold(self, |reply, byte| reply.send([byte]))
     }
 
-    pub(crate) fn then(mut self, step: Step) -> Self {
-        self.steps.push(step);
+    pub(crate) fn then(mut self, action: Action) -> Self {
+        self.actions.push(action);
         self
     }
 }
@@ -158,19 +158,19 @@ async fn serve(socket: TcpStream, script: Script, log: &watch::Sender<Log>) -> i
         let mut out =
             format!("HTTP/1.1 {} X\r\n{headers}transfer-encoding: chunked\r\n\r\n", reply.status)
                 .into_bytes();
-        for step in reply.steps {
-            if !matches!(step, Step::Send(_)) {
+        for action in reply.actions {
+            if !matches!(action, Action::Send(_)) {
                 socket.write_all(&std::mem::take(&mut out)).await?;
             }
-            match step {
-                Step::Send(bytes) => out.extend(chunked(&bytes)),
-                Step::Flood(bytes) => loop {
+            match action {
+                Action::Send(bytes) => out.extend(chunked(&bytes)),
+                Action::Flood(bytes) => loop {
                     socket.write_all(&chunked(&bytes)).await?;
                 },
-                Step::Wait(signal) => signal.notified().await,
-                Step::Hang => return socket.read(&mut [0]).await.map(drop),
-                Step::Cut => return Ok(()),
-                Step::Retire => {
+                Action::Wait(signal) => signal.notified().await,
+                Action::Hang => return socket.read(&mut [0]).await.map(drop),
+                Action::Cut => return Ok(()),
+                Action::Retire => {
                     socket.write_all(&chunked(b"")).await?;
                     return read_call(&mut socket).await.map(drop);
                 }

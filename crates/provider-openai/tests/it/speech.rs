@@ -8,7 +8,7 @@ use nearside_engine::{AudioFormat, Error};
 use nearside_provider_openai::{InputLimit, OpenAiBuilder};
 use serde_json::{Value, json};
 
-use crate::server::{Reply, Server, Step};
+use crate::server::{Action, Reply, Server};
 use crate::support::{assemble, cloud, engine, failure, local};
 use crate::wav::{Wav, pcm};
 
@@ -144,7 +144,7 @@ async fn what_is_not_the_audio_that_was_asked_for_is_an_error() {
         (Reply::new(200, "text/html").send("<p>Sign in"), ErrorClass::Internal, None),
         (Reply::new(200, "audio/wav"), ErrorClass::Unavailable, None),
         (
-            Reply::new(200, "audio/wav").send(Wav::streamed(&[1, 2]).bytes()).then(Step::Cut),
+            Reply::new(200, "audio/wav").send(Wav::streamed(&[1, 2]).bytes()).then(Action::Cut),
             ErrorClass::Unavailable,
             None,
         ),
@@ -204,7 +204,7 @@ async fn playback_asks_for_a_little_at_a_time() {
 async fn playback_falls_back_before_the_first_sound_and_not_after() {
     let spare = Server::replying(Reply::new(200, "audio/pcm").send(pcm(&[9, 9]))).await;
     let mute = Server::replying(
-        Reply::new(200, "audio/wav").send(Wav::streamed(&[]).bytes()).then(Step::Cut),
+        Reply::new(200, "audio/wav").send(Wav::streamed(&[]).bytes()).then(Action::Cut),
     )
     .await;
     let (result, heard) = play(vec![cloud("a", &mute), cloud("b", &spare)], "Hallo").await;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::server::{Reply, Step};
+use crate::server::{Action, Reply};
 use crate::support::{DONE, content, delta, event, finish, outcome_of, sse};
 
 const ANSWER: &str = "né 日本 🦀";
@@ -42,14 +42,14 @@ async fn either_end_marker_completes_a_stream_whatever_follows() {
     for (name, reply) in [
         ("done", begun().send(DONE)),
         ("done, unterminated", begun().send(DONE.trim_end())),
-        ("done, then held open", begun().send(DONE).then(Step::Hang)),
+        ("done, then held open", begun().send(DONE).then(Action::Hang)),
         ("done, then more", begun().send(DONE).send(content("!"))),
         ("finish", begun().send(finish("stop"))),
         ("finish, unterminated", begun().send(finish("stop").trim_end())),
         ("finish, then half a chunk", begun().send(finish("stop")).send("data: {\"usa")),
         ("finish, then garbage", begun().send(finish("stop")).send("data: oops\n\n").send(DONE)),
-        ("finish, then cut", begun().send(finish("stop")).then(Step::Cut)),
-        ("finish, then held open", begun().send(finish("stop")).then(Step::Hang)),
+        ("finish, then cut", begun().send(finish("stop")).then(Action::Cut)),
+        ("finish, then held open", begun().send(finish("stop")).then(Action::Hang)),
     ] {
         assert_eq!(outcome_of(reply).await.summary(), ("completed", "Hi"), "{name}");
     }
@@ -60,7 +60,7 @@ async fn a_stream_without_an_end_is_an_error_that_keeps_the_text() {
     let begun = || sse().send(content("Hi"));
     for (name, reply) in [
         ("ended", begun()),
-        ("cut", begun().then(Step::Cut)),
+        ("cut", begun().then(Action::Cut)),
         ("half a chunk", begun().send("data: {\"choi")),
         (
             "a failure, then its cause",

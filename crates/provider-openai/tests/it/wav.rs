@@ -1,6 +1,6 @@
 //! WAV files as servers write them.
 
-use crate::server::{Reply, Server, Step};
+use crate::server::{Action, Reply, Server};
 use crate::speech::keep;
 
 pub(crate) fn pcm(samples: &[i16]) -> Vec<u8> {
@@ -104,12 +104,12 @@ async fn every_kind_of_file_becomes_one_with_true_sizes() {
 async fn a_file_that_cannot_be_read_says_why() {
     let reply = |bytes: &[u8]| Reply::new(200, "audio/wav").send(bytes);
     for (reply, cause) in [
-        (reply(b"these are just words"), "does not start as one"),
+        (reply(b"these are just words"), "RIFF signature is missing"),
         (reply(&Wav { tag: 7, bits: 8, ..Wav::exact(&[1]) }.bytes()), "not plain PCM"),
         (reply(b"RIFF\0\0\0\0WAVEdata\0\0\0\0"), "before their format"),
         (reply(&Wav::exact(&[1]).bytes()[..30]), "ends within its header"),
         (
-            reply(b"RIFF\0\0\0\0WAVEjunk\xff\xff\xff\xff").then(Step::Flood(vec![0; 1 << 16])),
+            reply(b"RIFF\0\0\0\0WAVEjunk\xff\xff\xff\xff").then(Action::Flood(vec![0; 1 << 16])),
             "1 MiB for a WAV header",
         ),
     ] {

@@ -1,4 +1,4 @@
-//! From a server's "no" to a class, a message and a remedy.
+//! From a server's error reply to a class, a message and a remedy.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use nearside_engine::provider::ProviderError;
 use reqwest::StatusCode;
 
 use super::body::OPTIONAL;
-use super::report::Report;
+use super::error_body::ErrorBody;
 use super::session::Session;
 
 /// How servers say that the prompt does not fit the model.
@@ -48,9 +48,9 @@ const BUSY: &[&str] =
 
 /// A reply that is not what was asked for: an error status, or an error inside a 200.
 #[derive(Debug)]
-pub(crate) struct Refusal {
+pub(crate) struct ErrorReply {
     status: StatusCode,
-    report: Report,
+    body: ErrorBody,
     retry_after: Option<Duration>,
 }
 
@@ -60,7 +60,7 @@ enum Cause {
     Forbidden,
     NoCredit,
     /// The credit covers a shorter answer, or a shorter prompt.
-    TooDear,
+    TooExpensive,
     Moderated,
     /// The server does not take this optional field.
     Field(&'static str),
@@ -76,13 +76,13 @@ enum Cause {
     Other,
 }
 
-impl Refusal {
+impl ErrorReply {
     pub(crate) fn new(status: StatusCode, body: &[u8], retry_after: Option<Duration>) -> Self {
-        Self { status, report: Report::parse(body), retry_after }
+        Self { status, body: ErrorBody::parse(body), retry_after }
     }
 
-    /// Whether the server does not know a field of the request, as opposed to disliking its value.
-    pub(crate) fn disowns(&self, field: &str) -> bool {
+    /// Whether the server does not know a field of the request, as opposed to rejecting its value.
+    pub(crate) fn lacks_field(&self, field: &str) -> bool {
         let unknown = [
             "unsupported",
             "not supported",
@@ -92,15 +92,15 @@ impl Refusal {
             "extra_forbidden",
             "does not support",
         ];
-        self.objects_to(field)
+        self.rejects_field(field)
             && (self.has_code(&["unsupported_parameter", "unknown_parameter"])
                 || self.says(&unknown))
     }
 
     /// Whether the server finds the request at fault, and names this field.
-    pub(crate) fn objects_to(&self, field: &str) -> bool {
+    pub(crate) fn rejects_field(&self, field: &str) -> bool {
         matches!(self.status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY)
-            && self.report.param.text().map_or_else(|| self.says(&[field]), |param| param == field)
+            && self.body.param.text().map_or_else(|| self.says(&[field]), |param| param == field)
     }
 
     pub(crate) fn into_error(self, session: &Session<'_>) -> ProviderError {
@@ -113,7 +113,7 @@ impl Refusal {
             Cause::Key => (ErrorClass::AuthError, "check the provider's key"),
             Cause::Forbidden => (ErrorClass::AuthError, "check what the provider's key may do"),
             Cause::NoCredit => (ErrorClass::RateLimited, "add credit to the account"),
-            Cause::TooDear => {
+            Cause::TooExpensive => {
                 (ErrorClass::RateLimited, "lower `maxOutputTokens`, or add credit to the account")
             }
             Cause::Moderated => (ErrorClass::CapabilityMismatch, ""),
@@ -141,14 +141,14 @@ impl Refusal {
         if self.status.is_success() {
             message.push_str(", but not the answer");
         }
-        let excerpt = session.quote(self.report.message());
+        let excerpt = session.quote(self.body.message());
         for (lead, part) in [(": ", excerpt.trim_end_matches('.')), ("; ", remedy)] {
             if !part.is_empty() {
                 message.extend([lead, part]);
             }
         }
 
-        // Another request may well succeed where the server objects to the length or a field of this one.
+        // Another request may well succeed where the server rejects the length or a field of this one.
         let mut error = if cause == Cause::TooLong {
             ProviderError::too_long(message)
         } else if matches!(cause, Cause::Invalid | Cause::Field(_)) {
@@ -156,7 +156,7 @@ impl Refusal {
         } else {
             ProviderError::new(class, message)
         };
-        if matches!(cause, Cause::NoCredit | Cause::TooDear) {
+        if matches!(cause, Cause::NoCredit | Cause::TooExpensive) {
             error = error.with_retryable(false);
         }
         self.retry_after.into_iter().fold(error, ProviderError::with_retry_after)
@@ -185,12 +185,12 @@ impl Refusal {
             || (vague
                 && ((self.says(&["model"]) && self.says(&missing))
                     || self.says(&["no endpoints found"])));
-        let metadata = self.report.metadata();
+        let metadata = self.body.metadata();
         let budget = metadata.and_then(|it| it.limit_source.text());
         let moderated = metadata.is_some_and(|it| it.reasons.is_some())
             || self.has_code(&["content_filter", "content_policy_violation"])
             || (status == 403 && self.says(&["moderation", "flagged"]));
-        let field = OPTIONAL.into_iter().find(|field| self.disowns(field));
+        let field = OPTIONAL.into_iter().find(|field| self.lacks_field(field));
         match status {
             401 => Cause::Key,
             _ if moderated => Cause::Moderated,
@@ -203,7 +203,7 @@ impl Refusal {
             {
                 Cause::Rate
             }
-            402 if self.says(&["max_tokens"]) => Cause::TooDear,
+            402 if self.says(&["max_tokens"]) => Cause::TooExpensive,
             402 => Cause::NoCredit,
             _ if self.has_code(&["insufficient_quota"]) => Cause::NoCredit,
             429 => Cause::Rate,
@@ -244,19 +244,19 @@ impl Refusal {
         ];
         let named =
             || NAMES.iter().find(|(names, _)| self.has_code(names)).map(|(_, status)| *status);
-        self.report.code.number().or_else(named).unwrap_or(200)
+        self.body.code.number().or_else(named).unwrap_or(200)
     }
 
     /// Servers differ on whether the name of an error goes in `code` or in `type`.
     fn has_code(&self, names: &[&str]) -> bool {
-        [&self.report.code, &self.report.kind, &self.report.status]
+        [&self.body.code, &self.body.kind, &self.body.status]
             .iter()
             .filter_map(|it| it.text())
             .any(|name| names.contains(&name))
     }
 
     fn says(&self, phrases: &[&str]) -> bool {
-        let message = self.report.message().to_ascii_lowercase();
+        let message = self.body.message().to_ascii_lowercase();
         phrases.iter().any(|phrase| message.contains(phrase))
     }
 }

@@ -6,7 +6,7 @@ use nearside_engine::provider::ProviderError;
 use crate::http::Session;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum Finish {
     Stop,
     Length,
     ToolCalls,
@@ -16,17 +16,17 @@ pub(super) enum Ending {
     Other(String),
 }
 
-/// What an answer came to hold.
+/// What an answer holds.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Substance {
-    pub(super) has_words: bool,
+pub(super) struct Contents {
+    pub(super) has_text: bool,
     pub(super) has_calls: bool,
-    /// It made a call where the request has no place for one.
+    /// It made a call where the request offers no tool.
     pub(super) has_stray_calls: bool,
     pub(super) is_thinking: bool,
 }
 
-impl Ending {
+impl Finish {
     pub(super) fn named(name: &str) -> Option<Self> {
         Some(match &*name.to_ascii_lowercase() {
             "" | "null" | "none" => return None,
@@ -41,38 +41,38 @@ impl Ending {
     }
 }
 
-/// The finish reason of an answer, or why there is no answer. `ending` is `None` where the server gave none.
-pub(super) fn judge(
-    ending: Option<&Ending>,
-    substance: Substance,
+/// The finish reason of an answer, or why there is no answer. `finish` is `None` where the server gave none.
+pub(super) fn finish_reason(
+    finish: Option<&Finish>,
+    contents: Contents,
     session: &Session<'_>,
 ) -> Result<FinishReason, ProviderError> {
     let say = |what: &str| format!("{} {what}", session.address());
-    let is_empty = !substance.has_words && !substance.has_calls;
-    match ending {
-        Some(Ending::Failure(name)) => Err(ProviderError::unavailable(say(&format!(
+    let is_empty = !contents.has_text && !contents.has_calls;
+    match finish {
+        Some(Finish::Failure(name)) => Err(ProviderError::unavailable(say(&format!(
             "broke off the answer: {}",
             session.quote(name)
         )))),
         // The caller set the limit, and is told that it was reached.
-        Some(Ending::Length) => Ok(FinishReason::Length),
-        Some(Ending::Other(name)) if is_empty => {
+        Some(Finish::Length) => Ok(FinishReason::Length),
+        Some(Finish::Other(name)) if is_empty => {
             Err(ProviderError::mismatch(say(&format!("gave no answer: {}", session.quote(name)))))
         }
-        Some(Ending::Other(_)) => Ok(FinishReason::Error),
-        _ if substance.has_calls => Ok(FinishReason::Stop),
-        _ if substance.is_thinking => Err(ProviderError::mismatch(say(
-            "gave no answer: its reasoning has no closing `</think>`",
+        Some(Finish::Other(_)) => Ok(FinishReason::Error),
+        _ if contents.has_calls => Ok(FinishReason::Stop),
+        _ if contents.is_thinking => Err(ProviderError::mismatch(say(
+            "gave no answer: the reasoning has no closing `</think>`",
         ))),
-        _ if is_empty && (substance.has_stray_calls || ending == Some(&Ending::ToolCalls)) => {
+        _ if is_empty && (contents.has_stray_calls || finish == Some(&Finish::ToolCalls)) => {
             Err(ProviderError::mismatch(say(
-                "gave no answer: it ended in `tool_calls`, with no call of a tool on offer",
+                "gave no answer: the reply ended in `tool_calls`, with no call of a tool on offer",
             )))
         }
-        Some(Ending::ToolCalls) => Ok(FinishReason::Error),
+        Some(Finish::ToolCalls) => Ok(FinishReason::Error),
         None if is_empty => {
             Err(ProviderError::unavailable(say("ended its reply with no answer in it")))
         }
-        Some(Ending::Stop) | None => Ok(FinishReason::Stop),
+        Some(Finish::Stop) | None => Ok(FinishReason::Stop),
     }
 }

@@ -32,7 +32,7 @@ impl Scalar {
 /// The parts of an error that decide its class.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Report {
+pub(super) struct ErrorBody {
     message: Scalar,
     /// Where servers built on FastAPI put the message.
     detail: Scalar,
@@ -81,7 +81,7 @@ enum Envelope {
         error: String,
     },
     Nested {
-        error: Report,
+        error: ErrorBody,
     },
     /// Groq ends a stream this way, with the error's name.
     Groq {
@@ -91,27 +91,29 @@ enum Envelope {
     Choice {
         choices: [Box<Envelope>; 1],
     },
-    Bare(Report),
+    Bare(ErrorBody),
 }
 
 impl Envelope {
-    fn open(self) -> Report {
+    fn into_body(self) -> ErrorBody {
         match self {
             Self::Listed([inner])
             | Self::Groq { x_groq: inner }
-            | Self::Choice { choices: [inner] } => inner.open(),
-            Self::Text { error } => Report { message: Scalar::Text(error), ..Report::default() },
-            Self::Nested { error: report } | Self::Bare(report) => report,
+            | Self::Choice { choices: [inner] } => inner.into_body(),
+            Self::Text { error } => {
+                ErrorBody { message: Scalar::Text(error), ..ErrorBody::default() }
+            }
+            Self::Nested { error } | Self::Bare(error) => error,
         }
     }
 }
 
-impl Report {
+impl ErrorBody {
     /// Reads any body. One with no message of its own becomes the message.
     pub(super) fn parse(body: &[u8]) -> Self {
-        let mut report = Self::read(body);
-        let Some(Metadata { raw, provider_name, reasons, .. }) = report.metadata() else {
-            return report;
+        let mut error = Self::read(body);
+        let Some(Metadata { raw, provider_name, reasons, .. }) = error.metadata() else {
+            return error;
         };
         let reasons =
             reasons.as_ref().map(|all| format!(" ({})", all.join(", "))).unwrap_or_default();
@@ -120,16 +122,19 @@ impl Report {
             None => Self::read(raw.to_string().as_bytes()),
         });
         let said = upstream.as_ref().map(|upstream| {
-            format!(": {} said: {}", provider_name.text().unwrap_or("it"), upstream.message())
+            format!(
+                ": {} said: {}",
+                provider_name.text().unwrap_or("the provider"),
+                upstream.message()
+            )
         });
-        report.message =
-            Scalar::Text([report.message(), &reasons, &said.unwrap_or_default()].concat());
+        error.message =
+            Scalar::Text([error.message(), &reasons, &said.unwrap_or_default()].concat());
         // The gateway's own code only repeats the status.
-        if let (Some(upstream), None) = (upstream, report.kind.text()) {
-            report.kind =
-                if upstream.code.text().is_some() { upstream.code } else { upstream.kind };
+        if let (Some(upstream), None) = (upstream, error.kind.text()) {
+            error.kind = if upstream.code.text().is_some() { upstream.code } else { upstream.kind };
         }
-        report
+        error
     }
 
     fn read(body: &[u8]) -> Self {
@@ -139,11 +144,11 @@ impl Report {
         } else {
             body
         };
-        let mut report = serde_json::from_slice(body).map(Envelope::open).unwrap_or_default();
-        if report.message().is_empty() {
-            report.message = Scalar::Text(readable(body));
+        let mut error = serde_json::from_slice(body).map(Envelope::into_body).unwrap_or_default();
+        if error.message().is_empty() {
+            error.message = Scalar::Text(readable(body));
         }
-        report
+        error
     }
 
     pub(super) fn metadata(&self) -> Option<&Metadata> {
