@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nearside_contracts::{ArtifactDelivery, ArtifactReadRequest, ErrorCode};
+use nearside_contracts::{ArtifactReadRequest, ErrorCode};
 
 use crate::error::Error;
 
@@ -17,14 +17,19 @@ struct Contents {
 }
 
 /// An artifact whose id has not reached the caller yet. If it never does, nobody could dispose of
-/// the artifact, so dropping the claim does.
-pub(crate) struct Claim {
+/// the artifact, so dropping the guard does.
+pub(crate) struct ArtifactGuard {
     store: ArtifactStore,
     id: Option<String>,
 }
 
 impl ArtifactStore {
-    pub(crate) fn insert(&self, id: &str, mut file: Vec<u8>, limit: u64) -> Result<Claim, Error> {
+    pub(crate) fn insert(
+        &self,
+        id: &str,
+        mut file: Vec<u8>,
+        limit: u64,
+    ) -> Result<ArtifactGuard, Error> {
         file.shrink_to_fit();
         let (size, mut contents) = (file.len() as u64, self.lock());
         if contents.bytes.saturating_add(size) > limit {
@@ -37,7 +42,7 @@ impl ArtifactStore {
         }
         contents.bytes += size;
         contents.files.insert(id.to_owned(), Arc::new(file));
-        Ok(Claim { store: self.clone(), id: Some(id.to_owned()) })
+        Ok(ArtifactGuard { store: self.clone(), id: Some(id.to_owned()) })
     }
 
     pub(crate) fn read(&self, request: &ArtifactReadRequest) -> Result<Vec<u8>, Error> {
@@ -68,23 +73,16 @@ impl ArtifactStore {
     }
 }
 
-impl Claim {
+impl ArtifactGuard {
     pub(crate) fn keep(mut self) {
         self.id = None;
     }
 }
 
-impl Drop for Claim {
+impl Drop for ArtifactGuard {
     fn drop(&mut self) {
         if let Some(id) = &self.id {
             self.store.remove(id);
         }
     }
-}
-
-/// Whether a delivery takes an artifact of this type.
-pub(crate) fn accepts(delivery: &ArtifactDelivery, media_type: &str) -> bool {
-    delivery.media_types.as_ref().is_none_or(|wanted| {
-        wanted.iter().any(|wanted| nearside_planner::media_type_satisfies(media_type, wanted))
-    })
 }

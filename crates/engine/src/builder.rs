@@ -13,7 +13,7 @@ use crate::limits::Limits;
 use crate::provider::Provider;
 use crate::registry::Registered;
 use crate::shared::{AUTO_PROFILE, Shared};
-use crate::validate;
+use crate::validation;
 
 /// Collects the providers, profiles and host services of an [`Engine`].
 ///
@@ -135,7 +135,7 @@ impl EngineBuilder {
         self
     }
 
-    /// Sets the limits on artifacts and speech.
+    /// Sets the limits on artifacts, speech and media inputs.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
@@ -186,11 +186,11 @@ fn check_policy(floor: &Constraints, defaults: &Constraints) -> Result<(), Strin
         if let Some((key, _)) = constraints.extra.iter().next() {
             return Err(format!("the configured {name} have the unknown member `{key}`"));
         }
-        if let Some(contradiction) = validate::contradiction(constraints) {
+        if let Some(contradiction) = validation::contradiction(constraints) {
             return Err(format!("in the configured {name}, {contradiction}"));
         }
     }
-    let opposed = validate::opposed(defaults, floor);
+    let opposed = validation::opposed(defaults, floor);
     opposed.map_or(Ok(()), |floor| Err(format!("the defaults can't undo the constraints: {floor}")))
 }
 
@@ -208,7 +208,9 @@ fn profile(
         let Some(&provider) = providers.get(id.as_str()) else {
             let known: Vec<_> = providers.keys().copied().collect();
             let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            return Err(format!("lists `{id}`, which is not a provider (there are: {known})"));
+            return Err(format!(
+                "lists `{id}`, which is not a provider (the providers are: {known})"
+            ));
         };
         if !seen.insert(id) {
             return Err(format!("lists `{id}` twice"));

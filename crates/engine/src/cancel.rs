@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
-/// A switch that cancels a run. Clones work the same switch, from any thread.
+/// A token that cancels a run. Its clones share its state, and work from any thread.
 #[derive(Clone, Debug, Default)]
 pub struct Cancellation {
     token: CancellationToken,
@@ -12,7 +12,7 @@ pub struct Cancellation {
 }
 
 impl Cancellation {
-    /// A switch that has not been thrown.
+    /// A token that is not yet cancelled.
     pub fn new() -> Self {
         Self::default()
     }
@@ -28,10 +28,10 @@ impl Cancellation {
         self.token.is_cancelled()
     }
 
-    /// Waits for the switch, and returns the reason.
+    /// Waits until it is cancelled, and returns the reason.
     pub async fn cancelled(&self) -> String {
         self.token.cancelled().await;
-        self.reason.get().cloned().unwrap_or_default()
+        self.reason.get().cloned().expect("the reason is set before the token is cancelled")
     }
 }
 

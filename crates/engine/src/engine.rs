@@ -9,17 +9,17 @@ use nearside_contracts::{
     ProviderCapabilitySnapshot, ProviderDescriptor, ProviderType, TaskRequest, TaskResult,
     VoiceListing,
 };
-use nearside_planner::Query;
 
 use crate::cancel::{CancelOnDrop, Cancellation};
 use crate::error::Error;
 use crate::host::AudioOutput;
-use crate::registry::Occasion;
+use crate::kind::Admitted;
+use crate::registry::CheckMode;
+use crate::routing::{Explanation, Routing};
 use crate::shared::Shared;
 use crate::stream::EventStream;
-use crate::survey::{Explanation, Survey};
-use crate::validate::Admitted;
-use crate::{prepare, provider, run, validate, voices};
+use crate::tasks::speech::voices;
+use crate::{prepare, provider, run, tasks, validation};
 
 /// Routes requests among a set of providers and runs them.
 ///
@@ -49,7 +49,7 @@ impl Engine {
         request: impl Into<TaskRequest>,
         cancellation: &Cancellation,
     ) -> Result<TaskResult, Error> {
-        // The run gets a switch of its own, as the caller's may serve other runs too.
+        // The run gets a token of its own, as the caller's may serve other runs too.
         let own = CancelOnDrop::default();
         let request = self.admit(request.into())?;
         tokio::select! {
@@ -92,8 +92,8 @@ impl Engine {
 
     /// Plans a request as [`run`](Self::run) would, and runs nothing.
     pub async fn explain(&self, request: impl Into<TaskRequest>) -> Result<Explanation, Error> {
-        let request = self.admit(request.into())?.request;
-        Ok(Survey::for_request(&self.shared, &request, InteractionMode::Run).await.explain())
+        let request = self.admit(request.into())?;
+        Ok(Routing::for_request(&self.shared, &request, InteractionMode::Run).await.explain())
     }
 
     /// Checks all providers at once, and returns their states in the order in which they were added.
@@ -112,7 +112,7 @@ impl Engine {
             } else if let Err(error) = registered.keys(host, None).await {
                 provider::unavailable(error.message())
             } else {
-                registered.check(host, Occasion::Live).await
+                registered.check(host, CheckMode::Live).await
             };
             ProviderCapabilitySnapshot::new(descriptor.id.clone(), descriptor, capabilities)
         });
@@ -137,7 +137,7 @@ impl Engine {
         how: LocaleMatch,
     ) -> Result<Vec<VoiceListing>, Error> {
         self.shared.ensure_open()?;
-        validate::locale(locale)?;
+        validation::locale(locale)?;
         Ok(voices::list(&self.shared, Some((locale, how))).await)
     }
 
@@ -146,7 +146,8 @@ impl Engine {
     /// The stream reports progress, and completes with one item for each provider and task.
     pub async fn prepare(&self, request: PrepareRequest) -> Result<EventStream, Error> {
         self.shared.ensure_open()?;
-        validate::prepare_request(&request).map_err(|e| e.with_run(request.request_id.as_ref()))?;
+        validation::prepare_request(&request)
+            .map_err(|e| e.with_run(request.request_id.as_ref()))?;
         prepare::all(&self.shared, request).await
     }
 
@@ -154,7 +155,7 @@ impl Engine {
     /// were here, and moves on to the next only if that fails. The request's time limit does not
     /// apply.
     pub async fn prepare_for(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
-        prepare::for_request(&self.shared, self.admit(request.into())?.request).await
+        prepare::for_request(&self.shared, self.admit(request.into())?).await
     }
 
     /// Reads a range of an artifact that the engine holds. A range past the end is cut short.
@@ -179,8 +180,8 @@ impl Engine {
         true
     }
 
-    /// Cancels streams and preparations, waits for runs, and frees models and artifacts. From the
-    /// moment that it starts, every clone refuses further calls.
+    /// Cancels streams and preparations, waits for runs, and frees models and artifacts. Once it
+    /// has started, every clone refuses further calls.
     pub async fn close(&self) {
         self.shared.close().await;
     }
@@ -189,7 +190,7 @@ impl Engine {
     fn ruled_out(&self, descriptor: &ProviderDescriptor) -> Option<String> {
         let mut reason = None;
         for task in &descriptor.tasks {
-            let mut query = Query::for_preparation(&PrepareRequest::default(), task);
+            let mut query = tasks::preparation(&PrepareRequest::default(), task);
             let was_eligible = query.could_serve(descriptor);
             let _ = query.apply_floor(&self.shared.floor);
             if query.could_serve(descriptor) || descriptor.type_ == ProviderType::Local {
@@ -201,11 +202,9 @@ impl Engine {
     }
 
     fn admit(&self, request: TaskRequest) -> Result<Admitted, Error> {
-        let checked = self.shared.ensure_open();
-        match checked.and_then(|()| validate::task_request(&request, &self.shared)) {
-            Ok(expectation) => Ok(Admitted { request, expectation }),
-            Err(error) => Err(error.with_run(request.request_id())),
-        }
+        let id = request.request_id().cloned();
+        let admitted = self.shared.ensure_open().and_then(|()| tasks::admit(request, &self.shared));
+        admitted.map_err(|error| error.with_run(id.as_ref()))
     }
 }
 

@@ -11,7 +11,7 @@ use nearside_contracts::{
 
 use crate::cause::Cause;
 use crate::provider_error::ProviderError;
-use crate::words;
+use crate::strings;
 
 /// Why a request was refused or a run failed.
 ///
@@ -109,7 +109,7 @@ impl Error {
             | ErrorCode::ToolRoundLimit
             | ErrorCode::RequestRefused
             | ErrorCode::ArtifactDestinationWriteFailed => ErrorClass::Internal,
-            _ => ErrorClass::Internal,
+            _ => unreachable!("the code `{code}` has no class"),
         };
         let mut error = Self::new(class, message);
         error.0.wire.retryable = Some(code == ErrorCode::ArtifactStoreFull);
@@ -128,11 +128,6 @@ impl Error {
             Self::coded(ErrorCode::InvalidRequest, format!("invalid request: {listed}"));
         error.0.details.validation_issues = Some(issues);
         error
-    }
-
-    /// The error for a variant that the contract has and this version of the engine does not.
-    pub(crate) fn unimplemented(what: &str) -> Self {
-        Self::coded(ErrorCode::InvalidRequest, format!("this engine does not implement the {what}"))
     }
 
     pub(crate) fn closed() -> Self {
@@ -203,7 +198,7 @@ impl Error {
 
 impl Error {
     fn like(error: &ProviderError) -> Self {
-        let mut wire = IndeRunError::new(error.class(), words::non_empty(error.to_string()));
+        let mut wire = IndeRunError::new(error.class(), strings::reason(error.to_string()));
         wire.retryable = Some(error.is_retryable());
         wire.retry_after_ms =
             error.retry_after().map(|delay| u64::try_from(delay.as_millis()).unwrap_or(u64::MAX));
@@ -241,7 +236,7 @@ impl From<DecodeError> for Error {
     fn from(error: DecodeError) -> Self {
         let message =
             if error.is_syntax() { error.to_string() } else { error.message().to_owned() };
-        Self::invalid(vec![ValidationIssue::new(error.pointer(), words::non_empty(message))])
+        Self::invalid(vec![ValidationIssue::new(error.pointer(), strings::non_empty(message))])
             .with_source(error)
     }
 }

@@ -1,7 +1,7 @@
 //! What runs teach the engine about a provider.
 //!
 //! A provider that is cooling down ranks last, which can send a request to the cloud. So a failure
-//! counts only for the requests that it says something about: its [`Scope`].
+//! counts only for the requests that it says something about: its [`FailureScope`].
 
 use std::collections::HashMap;
 use std::num::NonZeroU64;
@@ -22,7 +22,7 @@ const MAX_CONTEXTS: usize = 1024;
 
 /// Which requests a failure speaks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scope {
+pub(crate) enum FailureScope {
     /// All: the provider is at fault.
     Provider,
     /// Those in the same auth context: its key is refused, or has used up its share.
@@ -76,10 +76,15 @@ impl Health {
         }
     }
 
-    pub(crate) fn failed(&mut self, scope: Scope, caller: Caller<'_>, pause: Option<Duration>) {
+    pub(crate) fn failed(
+        &mut self,
+        scope: FailureScope,
+        caller: Caller<'_>,
+        pause: Option<Duration>,
+    ) {
         match (scope, caller.timeout_ms) {
-            (Scope::Provider, _) => self.own.add(pause),
-            (Scope::Key, _) => {
+            (FailureScope::Provider, _) => self.own.add(pause),
+            (FailureScope::Key, _) => {
                 if self.by_context.len() >= MAX_CONTEXTS {
                     self.by_context.retain(|_, failures| failures.is_cooling_down());
                 }
@@ -87,13 +92,13 @@ impl Health {
                     self.by_context.entry(caller.context().to_owned()).or_default().add(pause);
                 }
             }
-            (Scope::Deadline, Some(limit)) => {
+            (FailureScope::Deadline, Some(limit)) => {
                 let (failures, shortest) =
                     self.overruns.get_or_insert((Failures::default(), limit));
                 *shortest = limit.min(*shortest);
                 failures.add(None);
             }
-            (Scope::Deadline, None) => {}
+            (FailureScope::Deadline, None) => {}
         }
     }
 

@@ -4,7 +4,7 @@ use nearside_contracts::ErrorClass;
 
 use crate::error::Error;
 use crate::host::{Credentials, Secret};
-use crate::words;
+use crate::strings;
 
 #[derive(Clone, Default)]
 pub(crate) struct Keys {
@@ -14,7 +14,7 @@ pub(crate) struct Keys {
 
 /// What a provider is to be given.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Needs {
+pub(crate) struct RequiredKeys {
     pub(crate) key: bool,
     pub(crate) named: Vec<String>,
 }
@@ -25,26 +25,29 @@ impl Keys {
         store: Option<&dyn Credentials>,
         context: Option<&str>,
         provider_id: &str,
-        needs: &Needs,
+        required_keys: &RequiredKeys,
     ) -> Result<Self, Error> {
         let lacks = |what: &str, cause: &str| {
-            let place = context.map_or("the default auth context".to_owned(), |name| {
+            let context = context.map_or("the default auth context".to_owned(), |name| {
                 format!("the auth context `{name}`")
             });
-            Error::new(ErrorClass::AuthError, format!("it has no {what} in {place}{cause}"))
+            Error::new(
+                ErrorClass::AuthError,
+                format!("the provider has no {what} in {context}{cause}"),
+            )
         };
         let ask = async |id: &str, what: &str| {
             let Some(store) = store else { return Ok(None) };
             let found = store.secret(context, id).await;
             found.map_err(|error| {
-                lacks(what, &format!(": {}", words::chain(&*error))).with_source(error)
+                lacks(what, &format!(": {}", strings::chain(&*error))).with_source(error)
             })
         };
         let mut keys = Self { key: ask(provider_id, "key").await?, named: Vec::new() };
-        if needs.key && keys.key.is_none() {
+        if required_keys.key && keys.key.is_none() {
             return Err(lacks("key", ""));
         }
-        for name in &needs.named {
+        for name in &required_keys.named {
             let id = format!("{provider_id}/{name}");
             let what = format!("secret `{id}`");
             keys.named

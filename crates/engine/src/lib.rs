@@ -19,41 +19,42 @@
 //! ```
 
 mod artifacts;
+mod attempt;
 mod audio;
 mod builder;
 mod cancel;
 mod cause;
-mod chat;
 mod clock;
 mod controls;
-mod delivery;
 mod engine;
 mod error;
 mod health;
 pub mod host;
 mod idle;
 mod keys;
+mod kind;
 mod limits;
+mod media;
 mod misplaced;
 mod outbox;
 mod preparations;
 mod prepare;
 pub mod provider;
 mod provider_error;
+mod queue;
 mod registry;
+mod routing;
 mod run;
 mod secrets;
 mod shared;
 mod shortcuts;
-mod speaker;
 mod stream;
-mod survey;
+mod strings;
+pub mod tasks;
 mod telemetry;
 pub mod testing;
-mod validate;
-mod voices;
+mod validation;
 mod wav;
-mod words;
 
 pub use nearside_contracts as contracts;
 
@@ -64,8 +65,8 @@ pub use self::engine::Engine;
 pub use self::error::Error;
 pub use self::limits::Limits;
 pub use self::misplaced::resembles_constraint;
+pub use self::routing::Explanation;
 pub use self::shortcuts::{Options, Speech, TextStream};
 #[cfg(feature = "structured-output")]
 pub use self::shortcuts::{ToolAnswer, Toolbox};
 pub use self::stream::{EventStream, Responder};
-pub use self::survey::Explanation;

@@ -15,10 +15,17 @@ pub struct Limits {
     pub artifact_store_bytes: u64,
     /// The characters in one speech request. The default is 100,000, nearly two hours of speech.
     pub speech_chars: u64,
+    /// The size of one request's recordings and images together. The default is 256 MiB.
+    pub input_bytes: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { artifact_bytes: 1 << 30, artifact_store_bytes: 2 << 30, speech_chars: 100_000 }
+        Self {
+            artifact_bytes: 1 << 30,
+            artifact_store_bytes: 2 << 30,
+            speech_chars: 100_000,
+            input_bytes: 256 << 20,
+        }
     }
 }

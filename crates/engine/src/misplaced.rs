@@ -64,13 +64,13 @@ const FILLERS: [&str; 24] = [
 /// No name or value that is longer is compared.
 const LONGEST: usize = 40;
 
-const PRIVACY: &str = "this looks like a constraint, and would be ignored here; it belongs in `/constraints/privacy`, \
+const PRIVACY: &str = "the member looks like a constraint, and would be ignored here; it belongs in `/constraints/privacy`, \
     as `local_required`, `local_preferred`, `cloud_allowed` or `cloud_required`";
-const CLOUD: &str = "this looks like a constraint, and would be ignored here; it belongs in `/constraints/cloud`, \
+const CLOUD: &str = "the member looks like a constraint, and would be ignored here; it belongs in `/constraints/cloud`, \
     as `forbidden`, `allowed` or `required`";
-const TIMEOUT: &str = "this looks like a constraint, and would be ignored here; it belongs in `/constraints/timeoutMs`";
-const CONSTRAINTS: &str = "this looks like `/constraints`, and would be ignored here; that belongs at the top of the request";
-const CONTROL: &str = "this is required, and would be ignored here; the controls are `/speech/controls/speakingRate`, \
+const TIMEOUT: &str = "the member looks like a constraint, and would be ignored here; it belongs in `/constraints/timeoutMs`";
+const CONSTRAINTS: &str = "the member looks like `/constraints`, and would be ignored here; that belongs at the top of the request";
+const CONTROL: &str = "the control is required, and would be ignored here; the controls are `/speech/controls/speakingRate`, \
     `/speech/controls/pitch` and, for playback only, `/delivery/playback/volume`";
 
 /// Whether a field that means nothing where it stands seems meant to say where data may go, as
@@ -84,22 +84,22 @@ pub fn resembles_constraint(name: &str, value: &Value) -> bool {
 /// required control.
 pub(crate) fn advice(parent: &str, name: &str, value: &Value) -> Option<&'static str> {
     let name = letters(name);
-    let near = |word: &str, slips| osa_distance(&name, word) <= slips;
+    let near = |word: &str, typos| osa_distance(&name, word) <= typos;
     let is_among_constraints = parent == "/constraints";
-    let slips = 1 + usize::from(is_among_constraints);
+    let typos = 1 + usize::from(is_among_constraints);
     if parent.starts_with("/messages") {
         within(&name, value)
     } else if near("constraints", 2) {
         Some(CONSTRAINTS)
     } else if near("timeoutms", 1) || (is_among_constraints && name.contains("timeout")) {
         Some(TIMEOUT)
-    } else if near("privacy", slips) {
+    } else if near("privacy", typos) {
         Some(PRIVACY)
     } else if says_only_that(&name)
-        || (is_among_constraints && (near("cloud", slips) || has_signal(&name)))
+        || (is_among_constraints && (near("cloud", typos) || has_signal(&name)))
         || value.as_str().is_some_and(|text| letters(text) == "forbidden")
     {
-        Some(home(&name, value))
+        Some(advice_for(&name, value))
     } else if (parent.starts_with("/speech") || parent.starts_with("/delivery"))
         && is_required(&name, value)
     {
@@ -128,16 +128,16 @@ fn within(name: &str, value: &Value) -> Option<&'static str> {
         Value::Bool(_) => true,
         Value::Null | Value::Number(_) => false,
     };
-    // `loud` and `could` are a slip away from `cloud`, so a misspelling counts only beside a word.
+    // `loud` and `could` are a typo away from `cloud`, so a misspelling counts only beside a word.
     let is_misspelt =
         || value.is_string() && ["cloud", "privacy"].iter().any(|it| osa_distance(name, it) <= 1);
     // Applications mark their own data `private` or `local` all the time.
     let is_telling =
         says_only_that(name) && !matches!(name, "private" | "isprivate" | "local" | "islocal");
-    (is_switch && (is_telling || is_misspelt())).then(|| home(name, value))
+    (is_switch && (is_telling || is_misspelt())).then(|| advice_for(name, value))
 }
 
-fn home(name: &str, value: &Value) -> &'static str {
+fn advice_for(name: &str, value: &Value) -> &'static str {
     let is_policy =
         value.as_str().is_some_and(|text| SWITCHES[..3].contains(&letters(text).as_str()));
     if is_policy || name.contains("cloud") { CLOUD } else { PRIVACY }

@@ -3,14 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use nearside_contracts::{
-    ContentDeltaEvent, ContentPayload, ContentSnapshotEvent, DiagnosticEvent, DiagnosticPayload,
-    JsonObject, JsonOutputEvent, JsonPayload, LifecycleEvent, LifecyclePayload, LifecyclePhase,
-    NonEmptyString, NonNegative, PreparationProgress, PreparationProgressEvent, StreamEvent,
-    StreamRunHandle, StreamTerminalOutcome, TerminalEvent, ToolCall, ToolCallEvent,
+    ContentDeltaEvent, ContentPayload, ContentSnapshotEvent, NonEmptyString, NonNegative,
+    PreparationProgress, PreparationProgressEvent, StreamEvent, StreamRunHandle,
+    StreamTerminalOutcome, TerminalEvent,
 };
 use tokio::sync::{mpsc, oneshot};
 
-use crate::artifacts::Claim;
+use crate::artifacts::ArtifactGuard;
 use crate::cancel::{CancelOnDrop, Cancellation};
 use crate::clock;
 use crate::error::Error;
@@ -32,7 +31,7 @@ struct Channels {
     /// `Some` as long as the `stream` call is waiting to return.
     opening: Option<oneshot::Sender<Result<Option<NonEmptyString>, Error>>>,
     events: mpsc::Sender<Box<StreamEvent>>,
-    terminal: oneshot::Sender<(Box<StreamEvent>, Option<Claim>)>,
+    terminal: oneshot::Sender<(Box<StreamEvent>, Option<ArtifactGuard>)>,
     responder: Arc<OnceLock<Responder>>,
 }
 
@@ -87,12 +86,9 @@ impl Outbox {
     }
 
     /// Tells a stream who answers, unless it knows.
-    pub(crate) fn announce(&self, responder: impl FnOnce() -> Option<Responder>) {
-        if let Some(channels) = &self.channels
-            && channels.responder.get().is_none()
-            && let Some(responder) = responder()
-        {
-            let _ = channels.responder.set(responder);
+    pub(crate) fn announce(&self, responder: impl FnOnce() -> Responder) {
+        if let Some(channels) = &self.channels {
+            channels.responder.get_or_init(responder);
         }
     }
 
@@ -118,44 +114,28 @@ impl Outbox {
         }
     }
 
-    pub(crate) async fn tool_call(&mut self, call: ToolCall) {
+    /// Sends the event that `event`, its type's `new`, makes of `payload`.
+    pub(crate) async fn send<P, E: Into<StreamEvent>>(
+        &mut self,
+        event: impl FnOnce(NonEmptyString, u64, NonNegative, P) -> E,
+        payload: P,
+    ) {
         if let Some(slot) = slot(&mut self.channels, &self.run_id).await {
-            slot.send(ToolCallEvent::new, call);
-        }
-    }
-
-    pub(crate) async fn json(&mut self, json: serde_json::Value) {
-        if let Some(slot) = slot(&mut self.channels, &self.run_id).await {
-            slot.send(JsonOutputEvent::new, JsonPayload::new(json));
-        }
-    }
-
-    pub(crate) async fn selected(&mut self, provider_id: &NonEmptyString) {
-        if let Some(slot) = slot(&mut self.channels, &self.run_id).await {
-            let payload = LifecyclePayload::new(LifecyclePhase::ProviderSelected);
-            slot.send(LifecycleEvent::new, payload.with_provider_id(provider_id.clone()));
-        }
-    }
-
-    pub(crate) async fn diagnostic(&mut self, payload: DiagnosticPayload) {
-        if let Some(slot) = slot(&mut self.channels, &self.run_id).await {
-            slot.send(DiagnosticEvent::new, JsonObject::from(payload));
+            slot.send(event, payload);
         }
     }
 
     pub(crate) async fn progress(&mut self, progress: PreparationProgress) {
         self.open(Some(&progress.provider_id));
-        if let Some(slot) = slot(&mut self.channels, &self.run_id).await {
-            slot.send(PreparationProgressEvent::new, progress);
-        }
+        self.send(PreparationProgressEvent::new, progress).await;
     }
 
     /// Ends the stream. Taking `self` is what makes the terminal the last event, and the only one.
-    pub(crate) fn finish(mut self, outcome: StreamTerminalOutcome, claim: Option<Claim>) {
+    pub(crate) fn finish(mut self, outcome: StreamTerminalOutcome, guard: Option<ArtifactGuard>) {
         self.open(None);
         if let Some(Channels { sequence, terminal, .. }) = self.channels {
             let event = TerminalEvent::new(self.run_id, sequence, clock::timestamp(), outcome);
-            let _ = terminal.send((Box::new(event.into()), claim));
+            let _ = terminal.send((Box::new(event.into()), guard));
         }
     }
 }

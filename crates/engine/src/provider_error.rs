@@ -6,7 +6,7 @@ use std::time::Duration;
 use nearside_contracts::{ErrorClass, ErrorCode};
 
 use crate::cause::Cause;
-use crate::health::Scope;
+use crate::health::FailureScope;
 
 /// Why a provider could not do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,13 +115,13 @@ impl ProviderError {
     }
 
     /// Which later requests it speaks for. A limit on the rate is the key's, if there was one.
-    pub(crate) fn scope(&self, had_key: bool) -> Option<Scope> {
+    pub(crate) fn scope(&self, had_key: bool) -> Option<FailureScope> {
         if self.is_blameless || self.class == ErrorClass::CapabilityMismatch {
             return None;
         }
         let is_of_key = self.class == ErrorClass::AuthError
             || (had_key && self.class == ErrorClass::RateLimited);
-        Some(if is_of_key { Scope::Key } else { Scope::Provider })
+        Some(if is_of_key { FailureScope::Key } else { FailureScope::Provider })
     }
 
     /// Takes a key out of the message. A source can't be edited, so one that shows the key is dropped.
@@ -134,7 +134,7 @@ impl ProviderError {
     /// The failure of a provider's task that never returned.
     pub(crate) fn stopped(task: tokio::task::JoinError) -> Self {
         Self::internal(match task.try_into_panic() {
-            Ok(panic) => crate::words::panicked("the provider", &*panic),
+            Ok(panic) => crate::strings::panicked("the provider", &*panic),
             Err(stopped) => stopped.to_string(),
         })
     }

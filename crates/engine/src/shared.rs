@@ -18,9 +18,9 @@ use crate::error::Error;
 use crate::host::Host;
 use crate::limits::Limits;
 use crate::preparations::Preparations;
+use crate::queue::Queue;
 use crate::registry::Registered;
-use crate::speaker::SpeakerQueue;
-use crate::words;
+use crate::strings;
 
 /// The profile that admits every provider.
 pub(crate) const AUTO_PROFILE: &str = "auto";
@@ -34,7 +34,7 @@ pub(crate) struct Shared {
     pub(crate) floor: Constraints,
     pub(crate) defaults: Constraints,
     pub(crate) artifacts: ArtifactStore,
-    pub(crate) speaker: SpeakerQueue,
+    pub(crate) speaker: Queue,
     pub(crate) preparations: Preparations,
     pub(crate) tasks: TaskTracker,
     pub(crate) closing: CancellationToken,
@@ -91,7 +91,7 @@ impl Shared {
             }
             result = AssertUnwindSafe(work).catch_unwind() => result
                 .unwrap_or_else(|panic| {
-                    Err(Error::new(ErrorClass::Internal, words::panicked("the run", &*panic)))
+                    Err(Error::new(ErrorClass::Internal, strings::panicked("the run", &*panic)))
                 })
                 .map_err(Stop::Failed),
         }
@@ -118,5 +118,5 @@ pub(crate) fn run_id(request_id: Option<&NonEmptyString>) -> NonEmptyString {
 }
 
 pub(crate) fn fresh_id(prefix: &str) -> NonEmptyString {
-    words::non_empty(format!("{prefix}_{}", uuid::Uuid::new_v4().simple()))
+    strings::non_empty(format!("{prefix}_{}", uuid::Uuid::new_v4().simple()))
 }

@@ -9,7 +9,7 @@ use futures_util::{FutureExt, Stream, StreamExt};
 use nearside_contracts::{Locality, NonEmptyString, StreamEvent, StreamRunHandle};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::artifacts::Claim;
+use crate::artifacts::ArtifactGuard;
 use crate::cancel::{CancelOnDrop, Cancellation};
 
 /// The events of one run or preparation. The last is its one `terminal`.
@@ -21,7 +21,7 @@ pub struct EventStream {
     /// Boxed, since a channel sets aside room for 32 items at a time.
     pub(crate) events: mpsc::Receiver<Box<StreamEvent>>,
     /// The terminal has a channel of its own, so that a run can end while its reader is behind.
-    pub(crate) terminal: Option<oneshot::Receiver<(Box<StreamEvent>, Option<Claim>)>>,
+    pub(crate) terminal: Option<oneshot::Receiver<(Box<StreamEvent>, Option<ArtifactGuard>)>>,
     pub(crate) cancellation: CancelOnDrop,
     pub(crate) responder: Arc<OnceLock<Responder>>,
 }
@@ -58,7 +58,7 @@ impl EventStream {
         self.cancellation.0.cancel(reason);
     }
 
-    /// A switch that cancels this stream from another task.
+    /// A token that cancels this stream from another task.
     pub fn cancellation(&self) -> Cancellation {
         self.cancellation.0.clone()
     }
@@ -74,9 +74,9 @@ impl Stream for EventStream {
         let Some(terminal) = &mut self.terminal else { return Poll::Ready(None) };
         let terminal = ready!(terminal.poll_unpin(cx));
         self.terminal = None;
-        Poll::Ready(terminal.ok().map(|(event, claim)| {
-            if let Some(claim) = claim {
-                claim.keep();
+        Poll::Ready(terminal.ok().map(|(event, guard)| {
+            if let Some(guard) = guard {
+                guard.keep();
             }
             *event
         }))

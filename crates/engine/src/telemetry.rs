@@ -9,7 +9,7 @@ use nearside_contracts::{
 };
 
 use crate::host::{Host, TelemetrySink};
-use crate::{clock, words};
+use crate::{clock, strings};
 
 /// Empty for a run without a sink, without consent or at level `off`.
 pub(crate) struct Telemetry(Option<Box<Listener>>);
@@ -34,7 +34,7 @@ impl Telemetry {
         let sink =
             host.telemetry.as_ref().filter(|_| consent && level != Some(TelemetryLevel::Off));
         Self(sink.map(|sink| {
-            let mut base = TelemetryPayload::new(words::non_empty(request.kind().as_str()), mode);
+            let mut base = TelemetryPayload::new(strings::non_empty(request.kind().as_str()), mode);
             base.tags = options.and_then(|options| options.tags.clone());
             let debug = level == Some(TelemetryLevel::Debug);
             Box::new(Listener { sink: Arc::clone(sink), run_id: run_id.clone(), debug, base })

@@ -55,6 +55,7 @@ json_schemas! {
     LocaleRequirement,
     Locality,
     MediaArtifact,
+    MediaInput,
     MediaTypes,
     Message,
     ModelProfile,

@@ -24,6 +24,9 @@ pub const INDERUN_ERROR: &str = include_str!("schemas/inderun_error.json");
 /// `media-artifact.schema.json`
 pub const MEDIA_ARTIFACT: &str = include_str!("schemas/media_artifact.json");
 
+/// `media-input.schema.json`
+pub const MEDIA_INPUT: &str = include_str!("schemas/media_input.json");
+
 /// `prepare-request.schema.json`
 pub const PREPARE_REQUEST: &str = include_str!("schemas/prepare_request.json");
 
@@ -86,6 +89,7 @@ pub const ALL: &[rt::Schema] = &[
     rt::Schema::of::<ExecutionProvenance>(),
     rt::Schema::of::<IndeRunError>(),
     rt::Schema::of::<MediaArtifact>(),
+    rt::Schema::of::<MediaInput>(),
     rt::Schema::of::<PrepareRequest>(),
     rt::Schema::of::<ProviderCapabilitySnapshot>(),
     rt::Schema::of::<ProviderDescriptor>(),

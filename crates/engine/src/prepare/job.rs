@@ -8,16 +8,16 @@ use nearside_contracts::{Fraction, NonEmptyString, PreparationProgress, Provider
 use crate::error::Error;
 use crate::outbox::Outbox;
 use crate::provider::{Download, ProviderError, Stage, Target};
+use crate::routing::ProviderState;
 use crate::shared::Shared;
-use crate::survey::Entry;
-use crate::words;
+use crate::strings;
 
 /// A download is reported in this many steps, or once a mebibyte if its size is unknown.
 const STEPS: u64 = 200;
 const UNSIZED_STEP: u64 = 1 << 20;
 
 pub(super) struct Job<'a> {
-    pub(super) entry: &'a Entry,
+    pub(super) state: &'a ProviderState,
     pub(super) target: Target,
     /// The request's word on downloading, which overrides the provider's setting.
     pub(super) allow_download: Option<bool>,
@@ -33,9 +33,9 @@ pub(super) enum Outcome {
 impl Job<'_> {
     /// Fails only if the engine is closed meanwhile.
     pub(super) async fn run(&self, shared: &Shared, outbox: &mut Outbox) -> Result<Outcome, Error> {
-        let (provider, target) = (&self.entry.provider, &self.target);
-        let can_prepare = self.entry.offer(&target.task).is_some_and(|offer| offer.can_prepare());
-        let readiness = self.entry.readiness(&target.task, target.voice.as_ref());
+        let (provider, target) = (&self.state.provider, &self.target);
+        let can_prepare = self.state.offer(&target.task).is_some_and(|offer| offer.can_prepare());
+        let readiness = self.state.readiness(&target.task, target.voice.as_ref());
         if !can_prepare || readiness == ProviderReadiness::Ready {
             return Ok(Outcome::AlreadyReady);
         }
@@ -82,7 +82,7 @@ impl Job<'_> {
     /// Whether the provider counts as able to run, but has something to fetch, and may. That is a better
     /// model, or a file that has turned out to be damaged.
     pub(super) async fn is_update(&self, shared: &Shared) -> bool {
-        let readiness = self.entry.readiness(&self.target.task, self.target.voice.as_ref());
+        let readiness = self.state.readiness(&self.target.task, self.target.voice.as_ref());
         readiness == ProviderReadiness::Cold
             && self.obstacle(shared).is_none()
             && matches!(self.download().await, Ok(Some(_)))
@@ -90,9 +90,9 @@ impl Job<'_> {
 
     async fn download(&self) -> Result<Option<Download>, ProviderError> {
         let asked =
-            AssertUnwindSafe(async { self.entry.provider.provider.download(&self.target).await });
+            AssertUnwindSafe(async { self.state.provider.provider.download(&self.target).await });
         let panicked =
-            |panic: Box<_>| ProviderError::internal(words::panicked("the provider", &*panic));
+            |panic: Box<_>| ProviderError::internal(strings::panicked("the provider", &*panic));
         asked.catch_unwind().await.map_err(panicked)
     }
 
@@ -100,7 +100,7 @@ impl Job<'_> {
     fn obstacle(&self, shared: &Shared) -> Option<&'static str> {
         if !shared.host.is_online() {
             Some("the host is offline")
-        } else if !self.allow_download.unwrap_or(self.entry.provider.auto_download) {
+        } else if !self.allow_download.unwrap_or(self.state.provider.auto_download) {
             Some("downloading is not allowed (see `allowDownload` and `auto_download`)")
         } else {
             None
@@ -109,7 +109,7 @@ impl Job<'_> {
 
     fn progress(&self, stage: Stage, download: Option<&Download>) -> PreparationProgress {
         let mut progress =
-            PreparationProgress::new(self.entry.provider.id().clone(), self.target.task.clone());
+            PreparationProgress::new(self.state.provider.id().clone(), self.target.task.clone());
         if let Stage::Downloading { completed, total, is_waiting } = stage {
             progress.waiting = is_waiting.then_some(true);
             let text = |text: String| NonEmptyString::new(text).ok();

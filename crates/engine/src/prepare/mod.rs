@@ -8,24 +8,24 @@ use std::sync::Arc;
 
 use nearside_contracts::{
     CancelledOutcome, CompletedOutcome, ErrorOutcome, InteractionMode, NonEmptyString,
-    PrepareRequest, RejectedProvider, RejectionCode, TaskRequest,
+    PrepareRequest, RejectedProvider, RejectionCode,
 };
-use nearside_planner::Query;
 
 pub(crate) use self::best::{best, update};
 use self::job::{Job, Outcome};
 pub(crate) use self::report::Report;
-use crate::delivery;
 use crate::error::Error;
+use crate::kind::Admitted;
 use crate::outbox::Outbox;
 use crate::provider::Target;
+use crate::routing::Routing;
 use crate::shared::{Shared, Stop, run_id};
 use crate::stream::EventStream;
-use crate::survey::Survey;
+use crate::tasks;
 
 enum Scope {
     All(PrepareRequest),
-    Best(Box<TaskRequest>),
+    Best(Admitted),
 }
 
 pub(crate) async fn all(
@@ -37,9 +37,9 @@ pub(crate) async fn all(
 
 pub(crate) async fn for_request(
     shared: &Arc<Shared>,
-    request: TaskRequest,
+    admitted: Admitted,
 ) -> Result<EventStream, Error> {
-    start(shared, run_id(request.request_id()), Scope::Best(Box::new(request))).await
+    start(shared, run_id(admitted.request.request_id()), Scope::Best(admitted)).await
 }
 
 async fn start(
@@ -78,14 +78,14 @@ async fn start(
 
 async fn one(
     shared: &Shared,
-    request: &TaskRequest,
+    request: &Admitted,
     outbox: &mut Outbox,
     report: &mut Report,
 ) -> Result<(), Error> {
-    delivery::check(&shared.host, request, None).await?;
-    let survey = Survey::for_request(shared, request, InteractionMode::Run).await;
-    best(shared, &survey, outbox, report).await?;
-    if report.is_empty() { Err(Error::no_route(&survey.plan(), [])) } else { Ok(()) }
+    request.kind.check_host(&shared.host, None).await?;
+    let routing = Routing::for_request(shared, request, InteractionMode::Run).await;
+    best(shared, &routing, outbox, report).await?;
+    if report.is_empty() { Err(Error::no_route(&routing.plan(), [])) } else { Ok(()) }
 }
 
 async fn each(
@@ -96,21 +96,22 @@ async fn each(
 ) -> Result<(), Error> {
     // Every task is planned first, so that one which nobody serves is refused before any download.
     let mut planned = Vec::new();
-    for task in tasks(shared, request) {
-        let survey = Survey::take(shared, Query::for_preparation(request, task), None).await;
-        let plan = survey.plan();
-        if request.tasks.is_some() && survey.entries.iter().all(|entry| entry.offer(task).is_none())
+    for task in kinds(shared, request) {
+        let routing = Routing::check(shared, tasks::preparation(request, task), None).await;
+        let plan = routing.plan();
+        if request.tasks.is_some()
+            && routing.providers.iter().all(|state| state.offer(task).is_none())
         {
             return Err(Error::no_route(&plan, []));
         }
-        planned.push((task, survey, plan));
+        planned.push((task, routing, plan));
     }
     outbox.open(None);
-    for (task, survey, plan) in planned {
+    for (task, routing, plan) in planned {
         for candidate in plan.candidates {
-            let Some(entry) = survey.entry(&candidate.provider_id) else { continue };
+            let state = routing.provider(&candidate.provider_id);
             let target = Target { task: task.clone(), voice: candidate.voice };
-            let job = Job { entry, target, allow_download: request.allow_download };
+            let job = Job { state, target, allow_download: request.allow_download };
             report.add(&candidate.provider_id, &job.target, job.run(shared, outbox).await?);
         }
         for rejected in &plan.rejected_providers {
@@ -127,7 +128,7 @@ async fn each(
 }
 
 /// The tasks that the request names, or else all that a provider serves, each once.
-fn tasks<'a>(shared: &'a Shared, request: &'a PrepareRequest) -> Vec<&'a NonEmptyString> {
+fn kinds<'a>(shared: &'a Shared, request: &'a PrepareRequest) -> Vec<&'a NonEmptyString> {
     let served = shared.providers.iter().flat_map(|provider| &provider.descriptor.tasks);
     let mut tasks: Vec<_> = match &request.tasks {
         Some(tasks) => tasks.iter().collect(),

@@ -7,7 +7,7 @@ use nearside_contracts::{
 use super::job::Outcome;
 use crate::error::Error;
 use crate::provider::Target;
-use crate::words;
+use crate::strings;
 
 #[derive(Default)]
 pub(crate) struct Report {
@@ -28,7 +28,7 @@ impl Report {
             }
         };
         let mut item = PreparationItem::new(provider_id.clone(), target.task.clone(), status);
-        item.reason = reason.map(words::non_empty);
+        item.reason = reason.map(strings::reason);
         item.voice_id = target.voice.as_ref().and_then(|voice| voice.id.clone());
         self.items.push(item);
     }

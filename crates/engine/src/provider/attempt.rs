@@ -2,95 +2,54 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearside_contracts::{
-    ChatInput, ChatRole, ControlId, GenerationOptions, ProviderVoice, SpeechDelivery, SpeechInput,
-    TaskRequest,
-};
+use nearside_contracts::{ControlId, ProviderVoice, TaskRequest};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-use super::Turn;
-use crate::audio::Audio;
+use super::task::{AnyPiece, TaskType};
 use crate::controls::Controls;
 use crate::host::Secret;
 use crate::keys::Keys;
-
-/// Output on its way from a provider to the run.
-pub(crate) enum Piece {
-    Text(String),
-    Snapshot(String),
-    /// The model has begun a tool call, which will come whole with the completion.
-    Calling,
-    Audio(Audio),
-    Media {
-        media_type: String,
-        bytes: Vec<u8>,
-    },
-}
+use crate::media::Media;
+use crate::provider_error::ProviderError;
 
 /// One provider's turn at a request: what it is asked, and where its output goes.
+///
+/// [`typed`](Self::typed) serves every kind. Each kind also adds shorter methods, such as `text`.
 ///
 /// The methods that take output wait while the consumer is behind. Once the engine has given up on
 /// the attempt they never return, and the future that called them is dropped.
 pub struct Attempt {
     pub(crate) request: Arc<TaskRequest>,
+    /// The request that a shorthand stands for; otherwise the same.
+    pub(crate) expanded: Arc<TaskRequest>,
+    pub(crate) inputs: Arc<[Media]>,
     pub(crate) voice: Option<ProviderVoice>,
     pub(crate) keys: Keys,
     pub(crate) controls: Controls,
     pub(crate) deadline: Option<Instant>,
-    pub(crate) pieces: mpsc::Sender<Piece>,
+    pub(crate) pieces: mpsc::Sender<AnyPiece>,
 }
 
 impl Attempt {
-    /// The request, already validated.
+    /// The request as the caller made it, already validated.
     pub fn request(&self) -> &TaskRequest {
         &self.request
     }
 
-    /// The turns of a `text_to_text` or a `chat` request, oldest first. A prompt is the last.
-    pub fn turns(&self) -> impl Iterator<Item = Turn<'_>> + Send {
-        let request = self.request();
-        let messages = request.messages().into_iter().flatten();
-        let messages = messages.map(|message| Turn::plain(message.role, &message.content));
-        let prompt = request.prompt().map(|prompt| Turn::plain(ChatRole::User, prompt));
-        messages
-            .chain(prompt)
-            .chain(self.chat().into_iter().flat_map(|it| &it.messages).map(Turn::of))
+    /// The request as `R`, and the way to send that kind's pieces. For `text_to_text`, `R` is
+    /// `ChatRequest`. It fails with a [mismatch](ProviderError::mismatch) for another kind.
+    pub fn typed<R: TaskType>(&self) -> Result<TypedAttempt<'_, R>, ProviderError> {
+        let request = R::of(&self.expanded).ok_or_else(|| {
+            let (own, asked) = (R::KIND, self.request.kind());
+            ProviderError::mismatch(format!("the provider serves `{own}`, and not `{asked}`"))
+        })?;
+        Ok(TypedAttempt { attempt: self, request })
     }
 
-    /// The roles and words of the [`turns`](Self::turns), which is all of them for a provider that
-    /// does not declare [`tools`](super::Declaration::tools).
-    pub fn conversation(&self) -> impl Iterator<Item = (ChatRole, &str)> + Send {
-        self.turns().filter_map(Turn::without_tools)
-    }
-
-    /// What a `chat` request has beyond its turns: tools, a tool choice and a response format.
-    pub fn chat(&self) -> Option<&ChatInput> {
-        let TaskRequest::Chat(request) = self.request() else { return None };
-        Some(&request.chat)
-    }
-
-    /// The generation options of a `text_to_text` or a `chat` request, if it has any.
-    pub fn generation(&self) -> Option<&GenerationOptions> {
-        self.request.generation()
-    }
-
-    /// What a speech request wants spoken.
-    pub fn speech(&self) -> Option<&SpeechInput> {
-        let TaskRequest::TextToSpeech(request) = self.request() else { return None };
-        Some(&request.speech)
-    }
-
-    /// Whether the speech will be played, which needs [`audio`](Self::audio), or kept as a file.
-    pub fn delivery(&self) -> Option<&SpeechDelivery> {
-        let TaskRequest::TextToSpeech(request) = self.request() else { return None };
-        Some(&request.delivery)
-    }
-
-    /// Whether the request wants an artifact and would take one of this type.
-    pub fn accepts(&self, media_type: &str) -> bool {
-        matches!(self.delivery(), Some(SpeechDelivery::Artifact(delivery))
-            if crate::artifacts::accepts(delivery, media_type))
+    /// The request's recordings and images, in their order.
+    pub fn inputs(&self) -> &[Media] {
+        &self.inputs
     }
 
     /// The voice that routing chose from the provider's catalog. `None` if it lists none.
@@ -119,46 +78,30 @@ impl Attempt {
         self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
-    /// Appends to the answer.
-    pub async fn text(&self, delta: impl Into<String>) {
-        let delta = delta.into();
-        if !delta.is_empty() {
-            self.send(Piece::Text(delta)).await;
-        }
-    }
-
-    /// Replaces the answer so far.
-    pub async fn snapshot(&self, text: impl Into<String>) {
-        self.send(Piece::Snapshot(text.into())).await;
-    }
-
-    /// Says that the model has begun a tool call, so that the limits on the wait for output stop
-    /// running. The calls themselves go into the [`Completion`](super::Completion::with_tool_call).
-    pub async fn calling(&self) {
-        self.send(Piece::Calling).await;
-    }
-
-    /// Appends sound, which the engine plays or packs into a WAV file. All pieces of an attempt must
-    /// have one format.
-    pub async fn audio(&self, audio: Audio) {
-        if !audio.samples().is_empty() {
-            self.send(Piece::Audio(audio)).await;
-        }
-    }
-
-    /// Appends bytes to an artifact that is already encoded, such as `audio/mpeg`. An attempt uses
-    /// either this, with one media type, or [`audio`](Self::audio).
-    pub async fn media(&self, media_type: impl Into<String>, bytes: impl Into<Vec<u8>>) {
-        let (media_type, bytes) = (media_type.into(), bytes.into());
-        if !bytes.is_empty() {
-            self.send(Piece::Media { media_type, bytes }).await;
-        }
-    }
-
-    async fn send(&self, piece: Piece) {
-        if self.pieces.send(piece).await.is_err() {
+    /// A piece of another kind than the request's fails the attempt.
+    pub(crate) async fn send<R: TaskType>(&self, piece: R::Piece) {
+        if self.pieces.send(Arc::new(piece)).await.is_err() {
             std::future::pending::<()>().await;
         }
+    }
+}
+
+/// An [`Attempt`] at one kind of task.
+#[derive(Debug)]
+pub struct TypedAttempt<'a, R> {
+    attempt: &'a Attempt,
+    request: &'a R,
+}
+
+impl<'a, R: TaskType> TypedAttempt<'a, R> {
+    /// The request, already validated.
+    pub fn request(&self) -> &'a R {
+        self.request
+    }
+
+    /// Hands over the next piece of the output.
+    pub async fn send(&self, piece: R::Piece) {
+        self.attempt.send::<R>(piece).await;
     }
 }
 

@@ -5,16 +5,16 @@ use nearside_contracts::{NonEmptyString, ProviderDynamicCapabilities};
 use tokio::sync::OnceCell;
 
 use crate::host::{Credentials, Secret};
-use crate::keys::{Keys, Needs};
-use crate::words;
+use crate::keys::{Keys, RequiredKeys};
+use crate::strings;
 
-/// The occasion of a call to [`Provider::check`](super::Provider::check).
+/// The context of a call to [`Provider::check`](super::Provider::check).
 pub struct Check {
     pub(crate) live: bool,
     pub(crate) credentials: Option<Arc<dyn Credentials>>,
     pub(crate) context: Option<NonEmptyString>,
     pub(crate) provider_id: NonEmptyString,
-    pub(crate) needs: Needs,
+    pub(crate) required_keys: RequiredKeys,
     pub(crate) keys: OnceCell<Keys>,
 }
 
@@ -38,7 +38,9 @@ impl Check {
     async fn keys(&self) -> &Keys {
         let (store, context) = (self.credentials.as_deref(), self.context.as_deref());
         let look_up = || async move {
-            Keys::look_up(store, context, &self.provider_id, &self.needs).await.unwrap_or_default()
+            Keys::look_up(store, context, &self.provider_id, &self.required_keys)
+                .await
+                .unwrap_or_default()
         };
         self.keys.get_or_init(look_up).await
     }
@@ -52,5 +54,5 @@ impl fmt::Debug for Check {
 
 /// The result of a check that found the provider unable to work. `reason` should give the remedy.
 pub fn unavailable(reason: impl Into<String>) -> ProviderDynamicCapabilities {
-    ProviderDynamicCapabilities::new(false).with_reason(words::non_empty(reason))
+    ProviderDynamicCapabilities::new(false).with_reason(strings::reason(reason))
 }

@@ -1,6 +1,9 @@
-use nearside_contracts::{
-    FinishReason, NonEmptyString, RunWarning, SpeechOutput, Usage, WarningCode,
-};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use nearside_contracts::{FinishReason, NonEmptyString, RunWarning, Usage, WarningCode};
+
+use super::task::{AnyPiece, TaskType};
 
 /// What a provider reports when its output is complete. The default is a plain `stop`.
 #[derive(Clone, Debug)]
@@ -9,17 +12,9 @@ pub struct Completion {
     pub(crate) finish_reason: FinishReason,
     pub(crate) usage: Option<Usage>,
     pub(crate) model: Option<NonEmptyString>,
-    pub(crate) speech: Option<SpeechOutput>,
-    pub(crate) calls: Vec<RawCall>,
     pub(crate) warnings: Vec<RunWarning>,
-}
-
-/// A tool call as the model wrote it.
-#[derive(Clone, Debug)]
-pub(crate) struct RawCall {
-    pub(crate) id: String,
-    pub(crate) name: String,
-    pub(crate) arguments: String,
+    /// Output that follows all that was sent.
+    pub(crate) last_pieces: VecDeque<AnyPiece>,
 }
 
 impl Completion {
@@ -29,9 +24,8 @@ impl Completion {
             finish_reason,
             usage: None,
             model: None,
-            speech: None,
-            calls: Vec::new(),
             warnings: Vec::new(),
+            last_pieces: VecDeque::new(),
         }
     }
 
@@ -45,27 +39,15 @@ impl Completion {
         Self { model: NonEmptyString::new(model.into()).ok(), ..self }
     }
 
-    /// Adds a tool call, whose `arguments` are JSON text. The engine parses and checks them, and
-    /// replaces an `id` that is empty or already in use.
-    pub fn with_tool_call(
-        mut self,
-        id: impl Into<String>,
-        name: impl Into<String>,
-        arguments: impl Into<String>,
-    ) -> Self {
-        self.calls.push(RawCall { id: id.into(), name: name.into(), arguments: arguments.into() });
-        self
-    }
-
     /// Adds something that a person should know about the output.
     pub fn with_warning(mut self, code: WarningCode, message: impl Into<String>) -> Self {
         self.warnings.push(RunWarning::new(code, message));
         self
     }
 
-    /// Reports the voice and language that spoke. Without it, the engine reports the bound voice.
-    pub fn with_speech(self, speech: SpeechOutput) -> Self {
-        Self { speech: Some(speech), ..self }
+    pub(crate) fn with_piece<R: TaskType>(mut self, piece: R::Piece) -> Self {
+        self.last_pieces.push_back(Arc::new(piece));
+        self
     }
 }
 

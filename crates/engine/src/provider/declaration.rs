@@ -8,8 +8,9 @@ use nearside_contracts::{
     ProviderType, TaskInputKind, TaskKind,
 };
 
-use crate::keys::Needs;
-use crate::words;
+use super::task::TaskType;
+use crate::keys::RequiredKeys;
+use crate::strings;
 
 /// A provider's descriptor, and how the engine is to treat the provider.
 #[derive(Clone, Debug)]
@@ -18,90 +19,59 @@ pub struct Declaration {
     /// `None` if the id was empty, which building the engine reports.
     pub(crate) descriptor: Option<ProviderDescriptor>,
     pub(crate) auto_download: bool,
-    pub(crate) needs: Needs,
+    pub(crate) required_keys: RequiredKeys,
     pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) is_nonblocking: bool,
 }
 
 impl Declaration {
-    /// Declares a provider of text. Only a `Local` one is taken to keep data on the device.
-    pub fn text(id: impl Into<String>, placement: ProviderType) -> Self {
-        let inline = ProviderTaskOutput::new(OutputDelivery::Inline);
-        Self::new(id.into(), placement, TaskKind::TextToText, vec![inline])
+    /// Declares a provider of the task kind `R`, whose output is returned in the result. Only a
+    /// `Local` one is taken to keep data on the device.
+    pub fn of<R: TaskType>(id: impl Into<String>, placement: ProviderType) -> Self {
+        Self::new(id.into(), placement, R::KIND, R::INPUTS, &[OutputDelivery::Inline])
     }
 
-    /// Declares a provider of speech, which can be played or kept as `audio/wav`.
-    pub fn speech(id: impl Into<String>, placement: ProviderType) -> Self {
-        let outputs = [OutputDelivery::Playback, OutputDelivery::Artifact];
-        let outputs = outputs.map(ProviderTaskOutput::new).to_vec();
-        Self::new(id.into(), placement, TaskKind::TextToSpeech, outputs)
-            .media_types([crate::wav::MEDIA_TYPE])
-    }
-
-    fn new(
+    pub(crate) fn new(
         id: String,
         placement: ProviderType,
         kind: TaskKind,
-        outputs: Vec<ProviderTaskOutput>,
+        inputs: &[TaskInputKind],
+        outputs: &[OutputDelivery],
     ) -> Self {
         let local = placement == ProviderType::Local;
-        let describe = || {
-            let kind = words::non_empty(kind.as_str());
-            let task = ProviderTaskCapability::new(
-                kind.clone(),
-                NonEmptyVec::try_from(vec![TaskInputKind::Text]).ok()?,
-                ProviderTaskInteraction::new(true, true),
-                CancelSemantics::Hard,
-                NonEmptyVec::try_from(outputs).ok()?,
-            );
+        let kind = strings::non_empty(kind.as_str());
+        let outputs: Vec<_> = outputs.iter().copied().map(ProviderTaskOutput::new).collect();
+        let task = ProviderTaskCapability::new(
+            kind.clone(),
+            NonEmptyVec::new(inputs.to_vec()).expect("a task kind has an input"),
+            ProviderTaskInteraction::new(true, true),
+            CancelSemantics::Hard,
+            NonEmptyVec::new(outputs).expect("a task kind has an output"),
+        );
+        let describe = |id| {
             let descriptor = ProviderDescriptor::new(
-                NonEmptyString::new(id).ok()?,
+                id,
                 placement,
                 if local { ProviderTransport::InProcess } else { ProviderTransport::Http },
                 ProviderSupports::new(true, true, false, false, false, false, false),
                 CancelSemantics::Hard,
                 vec![kind],
             );
-            Some(
-                descriptor
-                    .with_privacy(ProviderPrivacy::new(!local))
-                    .with_task_capabilities(vec![task]),
-            )
+            descriptor.with_privacy(ProviderPrivacy::new(!local)).with_task_capabilities(vec![task])
         };
+        Self::with_descriptor(NonEmptyString::new(id).ok().map(describe))
+    }
+
+    fn with_descriptor(descriptor: Option<ProviderDescriptor>) -> Self {
         Self {
-            descriptor: describe(),
+            descriptor,
             auto_download: false,
-            needs: Needs::default(),
+            required_keys: RequiredKeys::default(),
             service: None,
             timeout: None,
             is_nonblocking: false,
         }
-    }
-
-    /// Says that a provider of text serves `chat` as it does `text_to_text`. Requests with tools or a
-    /// response format still pass it by.
-    pub fn chat(self) -> Self {
-        self.edit(|descriptor| {
-            let Some(tasks) = &mut descriptor.task_capabilities else { return };
-            let find = |kind: TaskKind| tasks.iter().find(|task| *task.kind == *kind.as_str());
-            if let (Some(text), None) = (find(TaskKind::TextToText), find(TaskKind::Chat)) {
-                let mut chat = text.clone();
-                chat.kind = words::non_empty(TaskKind::Chat.as_str());
-                descriptor.tasks.push(chat.kind.clone());
-                tasks.push(chat);
-            }
-        })
-    }
-
-    /// Says that it serves [`chat`](Self::chat), with tools.
-    pub fn tools(self) -> Self {
-        self.chat().edit(|descriptor| descriptor.supports.tools = true)
-    }
-
-    /// Says that it serves [`chat`](Self::chat), with a response format.
-    pub fn structured_output(self) -> Self {
-        self.chat().edit(|descriptor| descriptor.supports.structured_output = true)
     }
 
     /// Names the model that the provider serves.
@@ -125,9 +95,7 @@ impl Declaration {
                     output.media_types = Some(types.clone());
                 }
             }
-            if let Ok(outputs) = NonEmptyVec::try_from(outputs) {
-                task.outputs = outputs;
-            }
+            task.outputs = NonEmptyVec::new(outputs).expect("no output was removed");
         })
     }
 
@@ -144,14 +112,14 @@ impl Declaration {
     /// Makes an attempt fail with `AuthError`, uncalled, if its auth context has no key for the
     /// provider.
     pub fn requires_key(mut self, requires_key: bool) -> Self {
-        self.needs.key = requires_key;
+        self.required_keys.key = requires_key;
         self
     }
 
     /// Requires a secret beside the key, which the credentials keep under `PROVIDER/NAME`.
     /// [`Attempt::named_secret`](super::Attempt::named_secret) gives it.
     pub fn requires_secret(mut self, name: impl Into<String>) -> Self {
-        self.needs.named.push(name.into());
+        self.required_keys.named.push(name.into());
         self
     }
 
@@ -160,13 +128,16 @@ impl Declaration {
         Self { service: NonEmptyString::new(name.into()).ok(), ..self }
     }
 
-    /// Says that a provider of speech applies a control, for these values.
-    /// [`Attempt::control`](super::Attempt::control) gives the one to apply. The engine sees to the
-    /// volume of playback itself.
-    pub fn control(self, id: ControlId, values: RangeInclusive<f64>) -> Self {
+    /// Gives the range of a control to each task that `applies` to.
+    pub(crate) fn with_control(
+        self,
+        id: ControlId,
+        values: RangeInclusive<f64>,
+        applies: impl Fn(&ProviderTaskCapability) -> bool,
+    ) -> Self {
         let [min, max] = [*values.start(), *values.end()].map(NonNegative::saturating);
         self.edit_tasks(|task| {
-            if *task.kind == *TaskKind::TextToSpeech.as_str() {
+            if applies(task) {
                 let ranges = task.control_ranges.get_or_insert_default();
                 ranges.retain(|range| range.id != id);
                 ranges.push(ControlRange::new(id, min, max));
@@ -201,13 +172,6 @@ impl Declaration {
 
 impl From<ProviderDescriptor> for Declaration {
     fn from(descriptor: ProviderDescriptor) -> Self {
-        Self {
-            descriptor: Some(descriptor),
-            auto_download: false,
-            needs: Needs::default(),
-            service: None,
-            timeout: None,
-            is_nonblocking: false,
-        }
+        Self::with_descriptor(Some(descriptor))
     }
 }

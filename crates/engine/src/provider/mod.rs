@@ -7,23 +7,25 @@ mod declaration;
 mod pointers;
 mod preparation;
 mod stop;
+mod task;
 mod thinking;
 mod turn;
 
 pub use async_trait::async_trait;
 use nearside_contracts::ProviderDynamicCapabilities;
 
-pub use self::attempt::Attempt;
-pub(crate) use self::attempt::Piece;
+pub use self::attempt::{Attempt, TypedAttempt};
 pub use self::check::{Check, unavailable};
 pub use self::completion::Completion;
-pub(crate) use self::completion::RawCall;
 pub use self::declaration::Declaration;
 pub(crate) use self::preparation::Stage;
 pub use self::preparation::{Download, Preparation, Progress, Target};
 pub use self::stop::{Scanned, StopSequences};
+pub(crate) use self::task::AnyPiece;
+pub use self::task::TaskType;
 pub use self::thinking::ThinkingFilter;
 pub use self::turn::{Role, Turn};
+pub use crate::media::Media;
 pub use crate::provider_error::ProviderError;
 
 /// Something that can do a task with one model.

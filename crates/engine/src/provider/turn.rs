@@ -1,4 +1,4 @@
-//! One view of a conversation for both kinds of text task, so that a provider needs one code path.
+//! A chat's messages in one flat shape.
 
 use nearside_contracts::{ChatRole, Message, ToolCall};
 
@@ -43,29 +43,19 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub(super) fn plain(role: ChatRole, content: &'a str) -> Self {
-        let role = match role {
-            ChatRole::System => Role::System,
-            ChatRole::User => Role::User,
-            ChatRole::Assistant => Role::Assistant,
-            _ => Role::User,
-        };
-        Self { role, content, tool_calls: &[], tool_call_id: None }
-    }
-
-    pub(super) fn of(message: &'a Message) -> Self {
+    pub(crate) fn of(message: &'a Message) -> Self {
         let (role, tool_call_id) = match message {
             Message::System(_) => (Role::System, None),
             Message::User(_) => (Role::User, None),
             Message::Assistant(_) => (Role::Assistant, None),
             Message::Tool(result) => (Role::Tool, Some(result.tool_call_id.as_str())),
-            _ => (Role::User, None),
+            _ => unreachable!("the contract has no other role"),
         };
         let content = message.content().map_or("", String::as_str);
         Self { role, content, tool_calls: message.calls(), tool_call_id }
     }
 
-    pub(super) fn without_tools(self) -> Option<(ChatRole, &'a str)> {
+    pub(crate) fn without_tools(self) -> Option<(ChatRole, &'a str)> {
         let role = match self.role {
             Role::System => ChatRole::System,
             Role::User => ChatRole::User,

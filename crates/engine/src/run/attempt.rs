@@ -1,166 +1,116 @@
 //! One provider's turn: the last privacy check, its key, its output and what that teaches.
 
-use std::pin::pin;
+use std::sync::Arc;
 
 use nearside_contracts::{
-    ErrorClass, ErrorCode, NonEmptyString, ProviderReadiness, ProviderType, ProviderVoice,
-    SpeechDelivery, TaskOutput, TaskRequest, TelemetryEventType,
+    ErrorClass, ErrorCode, LifecycleEvent, LifecyclePayload, LifecyclePhase, NonEmptyString,
+    ProviderReadiness, ProviderType, ProviderVoice, TaskOutput, TelemetryEventType,
 };
 use nearside_planner::{Offer, Query, locality};
+use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-use super::feed::Feed;
-use super::{Run, artifact, chat, playback, text};
-use crate::artifacts::Claim;
+use super::state::Run;
+use crate::attempt::{Effect, Failure, Feed};
 use crate::clock;
 use crate::controls::Controls;
 use crate::error::Error;
-use crate::health::{Caller, Scope};
-use crate::provider::Completion;
-use crate::registry::{Occasion, Registered};
-use crate::survey::Entry;
+use crate::health::Caller;
+use crate::provider::{Attempt, Completion};
+use crate::registry::{CheckMode, Registered};
+use crate::routing::ProviderState;
 
-/// How many pieces of text, and of sound, a provider may be ahead of the run.
-const TEXT_LOOKAHEAD: usize = 16;
-const SOUND_LOOKAHEAD: usize = 2;
-
+/// An attempt whose output has reached its destination.
 pub(super) struct Success {
     pub(super) provider_id: NonEmptyString,
-    pub(super) first_content: Option<Instant>,
-    pub(super) delivered: Delivered,
-}
-
-/// Output that has reached its destination.
-pub(super) struct Delivered {
+    pub(super) first_output: Option<Instant>,
     pub(super) output: TaskOutput,
     pub(super) completion: Completion,
-    pub(super) claim: Option<Claim>,
-}
-
-pub(super) struct Failure {
-    pub(super) error: Error,
-    pub(super) blame: Blame,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Blame {
-    /// The next provider is tried, and this one's health suffers for such requests.
-    Provider(Scope),
-    /// The next provider is tried, and this one is as healthy as before.
-    Nobody,
-    /// Another provider would fare no better, so the run ends.
-    Host,
-}
-
-impl Failure {
-    pub(super) fn nobody(error: Error) -> Self {
-        Self { error, blame: Blame::Nobody }
-    }
-
-    pub(super) fn host(error: Error) -> Self {
-        Self { error, blame: Blame::Host }
-    }
-
-    pub(super) fn mismatch(message: impl Into<String>) -> Self {
-        Self::nobody(Error::coded(ErrorCode::OutputMismatch, message))
-    }
 }
 
 impl Run {
     pub(super) async fn attempt(
         &mut self,
         query: &Query,
-        entry: &Entry,
+        candidate: &ProviderState,
         voice: Option<&ProviderVoice>,
     ) -> Result<Success, Failure> {
-        let provider = &entry.provider;
-        self.budget.bound(self.outbox.selected(provider.id())).await.map_err(Failure::host)?;
-        self.record
+        let provider = &candidate.provider;
+        let selected = LifecyclePayload::new(LifecyclePhase::ProviderSelected);
+        let sent = self
+            .state
+            .outbox
+            .send(LifecycleEvent::new, selected.with_provider_id(provider.id().clone()));
+        self.state.budget.bound(sent).await.map_err(Failure::fatal)?;
+        self.state
+            .record
             .begin(&provider.descriptor, locality(&provider.descriptor, &query.task.kind, voice));
         self.report(TelemetryEventType::StreamAttemptStarted, provider, None);
-        let result = self.execute(query, entry, voice).await;
+        let result = self.execute(query, candidate, voice).await;
         let (auth_context, timeout_ms) =
-            (self.request.auth_context_ref(), query.constraints.timeout_ms);
+            (self.admitted.request.auth_context_ref(), query.constraints.timeout_ms);
         let caller = Caller { auth_context, timeout_ms };
         match result {
             Ok(success) => {
                 provider.health().succeeded(caller);
-                self.record.succeeded(success.delivered.completion.model.clone());
+                self.state.record.succeeded(success.completion.model.clone());
                 self.report(TelemetryEventType::StreamAttemptSucceeded, provider, None);
                 Ok(success)
             }
-            Err(Failure { error, blame }) => {
-                if let Blame::Provider(scope) = blame {
+            Err(Failure { error, effect }) => {
+                if let Effect::Unhealthy(scope) = effect {
                     provider.health().failed(scope, caller, error.retry_after());
                 }
-                self.budget.resume();
-                self.record.failed(&error);
+                self.state.budget.resume();
+                self.state.record.failed(&error);
                 self.report(TelemetryEventType::StreamAttemptFailed, provider, Some(error.class()));
-                Err(Failure { error: error.with_provider(provider.id()), blame })
+                Err(Failure { error: error.with_provider(provider.id()), effect })
             }
         }
-    }
-
-    /// From here on the caller may have seen or heard output: no fallback, and no time limit.
-    pub(super) fn commit(&mut self) {
-        self.outbox.announce(|| self.record.responder());
-        self.record.commit();
-        self.budget.stop();
     }
 
     async fn execute(
         &mut self,
         query: &Query,
-        entry: &Entry,
+        candidate: &ProviderState,
         planned_voice: Option<&ProviderVoice>,
     ) -> Result<Success, Failure> {
-        let (provider, task) = (&entry.provider, query.task.kind.as_str());
-        let admitted = self.budget.bound(async {
+        let (provider, task) = (&candidate.provider, query.task.kind.as_str());
+        let permitted = self.state.budget.bound(async {
             let voice = self.recheck(query, provider, planned_voice).await?;
-            let context = self.request.auth_context_ref().map(NonEmptyString::as_str);
-            Ok((voice, provider.keys(&self.shared.host, context).await?))
+            let context = self.admitted.request.auth_context_ref().map(NonEmptyString::as_str);
+            Ok((voice, provider.keys(&self.state.shared.host, context).await?))
         });
-        let (voice, keys) = admitted.await.map_err(Failure::host)?.map_err(Failure::nobody)?;
-        self.record.relocate(locality(&provider.descriptor, task, voice.as_ref()));
+        let (voice, keys) = permitted.await.map_err(Failure::fatal)?.map_err(Failure::fall_back)?;
+        self.state.record.relocate(locality(&provider.descriptor, task, voice.as_ref()));
 
-        let is_speech = matches!(*self.request, TaskRequest::TextToSpeech(_));
-        let lookahead = if is_speech { SOUND_LOOKAHEAD } else { TEXT_LOOKAHEAD };
-        let controls = Controls::new(&query.task, entry.offer(task));
+        let (sender, pieces) = mpsc::channel(self.admitted.lookahead);
+        let attempt = Attempt {
+            request: Arc::clone(&self.admitted.request),
+            expanded: Arc::clone(&self.admitted.expanded),
+            inputs: Arc::clone(&self.admitted.inputs),
+            voice,
+            keys,
+            controls: Controls::new(&query.task, candidate.offer(task)),
+            deadline: self.state.budget.deadline(),
+            pieces: sender,
+        };
         let (mut feed, execution) =
-            Feed::start(self, provider, voice.clone(), keys, controls, lookahead);
-        let delivered = execution.beside(pin!(self.deliver(&mut feed, voice.as_ref()))).await;
+            Feed::start(&self.state.shared.tasks, provider, attempt, pieces);
+        let output = self.admitted.kind.deliver(&mut self.state, &mut feed);
+        let output = execution.drive_with(output).await;
         // The wait for a cold provider includes loading its model, and says nothing of later runs.
-        if let Some(wait) = feed.wait()
-            && entry.readiness(task, planned_voice) == ProviderReadiness::Ready
+        if let Some(first_output) = feed.first_output
+            && candidate.readiness(task, planned_voice) == ProviderReadiness::Ready
         {
-            provider.health().measured(wait);
+            provider.health().measured(first_output - feed.started);
         }
-        let (provider_id, first_content) = (provider.id().clone(), feed.first_piece);
-        Ok(Success { provider_id, first_content, delivered: delivered? })
-    }
-
-    async fn deliver(
-        &mut self,
-        feed: &mut Feed,
-        voice: Option<&ProviderVoice>,
-    ) -> Result<Delivered, Failure> {
-        match &*std::sync::Arc::clone(&self.request) {
-            TaskRequest::TextToText(_) => text::deliver(self, feed).await,
-            TaskRequest::Chat(request) => Box::pin(chat::deliver(self, feed, &request.chat)).await,
-            TaskRequest::TextToSpeech(request) => {
-                let spoken = crate::voices::spoken(&request.speech, voice);
-                match &request.delivery {
-                    SpeechDelivery::Playback(_) => {
-                        Box::pin(playback::deliver(self, feed, spoken)).await
-                    }
-                    SpeechDelivery::Artifact(delivery) => {
-                        Box::pin(artifact::deliver(self, feed, delivery, spoken)).await
-                    }
-                    _ => Err(Failure::host(Error::unimplemented("delivery"))),
-                }
-            }
-            _ => Err(Failure::host(Error::unimplemented("task"))),
-        }
+        Ok(Success {
+            provider_id: provider.id().clone(),
+            first_output: feed.first_output,
+            output: output?,
+            completion: feed.completion.expect("a kind reads the pieces to their end"),
+        })
     }
 
     /// Checks the constraints again, against the connection and the voice as they are now, and
@@ -176,8 +126,9 @@ impl Run {
         if let Some(voice) = &mut voice
             && provider.descriptor.type_ == ProviderType::Local
         {
-            let occasion = Occasion::Routing { auth_context: self.request.auth_context_ref() };
-            let found = provider.check(&self.shared.host, occasion).await;
+            let mode =
+                CheckMode::Routing { auth_context: self.admitted.request.auth_context_ref() };
+            let found = provider.check(&self.state.shared.host, mode).await;
             let offer = Offer::of(&provider.descriptor, &found, &query.task.kind);
             let listed = offer.and_then(|offer| offer.voices()).unwrap_or_default();
             let same = |other: &&ProviderVoice| match &voice.id {
@@ -190,7 +141,7 @@ impl Run {
             voice.network_required = now.map_or(Some(true), |now| now.network_required);
         }
         let mut query = query.clone();
-        query.constraints.network_online = Some(self.shared.host.is_online());
+        query.constraints.network_online = Some(self.state.shared.host.is_online());
         if query.permits(&provider.descriptor, voice.as_ref()) {
             return Ok(voice);
         }
@@ -205,7 +156,7 @@ impl Run {
             payload.service.clone_from(&provider.service);
             payload.configured_model.clone_from(&provider.descriptor.model);
             payload.error_class = class;
-            payload.total_ms = Some(clock::millis(self.started.elapsed()));
+            payload.total_ms = Some(clock::millis(self.state.started.elapsed()));
         });
     }
 }

@@ -47,11 +47,14 @@ impl Options {
             .with_response_format(ResponseFormat::json_schema(schema_of::<T>()));
         let result = self.engine.run(self.chat_request(chat)?).await?;
         // A type can ask for more than its schema says.
-        T::deserialize(result.json().unwrap_or_default()).map_err(|error| {
-            let message = format!("its answer fits the schema, but not the type: {error}");
-            let mismatch = Error::coded(ErrorCode::OutputMismatch, message).with_source(error);
-            mismatch.with_provider(&result.telemetry.provider_used).with_run(Some(&result.run_id))
-        })
+        T::deserialize(result.json().expect("an answer under a response format has its JSON"))
+            .map_err(|error| {
+                let message = format!("the answer fits the schema, but not the type: {error}");
+                let mismatch = Error::coded(ErrorCode::OutputMismatch, message).with_source(error);
+                mismatch
+                    .with_provider(&result.telemetry.provider_used)
+                    .with_run(Some(&result.run_id))
+            })
     }
 }
 

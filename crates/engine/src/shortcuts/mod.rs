@@ -8,7 +8,7 @@ mod text_stream;
 mod tools;
 
 use nearside_contracts::{
-    ArtifactDelivery, ArtifactReadRequest, ErrorCode, PlaybackDelivery, SpeechOutput, TaskOutput,
+    ArtifactDelivery, ArtifactReadRequest, PlaybackDelivery, SpeechOutput, TaskOutput,
 };
 
 pub use self::options::Options;
@@ -17,6 +17,8 @@ pub use self::text_stream::TextStream;
 pub use self::tools::{ToolAnswer, Toolbox};
 use crate::engine::Engine;
 use crate::error::Error;
+
+const SPOKEN: &str = "the output of speech says what spoke";
 
 /// Speech as a file in memory.
 #[derive(Clone, Debug)]
@@ -69,7 +71,7 @@ impl Options {
     /// [`Engine::generate_text`], with these options.
     pub async fn generate_text(&self, prompt: impl Into<String>) -> Result<String, Error> {
         let result = self.engine.run(self.text_request(prompt.into())?).await?;
-        Ok(result.text().unwrap_or_default().to_owned())
+        Ok(result.text().expect("a text request has text for its output").to_owned())
     }
 
     /// [`Engine::stream_text`], with these options.
@@ -87,7 +89,7 @@ impl Options {
         delivery.playback.clone_from(&self.playback);
         let request = self.speech_request(text.into(), locale, delivery.into())?;
         let output = self.engine.run(request).await?.output;
-        output.speech().cloned().ok_or_else(not_speech)
+        Ok(output.speech().cloned().expect(SPOKEN))
     }
 
     /// [`Engine::generate_speech`], with these options.
@@ -98,16 +100,12 @@ impl Options {
     ) -> Result<Speech, Error> {
         let request = self.speech_request(text.into(), locale, ArtifactDelivery::new().into())?;
         let TaskOutput::Artifact(output) = self.engine.run(request).await?.output else {
-            return Err(not_speech());
+            unreachable!("an artifact delivery has an artifact for its output");
         };
         let bytes =
             self.engine.read_artifact(&ArtifactReadRequest::new(output.artifact.id.clone()));
         self.engine.dispose_artifact(&output.artifact.id);
-        let spoken = output.speech.ok_or_else(not_speech)?;
+        let spoken = output.speech.expect(SPOKEN);
         Ok(Speech { bytes: bytes?, media_type: output.artifact.media_type.into(), spoken })
     }
-}
-
-fn not_speech() -> Error {
-    Error::coded(ErrorCode::OutputMismatch, "the run's output is not speech")
 }

@@ -12,7 +12,7 @@ use nearside_contracts::{
 
 use crate::engine::Engine;
 use crate::error::Error;
-use crate::words;
+use crate::strings;
 
 /// An engine's shortcuts, with options. Keep one to use the same options again.
 ///
@@ -165,7 +165,7 @@ impl Options {
 
     fn accept<T>(&mut self, path: &str, value: Result<T, impl ToString>) -> Option<T> {
         self.issues.retain(|issue| issue.path != path);
-        let issue = |fault: String| ValidationIssue::new(path, words::non_empty(fault));
+        let issue = |fault: String| ValidationIssue::new(path, strings::non_empty(fault));
         value.map_err(|fault| self.issues.push(issue(fault.to_string()))).ok()
     }
 

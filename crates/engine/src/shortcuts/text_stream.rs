@@ -24,7 +24,7 @@ impl TextStream {
         Self { events, text: String::new(), failed: false }
     }
 
-    /// A switch that cancels the run, from any task. The stream then ends with an error that
+    /// A token that cancels the run, from any task. The stream then ends with an error that
     /// [`is_cancelled`](Error::is_cancelled).
     pub fn cancellation(&self) -> Cancellation {
         self.events.cancellation()

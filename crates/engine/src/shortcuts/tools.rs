@@ -86,11 +86,9 @@ impl Toolbox {
     }
 
     async fn call(&self, ToolCall { id, name, arguments, .. }: ToolCall) -> Message {
-        let returned = match self.tools.iter().find(|(tool, _)| tool.name == name) {
-            Some((_, function)) => function(arguments).await,
-            None => Err(format!("there is no tool `{name}`")),
-        };
-        let content = match returned {
+        let found = self.tools.iter().find(|(tool, _)| tool.name == name);
+        let (_, function) = found.expect("the engine passes on only calls of the tools on offer");
+        let content = match function(arguments).await {
             Ok(Value::String(text)) => text,
             Ok(json) => json.to_string(),
             Err(error) => format!("Error: {error}"),
@@ -138,10 +136,7 @@ impl Options {
         loop {
             let result = self.engine.run(self.chat_request(chat.clone())?).await?;
             let TaskOutput::Chat(output) = result.output else {
-                return Err(Error::coded(
-                    ErrorCode::OutputMismatch,
-                    "the run's output is not a chat's",
-                ));
+                unreachable!("a chat request has a chat for its output");
             };
             let (text, calls) = (output.text.clone(), output.tool_calls.clone());
             chat.messages.push(output.into());

@@ -17,7 +17,7 @@ fn a_bad_set_of_providers_or_profiles_is_refused() {
         (two().profile("p", ["a", "a"]), "the profile `p` lists `a` twice"),
         (
             two().profile("p", ["c"]),
-            "the profile `p` lists `c`, which is not a provider (there are: a, b)",
+            "the profile `p` lists `c`, which is not a provider (the providers are: a, b)",
         ),
     ] {
         assert_eq!(builder.build().unwrap_err().to_string(), message);

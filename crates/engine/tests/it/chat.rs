@@ -41,9 +41,9 @@ async fn an_answer_that_does_not_fit_is_no_success() {
     let cut = || Step::Complete(Completion::new(FinishReason::Length));
     let number = || with_schema(json!({"type": "integer", "maximum": 200}));
     let cases = [
-        (number(), vec![Step::text("Twelve")], "its answer is not JSON"),
+        (number(), vec![Step::text("Twelve")], "the answer is not JSON"),
         (number(), vec![Step::text("201")], "(`maximum`)"),
-        (number(), vec![Step::text("12"), cut()], "its JSON was cut off by the token limit"),
+        (number(), vec![Step::text("12"), cut()], "the JSON was cut off by the token limit"),
         (json!({"responseFormat": {"type": "json"}}), vec![Step::text("{} and")], "is not JSON"),
         (tools(json!("auto")), vec![Step::tool_call("other", "{}")], "not a tool that it may call"),
         (tools(json!("none")), vec![Step::tool_call("now", "{}")], "not a tool that it may call"),
@@ -55,7 +55,7 @@ async fn an_answer_that_does_not_fit_is_no_success() {
         (tools(json!("auto")), vec![Step::tool_call("log_in", "{}")], "(`required`)"),
         (tools(json!("auto")), vec![Step::tool_call("now", "{")], "are not JSON"),
         (tools(json!("auto")), vec![Step::tool_call("now", "[]")], "are not an object"),
-        (tools(json!("required")), vec![Step::text("No.")], "it called no tool"),
+        (tools(json!("required")), vec![Step::text("No.")], "the model called no tool"),
     ];
     for (members, steps, cause) in cases {
         let error = engine(&[&near(steps)]).run(chat(members)).await.unwrap_err();
@@ -65,7 +65,7 @@ async fn an_answer_that_does_not_fit_is_no_success() {
 }
 
 #[tokio::test]
-async fn a_misfit_falls_back_as_far_as_privacy_and_commitment_allow() {
+async fn a_mismatch_falls_back_as_far_as_privacy_and_commitment_allow() {
     let (near, far) = (near([Step::text("\"12\"")]), far([Step::text("12")]));
     let mut members = with_schema(json!({"type": "integer"}));
 
@@ -143,7 +143,7 @@ async fn a_chat_that_cannot_be_right_is_refused_with_the_place() {
             json!({"tools": [{"name": "a", "parameters": {"type": "string"}}]}),
             "/chat/tools/0/parameters/type",
         ),
-        (json!({"toolChoice": "required"}), "there are no `tools` to call"),
+        (json!({"toolChoice": "required"}), "has no `tools` to call"),
         (tools(json!({"name": "other"})), "none of `tools` has this name"),
         (
             json!({"messages": [{"role": "tool", "toolCallId": "a", "content": ""}]}),

@@ -39,7 +39,7 @@ async fn a_key_goes_only_to_its_own_provider_and_context() {
     assert_eq!(keys(&a), ["sk-CANARY-a", "sk-CANARY-mine"]);
     assert_eq!(keys(&b), ["sk-CANARY-b"]);
     assert_eq!(error.class(), ErrorClass::AuthError);
-    assert_eq!(error.to_string(), "b: it has no key in the auth context `personal`");
+    assert_eq!(error.to_string(), "b: the provider has no key in the auth context `personal`");
 }
 
 #[tokio::test]
@@ -49,7 +49,7 @@ async fn a_store_that_fails_or_is_missing_is_an_auth_error() {
     let error = with_store.run(text(json!({"authContextRef": "locked"}))).await.unwrap_err();
     assert_eq!(
         error.message(),
-        "it has no key in the auth context `locked`: the keychain is locked"
+        "the provider has no key in the auth context `locked`: the keychain is locked"
     );
     let error = engine(&[&provider]).run(plain()).await.unwrap_err();
     assert_eq!((error.class(), provider.calls().len()), (ErrorClass::AuthError, 0));

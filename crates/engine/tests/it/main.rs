@@ -8,7 +8,6 @@ mod chat;
 mod controls;
 mod credentials;
 mod fallback;
-mod layers;
 mod learning;
 mod playback;
 mod policy;

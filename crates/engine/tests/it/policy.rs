@@ -148,6 +148,6 @@ async fn a_provider_without_its_key_is_not_ready() {
     let state = engine(&[&keyless]).check_capabilities().await.unwrap().remove(0).capabilities;
     assert_eq!(
         (state.available, state.reason.as_deref()),
-        (false, Some("it has no key in the default auth context"))
+        (false, Some("the provider has no key in the default auth context"))
     );
 }

@@ -172,7 +172,7 @@ async fn checks_run_together_and_a_panic_harms_only_its_own_provider() {
     let expected = [
         ("z", None),
         ("remote", Some("the host is offline")),
-        ("panics", Some("its check panicked: no mood")),
+        ("panics", Some("the provider's check panicked: no mood")),
         ("slow", None),
         ("also-slow", None),
     ];

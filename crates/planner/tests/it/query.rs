@@ -1,4 +1,4 @@
-use nearside_contracts::{InteractionMode, PrepareRequest, TaskRequest, non_empty};
+use nearside_contracts::{InteractionMode, RouteTask, TaskRequest, non_empty};
 use nearside_planner::Query;
 use serde_json::{Value, json};
 
@@ -8,17 +8,17 @@ fn for_request(mut request: Value) -> Query {
     request["schemaVersion"] = json!("1.0");
     Query::for_request(
         &serde_json::from_value::<TaskRequest>(request).unwrap(),
+        RouteTask::new(non_empty!("any")),
         InteractionMode::Stream,
     )
 }
 
 #[test]
-fn a_text_request_passes_on_its_limits_and_no_content() {
+fn a_text_request_passes_on_its_limits_and_preferences() {
     let limits = json!({ "privacy": "local_preferred", "cloud": "forbidden", "timeoutMs": 250 });
     let query = for_request(json!({
         "task": { "kind": "text_to_text" }, "prompt": "Hello", "constraints": limits, "preferences": { "optimizeFor": "cost" },
     }));
-    assert_eq!(json!(query.task), json!({ "kind": "text_to_text", "inputs": ["text"] }));
     assert_eq!(
         (json!(query.constraints), json!(query.preferences)),
         (limits, json!({ "optimizeFor": "cost" }))
@@ -32,49 +32,6 @@ fn a_request_cannot_say_that_the_host_is_online() {
         json!({ "task": { "kind": "text_to_text" }, "prompt": "Hi", "constraints": { "networkOnline": true } }),
     );
     assert_eq!(json!(query.constraints), json!({}));
-}
-
-#[test]
-fn a_speech_request_gets_its_defaults_and_loses_its_destination() {
-    let query = for_request(json!({
-        "task": { "kind": "text_to_speech" },
-        "speech": { "text": "Hello", "locale": "en_GB", "voice": { "id": "v", "providerId": "p", "gender": "male" } },
-        "delivery": { "mode": "artifact", "mediaTypes": ["audio/wav"], "destinationRef": "exports" },
-    }));
-    let expected = json!({
-        "kind": "text_to_speech", "inputs": ["text"],
-        "delivery": { "mode": "artifact", "mediaTypes": ["audio/wav"] },
-        "locale": { "tag": "en_GB", "match": "language" },
-        "voice": { "id": "v", "providerId": "p", "gender": "male", "requirement": "preferred" },
-    });
-    assert_eq!(json!(query.task), expected);
-
-    let query = for_request(json!({
-        "task": { "kind": "text_to_speech" },
-        "speech": { "text": "Hello", "locale": "en", "localeMatch": "exact", "voice": { "gender": "male", "requirement": "required" } },
-        "delivery": { "mode": "playback" },
-    }));
-    let task = json!(query.task);
-    assert_eq!(
-        [&task["delivery"]["mode"], &task["locale"]["match"], &task["voice"]["requirement"]],
-        ["playback", "exact", "required"]
-    );
-}
-
-#[test]
-fn only_speech_is_prepared_for_a_locale_and_a_voice() {
-    let request = json!({ "locale": "de", "localeMatch": "exact", "voice": { "gender": "female" }, "privacy": "local_required" });
-    let request: PrepareRequest = serde_json::from_value(request).unwrap();
-    let text = Query::for_preparation(&request, &non_empty!("text_to_text"));
-    assert_eq!(json!(text.task), json!({ "kind": "text_to_text", "inputs": ["text"] }));
-    assert_eq!(
-        (text.mode, json!(text.constraints)),
-        (InteractionMode::Prepare, json!({ "privacy": "local_required" }))
-    );
-
-    let speech = Query::for_preparation(&request, &non_empty!("text_to_speech")).task;
-    assert_eq!(json!(speech.locale), json!({ "tag": "de", "match": "exact" }));
-    assert_eq!(json!(speech.voice), json!({ "gender": "female", "requirement": "preferred" }));
 }
 
 #[test]

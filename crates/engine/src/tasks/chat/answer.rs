@@ -7,34 +7,37 @@ use nearside_contracts::{
 };
 use serde_json::Value;
 
-use super::Expectation;
-use crate::provider::{Completion, RawCall};
+use super::provider::RawCall;
+use super::rules::Validators;
+use crate::provider::Completion;
 
 /// Mistral's servers take ids of exactly this many letters and digits, and the others take any.
 const ID_LENGTH: usize = 9;
 /// How much of a name that the model made up is quoted.
 const QUOTED_CHARS: usize = 64;
 
-impl Expectation {
+impl Validators {
     /// The output without its text, or how the answer fails the request.
-    pub(crate) fn check(
+    pub(super) fn check(
         &self,
         chat: &ChatInput,
         text: &str,
+        calls: &[RawCall],
         completion: &Completion,
     ) -> Result<ChatOutput, String> {
         let mut output = ChatOutput::new("");
-        if !completion.calls.is_empty() {
-            whole(completion, "tool call")?;
-            output.tool_calls = Some(self.calls(chat, &completion.calls)?);
+        if !calls.is_empty() {
+            ensure_whole(completion, "tool call")?;
+            output.tool_calls = Some(self.calls(chat, calls)?);
         } else if chat.requires_call() {
-            whole(completion, "answer")?;
-            return Err("it called no tool, and `toolChoice` requires a call".to_owned());
+            ensure_whole(completion, "answer")?;
+            return Err("the model called no tool, and `toolChoice` requires a call".to_owned());
         } else if chat.response_format.is_some() {
-            whole(completion, "JSON")?;
-            let json = decode(text).map_err(|error| format!("its answer is not JSON: {error}"))?;
-            if let Some(misfit) = self.response.as_ref().and_then(|schema| schema.misfit(&json)) {
-                return Err(format!("its answer does not fit the schema: {misfit}"));
+            ensure_whole(completion, "JSON")?;
+            let json = decode(text).map_err(|error| format!("the answer is not JSON: {error}"))?;
+            if let Some(mismatch) = self.response.as_ref().and_then(|schema| schema.mismatch(&json))
+            {
+                return Err(format!("the answer does not fit the schema: {mismatch}"));
             }
             output.json = Some(json);
         }
@@ -47,15 +50,18 @@ impl Expectation {
         let checked = calls.iter().map(|RawCall { id, name, arguments }| {
             if !chat.callable_tools().any(|tool| tool.name == *name) {
                 let name: String = name.chars().take(QUOTED_CHARS).collect();
-                return Err(format!("it called {name:?}, which is not a tool that it may call"));
+                return Err(format!(
+                    "the model called {name:?}, which is not a tool that it may call"
+                ));
             }
-            let fault = |fault: String| format!("its arguments for `{name}` {fault}");
+            let fault = |fault: String| format!("the arguments for `{name}` {fault}");
             // Servers send nothing, or `null`, for a tool that takes no arguments.
             let arguments = if matches!(arguments.trim(), "" | "null") { "{}" } else { arguments };
             let arguments: Value =
                 decode(arguments).map_err(|error| fault(format!("are not JSON: {error}")))?;
-            if let Some(misfit) = self.parameters.get(name).and_then(|it| it.misfit(&arguments)) {
-                return Err(fault(format!("do not fit its parameters: {misfit}")));
+            if let Some(mismatch) = self.parameters.get(name).and_then(|it| it.mismatch(&arguments))
+            {
+                return Err(fault(format!("do not fit its parameters: {mismatch}")));
             }
             let Value::Object(arguments) = arguments else {
                 return Err(fault("are not an object".to_owned()));
@@ -71,7 +77,7 @@ impl Expectation {
 }
 
 /// What was cut off may still parse, as `12` does for `123`, so only the finish reason can tell.
-fn whole(completion: &Completion, what: &str) -> Result<(), String> {
+fn ensure_whole(completion: &Completion, what: &str) -> Result<(), String> {
     let cause = match completion.finish_reason {
         FinishReason::Stop => return Ok(()),
         _ if completion.warnings.iter().any(|it| it.code == WarningCode::Repetition) => {
@@ -81,7 +87,7 @@ fn whole(completion: &Completion, what: &str) -> Result<(), String> {
         FinishReason::Cancelled | FinishReason::Error => "by the provider",
         _ => "by the provider",
     };
-    Err(format!("its {what} was cut off {cause}"))
+    Err(format!("the {what} was cut off {cause}"))
 }
 
 fn fresh_id() -> String {

@@ -1,5 +1,6 @@
 //! A caller's JSON Schema, compiled by the jsonschema crate.
 
+use std::panic::resume_unwind;
 use std::thread;
 
 use jsonschema::error::ValidationErrorKind;
@@ -42,29 +43,26 @@ impl Validator {
     /// The first place where `value` breaks the schema. It repeats no value.
     ///
     /// Validation recurses through each `$ref`, so a long chain of them gets a stack of its own.
-    pub(super) fn misfit(&self, value: &Value) -> Option<String> {
+    pub(super) fn mismatch(&self, value: &Value) -> Option<String> {
         let stack =
             self.subschemas.saturating_mul(depth(value)).saturating_mul(STACK_PER_SUBSCHEMA);
         if stack <= SPARE_STACK {
-            return self.first_misfit(value);
+            return self.first_mismatch(value);
         }
         thread::scope(|scope| {
             let roomy = thread::Builder::new().stack_size(stack.saturating_add(SPARE_STACK));
-            let checked = roomy
-                .spawn_scoped(scope, || self.first_misfit(value))
-                .ok()
-                .and_then(|it| it.join().ok());
-            checked.unwrap_or_else(|| {
-                Some("it is nested too deeply to be checked against so large a schema".to_owned())
-            })
+            match roomy.spawn_scoped(scope, || self.first_mismatch(value)) {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => Some("the value is nested too deeply for so large a schema".to_owned()),
+            }
         })
     }
 
-    fn first_misfit(&self, value: &Value) -> Option<String> {
+    fn first_mismatch(&self, value: &Value) -> Option<String> {
         let error = self.compiled.validate(value).err()?;
-        let place = Some(error.instance_path().as_str()).filter(|path| !path.is_empty());
-        let (place, keyword) = (place.unwrap_or("the top"), error.kind().keyword());
-        Some(format!("at {place}, {} (`{keyword}`)", error.masked_with("the value")))
+        let pointer = Some(error.instance_path().as_str()).filter(|path| !path.is_empty());
+        let (pointer, keyword) = (pointer.unwrap_or("the top"), error.kind().keyword());
+        Some(format!("at {pointer}, {} (`{keyword}`)", error.masked_with("the value")))
     }
 }
 
@@ -99,6 +97,6 @@ fn fault(error: &ValidationError<'_>) -> (String, String) {
             format!("a `$ref` may point only within its schema, and nothing is fetched: {error}");
         return (String::new(), fault);
     }
-    let fault = format!("this is not valid JSON Schema: {}", error.masked_with("the value"));
+    let fault = format!("the schema is not valid JSON Schema: {}", error.masked_with("the value"));
     (error.instance_path().to_string(), fault)
 }

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use nearside_contracts::{
     InteractionMode, NonEmptyString, ProviderDynamicCapabilities, ProviderObservations,
-    ProviderReadiness, ProviderVoice, RoutePlan, TaskRequest,
+    ProviderReadiness, ProviderVoice, RoutePlan,
 };
 use nearside_planner::{Offer, ProviderView, Query, Standing};
 
 use crate::health::Caller;
-use crate::registry::{Occasion, Registered};
+use crate::kind::Admitted;
+use crate::registry::{CheckMode, Registered};
 use crate::shared::Shared;
-use crate::words;
+use crate::strings;
 
 /// The route that a request would take now, and why.
 #[derive(Clone, Debug)]
@@ -27,34 +28,35 @@ pub struct Explanation {
     pub configured: Vec<String>,
 }
 
-/// A query, and the state of every provider at the moment that it was asked.
-pub(crate) struct Survey {
+/// A query, and the state of every provider when it was asked.
+pub(crate) struct Routing {
     pub(crate) query: Query,
-    pub(crate) entries: Vec<Entry>,
+    pub(crate) providers: Vec<ProviderState>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct ProviderState {
     pub(crate) provider: Arc<Registered>,
     pub(crate) capabilities: ProviderDynamicCapabilities,
     observed: ProviderObservations,
 }
 
-impl Survey {
+impl Routing {
     pub(crate) async fn for_request(
         shared: &Shared,
-        request: &TaskRequest,
+        admitted: &Admitted,
         mode: InteractionMode,
     ) -> Self {
-        let mut query = Query::for_request(request, mode);
+        let request = &admitted.request;
+        let mut query = Query::for_request(request, admitted.task.clone(), mode);
         query.apply_defaults(&shared.defaults);
         query.profile = request.model_profile().and_then(|name| shared.profile(name));
-        Self::take(shared, query, request.auth_context_ref()).await
+        Self::check(shared, query, request.auth_context_ref()).await
     }
 
     /// Checks the providers that could serve the query. The rest are not touched: they count as
     /// available, so that the plan shows what really rules them out.
-    pub(crate) async fn take(
+    pub(crate) async fn check(
         shared: &Shared,
         mut query: Query,
         auth_context: Option<&NonEmptyString>,
@@ -67,22 +69,22 @@ impl Survey {
         let profile = query.profile.take();
         let listed: Option<HashSet<_>> = profile.as_ref().map(|it| it.target_ids.iter().collect());
         let caller = Caller { auth_context, timeout_ms: query.constraints.timeout_ms };
-        let entries = shared.providers.iter().map(|provider| {
+        let providers = shared.providers.iter().map(|provider| {
             let eligible = query.could_serve(&provider.descriptor)
                 && listed.as_ref().is_none_or(|listed| listed.contains(provider.id()));
             async move {
                 let capabilities = if eligible {
-                    provider.check(&shared.host, Occasion::Routing { auth_context }).await
+                    provider.check(&shared.host, CheckMode::Routing { auth_context }).await
                 } else {
                     ProviderDynamicCapabilities::new(true)
                 };
                 let observed = provider.health().observations(caller);
-                Entry { provider: Arc::clone(provider), capabilities, observed }
+                ProviderState { provider: Arc::clone(provider), capabilities, observed }
             }
         });
-        let entries = join_all(entries).await;
+        let providers = join_all(providers).await;
         query.profile = profile;
-        Self { query, entries }
+        Self { query, providers }
     }
 
     pub(crate) fn plan(&self) -> RoutePlan {
@@ -93,20 +95,22 @@ impl Survey {
         let (mut plan, configured) = (self.plan(), self.query.configured());
         let summary = std::iter::once(plan.explanation.summary.as_str())
             .chain(configured.iter().map(String::as_str));
-        plan.explanation.summary = words::non_empty(summary.collect::<Vec<_>>().join(" "));
+        plan.explanation.summary = strings::non_empty(summary.collect::<Vec<_>>().join(" "));
         Explanation { plan, standings: self.query.standings(&self.views()), configured }
     }
 
-    pub(crate) fn entry(&self, provider_id: &NonEmptyString) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.provider.id() == provider_id)
+    /// The state of a provider that one of this routing's plans names.
+    pub(crate) fn provider(&self, id: &NonEmptyString) -> &ProviderState {
+        let found = self.providers.iter().find(|state| state.provider.id() == id);
+        found.expect("a plan names only the providers that it was given")
     }
 
     fn views(&self) -> Vec<ProviderView<'_>> {
-        self.entries.iter().map(Entry::view).collect()
+        self.providers.iter().map(ProviderState::view).collect()
     }
 }
 
-impl Entry {
+impl ProviderState {
     pub(crate) fn view(&self) -> ProviderView<'_> {
         ProviderView::new(&self.provider.descriptor, &self.capabilities, Some(&self.observed))
     }

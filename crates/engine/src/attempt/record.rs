@@ -9,9 +9,9 @@ use nearside_contracts::{
 use crate::error::Error;
 use crate::shared::AUTO_PROFILE;
 use crate::stream::Responder;
-use crate::words;
+use crate::strings;
 
-pub(super) struct Record {
+pub(crate) struct Record {
     profile: NonEmptyString,
     rejections: Vec<ExecutionProvenanceRouteRejection>,
     attempts: Vec<ExecutionProvenanceAttempt>,
@@ -30,9 +30,9 @@ struct Current {
 }
 
 impl Record {
-    pub(super) fn new(profile: Option<&NonEmptyString>) -> Self {
+    pub(crate) fn new(profile: Option<&NonEmptyString>) -> Self {
         Self {
-            profile: profile.cloned().unwrap_or_else(|| words::non_empty(AUTO_PROFILE)),
+            profile: profile.cloned().unwrap_or_else(|| strings::non_empty(AUTO_PROFILE)),
             rejections: Vec::new(),
             attempts: Vec::new(),
             failures: Vec::new(),
@@ -40,7 +40,7 @@ impl Record {
         }
     }
 
-    pub(super) fn routed(&mut self, plan: &RoutePlan) {
+    pub(crate) fn routed(&mut self, plan: &RoutePlan) {
         let rejections = plan.rejected_providers.iter().map(|rejected| {
             let codes = rejected.reasons.iter().map(|reason| reason.code).collect::<Vec<_>>();
             ExecutionProvenanceRouteRejection::new(rejected.provider_id.clone(), codes)
@@ -48,7 +48,7 @@ impl Record {
         self.rejections = rejections.collect();
     }
 
-    pub(super) fn begin(&mut self, descriptor: &ProviderDescriptor, locality: Locality) {
+    pub(crate) fn begin(&mut self, descriptor: &ProviderDescriptor, locality: Locality) {
         self.current = Some(Current {
             provider_id: descriptor.id.clone(),
             locality,
@@ -59,47 +59,45 @@ impl Record {
         });
     }
 
-    pub(super) fn relocate(&mut self, locality: Locality) {
-        if let Some(current) = &mut self.current {
-            current.locality = locality;
-        }
+    pub(crate) fn relocate(&mut self, locality: Locality) {
+        self.current().locality = locality;
     }
 
-    pub(super) fn commit(&mut self) {
-        if let Some(current) = &mut self.current {
-            current.committed = true;
-        }
+    pub(crate) fn commit(&mut self) {
+        self.current().committed = true;
     }
 
-    pub(super) fn responder(&self) -> Option<Responder> {
-        let Current { provider_id, locality, .. } = self.current.as_ref()?;
-        Some(Responder { provider_id: provider_id.clone(), locality: *locality })
+    fn current(&mut self) -> &mut Current {
+        self.current.as_mut().expect("an attempt is under way")
     }
 
-    pub(super) fn has_committed(&self) -> bool {
+    pub(crate) fn responder(&mut self) -> Responder {
+        let Current { provider_id, locality, .. } = self.current();
+        Responder { provider_id: provider_id.clone(), locality: *locality }
+    }
+
+    pub(crate) fn has_committed(&self) -> bool {
         self.current.as_ref().is_some_and(|current| current.committed)
     }
 
-    pub(super) fn succeeded(&mut self, reported_model: Option<NonEmptyString>) {
-        if let Some(current) = &mut self.current {
-            current.reported_model = reported_model;
-        }
+    pub(crate) fn succeeded(&mut self, reported_model: Option<NonEmptyString>) {
+        self.current().reported_model = reported_model;
         self.commit();
         self.end(AttemptOutcome::Succeeded);
     }
 
     /// Ends the attempt under way, if there is one.
-    pub(super) fn failed(&mut self, error: &Error) {
+    pub(crate) fn failed(&mut self, error: &Error) {
         if let Some(attempt) = self.end(AttemptOutcome::Failed) {
             attempt.error_class = Some(error.class());
-            let (id, message) = (attempt.provider_id.clone(), words::non_empty(error.message()));
+            let (id, message) = (attempt.provider_id.clone(), strings::non_empty(error.message()));
             self.failures.push(FailedAttempt::new(id, error.class(), message));
         }
         self.current.take_if(|current| !current.committed);
     }
 
     /// Ends the attempt under way, if there is one.
-    pub(super) fn cancelled(&mut self) {
+    pub(crate) fn cancelled(&mut self) {
         self.end(AttemptOutcome::Cancelled);
     }
 
@@ -111,11 +109,11 @@ impl Record {
         self.attempts.last_mut()
     }
 
-    pub(super) fn rejections(&self) -> Vec<ExecutionProvenanceRouteRejection> {
+    pub(crate) fn rejections(&self) -> Vec<ExecutionProvenanceRouteRejection> {
         self.rejections.clone()
     }
 
-    pub(super) fn provenance(&self) -> ExecutionProvenance {
+    pub(crate) fn provenance(&self) -> ExecutionProvenance {
         let current = self.current.as_ref();
         let mut provenance = ExecutionProvenance::new(
             self.profile.clone(),
@@ -134,7 +132,7 @@ impl Record {
     }
 
     /// Adds the provenance and each attempt's message to the error that ends the run.
-    pub(super) fn explain(&self, error: Error) -> Error {
+    pub(crate) fn explain(&self, error: Error) -> Error {
         error.with_history(self.provenance(), self.failures.clone())
     }
 }

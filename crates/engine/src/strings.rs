@@ -1,11 +1,21 @@
-//! Small conversions into the text that errors and events carry.
+//! Conversions into the strings that errors and events carry.
 
 use std::any::Any;
 
 use nearside_contracts::{NonEmptyString, non_empty};
 
-/// For a field that the contract does not allow to be empty.
+/// For text that the engine has made itself.
+///
+/// # Panics
+///
+/// If the text is empty.
+#[track_caller]
 pub(crate) fn non_empty(text: impl Into<String>) -> NonEmptyString {
+    NonEmptyString::new(text.into()).expect("the engine's own text is never empty")
+}
+
+/// For the reason that a provider or a host service gave, which may be empty.
+pub(crate) fn reason(text: impl Into<String>) -> NonEmptyString {
     NonEmptyString::new(text.into()).unwrap_or_else(|_| non_empty!("no reason was given"))
 }
 

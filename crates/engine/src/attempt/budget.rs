@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::error::Error;
 
 #[derive(Clone, Copy)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     limit_ms: u64,
     /// `None` without a limit, or with one too large for the clock.
     deadline: Option<Instant>,
@@ -17,7 +17,7 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub(super) fn new(limit_ms: Option<NonZeroU64>) -> Self {
+    pub(crate) fn new(limit_ms: Option<NonZeroU64>) -> Self {
         let limit_ms = limit_ms.map(NonZeroU64::get);
         let deadline =
             limit_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
@@ -25,26 +25,26 @@ impl Budget {
     }
 
     /// When the budget runs out, if its clock is running.
-    pub(super) fn deadline(self) -> Option<Instant> {
+    pub(crate) fn deadline(self) -> Option<Instant> {
         self.deadline.filter(|_| self.stopped_at.is_none())
     }
 
-    pub(super) fn is_spent(self) -> bool {
+    pub(crate) fn is_spent(self) -> bool {
         self.deadline().is_some_and(|deadline| deadline <= Instant::now())
     }
 
-    pub(super) fn stop(&mut self) {
+    pub(crate) fn stop(&mut self) {
         self.stopped_at.get_or_insert_with(Instant::now);
     }
 
-    pub(super) fn resume(&mut self) {
+    pub(crate) fn resume(&mut self) {
         if let Some(stopped_at) = self.stopped_at.take() {
             self.deadline = self.deadline.and_then(|at| at.checked_add(stopped_at.elapsed()));
         }
     }
 
     /// Does `work`, unless the budget is spent or runs out first.
-    pub(super) async fn bound<T>(self, work: impl Future<Output = T>) -> Result<T, Error> {
+    pub(crate) async fn bound<T>(self, work: impl Future<Output = T>) -> Result<T, Error> {
         match self.deadline() {
             None => Ok(work.await),
             Some(_) if self.is_spent() => Err(self.error()),

@@ -1,15 +1,15 @@
 //! The voices of all providers as one catalog, and the report of which one spoke.
 
 use nearside_contracts::{
-    LocaleMatch, Locality, PrepareRequest, ProviderVoice, SpeechInput, SpeechOutput,
+    InteractionMode, LocaleMatch, Locality, ProviderVoice, RouteTask, SpeechInput, SpeechOutput,
     SpeechOutputVoice, TaskKind, VoiceListing,
 };
 use nearside_planner::{Query, locale, locality};
 
 use crate::registry::Registered;
+use crate::routing::{Routing, is_unprepared};
 use crate::shared::Shared;
-use crate::survey::{Survey, is_unprepared};
-use crate::words;
+use crate::strings;
 
 const SPEECH: TaskKind = TaskKind::TextToSpeech;
 
@@ -17,31 +17,31 @@ pub(crate) async fn list(
     shared: &Shared,
     wanted: Option<(&str, LocaleMatch)>,
 ) -> Vec<VoiceListing> {
-    let kind = words::non_empty(SPEECH.as_str());
-    let query = Query::for_preparation(&PrepareRequest::default(), &kind);
-    let survey = Survey::take(shared, query, None).await;
+    let kind = strings::non_empty(SPEECH.as_str());
+    let query = Query::new(RouteTask::new(kind.clone()), InteractionMode::Prepare);
+    let routing = Routing::check(shared, query, None).await;
     let mut listings = Vec::new();
-    for entry in &survey.entries {
-        let Some(offer) = entry.offer(&kind) else { continue };
+    for state in &routing.providers {
+        let Some(offer) = state.offer(&kind) else { continue };
         if !offer.available() && !is_unprepared(offer.readiness()) {
             continue;
         }
         let voices = offer.voices().unwrap_or_default().iter();
         let voices = voices
             .filter(|voice| wanted.is_none_or(|(tag, how)| locale::voice_speaks(voice, tag, how)));
-        listings.extend(voices.map(|voice| listing(&entry.provider, voice)));
+        listings.extend(voices.map(|voice| listing(&state.provider, voice)));
     }
     listings
 }
 
 fn listing(provider: &Registered, voice: &ProviderVoice) -> VoiceListing {
-    let place = locality(&provider.descriptor, SPEECH.as_str(), Some(voice));
+    let locality = locality(&provider.descriptor, SPEECH.as_str(), Some(voice));
     let mut listing = VoiceListing::new(provider.id().clone(), voice.locale.clone());
     listing.id.clone_from(&voice.id);
     listing.name.clone_from(&voice.name);
     listing.locales.clone_from(&voice.locales);
     listing.gender = voice.gender;
-    listing.network_required = Some(place != Locality::OnDevice);
+    listing.network_required = Some(locality != Locality::OnDevice);
     listing.readiness = voice.readiness;
     listing
 }

@@ -12,7 +12,7 @@ impl Validator {
         Err((String::new(), fault.to_owned()))
     }
 
-    pub(super) fn misfit(&self, _: &Value) -> Option<String> {
+    pub(super) fn mismatch(&self, _: &Value) -> Option<String> {
         match *self {}
     }
 }

@@ -1,4 +1,4 @@
-//! The queue that lets one utterance play at a time, in the order of the calls.
+//! A queue for what one run may use at a time, such as the speaker, in the order of the calls.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use tokio::sync::watch;
 
 /// Holds the numbers of the tickets that are out.
 #[derive(Default)]
-pub(crate) struct SpeakerQueue(watch::Sender<BTreeSet<u64>>);
+pub(crate) struct Queue(watch::Sender<BTreeSet<u64>>);
 
 /// A place in the queue, given up when dropped.
 pub(crate) struct Ticket {
@@ -14,7 +14,7 @@ pub(crate) struct Ticket {
     number: u64,
 }
 
-impl SpeakerQueue {
+impl Queue {
     pub(crate) fn join(&self) -> Ticket {
         let mut number = 0;
         self.0.send_if_modified(|waiting| {
@@ -30,8 +30,8 @@ impl Ticket {
     /// Waits until all earlier tickets have been given up.
     pub(crate) async fn turn(&self) {
         let mut queue = self.queue.subscribe();
-        // This fails only without a sender, and the ticket has one.
-        let _ = queue.wait_for(|waiting| waiting.first() == Some(&self.number)).await;
+        let first = queue.wait_for(|waiting| waiting.first() == Some(&self.number)).await;
+        first.expect("the ticket keeps the queue's sender");
     }
 }
 

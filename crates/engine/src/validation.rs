@@ -1,28 +1,21 @@
 //! What makes a request invalid, before any provider hears of it.
 
 use nearside_contracts::{
-    Constraints, InteractionMode, PrepareRequest, RouteTask, SpeechInput, TaskRequest,
-    ValidationIssue, non_empty,
+    Constraints, InteractionMode, PrepareRequest, RouteTask, TaskRequest, ValidationIssue,
+    non_empty,
 };
 use nearside_planner::{Query, contradict, locale};
 use serde_json::Value;
 
-use crate::chat::Expectation;
 use crate::error::Error;
 use crate::shared::{AUTO_PROFILE, Shared};
-use crate::{misplaced, secrets, words};
+use crate::{misplaced, secrets, strings};
 
 /// A request with more faults than this gets only the first ones back.
 const MAX_ISSUES: usize = 20;
 
-/// A valid request.
-pub(crate) struct Admitted {
-    pub(crate) request: TaskRequest,
-    pub(crate) expectation: Expectation,
-}
-
-/// Validating a chat's schemas compiles them, so this returns them for checking the answer.
-pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Expectation, Error> {
+/// The faults of a request by the rules that all kinds share. It fails if it breaks its schema.
+pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Issues, Error> {
     request.validate()?;
     let mut issues = Issues::default();
     // The keys that the contract names are no secrets, and those within a chat are content.
@@ -47,16 +40,9 @@ pub(crate) fn task_request(request: &TaskRequest, shared: &Shared) -> Result<Exp
         let known = shared.profiles.keys().map(String::as_str);
         let known: Vec<_> = std::iter::once(AUTO_PROFILE).chain(known).collect();
         let known = known.join(", ");
-        issues.add("/modelProfile", format!("there is no such profile; the profiles are {known}"));
+        issues.add("/modelProfile", format!("no profile has this name; the profiles are {known}"));
     }
-    if let TaskRequest::TextToSpeech(request) = request {
-        issues.speech(&request.speech, shared.limits.speech_chars);
-    }
-    let mut expectation = Expectation::default();
-    if let TaskRequest::Chat(request) = request {
-        expectation = Expectation::new(&request.chat, &mut |path, fault| issues.add(path, fault));
-    }
-    issues.finish().map(|()| expectation)
+    Ok(issues)
 }
 
 pub(crate) fn prepare_request(request: &PrepareRequest) -> Result<(), Error> {
@@ -95,24 +81,25 @@ pub(crate) fn opposed(constraints: &Constraints, floor: &Constraints) -> Option<
     (!query.apply_floor(floor)).then(|| query.configured().join(" "))
 }
 
+/// The faults of one request, each at a JSON pointer.
 #[derive(Default)]
-struct Issues(Vec<ValidationIssue>);
+pub(crate) struct Issues(Vec<ValidationIssue>);
 
 impl Issues {
-    fn add(&mut self, path: &str, message: impl Into<String>) {
+    pub(crate) fn add(&mut self, path: &str, message: impl Into<String>) {
         if self.0.len() < MAX_ISSUES {
-            self.0.push(ValidationIssue::new(path, words::non_empty(message)));
+            self.0.push(ValidationIssue::new(path, strings::non_empty(message)));
         }
     }
 
-    fn finish(self) -> Result<(), Error> {
+    pub(crate) fn finish(self) -> Result<(), Error> {
         if self.0.is_empty() { Ok(()) } else { Err(Error::invalid(self.0)) }
     }
 
     fn secrets(&mut self, parent: &str, key: &str, value: &Value) {
         secrets::search(parent, key, value, &mut |path| {
             let remedy = "keep it in a credential store and name it by authContextRef";
-            self.add(path, format!("this key looks like a secret; {remedy}"));
+            self.add(path, format!("the key looks like a secret; {remedy}"));
         });
     }
 
@@ -124,20 +111,9 @@ impl Issues {
         }
     }
 
-    fn speech(&mut self, speech: &SpeechInput, max_chars: u64) {
-        let chars = speech.text.chars().count() as u64;
-        if speech.text.trim().is_empty() {
-            self.add("/speech/text", "there is only white space to speak");
-        } else if chars > max_chars {
-            let message = format!("{chars} characters are over the speech limit of {max_chars}");
-            self.add("/speech/text", message);
-        }
-        self.locale("/speech/locale", &speech.locale);
-    }
-
-    fn locale(&mut self, path: &str, tag: &str) {
+    pub(crate) fn locale(&mut self, path: &str, tag: &str) {
         if !locale::is_well_formed(tag) {
-            self.add(path, "this is not a BCP 47 language tag, such as `en` or `de-AT`");
+            self.add(path, "the locale is not a BCP 47 language tag, such as `en` or `de-AT`");
         }
     }
 }

@@ -1,46 +1,35 @@
-//! The rules of the `chat` task: what makes its request invalid, and what its answer has to be.
-
-mod answer;
-#[cfg(not(feature = "structured-output"))]
-mod no_validator;
-#[cfg(feature = "structured-output")]
-mod validator;
+//! What makes a chat invalid.
 
 use std::collections::{HashMap, HashSet};
 
 use nearside_contracts::{ChatInput, JsonObject, Message, ToolChoice};
 
-#[cfg(not(feature = "structured-output"))]
-use self::no_validator::Validator;
-#[cfg(feature = "structured-output")]
-use self::validator::Validator;
+use super::validator::Validator;
+use crate::validation::Issues;
 
 const MAX_TOOLS: usize = 512;
 /// For all of a request's schemas together, as compact JSON.
 const MAX_SCHEMA_BYTES: usize = 1 << 20;
 
-/// Takes the JSON pointer of a fault in the request, and what is wrong there.
-type Complain<'a> = &'a mut dyn FnMut(&str, String);
-
 /// A request's schemas, compiled.
 #[derive(Default)]
-pub(crate) struct Expectation {
-    response: Option<Validator>,
+pub(super) struct Validators {
+    pub(super) response: Option<Validator>,
     /// By the tool's name.
-    parameters: HashMap<String, Validator>,
+    pub(super) parameters: HashMap<String, Validator>,
 }
 
-impl Expectation {
-    /// It is of no use if there was a complaint.
-    pub(crate) fn new(chat: &ChatInput, complain: Complain<'_>) -> Self {
-        check_results(chat, complain);
-        if !is_within_limits(chat, complain) {
+impl Validators {
+    /// It is of no use if an issue was added.
+    pub(super) fn new(chat: &ChatInput, issues: &mut Issues) -> Self {
+        check_results(chat, issues);
+        if !is_within_limits(chat, issues) {
             return Self::default();
         }
-        check_tools(chat, complain);
+        check_tools(chat, issues);
         let mut compile = |path: &str, schema: &JsonObject| {
             let compiled = Validator::new(schema);
-            compiled.map_err(|(place, fault)| complain(&format!("{path}{place}"), fault)).ok()
+            compiled.map_err(|(pointer, fault)| issues.add(&format!("{path}{pointer}"), fault)).ok()
         };
         let response =
             chat.response_schema().and_then(|it| compile("/chat/responseFormat/schema", it));
@@ -52,17 +41,18 @@ impl Expectation {
     }
 }
 
-fn is_within_limits(chat: &ChatInput, complain: Complain<'_>) -> bool {
+fn is_within_limits(chat: &ChatInput, issues: &mut Issues) -> bool {
     let tools = chat.tools.as_deref().unwrap_or_default();
     let schemas =
         tools.iter().filter_map(|tool| tool.parameters.as_ref()).chain(chat.response_schema());
-    let bytes = schemas.map(|schema| serde_json::to_vec(schema).map_or(0, |json| json.len()));
+    let bytes = schemas.map(|schema| serde_json::to_vec(schema).expect("JSON encodes").len());
     if tools.len() > MAX_TOOLS {
-        complain("/chat/tools", format!("{} tools are over the limit of {MAX_TOOLS}", tools.len()));
+        issues
+            .add("/chat/tools", format!("{} tools are over the limit of {MAX_TOOLS}", tools.len()));
     } else if bytes.sum::<usize>() > MAX_SCHEMA_BYTES {
-        complain(
+        issues.add(
             "/chat",
-            format!("its schemas are over the limit of {} MiB", MAX_SCHEMA_BYTES >> 20),
+            format!("the schemas are over the limit of {} MiB", MAX_SCHEMA_BYTES >> 20),
         );
     } else {
         return true;
@@ -70,40 +60,40 @@ fn is_within_limits(chat: &ChatInput, complain: Complain<'_>) -> bool {
     false
 }
 
-fn check_tools(chat: &ChatInput, complain: Complain<'_>) {
+fn check_tools(chat: &ChatInput, issues: &mut Issues) {
     let mut names = HashSet::new();
     for (index, tool) in chat.tools.iter().flatten().enumerate() {
         let path = format!("/chat/tools/{index}");
         if tool.name.trim().is_empty() {
-            complain(&format!("{path}/name"), "must not be empty".to_owned());
+            issues.add(&format!("{path}/name"), "must not be empty");
         } else if !names.insert(&tool.name) {
-            complain(&format!("{path}/name"), "an earlier tool has this name".to_owned());
+            issues.add(&format!("{path}/name"), "an earlier tool has this name");
         }
         let kind = tool.parameters.as_ref().and_then(|schema| schema.get("type")?.as_str());
         if kind.is_some_and(|kind| kind != "object") {
-            complain(
-                &format!("{path}/parameters/type"),
-                "a tool's arguments are an object".to_owned(),
-            );
+            issues.add(&format!("{path}/parameters/type"), "a tool's arguments are an object");
         }
     }
     if chat.requires_call() && chat.callable_tools().next().is_none() {
         let is_named = matches!(chat.tool_choice, Some(ToolChoice::Object(_)));
-        let fault =
-            if is_named { "none of `tools` has this name" } else { "there are no `tools` to call" };
-        complain("/chat/toolChoice", fault.to_owned());
+        let fault = if is_named {
+            "none of `tools` has this name"
+        } else {
+            "the chat has no `tools` to call"
+        };
+        issues.add("/chat/toolChoice", fault);
     }
 }
 
-fn check_results(chat: &ChatInput, complain: Complain<'_>) {
+fn check_results(chat: &ChatInput, issues: &mut Issues) {
     let mut called = HashSet::new();
     for (index, message) in chat.messages.iter().enumerate() {
         called.extend(message.calls().iter().map(|call| &call.id));
         if let Message::Tool(result) = message
             && !called.contains(&result.tool_call_id)
         {
-            let fault = "no earlier turn has a tool call with this id".to_owned();
-            complain(&format!("/chat/messages/{index}/toolCallId"), fault);
+            let fault = "no earlier turn has a tool call with this id";
+            issues.add(&format!("/chat/messages/{index}/toolCallId"), fault);
         }
     }
 }

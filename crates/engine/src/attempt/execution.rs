@@ -20,11 +20,11 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use tracing::Instrument;
 
-use crate::provider::{Attempt, Completion, Piece, ProviderError};
+use crate::provider::{AnyPiece, Attempt, Completion, ProviderError};
 use crate::registry::Registered;
-use crate::words;
+use crate::strings;
 
-pub(super) enum Execution {
+pub(crate) enum Execution {
     Spawned {
         _task: AbortOnDropHandle<()>,
     },
@@ -32,19 +32,19 @@ pub(super) enum Execution {
     Inline(Option<BoxFuture<'static, ()>>),
 }
 
-/// What a provider has made. It may be read only within [`Execution::beside`].
-pub(super) struct Pieces {
-    pieces: mpsc::Receiver<Piece>,
+/// What a provider has made. It may be read only within [`Execution::drive_with`].
+pub(crate) struct Pieces {
+    pieces: mpsc::Receiver<AnyPiece>,
     result: oneshot::Receiver<Result<Completion, ProviderError>>,
     is_inline: bool,
 }
 
 /// `pieces` is the other end of the attempt's channel.
-pub(super) fn start(
+pub(crate) fn start(
     tasks: &TaskTracker,
     provider: &Arc<Registered>,
     attempt: Attempt,
-    pieces: mpsc::Receiver<Piece>,
+    pieces: mpsc::Receiver<AnyPiece>,
 ) -> (Execution, Pieces) {
     let (sender, result) = oneshot::channel();
     let (is_inline, provider) = (provider.is_nonblocking, Arc::clone(provider));
@@ -52,7 +52,7 @@ pub(super) fn start(
         let _in_use = provider.in_use();
         let execute = AssertUnwindSafe(async { provider.provider.execute(&attempt).await });
         let _ = sender.send(execute.catch_unwind().await.unwrap_or_else(|panic| {
-            Err(ProviderError::internal(words::panicked("the provider", &*panic)))
+            Err(ProviderError::internal(strings::panicked("the provider", &*panic)))
         }));
     };
     let execution = if is_inline {
@@ -65,7 +65,7 @@ pub(super) fn start(
 
 impl Execution {
     /// Keeps the provider going until `reader` is done.
-    pub(super) fn beside<T>(
+    pub(crate) fn drive_with<T>(
         mut self,
         mut reader: impl Future<Output = T> + Unpin,
     ) -> impl Future<Output = T> {
@@ -80,7 +80,7 @@ impl Execution {
 
 impl Pieces {
     /// `None` once the provider has returned.
-    pub(super) async fn next(&mut self) -> Option<Piece> {
+    pub(crate) async fn next(&mut self) -> Option<AnyPiece> {
         if !self.is_inline {
             return self.pieces.recv().await;
         }
@@ -94,7 +94,7 @@ impl Pieces {
     }
 
     /// What the provider returned. To be called once, after the last piece.
-    pub(super) async fn result(&mut self) -> Result<Completion, ProviderError> {
+    pub(crate) async fn result(&mut self) -> Result<Completion, ProviderError> {
         let stopped = |_| Err(ProviderError::internal("the provider's task was stopped"));
         (&mut self.result).await.unwrap_or_else(stopped)
     }
