@@ -40,7 +40,7 @@ impl Message {
 impl From<ChatOutput> for Message {
     fn from(output: ChatOutput) -> Self {
         let mut message = AssistantMessage::new().with_content(output.text);
-        message.tool_calls = output.tool_calls;
+        (message.tool_calls, message.reasoning) = (output.tool_calls, output.reasoning);
         message.into()
     }
 }

@@ -10,10 +10,12 @@ use nearside_contracts::{
     VoiceListing,
 };
 
+use crate::attempt::Budget;
 use crate::cancel::{CancelOnDrop, Cancellation};
 use crate::error::Error;
 use crate::host::AudioOutput;
 use crate::kind::Admitted;
+use crate::prepare::Downloads;
 use crate::registry::CheckMode;
 use crate::routing::{Explanation, Routing};
 use crate::shared::Shared;
@@ -28,11 +30,19 @@ use crate::{prepare, provider, run, tasks, validation};
 #[derive(Clone)]
 pub struct Engine {
     shared: Arc<Shared>,
+    downloads: Downloads,
 }
 
 impl Engine {
     pub(crate) fn new(shared: Shared) -> Self {
-        Self { shared: Arc::new(shared) }
+        Self { shared: Arc::new(shared), downloads: Downloads::Awaited }
+    }
+
+    /// This engine, but a run that has a candidate never waits for a better provider's download. It
+    /// starts that for later runs, as a server should. Other clones stay as they are.
+    #[must_use]
+    pub fn with_background_downloads(self) -> Self {
+        Self { downloads: Downloads::Background, ..self }
     }
 
     /// Runs a request and returns its whole result. Dropping the future cancels the run.
@@ -51,14 +61,13 @@ impl Engine {
     ) -> Result<TaskResult, Error> {
         // The run gets a token of its own, as the caller's may serve other runs too.
         let own = CancelOnDrop::default();
-        let request = self.admit(request.into())?;
         tokio::select! {
             biased;
             never = async {
                 own.0.cancel(cancellation.cancelled().await);
                 std::future::pending().await
             } => never,
-            result = run::whole(&self.shared, request, own.0.clone()) => result,
+            result = run::whole(&self.shared, self.downloads, request.into(), own.0.clone()) => result,
         }
     }
 
@@ -67,7 +76,7 @@ impl Engine {
     /// A request that is invalid or has no route fails here. Any later failure is the stream's
     /// terminal event.
     pub async fn stream(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
-        run::streamed(&self.shared, self.admit(request.into())?, None).await
+        run::streamed(&self.shared, self.downloads, request.into(), None).await
     }
 
     /// Like [`stream`](Self::stream), but speech is played into `output` and not the host's. It does
@@ -77,7 +86,7 @@ impl Engine {
         request: impl Into<TaskRequest>,
         output: impl AudioOutput,
     ) -> Result<EventStream, Error> {
-        run::streamed(&self.shared, self.admit(request.into())?, Some(Arc::new(output))).await
+        run::streamed(&self.shared, self.downloads, request.into(), Some(Arc::new(output))).await
     }
 
     /// What each provider declares, in the order in which they were added. None is checked.
@@ -92,7 +101,7 @@ impl Engine {
 
     /// Plans a request as [`run`](Self::run) would, and runs nothing.
     pub async fn explain(&self, request: impl Into<TaskRequest>) -> Result<Explanation, Error> {
-        let request = self.admit(request.into())?;
+        let request = self.admit(request.into()).await?;
         Ok(Routing::for_request(&self.shared, &request, InteractionMode::Run).await.explain())
     }
 
@@ -155,7 +164,7 @@ impl Engine {
     /// were here, and moves on to the next only if that fails. The request's time limit does not
     /// apply.
     pub async fn prepare_for(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
-        prepare::for_request(&self.shared, self.admit(request.into())?).await
+        prepare::for_request(&self.shared, self.admit(request.into()).await?).await
     }
 
     /// Reads a range of an artifact that the engine holds. A range past the end is cut short.
@@ -201,10 +210,9 @@ impl Engine {
         reason
     }
 
-    fn admit(&self, request: TaskRequest) -> Result<Admitted, Error> {
-        let id = request.request_id().cloned();
-        let admitted = self.shared.ensure_open().and_then(|()| tasks::admit(request, &self.shared));
-        admitted.map_err(|error| error.with_run(id.as_ref()))
+    /// For the operations that a request's time limit does not apply to.
+    async fn admit(&self, request: TaskRequest) -> Result<Admitted, Error> {
+        run::admit(&self.shared, request, Budget::new(None)).await
     }
 }
 

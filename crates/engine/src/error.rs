@@ -6,7 +6,7 @@ use std::time::Duration;
 use nearside_contracts::{
     DecodeError, ErrorClass, ErrorCode, ErrorDetails, ExecutionProvenance, FailedAttempt,
     FailureCode, IndeRunError, JsonObject, NonEmptyString, OutcomeError, RoutePlan,
-    ValidationIssue,
+    UnfinishedAnswer, ValidationIssue,
 };
 
 use crate::cause::Cause;
@@ -152,6 +152,11 @@ impl Error {
     pub(crate) fn with_rejections(mut self, plan: &RoutePlan) -> Self {
         self.0.details.failure_code = plan.failure_code;
         self.0.details.rejected_providers = Some(plan.rejected_providers.clone());
+        self
+    }
+
+    pub(crate) fn with_unfinished(mut self, answer: UnfinishedAnswer) -> Self {
+        self.0.details.unfinished = Some(answer);
         self
     }
 

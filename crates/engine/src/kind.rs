@@ -1,5 +1,6 @@
 //! What a task kind tells the engine, and a valid request of any kind.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -9,6 +10,7 @@ use nearside_contracts::{
 };
 
 use crate::attempt::{Delivery, Failure, Feed, RunState};
+use crate::cancel::Cancellation;
 use crate::error::Error;
 use crate::host::{AudioOutput, Host};
 use crate::limits::Limits;
@@ -38,6 +40,11 @@ pub(crate) trait Kind: Sized + Send + Sync + 'static {
     /// The request's recordings and images, by their JSON pointers. The engine bounds and decodes them.
     fn media(_request: &Self::Request) -> Vec<(String, &MediaInput)> {
         Vec::new()
+    }
+
+    /// Whether `validate` may take long enough to need a thread. It should then heed `issues.cancellation`.
+    fn is_slow_to_validate(_request: &Self::Request) -> bool {
+        false
     }
 
     /// Adds the faults that the schema can't express. If there is any, the value is not used.
@@ -83,17 +90,24 @@ pub(crate) struct Admitted {
     pub(crate) lookahead: usize,
     pub(crate) streams_text: bool,
     pub(crate) kind: Box<dyn AnyKind>,
+    /// The kind's value, for its own methods of `Attempt`.
+    pub(crate) state: Arc<dyn Any + Send + Sync>,
 }
 
 impl Admitted {
-    pub(crate) fn new<K: Kind>(request: TaskRequest, shared: &Shared) -> Result<Self, Error> {
+    pub(crate) fn new<K: Kind>(
+        request: TaskRequest,
+        shared: &Shared,
+        cancellation: Cancellation,
+    ) -> Result<Self, Error> {
         let mut issues = validation::task_request(&request, shared)?;
+        issues.cancellation = cancellation;
         let request = Arc::new(request);
         let expanded = K::expand(&request).map_or_else(|| Arc::clone(&request), Arc::new);
         let typed = typed::<K>(&expanded);
         let inputs = media::decode(K::media(typed), shared.limits.input_bytes);
         let inputs = inputs.map_err(|(pointer, fault)| issues.add(&pointer, fault));
-        let kind = K::validate(typed, &shared.limits, &mut issues);
+        let state = Arc::new(K::validate(typed, &shared.limits, &mut issues));
         issues.finish()?;
         let inputs: Arc<[Media]> = inputs.expect("a fault in the media is an issue").into();
 
@@ -103,9 +117,9 @@ impl Admitted {
             required.extend(Some(input.kind).filter(|kind| !required.contains(kind)));
         }
         K::require(typed, &mut task);
-        let kind = Box::new(WithRequest(kind, Arc::clone(&expanded)));
+        let kind = Box::new(WithRequest(Arc::clone(&state), Arc::clone(&expanded)));
         let (lookahead, streams_text) = (K::Request::LOOKAHEAD, K::STREAMS_TEXT);
-        Ok(Self { request, expanded, inputs, task, lookahead, streams_text, kind })
+        Ok(Self { request, expanded, inputs, task, lookahead, streams_text, kind, state })
     }
 }
 
@@ -135,7 +149,7 @@ pub(crate) trait AnyKind: Send + Sync {
     ) -> BoxFuture<'a, Result<TaskOutput, Failure>>;
 }
 
-struct WithRequest<K>(K, Arc<TaskRequest>);
+struct WithRequest<K>(Arc<K>, Arc<TaskRequest>);
 
 impl<K: Kind> AnyKind for WithRequest<K> {
     fn enqueue(&self, run: &RunState) -> Option<Ticket> {

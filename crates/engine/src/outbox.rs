@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use nearside_contracts::{
     ContentDeltaEvent, ContentPayload, ContentSnapshotEvent, NonEmptyString, NonNegative,
-    PreparationProgress, PreparationProgressEvent, StreamEvent, StreamRunHandle,
+    PreparationProgress, PreparationProgressEvent, RunWarning, StreamEvent, StreamRunHandle,
     StreamTerminalOutcome, TerminalEvent,
 };
 use tokio::sync::{mpsc, oneshot};
@@ -32,7 +32,7 @@ struct Channels {
     opening: Option<oneshot::Sender<Result<Option<NonEmptyString>, Error>>>,
     events: mpsc::Sender<Box<StreamEvent>>,
     terminal: oneshot::Sender<(Box<StreamEvent>, Option<ArtifactGuard>)>,
-    responder: Arc<OnceLock<Responder>>,
+    responder: Arc<OnceLock<(Responder, Vec<RunWarning>)>>,
 }
 
 /// A stream that is not handed out until its request has proved routable.
@@ -85,8 +85,8 @@ impl Outbox {
         }
     }
 
-    /// Tells a stream who answers, unless it knows.
-    pub(crate) fn announce(&self, responder: impl FnOnce() -> Responder) {
+    /// Tells a stream who answers and with what warnings so far, unless it knows.
+    pub(crate) fn announce(&self, responder: impl FnOnce() -> (Responder, Vec<RunWarning>)) {
         if let Some(channels) = &self.channels {
             channels.responder.get_or_init(responder);
         }

@@ -35,7 +35,20 @@ struct Key {
     voice: Option<NonEmptyString>,
 }
 
+impl Key {
+    fn new(provider_id: &NonEmptyString, target: &Target) -> Self {
+        let voice = target.voice.as_ref().map(|voice| voice.id.as_ref().unwrap_or(&voice.locale));
+        Self { provider_id: provider_id.clone(), task: target.task.clone(), voice: voice.cloned() }
+    }
+}
+
 impl Preparations {
+    pub(crate) fn is_running(&self, provider_id: &NonEmptyString, target: &Target) -> bool {
+        let key = Key::new(provider_id, target);
+        let running = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        running.iter().any(|running| running.key == key && !running.task.is_finished())
+    }
+
     /// Joins the preparation of this target, starting it if none is under way.
     pub(crate) fn join(
         &self,
@@ -45,12 +58,7 @@ impl Preparations {
         may_download: bool,
         first_stage: Stage,
     ) -> (Awaited, watch::Receiver<Stage>) {
-        let voice = target.voice.as_ref().map(|voice| voice.id.as_ref().unwrap_or(&voice.locale));
-        let key = Key {
-            provider_id: provider.id().clone(),
-            task: target.task.clone(),
-            voice: voice.cloned(),
-        };
+        let key = Key::new(provider.id(), target);
         let mut running = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         running.retain(|running| !running.task.is_finished());
         let joined = running.iter().filter(|running| running.key == key).find_map(|running| {

@@ -59,6 +59,15 @@ impl ProviderError {
         Self { code: Some(ErrorCode::InputTooLong), ..Self::mismatch(message) }
     }
 
+    /// The model's answer does not fit the request. It does not count against the provider's health.
+    pub fn output_mismatch(message: impl Into<String>) -> Self {
+        Self {
+            code: Some(ErrorCode::OutputMismatch),
+            is_blameless: true,
+            ..Self::internal(message)
+        }
+    }
+
     /// The provider finds fault with this request, as a server does with a 400. It does not count
     /// against its health.
     pub fn refused(message: impl Into<String>) -> Self {

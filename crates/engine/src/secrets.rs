@@ -12,6 +12,12 @@ const ENDINGS: [&str; 9] = ["", "s", "accesskey", "hash", "header", "id", "key",
 const HARMLESS_TOKENS: [&str; 8] =
     ["bos", "continuation", "eos", "next", "pad", "page", "stop", "sync"];
 
+/// Words that make a key about a model's tokens, wherever they stand, as in `cost_per_token`.
+const MEASURES: [&str; 5] = ["cost", "each", "latency", "per", "price"];
+/// Words that do so just before `token`. Unlike those above, they end many other words.
+const MODEL_TOKENS: [&str; 12] =
+    ["cls", "end", "first", "inter", "last", "mask", "max", "min", "output", "sep", "start", "unk"];
+
 /// Reports the JSON pointer of each such key in a member of the object at `parent`, the member's own
 /// included. It does not look beneath one.
 pub(crate) fn search(parent: &str, key: &str, value: &Value, found: &mut dyn FnMut(&str)) {
@@ -56,11 +62,15 @@ fn descend(value: &Value, path: &mut String, found: &mut dyn FnMut(&str)) {
 fn looks_secret(key: &str) -> bool {
     let (mut letters, mut is_mentioned, mut is_api, mut is_key) =
         (String::new(), false, false, false);
-    let mut word_start = 0;
+    let (mut word_start, mut is_measure, mut harmless_before) = (0, false, None);
     for (at, byte) in key.bytes().enumerate().filter(|(_, byte)| byte.is_ascii_alphabetic()) {
         letters.push(byte.to_ascii_lowercase().into());
         if ends_word(&key.as_bytes()[at..]) {
             let word = &letters[std::mem::replace(&mut word_start, letters.len())..];
+            is_measure |= MEASURES.contains(&word);
+            if MODEL_TOKENS.contains(&word) {
+                harmless_before = Some(letters.len());
+            }
             is_api |= word == "api";
             is_key |= matches!(word, "key" | "keys");
             let mut stems = ENDINGS.iter().filter_map(|ending| letters.strip_suffix(ending));
@@ -69,6 +79,7 @@ fn looks_secret(key: &str) -> bool {
     }
     let token =
         letters.strip_suffix("token").filter(|_| !key.ends_with(|it: char| it.is_ascii_digit()));
+    let token = token.filter(|kind| !is_measure && harmless_before != Some(kind.len()));
     is_mentioned
         || (is_api && is_key)
         || token
@@ -96,9 +107,11 @@ mod tests {
     fn a_secret_is_told_from_a_word_that_only_contains_one() {
         let secrets = "apiKey APIKEY X-API-Key OPENAI_API_KEY apiAccessKey key_for_api Authorization \
             Pass-Word dbpassword password2 passwordHash clientSecrets clientsecret SECRETKEY \
-            awssecretaccesskey mySecretValue token hfToken access_token accesstoken";
+            awssecretaccesskey mySecretValue token hfToken access_token accesstoken \
+            developerToken admin_token backendToken one_time_token per_user_api_key";
         let others = "secretary Secretariat secretion passwordless capitalKeyword rapidKeys keyboard \
-            tokenizer maxOutputTokens pageToken next_page_token eos_token 秘密";
+            tokenizer maxOutputTokens pageToken next_page_token eos_token 秘密 \
+            cost_per_token pricePer1kToken time_to_first_token max_token unk_token";
         for key in secrets.split(' ') {
             assert!(looks_secret(key), "{key}");
         }

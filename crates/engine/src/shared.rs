@@ -7,6 +7,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use nearside_contracts::{Constraints, ErrorClass, ModelProfile, NonEmptyString, NonEmptyVec};
+use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -69,11 +70,17 @@ impl Shared {
         // Tracked before the test, so that a concurrent `close` either refuses this or waits for it.
         let work = self.tasks.track_future(work.in_current_span());
         self.ensure_open()?;
-        let runtime = tokio::runtime::Handle::try_current().map_err(|_| {
-            Error::new(ErrorClass::Internal, "the engine has to be called within a tokio runtime")
-        })?;
-        runtime.spawn(work);
+        runtime()?.spawn(work);
         Ok(())
+    }
+
+    /// Does `work` on a thread that may block.
+    pub(crate) async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let done = self.tasks.spawn_blocking_on(work, &runtime()?).await;
+        done.map_err(|stopped| Error::new(ErrorClass::Internal, stopped.to_string()))
     }
 
     /// Does `work` until it ends, panics or is cancelled. Closing the engine cancels a stream.
@@ -110,6 +117,12 @@ impl Shared {
         };
         self.closed.get_or_init(free).await;
     }
+}
+
+fn runtime() -> Result<Handle, Error> {
+    Handle::try_current().map_err(|_| {
+        Error::new(ErrorClass::Internal, "the engine has to be called within a tokio runtime")
+    })
 }
 
 /// The caller's id for a run, or a fresh one.

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
 
 use futures_util::{FutureExt, Stream, StreamExt};
-use nearside_contracts::{Locality, NonEmptyString, StreamEvent, StreamRunHandle};
+use nearside_contracts::{Locality, NonEmptyString, RunWarning, StreamEvent, StreamRunHandle};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::artifacts::ArtifactGuard;
@@ -23,7 +23,7 @@ pub struct EventStream {
     /// The terminal has a channel of its own, so that a run can end while its reader is behind.
     pub(crate) terminal: Option<oneshot::Receiver<(Box<StreamEvent>, Option<ArtifactGuard>)>>,
     pub(crate) cancellation: CancelOnDrop,
-    pub(crate) responder: Arc<OnceLock<Responder>>,
+    pub(crate) responder: Arc<OnceLock<(Responder, Vec<RunWarning>)>>,
 }
 
 /// The provider whose output a stream carries.
@@ -49,7 +49,12 @@ impl EventStream {
 
     /// Who answers. It is known before the first output, and from then on there is no fallback.
     pub fn responder(&self) -> Option<&Responder> {
-        self.responder.get()
+        self.responder.get().map(|(responder, _)| responder)
+    }
+
+    /// The warnings that the [responder](Self::responder) gave before its output. The terminal has all.
+    pub fn warnings(&self) -> &[RunWarning] {
+        self.responder.get().map_or(&[], |(_, warnings)| warnings)
     }
 
     /// Stops the work. A `cancelled` terminal follows the events that were already sent, unless the

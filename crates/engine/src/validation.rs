@@ -7,6 +7,7 @@ use nearside_contracts::{
 use nearside_planner::{Query, contradict, locale};
 use serde_json::Value;
 
+use crate::cancel::Cancellation;
 use crate::error::Error;
 use crate::shared::{AUTO_PROFILE, Shared};
 use crate::{misplaced, secrets, strings};
@@ -83,17 +84,21 @@ pub(crate) fn opposed(constraints: &Constraints, floor: &Constraints) -> Option<
 
 /// The faults of one request, each at a JSON pointer.
 #[derive(Default)]
-pub(crate) struct Issues(Vec<ValidationIssue>);
+pub(crate) struct Issues {
+    found: Vec<ValidationIssue>,
+    /// Cancelled once nobody waits for the verdict.
+    pub(crate) cancellation: Cancellation,
+}
 
 impl Issues {
     pub(crate) fn add(&mut self, path: &str, message: impl Into<String>) {
-        if self.0.len() < MAX_ISSUES {
-            self.0.push(ValidationIssue::new(path, strings::non_empty(message)));
+        if self.found.len() < MAX_ISSUES {
+            self.found.push(ValidationIssue::new(path, strings::non_empty(message)));
         }
     }
 
     pub(crate) fn finish(self) -> Result<(), Error> {
-        if self.0.is_empty() { Ok(()) } else { Err(Error::invalid(self.0)) }
+        if self.found.is_empty() { Ok(()) } else { Err(Error::invalid(self.found)) }
     }
 
     fn secrets(&mut self, parent: &str, key: &str, value: &Value) {

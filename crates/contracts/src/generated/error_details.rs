@@ -18,6 +18,9 @@ pub struct ErrorDetails {
     pub rejected_providers: Option<Vec<RejectedProvider>>,
     /// The attempts that failed, in order.
     pub attempts: Option<Vec<FailedAttempt>>,
+    /// What a model wrote in place of the JSON or the tool call that was asked for, when it was cut
+    /// off or refused.
+    pub unfinished: Option<UnfinishedAnswer>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -31,6 +34,7 @@ impl ErrorDetails {
             failure_code: None,
             rejected_providers: None,
             attempts: None,
+            unfinished: None,
             extra: rt::Extra::new(),
         }
     }
@@ -43,6 +47,7 @@ rt::record! {
     "failureCode" failure_code: optional(FailureCode, with_failure_code(FailureCode));
     "rejectedProviders" rejected_providers: optional(Vec<RejectedProvider>, with_rejected_providers(Vec<RejectedProvider>));
     "attempts" attempts: optional(Vec<FailedAttempt>, with_attempts(Vec<FailedAttempt>));
+    "unfinished" unfinished: optional(UnfinishedAnswer, with_unfinished(UnfinishedAnswer));
 }
 
 /// A cause that is finer than the error's class.
@@ -130,6 +135,48 @@ rt::record! {
     "providerId" provider_id: required(rt::NonEmptyString);
     "errorClass" error_class: required(ErrorClass);
     "message" message: required(rt::NonEmptyString);
+}
+
+/// What a model wrote in place of the JSON or the tool call that was asked for, when it was cut
+/// off or refused.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct UnfinishedAnswer {
+    /// The text, unchecked.
+    pub text: String,
+    /// The reasoning before it.
+    pub reasoning: Option<String>,
+    /// Why it ends where it does.
+    pub finish_reason: FinishReason,
+    /// The tokens used.
+    pub usage: Option<Usage>,
+    /// Such as `refusal`, if the text is one.
+    pub warnings: Option<Vec<RunWarning>>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl UnfinishedAnswer {
+    /// A value with only the required members.
+    pub fn new(text: impl Into<String>, finish_reason: FinishReason) -> Self {
+        Self {
+            text: text.into(),
+            reasoning: None,
+            finish_reason,
+            usage: None,
+            warnings: None,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    UnfinishedAnswer, open(extra);
+    "text" text: required(String);
+    "reasoning" reasoning: optional(String, with_reasoning(impl Into<String>));
+    "finishReason" finish_reason: required(FinishReason);
+    "usage" usage: optional(Usage, with_usage(Usage));
+    "warnings" warnings: optional(Vec<RunWarning>, with_warnings(Vec<RunWarning>));
 }
 
 impl rt::Contract for ErrorDetails {

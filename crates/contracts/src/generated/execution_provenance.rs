@@ -102,6 +102,8 @@ pub struct ExecutionProvenanceAttempt {
     pub committed: Option<bool>,
     /// The class of its failure.
     pub error_class: Option<ErrorClass>,
+    /// Where the attempt was made.
+    pub locality: Option<Locality>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -114,6 +116,7 @@ impl ExecutionProvenanceAttempt {
             outcome,
             committed: None,
             error_class: None,
+            locality: None,
             extra: rt::Extra::new(),
         }
     }
@@ -125,6 +128,7 @@ rt::record! {
     "outcome" outcome: required(AttemptOutcome);
     "committed" committed: optional(bool, with_committed(bool));
     "errorClass" error_class: optional(ErrorClass, with_error_class(ErrorClass));
+    "locality" locality: optional(Locality, with_locality(Locality));
 }
 
 /// A provider that was ruled out, with the codes of its reasons.

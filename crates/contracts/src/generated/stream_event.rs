@@ -24,6 +24,8 @@ pub enum StreamEvent {
     ToolCall(ToolCallEvent),
     /// When `type` is `"json_output"`.
     JsonOutput(JsonOutputEvent),
+    /// When `type` is `"reasoning_delta"`.
+    ReasoningDelta(ReasoningDeltaEvent),
     /// When `type` has any other value.
     Unknown(UnknownEvent),
 }
@@ -40,6 +42,7 @@ impl StreamEvent {
             Self::Terminal(_) => "terminal",
             Self::ToolCall(_) => "tool_call",
             Self::JsonOutput(_) => "json_output",
+            Self::ReasoningDelta(_) => "reasoning_delta",
             Self::Unknown(value) => value.type_.as_str(),
         }
     }
@@ -55,6 +58,7 @@ impl StreamEvent {
             Self::Terminal(value) => &value.run_id,
             Self::ToolCall(value) => &value.run_id,
             Self::JsonOutput(value) => &value.run_id,
+            Self::ReasoningDelta(value) => &value.run_id,
             Self::Unknown(value) => &value.run_id,
         }
     }
@@ -70,6 +74,7 @@ impl StreamEvent {
             Self::Terminal(value) => &value.sequence,
             Self::ToolCall(value) => &value.sequence,
             Self::JsonOutput(value) => &value.sequence,
+            Self::ReasoningDelta(value) => &value.sequence,
             Self::Unknown(value) => &value.sequence,
         }
     }
@@ -85,6 +90,7 @@ impl StreamEvent {
             Self::Terminal(value) => &value.timestamp,
             Self::ToolCall(value) => &value.timestamp,
             Self::JsonOutput(value) => &value.timestamp,
+            Self::ReasoningDelta(value) => &value.timestamp,
             Self::Unknown(value) => &value.timestamp,
         }
     }
@@ -220,6 +226,19 @@ impl<'de> rt::Wire<'de> for StreamEvent {
                     ),
                 )
                 .map(Self::JsonOutput)
+        } else if tagged.tag_is(rt::Literal::Text("reasoning_delta")) {
+            ReasoningDeltaEvent::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_run_id,
+                        got_sequence,
+                        got_timestamp,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::ReasoningDelta)
         } else if tagged.has_tag() {
             UnknownEvent::resume(
                     &mut tagged,
@@ -237,7 +256,7 @@ impl<'de> rt::Wire<'de> for StreamEvent {
             Err(
                 tagged
                     .refuse(
-                        "must be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\" or \"json_output\"",
+                        "must be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\" or \"reasoning_delta\"",
                     ),
             )
         }
@@ -249,7 +268,8 @@ rt::variants! {
     ContentDelta <= ContentDeltaEvent; ContentSnapshot <= ContentSnapshotEvent;
     Lifecycle <= LifecycleEvent; Diagnostic <= DiagnosticEvent;
     PreparationProgress <= PreparationProgressEvent; Terminal <= TerminalEvent;
-    ToolCall <= ToolCallEvent; JsonOutput <= JsonOutputEvent; Unknown <= UnknownEvent;
+    ToolCall <= ToolCallEvent; JsonOutput <= JsonOutputEvent; ReasoningDelta <= ReasoningDeltaEvent;
+    Unknown <= UnknownEvent;
 }
 
 /// More text, to be appended to the text so far.
@@ -681,6 +701,54 @@ rt::record! {
     "payload" payload: required(PreparationProgress);
 }
 
+/// More of the model's reasoning, in a chat that has `streamReasoning`.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+///
+/// On the wire, `type` is `"reasoning_delta"`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ReasoningDeltaEvent {
+    /// The run that this belongs to.
+    pub run_id: rt::NonEmptyString,
+    /// The event's place in its run, from 0 and without gaps.
+    pub sequence: u64,
+    /// When it happened, in milliseconds since 1970.
+    pub timestamp: NonNegative,
+    /// The reasoning to append.
+    pub payload: ContentPayload,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ReasoningDeltaEvent {
+    /// A value with only the required members.
+    pub fn new(
+        run_id: rt::NonEmptyString,
+        sequence: u64,
+        timestamp: NonNegative,
+        payload: ContentPayload,
+    ) -> Self {
+        Self {
+            run_id,
+            sequence,
+            timestamp,
+            payload,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    ReasoningDeltaEvent, open(extra);
+    "schemaVersion" schema_version: constant(rt::Literal::Text("1.0"));
+    "runId" run_id: required(rt::NonEmptyString);
+    "sequence" sequence: required(u64);
+    "timestamp" timestamp: required(NonNegative);
+    "type" type_: constant(rt::Literal::Text("reasoning_delta"));
+    "payload" payload: required(ContentPayload);
+}
+
 /// The end of the run.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
@@ -826,10 +894,10 @@ rt::record! {
     "payload" payload: optional(rt::JsonObject, with_payload(impl Into<rt::JsonObject>));
 }
 
-/// The schema `stream-event.schema.json#/oneOf/8`.
+/// The schema `stream-event.schema.json#/oneOf/9`.
 ///
 /// Rule: must not be "content_delta", "content_snapshot", "lifecycle", "diagnostic",
-/// "preparation_progress", "terminal", "tool_call" or "json_output".
+/// "preparation_progress", "terminal", "tool_call", "json_output" or "reasoning_delta".
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UnknownEventType {
     inner: String,
@@ -842,9 +910,9 @@ impl UnknownEventType {
             !matches!(
                 self.inner.as_str(), "content_delta" | "content_snapshot" | "lifecycle" |
                 "diagnostic" | "preparation_progress" | "terminal" | "tool_call" |
-                "json_output"
+                "json_output" | "reasoning_delta"
             ),
-            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\" or \"json_output\"",
+            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\" or \"reasoning_delta\"",
         )
     }
 }

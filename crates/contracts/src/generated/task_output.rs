@@ -172,6 +172,7 @@ impl<'de> rt::Wire<'de> for TaskOutput {
                         got_speech,
                         None,
                         None,
+                        None,
                     ),
                 )
                 .map(Self::Chat)
@@ -257,6 +258,9 @@ pub struct ChatOutput {
     pub json: Option<serde_json::Value>,
     /// The calls for the application to make. Absent if there is none.
     pub tool_calls: Option<Vec<ToolCall>>,
+    /// What the model wrote to itself before it answered. Absent if there is none, or if the
+    /// provider does not give it.
+    pub reasoning: Option<String>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -272,6 +276,7 @@ impl ChatOutput {
             speech: None,
             json: None,
             tool_calls: None,
+            reasoning: None,
             extra: rt::Extra::new(),
         }
     }
@@ -287,6 +292,7 @@ rt::record! {
     "speech" speech: optional(SpeechOutput, with_speech(SpeechOutput));
     "json" json: optional(serde_json::Value, with_json(serde_json::Value));
     "toolCalls" tool_calls: optional(Vec<ToolCall>, with_tool_calls(Vec<ToolCall>));
+    "reasoning" reasoning: optional(String, with_reasoning(impl Into<String>));
 }
 
 /// What came of one control.

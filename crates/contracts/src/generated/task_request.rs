@@ -296,6 +296,10 @@ pub struct AssistantMessage {
     pub content: Option<String>,
     /// The calls that it made.
     pub tool_calls: Option<Vec<ToolCall>>,
+    /// Who speaks, among several of this role.
+    pub name: Option<String>,
+    /// Its reasoning, which some models need back after a tool call.
+    pub reasoning: Option<String>,
 }
 
 impl AssistantMessage {
@@ -304,6 +308,8 @@ impl AssistantMessage {
         Self {
             content: None,
             tool_calls: None,
+            name: None,
+            reasoning: None,
         }
     }
 }
@@ -313,6 +319,8 @@ rt::record! {
     "role" role: constant(rt::Literal::Text("assistant"));
     "content" content: optional(String, with_content(impl Into<String>));
     "toolCalls" tool_calls: optional(Vec<ToolCall>, with_tool_calls(Vec<ToolCall>));
+    "name" name: optional(String, with_name(impl Into<String>));
+    "reasoning" reasoning: optional(String, with_reasoning(impl Into<String>));
 }
 
 /// A conversation, and what the answer may be. It is closed, so that a misspelt member is
@@ -328,6 +336,9 @@ pub struct ChatInput {
     pub tool_choice: Option<ToolChoice>,
     /// The form of an answer that calls no tool. Absent means any text.
     pub response_format: Option<ResponseFormat>,
+    /// Whether a stream sends the model's reasoning as it comes. That is output, so there is no
+    /// fallback after it. The default is false.
+    pub stream_reasoning: Option<bool>,
 }
 
 impl ChatInput {
@@ -338,6 +349,7 @@ impl ChatInput {
             tools: None,
             tool_choice: None,
             response_format: None,
+            stream_reasoning: None,
         }
     }
 }
@@ -348,6 +360,7 @@ rt::record! {
     "tools" tools: optional(Vec<Tool>, with_tools(Vec<Tool>));
     "toolChoice" tool_choice: optional(ToolChoice, with_tool_choice(impl Into<ToolChoice>));
     "responseFormat" response_format: optional(ResponseFormat, with_response_format(impl Into<ResponseFormat>));
+    "streamReasoning" stream_reasoning: optional(bool, with_stream_reasoning(bool));
 }
 
 /// One turn of a conversation.
@@ -596,6 +609,13 @@ pub struct GenerationOptions {
     pub seed: Option<rt::Integer>,
     /// Texts that end the answer and are left out of it.
     pub stop: Option<Vec<String>>,
+    /// Lowers a token's score by this much for each time that the answer has it already.
+    pub frequency_penalty: Option<Penalty>,
+    /// Lowers a token's score by this much if the answer has it already.
+    pub presence_penalty: Option<Penalty>,
+    /// How much a model that can reason does so before it answers. `none` switches reasoning off.
+    /// Absent leaves it to the provider.
+    pub reasoning_effort: Option<ReasoningEffort>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -609,6 +629,9 @@ impl GenerationOptions {
             top_p: None,
             seed: None,
             stop: None,
+            frequency_penalty: None,
+            presence_penalty: None,
+            reasoning_effort: None,
             extra: rt::Extra::new(),
         }
     }
@@ -621,6 +644,9 @@ rt::record! {
     "topP" top_p: optional(Fraction, with_top_p(Fraction));
     "seed" seed: optional(rt::Integer, with_seed(rt::Integer));
     "stop" stop: optional(Vec<String>, with_stop(Vec<String>));
+    "frequencyPenalty" frequency_penalty: optional(Penalty, with_frequency_penalty(Penalty));
+    "presencePenalty" presence_penalty: optional(Penalty, with_presence_penalty(Penalty));
+    "reasoningEffort" reasoning_effort: optional(ReasoningEffort, with_reasoning_effort(ReasoningEffort));
 }
 
 /// The answer is JSON.
@@ -724,30 +750,43 @@ impl<'de> rt::Wire<'de> for Message {
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["role"]);
         let mut got_content = None;
+        let mut got_name = None;
         let mut got_tool_calls = None;
+        let mut got_reasoning = None;
         let mut got_tool_call_id = None;
         while let Some(key) = tagged.key_before_tag()? {
             match &*key {
                 "content" => tagged.rest.fill("content", &mut got_content)?,
+                "name" => tagged.rest.fill("name", &mut got_name)?,
                 "toolCalls" => tagged.rest.fill("toolCalls", &mut got_tool_calls)?,
+                "reasoning" => tagged.rest.fill("reasoning", &mut got_reasoning)?,
                 "toolCallId" => tagged.rest.fill("toolCallId", &mut got_tool_call_id)?,
                 _ => tagged.hold(key)?,
             }
         }
         if tagged.tag_is(rt::Literal::Text("system")) {
             rt::forbid("toolCalls", &got_tool_calls)?;
+            rt::forbid("reasoning", &got_reasoning)?;
             rt::forbid("toolCallId", &got_tool_call_id)?;
-            SystemMessage::resume(&mut tagged, (None, got_content)).map(Self::System)
+            SystemMessage::resume(&mut tagged, (None, got_content, got_name))
+                .map(Self::System)
         } else if tagged.tag_is(rt::Literal::Text("user")) {
             rt::forbid("toolCalls", &got_tool_calls)?;
+            rt::forbid("reasoning", &got_reasoning)?;
             rt::forbid("toolCallId", &got_tool_call_id)?;
-            UserMessage::resume(&mut tagged, (None, got_content)).map(Self::User)
+            UserMessage::resume(&mut tagged, (None, got_content, got_name))
+                .map(Self::User)
         } else if tagged.tag_is(rt::Literal::Text("assistant")) {
             rt::forbid("toolCallId", &got_tool_call_id)?;
-            AssistantMessage::resume(&mut tagged, (None, got_content, got_tool_calls))
+            AssistantMessage::resume(
+                    &mut tagged,
+                    (None, got_content, got_tool_calls, got_name, got_reasoning),
+                )
                 .map(Self::Assistant)
         } else if tagged.tag_is(rt::Literal::Text("tool")) {
+            rt::forbid("name", &got_name)?;
             rt::forbid("toolCalls", &got_tool_calls)?;
+            rt::forbid("reasoning", &got_reasoning)?;
             ToolMessage::resume(&mut tagged, (None, got_tool_call_id, got_content))
                 .map(Self::Tool)
         } else {
@@ -797,6 +836,33 @@ rt::string_enum! {
     OptimizeFor, "must be \"privacy\", \"latency\", \"cost\" or \"balanced\"";
     Privacy = "privacy", Latency = "latency", Cost = "cost", Balanced = "balanced",
 }
+
+/// A number from -2 to 2, where 0 changes nothing.
+///
+/// Rule: must be at least -2.
+///
+/// Rule: must be at most 2.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Penalty {
+    inner: rt::Number,
+}
+
+impl Penalty {
+    /// The valid value that is nearest to `value`; NaN counts as 0.
+    pub fn saturating(value: f64) -> Self {
+        Self {
+            inner: rt::Number::clamped(value, -2i64, 2u64),
+        }
+    }
+
+    #[inline]
+    fn rules(&self) -> rt::Result<()> {
+        rt::ensure(rt::compare(self.inner, -2i64).is_ge(), "must be at least -2")?;
+        rt::ensure(rt::compare(self.inner, 2u64).is_le(), "must be at most 2")
+    }
+}
+
+rt::newtype! { Penalty, rt::Number; checked(f64, rt::Number::new) float }
 
 /// How the sound is to be played.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -900,6 +966,33 @@ rt::string_enum! {
     CloudAllowed = "cloud_allowed", CloudRequired = "cloud_required",
 }
 
+/// How much a model that can reason does so before it answers. `none` switches reasoning off.
+/// Absent leaves it to the provider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ReasoningEffort {
+    /// `"none"`
+    None,
+    /// `"minimal"`
+    Minimal,
+    /// `"low"`
+    Low,
+    /// `"medium"`
+    Medium,
+    /// `"high"`
+    High,
+    /// `"xhigh"`
+    Xhigh,
+    /// `"max"`
+    Max,
+}
+
+rt::string_enum! {
+    ReasoningEffort, "must be \"none\", \"minimal\", \"low\", \"medium\", \"high\", \"xhigh\" or \"max\"";
+    None = "none", Minimal = "minimal", Low = "low", Medium = "medium", High = "high",
+    Xhigh = "xhigh", Max = "max",
+}
+
 /// A wish for a multiple of what a voice does by itself.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -971,17 +1064,30 @@ impl<'de> rt::Wire<'de> for ResponseFormat {
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["type"]);
         let mut got_schema = None;
+        let mut got_name = None;
+        let mut got_description = None;
+        let mut got_strict = None;
         while let Some(key) = tagged.key_before_tag()? {
             match &*key {
                 "schema" => tagged.rest.fill("schema", &mut got_schema)?,
+                "name" => tagged.rest.fill("name", &mut got_name)?,
+                "description" => tagged.rest.fill("description", &mut got_description)?,
+                "strict" => tagged.rest.fill("strict", &mut got_strict)?,
                 _ => tagged.hold(key)?,
             }
         }
         if tagged.tag_is(rt::Literal::Text("json")) {
             rt::forbid("schema", &got_schema)?;
+            rt::forbid("name", &got_name)?;
+            rt::forbid("description", &got_description)?;
+            rt::forbid("strict", &got_strict)?;
             JsonFormat::resume(&mut tagged, (None,)).map(Self::Json)
         } else if tagged.tag_is(rt::Literal::Text("json_schema")) {
-            SchemaFormat::resume(&mut tagged, (None, got_schema)).map(Self::JsonSchema)
+            SchemaFormat::resume(
+                    &mut tagged,
+                    (None, got_schema, got_name, got_description, got_strict),
+                )
+                .map(Self::JsonSchema)
         } else {
             Err(tagged.refuse("must be \"json\" or \"json_schema\""))
         }
@@ -998,12 +1104,23 @@ rt::variants! { ResponseFormat; Json <= JsonFormat; JsonSchema <= SchemaFormat; 
 pub struct SchemaFormat {
     /// A JSON Schema. A `$ref` may point only within it.
     pub schema: rt::JsonObject,
+    /// What the format is called.
+    pub name: Option<String>,
+    /// What the answer is for. The model is told.
+    pub description: Option<String>,
+    /// Asks a service for its strict mode. The engine checks the answer either way.
+    pub strict: Option<bool>,
 }
 
 impl SchemaFormat {
     /// A value with only the required members.
     pub fn new(schema: impl Into<rt::JsonObject>) -> Self {
-        Self { schema: schema.into() }
+        Self {
+            schema: schema.into(),
+            name: None,
+            description: None,
+            strict: None,
+        }
     }
 }
 
@@ -1011,6 +1128,9 @@ rt::record! {
     SchemaFormat,;
     "type" type_: constant(rt::Literal::Text("json_schema"));
     "schema" schema: required(rt::JsonObject);
+    "name" name: optional(String, with_name(impl Into<String>));
+    "description" description: optional(String, with_description(impl Into<String>));
+    "strict" strict: optional(bool, with_strict(bool));
 }
 
 /// How the voice is to sound.
@@ -1311,12 +1431,17 @@ rt::record! {
 pub struct SystemMessage {
     /// The instructions.
     pub content: String,
+    /// Who speaks, among several of this role.
+    pub name: Option<String>,
 }
 
 impl SystemMessage {
     /// A value with only the required members.
     pub fn new(content: impl Into<String>) -> Self {
-        Self { content: content.into() }
+        Self {
+            content: content.into(),
+            name: None,
+        }
     }
 }
 
@@ -1324,6 +1449,7 @@ rt::record! {
     SystemMessage,;
     "role" role: constant(rt::Literal::Text("system"));
     "content" content: required(String);
+    "name" name: optional(String, with_name(impl Into<String>));
 }
 
 /// The sort of work. `chat` is text with tools and typed answers.
@@ -1547,6 +1673,8 @@ pub struct Tool {
     pub description: Option<String>,
     /// The JSON Schema of its arguments, which are an object. Absent means that it takes none.
     pub parameters: Option<rt::JsonObject>,
+    /// Asks a service for its strict mode. The engine checks a call either way.
+    pub strict: Option<bool>,
 }
 
 impl Tool {
@@ -1556,6 +1684,7 @@ impl Tool {
             name: name.into(),
             description: None,
             parameters: None,
+            strict: None,
         }
     }
 }
@@ -1565,6 +1694,7 @@ rt::record! {
     "name" name: required(String);
     "description" description: optional(String, with_description(impl Into<String>));
     "parameters" parameters: optional(rt::JsonObject, with_parameters(impl Into<rt::JsonObject>));
+    "strict" strict: optional(bool, with_strict(bool));
 }
 
 /// A model's call of a tool.
@@ -1577,6 +1707,11 @@ pub struct ToolCall {
     pub name: String,
     /// The arguments, which fit the tool's `parameters`.
     pub arguments: rt::JsonObject,
+    /// In an earlier turn, arguments that were no JSON object, as the model wrote them. `arguments`
+    /// is then empty.
+    pub raw_arguments: Option<String>,
+    /// What the provider attached to the call, such as a signature. Send it back unchanged.
+    pub provider_data: Option<rt::JsonObject>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -1592,6 +1727,8 @@ impl ToolCall {
             id: id.into(),
             name: name.into(),
             arguments: arguments.into(),
+            raw_arguments: None,
+            provider_data: None,
             extra: rt::Extra::new(),
         }
     }
@@ -1602,6 +1739,8 @@ rt::record! {
     "id" id: required(String);
     "name" name: required(String);
     "arguments" arguments: required(rt::JsonObject);
+    "rawArguments" raw_arguments: optional(String, with_raw_arguments(impl Into<String>));
+    "providerData" provider_data: optional(rt::JsonObject, with_provider_data(impl Into<rt::JsonObject>));
 }
 
 /// Whether the model calls a tool. The default is `auto`.
@@ -1672,12 +1811,17 @@ rt::string_enum! {
 pub struct UserMessage {
     /// The words of the turn.
     pub content: String,
+    /// Who speaks, among several of this role.
+    pub name: Option<String>,
 }
 
 impl UserMessage {
     /// A value with only the required members.
     pub fn new(content: impl Into<String>) -> Self {
-        Self { content: content.into() }
+        Self {
+            content: content.into(),
+            name: None,
+        }
     }
 }
 
@@ -1685,6 +1829,7 @@ rt::record! {
     UserMessage,;
     "role" role: constant(rt::Literal::Text("user"));
     "content" content: required(String);
+    "name" name: optional(String, with_name(impl Into<String>));
 }
 
 /// How loud this utterance is. The device's own volume is left alone.

@@ -147,9 +147,10 @@ rt::record! {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RunWarning {
-    /// The answer was ended because it went round in circles (`repetition`), or came from an
-    /// `older_model` than the configured one. Or the voice could not read all of the text
-    /// (`unread_text`).
+    /// The answer was ended because it went round in circles (`repetition`) or by a service's
+    /// `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
+    /// option that it does not take (`option_not_applied`), or the voice could not read all of the
+    /// text (`unread_text`). `older_model` occurs only in stored results.
     pub code: WarningCode,
     /// The cause and any remedy, for a person.
     pub message: String,
@@ -207,9 +208,10 @@ rt::record! {
     "totalTokens" total_tokens: optional(u64, with_total_tokens(u64));
 }
 
-/// The answer was ended because it went round in circles (`repetition`), or came from an
-/// `older_model` than the configured one. Or the voice could not read all of the text
-/// (`unread_text`).
+/// The answer was ended because it went round in circles (`repetition`) or by a service's
+/// `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
+/// option that it does not take (`option_not_applied`), or the voice could not read all of the
+/// text (`unread_text`). `older_model` occurs only in stored results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum WarningCode {
@@ -219,11 +221,18 @@ pub enum WarningCode {
     OlderModel,
     /// `"unread_text"`
     UnreadText,
+    /// `"refusal"`
+    Refusal,
+    /// `"content_filter"`
+    ContentFilter,
+    /// `"option_not_applied"`
+    OptionNotApplied,
 }
 
 rt::string_enum! {
-    WarningCode, "must be \"repetition\", \"older_model\" or \"unread_text\"";
+    WarningCode, "must be \"repetition\", \"older_model\", \"unread_text\", \"refusal\", \"content_filter\" or \"option_not_applied\"";
     Repetition = "repetition", OlderModel = "older_model", UnreadText = "unread_text",
+    Refusal = "refusal", ContentFilter = "content_filter", OptionNotApplied = "option_not_applied",
 }
 
 impl rt::Contract for TaskResult {

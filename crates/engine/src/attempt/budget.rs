@@ -10,6 +10,8 @@ use crate::error::Error;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
+    /// When the call was made.
+    pub(crate) started: Instant,
     limit_ms: u64,
     /// `None` without a limit, or with one too large for the clock.
     deadline: Option<Instant>,
@@ -19,9 +21,9 @@ pub(crate) struct Budget {
 impl Budget {
     pub(crate) fn new(limit_ms: Option<NonZeroU64>) -> Self {
         let limit_ms = limit_ms.map(NonZeroU64::get);
-        let deadline =
-            limit_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
-        Self { limit_ms: limit_ms.unwrap_or_default(), deadline, stopped_at: None }
+        let started = Instant::now();
+        let deadline = limit_ms.and_then(|ms| started.checked_add(Duration::from_millis(ms)));
+        Self { started, limit_ms: limit_ms.unwrap_or_default(), deadline, stopped_at: None }
     }
 
     /// When the budget runs out, if its clock is running.

@@ -18,7 +18,7 @@ use crate::shared::Shared;
 /// The state of a run that its attempts share, and that outlives them if it is cancelled.
 pub(crate) struct RunState {
     pub(crate) shared: Arc<Shared>,
-    pub(crate) started: Instant,
+
     pub(crate) budget: Budget,
     pub(crate) outbox: Outbox,
     pub(crate) record: Record,
@@ -62,9 +62,10 @@ impl<'a, R: TaskType> Delivery<'a, R> {
     /// limit. A kind that only returns its output need not call it.
     pub(crate) fn commit(&mut self) {
         let RunState { outbox, record, budget, .. } = self.run;
-        outbox.announce(|| record.responder());
+        outbox.announce(|| (record.responder(), self.feed.warnings()));
         record.commit();
         budget.stop();
+        self.feed.own_limit = None;
     }
 
     /// To be called before a piece is sent as an event. A stream commits. In a `run` the piece reaches

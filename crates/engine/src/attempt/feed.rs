@@ -1,9 +1,9 @@
 //! A provider at work, seen as a series of pieces that ends in a completion or a failure.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use nearside_contracts::{ErrorClass, ProviderVoice};
+use nearside_contracts::{ErrorClass, ProviderVoice, RunWarning};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout};
 use tokio_util::task::TaskTracker;
@@ -21,11 +21,12 @@ use crate::strings;
 
 pub(crate) struct Feed {
     pieces: Pieces,
+    warnings: Arc<Mutex<Vec<RunWarning>>>,
     pub(crate) keys: Keys,
     pub(crate) controls: Controls,
     pub(crate) voice: Option<ProviderVoice>,
     /// The provider's own limit on the wait for its first output.
-    own_limit: Option<Duration>,
+    pub(super) own_limit: Option<Duration>,
     pub(crate) started: Instant,
     pub(crate) first_output: Option<Instant>,
     /// `Some` once the provider has returned.
@@ -42,10 +43,20 @@ impl Feed {
     ) -> (Self, Execution) {
         let (keys, controls) = (attempt.keys.clone(), attempt.controls.clone());
         let (voice, own_limit, started) = (attempt.voice.clone(), provider.timeout, Instant::now());
+        let warnings = Arc::clone(&attempt.warnings);
         let (execution, pieces) = execution::start(tasks, provider, attempt, pieces);
         let (first_output, completion) = (None, None);
-        let feed =
-            Self { pieces, keys, controls, voice, own_limit, started, first_output, completion };
+        let feed = Self {
+            pieces,
+            warnings,
+            keys,
+            controls,
+            voice,
+            own_limit,
+            started,
+            first_output,
+            completion,
+        };
         (feed, execution)
     }
 
@@ -67,6 +78,11 @@ impl Feed {
         })?
     }
 
+    /// Those that the provider has given so far, outside its completion.
+    pub(super) fn warnings(&self) -> Vec<RunWarning> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     async fn receive(&mut self) -> Result<Option<AnyPiece>, Failure> {
         if let Some(piece) = self.pieces.next().await {
             return Ok(Some(piece));
@@ -80,6 +96,7 @@ impl Feed {
         for warning in &mut completion.warnings {
             warning.message = keys.redact(&warning.message);
         }
+        completion.warnings.splice(..0, self.warnings());
         Ok(self.completion.insert(completion).last_pieces.pop_front())
     }
 }

@@ -105,7 +105,8 @@ impl Record {
         let current = self.current.as_mut().filter(|current| !current.ended)?;
         current.ended = true;
         let attempt = ExecutionProvenanceAttempt::new(current.provider_id.clone(), outcome);
-        self.attempts.push(attempt.with_committed(current.committed));
+        self.attempts
+            .push(attempt.with_committed(current.committed).with_locality(current.locality));
         self.attempts.last_mut()
     }
 

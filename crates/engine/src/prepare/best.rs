@@ -1,14 +1,19 @@
 //! Preparing only the provider that a request would get if everything were ready.
 
-use nearside_contracts::{ProviderReadiness, ProviderVoice, RouteCandidate};
+use std::sync::Arc;
 
-use super::Report;
-use super::job::Job;
+use nearside_contracts::{
+    Locality, OptimizeFor, Privacy, ProviderReadiness, ProviderVoice, RouteCandidate,
+};
+use nearside_planner::locality;
+
+use super::job::{Job, Outcome};
+use super::report::Report;
 use crate::error::Error;
 use crate::outbox::Outbox;
 use crate::provider::Target;
 use crate::routing::{ProviderState, Routing, is_unprepared};
-use crate::shared::Shared;
+use crate::shared::{Shared, run_id};
 
 /// Goes down the ranking until one provider is ready, or none is left.
 pub(crate) async fn best(
@@ -45,20 +50,74 @@ pub(crate) async fn best(
     Ok(())
 }
 
-/// Lets a candidate make a download that its readiness does not show. If that fails, it runs as it is.
-pub(crate) async fn update(
-    shared: &Shared,
+/// What a run that has a candidate does about the download of a better one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Downloads {
+    Awaited,
+    Background,
+}
+
+/// Makes the download that a plan with the candidate `first` would gain from, if there is one and it is
+/// allowed. Returns whether the plan should be made again. If the download fails, the plan stands.
+pub(crate) async fn improve(
+    shared: &Arc<Shared>,
     routing: &Routing,
-    candidate: &RouteCandidate,
+    first: &RouteCandidate,
+    downloads: Downloads,
     outbox: &mut Outbox,
-) -> Result<(), Error> {
-    let state = routing.provider(&candidate.provider_id);
-    let target = Target { task: routing.query.task.kind.clone(), voice: candidate.voice.clone() };
-    let job = Job { state, target, allow_download: None };
-    if job.is_update(shared).await {
-        Box::pin(job.run(shared, outbox)).await?;
+) -> Result<bool, Error> {
+    let Some(job) = improvement(shared, routing, first).await else { return Ok(false) };
+    if downloads == Downloads::Awaited {
+        return Ok(matches!(Box::pin(job.run(shared, outbox)).await?, Outcome::Prepared));
     }
-    Ok(())
+    if !shared.preparations.is_running(job.state.provider.id(), &job.target) {
+        let (engine, state, target) = (Arc::clone(shared), job.state.clone(), job.target);
+        shared.spawn(async move {
+            let job = Job { state: &state, target, allow_download: None };
+            if let Ok(Outcome::Failed(error)) =
+                job.run(&engine, &mut Outbox::muted(run_id(None))).await
+            {
+                tracing::warn!(provider = %state.provider.id(), %error, "a download failed");
+            }
+        })?;
+    }
+    Ok(false)
+}
+
+/// Without this, a request that would rather stay on the device would leave it for as long as anybody
+/// else can answer, which is for ever. A cold candidate has a download only if a file is damaged.
+async fn improvement<'a>(
+    shared: &Shared,
+    routing: &'a Routing,
+    first: &RouteCandidate,
+) -> Option<Job<'a>> {
+    let (query, task) = (&routing.query, &routing.query.task.kind);
+    let job = |state, voice| Job {
+        state,
+        target: Target { task: task.clone(), voice },
+        allow_download: None,
+    };
+    let stays = |it: &RouteCandidate| {
+        let descriptor = &routing.provider(&it.provider_id).provider.descriptor;
+        locality(descriptor, task, it.voice.as_ref()) == Locality::OnDevice
+    };
+    let prefers_device = query.constraints.privacy == Some(Privacy::LocalPreferred)
+        || query.preferences.optimize_for == Some(OptimizeFor::Privacy);
+    if prefers_device && !stays(first) {
+        let assumed: Vec<_> = routing.providers.iter().map(|it| as_if_ready(it, task)).collect();
+        let views: Vec<_> = assumed.iter().map(ProviderState::view).collect();
+        for better in query.plan(&views).candidates.into_iter().take_while(stays) {
+            let state = routing.provider(&better.provider_id);
+            let ranked = as_if_ready(state, task);
+            let job =
+                job(state, better.voice.map(|voice| real_voice(state, &ranked, task, &voice)));
+            if job.would_download(shared).await {
+                return Some(job);
+            }
+        }
+    }
+    let job = job(routing.provider(&first.provider_id), first.voice.clone());
+    (job.readiness() == ProviderReadiness::Cold && job.would_download(shared).await).then_some(job)
 }
 
 fn as_if_ready(state: &ProviderState, task: &str) -> ProviderState {

@@ -33,12 +33,46 @@ pub(super) enum Outcome {
 impl Job<'_> {
     /// Fails only if the engine is closed meanwhile.
     pub(super) async fn run(&self, shared: &Shared, outbox: &mut Outbox) -> Result<Outcome, Error> {
-        let (provider, target) = (&self.state.provider, &self.target);
-        let can_prepare = self.state.offer(&target.task).is_some_and(|offer| offer.can_prepare());
-        let readiness = self.state.readiness(&target.task, target.voice.as_ref());
-        if !can_prepare || readiness == ProviderReadiness::Ready {
+        if !self.can_prepare() || self.readiness() == ProviderReadiness::Ready {
             return Ok(Outcome::AlreadyReady);
         }
+        self.prepare(shared, outbox).await
+    }
+
+    /// Like `run`, but the provider first checks its files, and repairs those that are damaged.
+    pub(super) async fn verify_and_run(
+        &self,
+        shared: &Shared,
+        outbox: &mut Outbox,
+    ) -> Result<Outcome, Error> {
+        let verified = unless_panicked(async {
+            if self.can_prepare() {
+                self.state.provider.provider.verify(&self.target).await
+            } else {
+                Ok(())
+            }
+        });
+        let Err(damage) = verified.await.flatten() else { return self.run(shared, outbox).await };
+        let damage = damage.to_string();
+        Ok(match self.prepare(shared, outbox).await? {
+            Outcome::Skipped(obstacle) => {
+                let message = format!("{}. {obstacle}", damage.trim_end_matches('.'));
+                Outcome::Failed(ProviderError::unavailable(message))
+            }
+            outcome @ (Outcome::AlreadyReady | Outcome::Prepared | Outcome::Failed(_)) => outcome,
+        })
+    }
+
+    fn can_prepare(&self) -> bool {
+        self.state.offer(&self.target.task).is_some_and(|offer| offer.can_prepare())
+    }
+
+    pub(super) fn readiness(&self) -> ProviderReadiness {
+        self.state.readiness(&self.target.task, self.target.voice.as_ref())
+    }
+
+    async fn prepare(&self, shared: &Shared, outbox: &mut Outbox) -> Result<Outcome, Error> {
+        let (provider, target) = (&self.state.provider, &self.target);
         let (mut download, obstacle) = match self.download().await {
             Ok(download) => (download, self.obstacle(shared)),
             Err(error) => return Ok(Outcome::Failed(error)),
@@ -79,21 +113,13 @@ impl Job<'_> {
         }
     }
 
-    /// Whether the provider counts as able to run, but has something to fetch, and may. That is a better
-    /// model, or a file that has turned out to be damaged.
-    pub(super) async fn is_update(&self, shared: &Shared) -> bool {
-        let readiness = self.state.readiness(&self.target.task, self.target.voice.as_ref());
-        readiness == ProviderReadiness::Cold
-            && self.obstacle(shared).is_none()
-            && matches!(self.download().await, Ok(Some(_)))
+    /// Whether the provider has something to fetch, and may.
+    pub(super) async fn would_download(&self, shared: &Shared) -> bool {
+        self.obstacle(shared).is_none() && matches!(self.download().await, Ok(Some(_)))
     }
 
     async fn download(&self) -> Result<Option<Download>, ProviderError> {
-        let asked =
-            AssertUnwindSafe(async { self.state.provider.provider.download(&self.target).await });
-        let panicked =
-            |panic: Box<_>| ProviderError::internal(strings::panicked("the provider", &*panic));
-        asked.catch_unwind().await.map_err(panicked)
+        unless_panicked(async { self.state.provider.provider.download(&self.target).await }).await
     }
 
     /// What forbids downloading.
@@ -123,6 +149,12 @@ impl Job<'_> {
         }
         progress
     }
+}
+
+async fn unless_panicked<T>(call: impl Future<Output = T>) -> Result<T, ProviderError> {
+    let panicked =
+        |panic: Box<_>| ProviderError::internal(strings::panicked("the provider", &*panic));
+    AssertUnwindSafe(call).catch_unwind().await.map_err(panicked)
 }
 
 /// Stages with the same step are not worth an event each.

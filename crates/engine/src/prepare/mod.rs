@@ -11,7 +11,7 @@ use nearside_contracts::{
     PrepareRequest, RejectedProvider, RejectionCode,
 };
 
-pub(crate) use self::best::{best, update};
+pub(crate) use self::best::{Downloads, best, improve};
 use self::job::{Job, Outcome};
 pub(crate) use self::report::Report;
 use crate::error::Error;
@@ -112,7 +112,11 @@ async fn each(
             let state = routing.provider(&candidate.provider_id);
             let target = Target { task: task.clone(), voice: candidate.voice };
             let job = Job { state, target, allow_download: request.allow_download };
-            report.add(&candidate.provider_id, &job.target, job.run(shared, outbox).await?);
+            report.add(
+                &candidate.provider_id,
+                &job.target,
+                job.verify_and_run(shared, outbox).await?,
+            );
         }
         for rejected in &plan.rejected_providers {
             if let Some(outcome) = passed_over(rejected) {

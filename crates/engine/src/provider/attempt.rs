@@ -1,8 +1,9 @@
+use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use nearside_contracts::{ControlId, ProviderVoice, TaskRequest};
+use nearside_contracts::{ControlId, ProviderVoice, RunWarning, TaskRequest, WarningCode};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
@@ -24,6 +25,8 @@ pub struct Attempt {
     /// The request that a shorthand stands for; otherwise the same.
     pub(crate) expanded: Arc<TaskRequest>,
     pub(crate) inputs: Arc<[Media]>,
+    pub(crate) kind: Arc<dyn Any + Send + Sync>,
+    pub(crate) warnings: Arc<Mutex<Vec<RunWarning>>>,
     pub(crate) voice: Option<ProviderVoice>,
     pub(crate) keys: Keys,
     pub(crate) controls: Controls,
@@ -76,6 +79,13 @@ impl Attempt {
     /// What remains of the request's time budget. The engine enforces it either way.
     pub fn time_left(&self) -> Option<Duration> {
         self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    /// Adds something that a person should know about the output. Unlike one in the completion, a
+    /// warning that comes before the first piece is known to a stream's reader from the start.
+    pub fn warn(&self, code: WarningCode, message: impl Into<String>) {
+        let warning = RunWarning::new(code, self.keys.redact(&message.into()));
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
     }
 
     /// A piece of another kind than the request's fails the attempt.

@@ -45,6 +45,10 @@ impl Completion {
         self
     }
 
+    pub(crate) fn has_warning(&self, code: WarningCode) -> bool {
+        self.warnings.iter().any(|warning| warning.code == code)
+    }
+
     pub(crate) fn with_piece<R: TaskType>(mut self, piece: R::Piece) -> Self {
         self.last_pieces.push_back(Arc::new(piece));
         self

@@ -4,6 +4,7 @@ mod attempt;
 mod check;
 mod completion;
 mod declaration;
+mod pattern;
 mod pointers;
 mod preparation;
 mod stop;
@@ -18,6 +19,7 @@ pub use self::attempt::{Attempt, TypedAttempt};
 pub use self::check::{Check, unavailable};
 pub use self::completion::Completion;
 pub use self::declaration::Declaration;
+pub use self::pattern::portable_pattern;
 pub(crate) use self::preparation::Stage;
 pub use self::preparation::{Download, Preparation, Progress, Target};
 pub use self::stop::{Scanned, StopSequences};
@@ -95,6 +97,15 @@ pub trait Provider: Send + Sync + 'static {
     /// Called only on a provider that is declared [`preparable`](Declaration::preparable). Callers
     /// that want the same target at the same time share one call.
     async fn prepare(&self, _preparation: &Preparation) -> Result<(), ProviderError> {
+        Ok(())
+    }
+
+    /// Checks the contents of the target's files. Only [`Engine::prepare`](crate::Engine::prepare) calls
+    /// it, so it may be slow.
+    ///
+    /// An error names the damage. The engine then calls [`download`](Self::download) and
+    /// [`prepare`](Self::prepare), whatever readiness was reported, and those repair it.
+    async fn verify(&self, _target: &Target) -> Result<(), ProviderError> {
         Ok(())
     }
 

@@ -33,6 +33,10 @@ macro_rules! forward {
                 P::prepare(self, preparation).await
             }
 
+            async fn verify(&self, target: &Target) -> Result<(), ProviderError> {
+                P::verify(self, target).await
+            }
+
             async fn unload(&self) {
                 P::unload(self).await;
             }

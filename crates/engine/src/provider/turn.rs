@@ -40,19 +40,25 @@ pub struct Turn<'a> {
     pub tool_calls: &'a [ToolCall],
     /// The id of the call that a tool answers.
     pub tool_call_id: Option<&'a str>,
+    /// Who speaks, among several of this role.
+    pub name: Option<&'a str>,
+    /// The assistant's reasoning.
+    pub reasoning: Option<&'a str>,
 }
 
 impl<'a> Turn<'a> {
     pub(crate) fn of(message: &'a Message) -> Self {
-        let (role, tool_call_id) = match message {
-            Message::System(_) => (Role::System, None),
-            Message::User(_) => (Role::User, None),
-            Message::Assistant(_) => (Role::Assistant, None),
-            Message::Tool(result) => (Role::Tool, Some(result.tool_call_id.as_str())),
+        let (role, name, tool_call_id, reasoning) = match message {
+            Message::System(it) => (Role::System, it.name.as_deref(), None, None),
+            Message::User(it) => (Role::User, it.name.as_deref(), None, None),
+            Message::Assistant(it) => {
+                (Role::Assistant, it.name.as_deref(), None, it.reasoning.as_deref())
+            }
+            Message::Tool(it) => (Role::Tool, None, Some(it.tool_call_id.as_str()), None),
             _ => unreachable!("the contract has no other role"),
         };
         let content = message.content().map_or("", String::as_str);
-        Self { role, content, tool_calls: message.calls(), tool_call_id }
+        Self { role, content, tool_calls: message.calls(), tool_call_id, name, reasoning }
     }
 
     pub(crate) fn without_tools(self) -> Option<(ChatRole, &'a str)> {

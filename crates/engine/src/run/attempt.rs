@@ -89,6 +89,8 @@ impl Run {
             request: Arc::clone(&self.admitted.request),
             expanded: Arc::clone(&self.admitted.expanded),
             inputs: Arc::clone(&self.admitted.inputs),
+            kind: Arc::clone(&self.admitted.state),
+            warnings: Arc::default(),
             voice,
             keys,
             controls: Controls::new(&query.task, candidate.offer(task)),
@@ -156,7 +158,7 @@ impl Run {
             payload.service.clone_from(&provider.service);
             payload.configured_model.clone_from(&provider.descriptor.model);
             payload.error_class = class;
-            payload.total_ms = Some(clock::millis(self.state.started.elapsed()));
+            payload.total_ms = Some(clock::millis(self.state.budget.started.elapsed()));
         });
     }
 }

@@ -12,6 +12,7 @@ use super::state::Run;
 use crate::attempt::{Effect, RunState};
 use crate::cancel::Cancellation;
 use crate::error::Error;
+use crate::prepare::Downloads;
 use crate::routing::Routing;
 use crate::{prepare, strings};
 
@@ -55,25 +56,27 @@ impl Run {
         Err(last_error.expect("the plan has a candidate"))
     }
 
-    /// Returns a plan with a candidate, preparing a provider if only that can give it one.
+    /// Returns a plan with a candidate, preparing a provider if that gives it one, or a better one.
     async fn route(&mut self) -> Result<(Routing, RoutePlan), Error> {
         let RunState { shared, outbox, record, budget, audio_output, .. } = &mut self.state;
         self.admitted.kind.check_host(&shared.host, audio_output.as_deref()).await?;
         let mut routing = Routing::for_request(shared, &self.admitted, self.mode).await;
         let mut plan = routing.plan();
         let mut report = prepare::Report::default();
-        if plan.candidates.is_empty() {
-            record.routed(&plan);
-            Box::pin(prepare::best(shared, &routing, outbox, &mut report)).await?;
-            if report.has_succeeded() {
-                routing = Routing::for_request(shared, &self.admitted, self.mode).await;
-                plan = routing.plan();
-            }
-        } else if let (Some(first), None) = (plan.candidates.first(), budget.deadline()) {
-            // A request with a time limit does not wait for a download that it can do without.
-            prepare::update(shared, &routing, first, outbox).await?;
-        }
         record.routed(&plan);
+        let has_prepared = if let Some(first) = plan.candidates.first() {
+            // A request with a time limit does not wait for a download that it can do without.
+            let downloads = budget.deadline().map_or(self.downloads, |_| Downloads::Background);
+            prepare::improve(shared, &routing, first, downloads, outbox).await?
+        } else {
+            Box::pin(prepare::best(shared, &routing, outbox, &mut report)).await?;
+            report.has_succeeded()
+        };
+        if has_prepared {
+            routing = Routing::for_request(shared, &self.admitted, self.mode).await;
+            plan = routing.plan();
+            record.routed(&plan);
+        }
         self.telemetry.emit(TelemetryEventType::RouteDecided, |payload| {
             payload.provider_id.clone_from(&plan.selected_provider_id);
             payload.fallback_provider_ids = Some(plan.fallback_provider_ids.clone());

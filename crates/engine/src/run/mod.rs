@@ -1,5 +1,6 @@
 //! One request's way from routing to its end. `run` and `stream` differ only in their outbox.
 
+mod admission;
 mod attempt;
 mod fallback;
 mod outcome;
@@ -7,25 +8,34 @@ mod state;
 
 use std::sync::Arc;
 
-use nearside_contracts::TaskResult;
+use nearside_contracts::{TaskRequest, TaskResult};
 use tokio::sync::oneshot;
 
+pub(crate) use self::admission::admit;
 use self::state::Run;
 use crate::cancel::Cancellation;
 use crate::error::Error;
 use crate::host::AudioOutput;
-use crate::kind::Admitted;
+
 use crate::outbox::Outbox;
+use crate::prepare::Downloads;
 use crate::shared::{Shared, run_id};
 use crate::stream::EventStream;
 
 pub(crate) async fn whole(
     shared: &Arc<Shared>,
-    admitted: Admitted,
+    downloads: Downloads,
+    request: TaskRequest,
     cancellation: Cancellation,
 ) -> Result<TaskResult, Error> {
+    let budget = admission::budget(shared, &request);
+    let admitted = tokio::select! {
+        biased;
+        admitted = admit(shared, request, budget) => admitted?,
+        reason = cancellation.cancelled() => return Err(Error::cancelled(&reason)),
+    };
     let outbox = Outbox::muted(run_id(admitted.request.request_id()));
-    let mut run = Run::new(shared, admitted, outbox, None);
+    let mut run = Run::new(shared, downloads, admitted, budget, outbox, None);
     let (sender, receiver) = oneshot::channel();
     shared.spawn(async move {
         let outcome = run.drive(&cancellation).await;
@@ -40,11 +50,14 @@ pub(crate) async fn whole(
 
 pub(crate) async fn streamed(
     shared: &Arc<Shared>,
-    admitted: Admitted,
+    downloads: Downloads,
+    request: TaskRequest,
     audio_output: Option<Arc<dyn AudioOutput>>,
 ) -> Result<EventStream, Error> {
+    let budget = admission::budget(shared, &request);
+    let admitted = admit(shared, request, budget).await?;
     let (outbox, opening) = Outbox::streaming(run_id(admitted.request.request_id()));
-    let mut run = Run::new(shared, admitted, outbox, audio_output);
+    let mut run = Run::new(shared, downloads, admitted, budget, outbox, audio_output);
     let cancellation = opening.cancellation();
     shared.spawn(async move { run.drive(&cancellation).await.send(run) })?;
     opening.wait().await

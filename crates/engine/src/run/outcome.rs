@@ -29,10 +29,12 @@ impl Run {
                     payload.finish_reason = Some(completion.finish_reason);
                     payload.usage.clone_from(&completion.usage);
                     payload.first_content_ms =
-                        first_output.map(|at| clock::millis(at - self.state.started));
+                        first_output.map(|at| clock::millis(at - self.state.budget.started));
                 });
-                let mut telemetry =
-                    ResultTelemetry::new(provider_id, clock::millis(self.state.started.elapsed()));
+                let mut telemetry = ResultTelemetry::new(
+                    provider_id,
+                    clock::millis(self.state.budget.started.elapsed()),
+                );
                 telemetry.reported_model = completion.model;
                 let run_id = self.state.outbox.run_id.clone();
                 let mut result =
@@ -71,11 +73,15 @@ impl Run {
                 .iter()
                 .find(|it| Some(it.id()) == payload.provider_id.as_ref());
             payload.service = provider.and_then(|provider| provider.service.clone());
-            payload.locality = Some(provenance.locality);
+            payload.locality = provenance
+                .attempts
+                .last()
+                .and_then(|last| last.locality)
+                .or(Some(provenance.locality));
             payload.configured_model = provenance.configured_model;
             payload.reported_model = provenance.reported_model;
             payload.attempt_count = Some(provenance.attempt_count);
-            payload.total_ms = Some(clock::millis(self.state.started.elapsed()));
+            payload.total_ms = Some(clock::millis(self.state.budget.started.elapsed()));
             fill(payload);
         });
     }

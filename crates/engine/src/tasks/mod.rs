@@ -7,8 +7,10 @@ mod text;
 use nearside_contracts::{NonEmptyString, PrepareRequest, RouteTask, TaskKind, TaskRequest};
 use nearside_planner::Query;
 
+use crate::cancel::Cancellation;
 use crate::error::Error;
 use crate::kind::{Admitted, Kind, route_task};
+use crate::provider::TaskType;
 use crate::shared::Shared;
 
 #[rustfmt::skip]
@@ -20,7 +22,8 @@ const KINDS: &[Registration] = &[
 
 struct Registration {
     kind: TaskKind,
-    admit: fn(TaskRequest, &Shared) -> Result<Admitted, Error>,
+    is_slow_to_validate: fn(&TaskRequest) -> bool,
+    admit: fn(TaskRequest, &Shared, Cancellation) -> Result<Admitted, Error>,
     preparation: fn(&PrepareRequest) -> RouteTask,
 }
 
@@ -30,13 +33,29 @@ const fn register<K: Kind>() -> Registration {
         K::require_for_preparation(request, &mut task);
         task
     };
-    Registration { kind: K::KIND, admit: Admitted::new::<K>, preparation }
+    let is_slow_to_validate = |request: &TaskRequest| {
+        K::Request::of(request)
+            .is_some_and(|it| K::is_slow_to_validate(it) || !K::media(it).is_empty())
+    };
+    Registration { kind: K::KIND, is_slow_to_validate, admit: Admitted::new::<K>, preparation }
+}
+
+fn registration(request: &TaskRequest) -> &'static Registration {
+    let found = KINDS.iter().find(|it| it.kind == request.kind());
+    found.expect("each kind of the contract is listed in KINDS")
+}
+
+pub(crate) fn is_slow_to_validate(request: &TaskRequest) -> bool {
+    (registration(request).is_slow_to_validate)(request)
 }
 
 /// Validates a request, by the common rules and those of its kind.
-pub(crate) fn admit(request: TaskRequest, shared: &Shared) -> Result<Admitted, Error> {
-    let found = KINDS.iter().find(|it| it.kind == request.kind());
-    (found.expect("each kind of the contract is listed in KINDS").admit)(request, shared)
+pub(crate) fn admit(
+    request: TaskRequest,
+    shared: &Shared,
+    cancellation: Cancellation,
+) -> Result<Admitted, Error> {
+    (registration(&request).admit)(request, shared, cancellation)
 }
 
 /// The query for preparing one kind, which a provider's descriptor may name without the contract's knowing it.
@@ -64,7 +83,7 @@ mod tests {
         let required = |mut request: Value| {
             request["schemaVersion"] = json!("1.0");
             let request = serde_json::from_value(request).unwrap();
-            json!(admit(request, &Shared::default()).ok().unwrap().task)
+            json!(admit(request, &Shared::default(), Cancellation::new()).ok().unwrap().task)
         };
         let text = required(json!({"task": {"kind": "text_to_text"}, "prompt": "Hello"}));
         assert_eq!(text, json!({"kind": "text_to_text", "inputs": ["text"]}));

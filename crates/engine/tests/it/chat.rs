@@ -1,11 +1,15 @@
 //! The `chat` task: its requests, and the check of every answer against them.
 
-use nearside_engine::Toolbox;
 use nearside_engine::contracts::{
-    ErrorCode, FinishReason, Message, Privacy, ProviderType, RejectionCode, TaskRequest,
+    ChatOutput, ErrorClass, ErrorCode, FinishReason, Locality, Message, Privacy, ProviderType,
+    RejectionCode, TaskRequest, Usage, WarningCode,
 };
-use nearside_engine::provider::{Completion, Declaration};
+use nearside_engine::provider::{
+    Attempt, Completion, Declaration, Provider, ProviderError, async_trait,
+};
+use nearside_engine::tasks::chat::RawCall;
 use nearside_engine::testing::{ScriptedProvider, Step};
+use nearside_engine::{Engine, Toolbox};
 use serde_json::{Value, json};
 
 use crate::support::{attempts, engine, local, stream, text};
@@ -226,8 +230,6 @@ async fn the_tool_loop_sends_results_and_errors_back_until_an_answer_or_its_limi
 async fn a_provider_behind_a_pointer_is_a_provider() {
     use std::sync::Arc;
 
-    use nearside_engine::provider::Provider;
-
     let boxed: Box<dyn Provider> = Box::new(near([Step::text("Hi")]));
     let engine = nearside_engine::Engine::builder().provider(boxed).provider(Arc::new(far([])));
     let engine = engine.build().unwrap();
@@ -248,5 +250,121 @@ async fn a_long_chain_of_references_does_not_overflow_the_stack() {
         let model = ScriptedProvider::chat("a", ProviderType::Local).says(answer);
         let request: TaskRequest = serde_json::from_value(request.clone()).unwrap();
         assert_eq!(engine(&[&model]).run(request).await.is_ok(), fits);
+    }
+}
+
+#[tokio::test]
+async fn an_answer_that_the_callers_limit_cut_off_or_a_refusal_ends_the_run_and_is_kept() {
+    let cut = |tokens| {
+        Completion::new(FinishReason::Length).with_usage(Usage::new().with_output_tokens(tokens))
+    };
+    let cases = [
+        (Some(5), cut(5), true),
+        (Some(5), Completion::new(FinishReason::Length), true),
+        (None, Completion::default().with_warning(WarningCode::Refusal, "refused"), true),
+        // The model's window, or a loop.
+        (Some(5), cut(4), false),
+        (None, cut(5), false),
+        (Some(5), cut(5).with_warning(WarningCode::Repetition, "looped"), false),
+    ];
+    for (limit, completion, is_final) in cases {
+        let mut request = json!(chat(with_schema(json!({}))));
+        request["generation"] = limit.map_or(json!({}), |limit| json!({"maxOutputTokens": limit}));
+        let request: TaskRequest = serde_json::from_value(request).unwrap();
+        let (near, far) =
+            (near([Step::text("[1,"), Step::Complete(completion)]), far([Step::text("1")]));
+        let result = engine(&[&near, &far]).run(request).await;
+        assert_eq!((result.is_err(), far.calls().is_empty()), (is_final, is_final), "{result:?}");
+        if let Err(error) = result {
+            assert_eq!(error.details().unfinished.as_ref().unwrap().text, "[1,");
+            assert_eq!(error.provenance().unwrap().locality, Locality::OnDevice);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_pattern_means_what_it_does_in_javascript() {
+    for (pattern, matching, other) in [
+        (r"^{[a-z]+}$", "{ab}", "ab"),
+        (r"^a{2}b{,2}$", "aab{,2}", "aabb"),
+        (r"^[\w-.]+$", "a-b.c", "a/b"),
+        (r"^[+-\d]+$", "+-1", ","),
+        (r"^[^[\]]+]$", "a]", "[]"),
+        (r"^[a&&b~~]+$", "a&~", "c"),
+        (r"^[^]\/\<\_$", "\n/<_", "a/_"),
+        (r"^a[]?\uD83D\uDE00\u0041$", "a😀A", "aa😀A"),
+        (r"^(?!\.)(?<n>\d)\k<n>\p{L}$", "11é", "12é"),
+    ] {
+        for (text, fits) in [(matching, true), (other, false)] {
+            let as_value = (json!({"pattern": pattern}), json!(text));
+            let as_key = json!({"patternProperties": {pattern: {}}, "additionalProperties": false});
+            for (schema, answer) in [as_value, (as_key, json!({text: 0}))] {
+                let engine = engine(&[&near([Step::text(answer.to_string())])]);
+                let code =
+                    engine.run(chat(with_schema(schema))).await.err().map(|it| it.code().unwrap());
+                assert_eq!(code, (!fits).then_some(ErrorCode::OutputMismatch), "{pattern} {text}");
+            }
+        }
+    }
+    let data = json!({"pattern": "{"});
+    let engine = engine(&[&near([Step::text(data.to_string())])]);
+    engine.run(chat(with_schema(json!({"const": data})))).await.unwrap();
+}
+
+/// Uninterrupted, compiling these would take many minutes, and `close` would wait for it.
+#[tokio::test]
+async fn compiling_schemas_is_within_the_time_limit_and_stops_with_it() {
+    let member = |at| (format!("p{at}"), json!({"pattern": format!(r"^\p{{L}}{{150}}.{at}")}));
+    let properties: serde_json::Map<_, _> = (0..20_000).map(member).collect();
+    let mut request = json!(chat(with_schema(json!({"properties": properties}))));
+    request["constraints"] = json!({"timeoutMs": 20});
+    let engine = engine(&[&near([Step::text("{}")])]);
+    let error =
+        engine.run(serde_json::from_value::<TaskRequest>(request).unwrap()).await.unwrap_err();
+    assert_eq!((error.class(), error.provenance()), (ErrorClass::Timeout, None), "{error}");
+    engine.close().await;
+}
+
+struct Reasoner;
+
+#[async_trait]
+impl Provider for Reasoner {
+    fn declare(&self) -> Declaration {
+        Declaration::text("reasoner", ProviderType::Local).tools()
+    }
+
+    async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
+        attempt.warn(WarningCode::UnreadText, "early");
+        attempt.reasoning("Hm.").await;
+        let signed = json!({"signature": "s"}).as_object().unwrap().clone();
+        let call = |name| RawCall::new("a", name, "{}").with_provider_data(signed.clone());
+        let mut tries =
+            ["log_in", "now"].map(|name| Completion::default().with_call(call(name))).into_iter();
+        Ok(tries.find(|completion| attempt.check_answer("", completion).is_ok()).unwrap())
+    }
+}
+
+#[tokio::test]
+async fn reasoning_and_a_calls_data_are_kept_for_the_next_turn_and_streamed_on_request() {
+    let engine = Engine::builder().provider(Reasoner).build().unwrap();
+    for is_streamed in [false, true] {
+        let mut members = tools(json!("auto"));
+        members["streamReasoning"] = json!(is_streamed);
+        let mut events = engine.stream(chat(members)).await.unwrap();
+        let mut all = Vec::new();
+        while let Some(event) = events.next().await {
+            all.push(json!(event));
+        }
+        let reasoning = all.iter().filter(|event| event["type"] == "reasoning_delta");
+        assert_eq!(reasoning.count(), usize::from(is_streamed));
+        let end = &all.last().unwrap()["payload"];
+        assert_eq!(end["warnings"], json!(events.warnings()));
+
+        let output: ChatOutput = serde_json::from_value(end["output"].clone()).unwrap();
+        let call =
+            json!({"id": "a", "name": "now", "arguments": {}, "providerData": {"signature": "s"}});
+        let turn =
+            json!({"role": "assistant", "content": "", "reasoning": "Hm.", "toolCalls": [call]});
+        assert_eq!(json!(Message::from(output)), turn);
     }
 }

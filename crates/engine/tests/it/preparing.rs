@@ -28,6 +28,7 @@ struct State {
     ready: Vec<String>,
     failures_left: usize,
     preparations: usize,
+    is_damaged: bool,
 }
 
 fn fetching(id: &'static str, auto_download: bool, state: State) -> Fetching {
@@ -75,6 +76,11 @@ impl Provider for Fetching {
     async fn download(&self, target: &Target) -> Option<Download> {
         let is_here = self.state.lock().unwrap().cold.contains(&voice_of(target));
         (!is_here).then(|| Download::new(voice_of(target), "cache").with_bytes(100))
+    }
+
+    async fn verify(&self, _: &Target) -> Result<(), ProviderError> {
+        let is_damaged = self.state.lock().unwrap().is_damaged;
+        if is_damaged { Err(ProviderError::unavailable("us.onnx is damaged")) } else { Ok(()) }
     }
 
     async fn prepare(&self, preparation: &Preparation) -> Result<(), ProviderError> {
@@ -235,4 +241,42 @@ async fn close_ends_a_preparation_and_the_run_that_waits_for_it() {
     assert_eq!(error.message(), "the engine has been closed");
     assert_eq!(read(events).await.cancel_reason(), "the engine was closed");
     assert_eq!(provider.progress().1, "");
+}
+
+#[tokio::test(start_paused = true)]
+async fn prepare_repairs_what_is_damaged_or_names_it() {
+    let state = State { ready: vec!["us".into()], is_damaged: true, ..State::default() };
+    let engine = with(&[&fetching("a", false, state)], &[]);
+    let barred = read(engine.prepare(request(json!({}))).await.unwrap()).await;
+    let reason = barred.output().preparation().unwrap()[0].reason.as_ref().unwrap();
+    assert!(reason.starts_with("us.onnx is damaged. a has to download us"), "{reason}");
+    assert_eq!(statuses(&barred), "a:failed");
+    assert_eq!(prepare(&engine, json!({"allowDownload": true})).await, "a:prepared");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_that_prefers_the_device_does_not_leave_it_for_ever() {
+    let preferred = json!({"constraints": {"privacy": "local_preferred"}});
+    let hurried = json!({"constraints": {"privacy": "local_preferred", "timeoutMs": 5000}});
+    // Who answers twice at once and then a while later, and how many downloads that takes.
+    for (fields, may_download, is_server, failures_left, expected, downloads) in [
+        (&preferred, true, false, 0, "a a a", 1),
+        (&json!({"preferences": {"optimizeFor": "privacy"}}), true, false, 0, "a a a", 1),
+        (&preferred, true, false, 1, "z a a", 2),
+        (&preferred, true, true, 0, "z z a", 1),
+        (&hurried, true, false, 0, "z z a", 1),
+        (&preferred, false, false, 0, "z z z", 0),
+    ] {
+        let device = fetching("a", may_download, State { failures_left, ..State::default() });
+        let cloud = ScriptedProvider::speech("z", ProviderType::Cloud).plays([sound(1, 1)]);
+        let engine = with(&[&device], &[&cloud]);
+        let engine = if is_server { engine.with_background_downloads() } else { engine };
+        let mut used = Vec::new();
+        for pause in [0, 0, 2000] {
+            sleep(ms(pause)).await;
+            let result = engine.run(speech(fields.clone())).await.unwrap();
+            used.push(result.telemetry.provider_used.to_string());
+        }
+        assert_eq!((&*used.join(" "), device.progress().0), (expected, downloads), "{fields}");
+    }
 }

@@ -47,7 +47,7 @@ impl Validators {
     fn calls(&self, chat: &ChatInput, calls: &[RawCall]) -> Result<Vec<ToolCall>, String> {
         let earlier = chat.messages.iter().flat_map(Message::calls);
         let mut used: HashSet<_> = earlier.map(|call| call.id.as_str()).chain([""]).collect();
-        let checked = calls.iter().map(|RawCall { id, name, arguments }| {
+        let checked = calls.iter().map(|RawCall { id, name, arguments, provider_data }| {
             if !chat.callable_tools().any(|tool| tool.name == *name) {
                 let name: String = name.chars().take(QUOTED_CHARS).collect();
                 return Err(format!(
@@ -66,11 +66,10 @@ impl Validators {
             let Value::Object(arguments) = arguments else {
                 return Err(fault("are not an object".to_owned()));
             };
-            Ok(ToolCall::new(
-                if used.insert(id) { id.clone() } else { fresh_id() },
-                name,
-                arguments,
-            ))
+            let id = if used.insert(id) { id.clone() } else { fresh_id() };
+            let mut call = ToolCall::new(id, name, arguments);
+            call.provider_data.clone_from(provider_data);
+            Ok(call)
         });
         checked.collect()
     }
@@ -79,10 +78,12 @@ impl Validators {
 /// What was cut off may still parse, as `12` does for `123`, so only the finish reason can tell.
 fn ensure_whole(completion: &Completion, what: &str) -> Result<(), String> {
     let cause = match completion.finish_reason {
-        FinishReason::Stop => return Ok(()),
-        _ if completion.warnings.iter().any(|it| it.code == WarningCode::Repetition) => {
-            "when it began to repeat itself"
+        _ if completion.has_warning(WarningCode::Refusal) => {
+            return Err("the model refused to answer".to_owned());
         }
+        FinishReason::Stop => return Ok(()),
+        _ if completion.has_warning(WarningCode::ContentFilter) => "by a content filter",
+        _ if completion.has_warning(WarningCode::Repetition) => "when it began to repeat itself",
         FinishReason::Length => "by the token limit or the model's window",
         FinishReason::Cancelled | FinishReason::Error => "by the provider",
         _ => "by the provider",

@@ -1,13 +1,17 @@
 //! `chat`: the next turn of a conversation, which is text, JSON or tool calls.
 
 mod answer;
+#[cfg(feature = "structured-output")]
+mod patterns;
 mod provider;
 mod rules;
+mod unfinished;
 #[cfg_attr(not(feature = "structured-output"), path = "no_validator.rs")]
 mod validator;
 
 use nearside_contracts::{
-    ChatOutput, ChatRequest, JsonOutputEvent, JsonPayload, RouteTask, TaskOutput, ToolCallEvent,
+    ChatOutput, ChatRequest, ContentPayload, JsonOutputEvent, JsonPayload, ReasoningDeltaEvent,
+    RouteTask, TaskOutput, ToolCallEvent,
 };
 
 pub use self::provider::{ChatPiece, RawCall};
@@ -15,6 +19,7 @@ use self::rules::Validators;
 use crate::attempt::{Delivery, Failure};
 use crate::kind::Kind;
 use crate::limits::Limits;
+use crate::provider::{Attempt, Completion};
 use crate::validation::Issues;
 
 pub(crate) struct Chat(Validators);
@@ -23,6 +28,11 @@ impl Kind for Chat {
     type Request = ChatRequest;
 
     const STREAMS_TEXT: bool = true;
+
+    fn is_slow_to_validate(request: &ChatRequest) -> bool {
+        let mut tools = request.chat.tools.iter().flatten();
+        request.chat.response_schema().is_some() || tools.any(|tool| tool.parameters.is_some())
+    }
 
     fn validate(request: &ChatRequest, _: &Limits, issues: &mut Issues) -> Self {
         Self(Validators::new(&request.chat, issues))
@@ -51,10 +61,23 @@ impl Chat {
         mut delivery: Delivery<'_, ChatRequest>,
     ) -> Result<ChatOutput, Failure> {
         delivery.run.outbox.text.clear();
-        let mut calls = Vec::new();
+        let (mut calls, mut reasoning) = (Vec::new(), None::<String>);
+        let streams_reasoning =
+            request.chat.stream_reasoning == Some(true) && delivery.run.outbox.is_stream();
         while let Some(piece) = delivery.next().await? {
             match piece {
-                ChatPiece::Text(text) if text.is_empty() => {}
+                ChatPiece::Text(text) | ChatPiece::Reasoning(text) if text.is_empty() => {}
+                ChatPiece::Reasoning(text) => {
+                    reasoning.get_or_insert_default().push_str(&text);
+                    if streams_reasoning {
+                        delivery.commit();
+                        delivery
+                            .run
+                            .outbox
+                            .send(ReasoningDeltaEvent::new, ContentPayload::new(text))
+                            .await;
+                    }
+                }
                 ChatPiece::Text(text) => {
                     delivery.begin_output();
                     delivery.run.outbox.delta(text).await;
@@ -71,9 +94,11 @@ impl Chat {
             }
         }
         let (text, completion) = (&delivery.run.outbox.text, delivery.completion());
-        let checked = self.0.check(&request.chat, text, &calls, completion);
-        let mut output =
-            checked.map_err(|fault| Failure::mismatch(delivery.feed.keys.redact(&fault)))?;
+        let mut output = match self.0.check(&request.chat, text, &calls, completion) {
+            Ok(output) => output,
+            Err(fault) => return Err(unfinished::failure(request, &fault, reasoning, delivery)),
+        };
+        output.reasoning = reasoning;
         if delivery.run.outbox.is_stream() {
             delivery.commit();
             let outbox = &mut delivery.run.outbox;
@@ -86,5 +111,23 @@ impl Chat {
         }
         output.text = std::mem::take(&mut delivery.run.outbox.text);
         Ok(output)
+    }
+}
+
+/// For `chat`.
+impl Attempt {
+    /// Holds an answer against the request as the engine will, with the tool calls that are in
+    /// `completion`. So a provider that has not sent its answer yet can try again. An error says what
+    /// does not fit, and repeats no value.
+    pub fn check_answer(&self, text: &str, completion: &Completion) -> Result<(), String> {
+        let chat = self.chat().ok_or("the request is not a chat")?;
+        let pieces = completion.last_pieces.iter().filter_map(|piece| piece.downcast_ref());
+        let calls = pieces.filter_map(|piece| {
+            if let ChatPiece::Call(call) = piece { Some(call.clone()) } else { None }
+        });
+        // A shorthand has no schemas.
+        let none = Validators::default();
+        let validators = self.kind.downcast_ref().map_or(&none, |Chat(validators)| validators);
+        validators.check(chat, text, &calls.collect::<Vec<_>>(), completion).map(drop)
     }
 }

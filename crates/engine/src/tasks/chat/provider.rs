@@ -1,8 +1,8 @@
 //! A chat as its providers see it.
 
 use nearside_contracts::{
-    ChatInput, ChatRequest, ChatRole, GenerationOptions, OutputDelivery, ProviderType, TaskKind,
-    TaskRequest,
+    ChatInput, ChatRequest, ChatRole, GenerationOptions, JsonObject, OutputDelivery, ProviderType,
+    TaskKind, TaskRequest,
 };
 
 use crate::provider::{Attempt, Completion, Declaration, TaskType, Turn};
@@ -16,6 +16,8 @@ pub enum ChatPiece {
     Text(String),
     /// Text that replaces all before it.
     Snapshot(String),
+    /// More of the reasoning that comes before the answer.
+    Reasoning(String),
     /// The model has begun a tool call, so the limits on the wait for output stop running.
     Calling,
     /// A whole tool call.
@@ -28,6 +30,7 @@ pub struct RawCall {
     pub(super) id: String,
     pub(super) name: String,
     pub(super) arguments: String,
+    pub(super) provider_data: Option<JsonObject>,
 }
 
 impl RawCall {
@@ -37,7 +40,13 @@ impl RawCall {
         name: impl Into<String>,
         arguments: impl Into<String>,
     ) -> Self {
-        Self { id: id.into(), name: name.into(), arguments: arguments.into() }
+        Self { id: id.into(), name: name.into(), arguments: arguments.into(), provider_data: None }
+    }
+
+    /// Attaches what the provider needs back with this call in later turns, such as a signature.
+    #[must_use]
+    pub fn with_provider_data(self, data: JsonObject) -> Self {
+        Self { provider_data: Some(data), ..self }
     }
 }
 
@@ -51,7 +60,11 @@ impl TaskType for ChatRequest {
     }
 
     fn is_output(piece: &ChatPiece) -> bool {
-        !matches!(piece, ChatPiece::Text(text) | ChatPiece::Snapshot(text) if text.is_empty())
+        match piece {
+            ChatPiece::Text(text) | ChatPiece::Snapshot(text) => !text.is_empty(),
+            ChatPiece::Reasoning(_) => false,
+            ChatPiece::Calling | ChatPiece::Call(_) => true,
+        }
     }
 }
 
@@ -86,6 +99,15 @@ impl Attempt {
         }
     }
 
+    /// Appends to the reasoning. Unless the caller has it streamed, the limits on the wait for output
+    /// keep running.
+    pub async fn reasoning(&self, delta: impl Into<String>) {
+        let delta = delta.into();
+        if !delta.is_empty() {
+            self.send::<ChatRequest>(ChatPiece::Reasoning(delta)).await;
+        }
+    }
+
     /// Replaces the answer so far.
     pub async fn snapshot(&self, text: impl Into<String>) {
         self.send::<ChatRequest>(ChatPiece::Snapshot(text.into())).await;
@@ -107,7 +129,12 @@ impl Completion {
         name: impl Into<String>,
         arguments: impl Into<String>,
     ) -> Self {
-        self.with_piece::<ChatRequest>(ChatPiece::Call(RawCall::new(id, name, arguments)))
+        self.with_call(RawCall::new(id, name, arguments))
+    }
+
+    /// Adds a tool call.
+    pub fn with_call(self, call: RawCall) -> Self {
+        self.with_piece::<ChatRequest>(ChatPiece::Call(call))
     }
 }
 

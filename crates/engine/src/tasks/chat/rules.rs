@@ -28,7 +28,7 @@ impl Validators {
         }
         check_tools(chat, issues);
         let mut compile = |path: &str, schema: &JsonObject| {
-            let compiled = Validator::new(schema);
+            let compiled = Validator::new(schema, &issues.cancellation);
             compiled.map_err(|(pointer, fault)| issues.add(&format!("{path}{pointer}"), fault)).ok()
         };
         let response =

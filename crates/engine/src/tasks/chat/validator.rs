@@ -8,6 +8,9 @@ use jsonschema::{Draft, ValidationError};
 use nearside_contracts::JsonObject;
 use serde_json::Value;
 
+use super::patterns::{self, CHECKPOINT, Checkpoint};
+use crate::cancel::Cancellation;
+
 /// More than validation puts on the stack for one subschema, even unoptimized.
 const STACK_PER_SUBSCHEMA: usize = 4 << 10;
 /// What any thread can spare.
@@ -21,13 +24,26 @@ pub(super) struct Validator {
 
 impl Validator {
     /// An error is a JSON pointer into the schema, and what is wrong there.
-    pub(super) fn new(schema: &JsonObject) -> Result<Self, (String, String)> {
+    pub(super) fn new(
+        schema: &JsonObject,
+        cancellation: &Cancellation,
+    ) -> Result<Self, (String, String)> {
         let mut schema = schema.clone();
         let named = schema.shift_remove("$schema");
-        let schema = Value::Object(schema);
+        let mut schema = Value::Object(schema);
+        patterns::prepare(&mut schema);
         // Offline is said outright: another crate in the build may have switched fetching on.
         let options = || jsonschema::options().offline().should_validate_formats(false);
-        let build = |draft| options().with_draft(draft).build(&schema);
+        let build = |draft| {
+            let cancellation = cancellation.clone();
+            let options = options().with_keyword(CHECKPOINT, move |_, _, _| {
+                if cancellation.is_cancelled() {
+                    return Err(ValidationError::custom("the request was given up"));
+                }
+                Ok(Box::new(Checkpoint))
+            });
+            options.with_draft(draft).build(&schema)
+        };
         let built = match named.as_ref().and_then(Value::as_str).and_then(draft) {
             Some(draft) => build(draft),
             // Such a schema is often written for an older draft, with a boolean `exclusiveMinimum`

@@ -13,7 +13,7 @@ pub(super) async fn deliver(sound: &mut Sound<'_>) -> Result<PlayedOutput, Failu
     let failed = |error: HostError| Failure::fatal(unavailable(&error));
     let mut audio = samples(sound.first().await?, None)?;
     let (format, run) = (audio.format(), &*sound.delivery.run);
-    let started = run.started;
+    let started = run.budget.started;
     let mut timing =
         PlaybackTiming::default().with_first_chunk_ms(clock::millis(started.elapsed()));
 

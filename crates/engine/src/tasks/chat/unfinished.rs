@@ -1,0 +1,40 @@
+//! What becomes of an answer that fails its check.
+
+use nearside_contracts::{ChatRequest, FinishReason, UnfinishedAnswer, WarningCode};
+
+use crate::attempt::{Delivery, Effect, Failure};
+use crate::provider::Completion;
+
+/// An answer that was cut off or refused keeps its text. If the caller's own limit cut it off, the next
+/// provider's would be cut off too, and a refusal is the model's answer. Those two end the run.
+pub(super) fn failure(
+    request: &ChatRequest,
+    fault: &str,
+    reasoning: Option<String>,
+    mut delivery: Delivery<'_, ChatRequest>,
+) -> Failure {
+    let mismatch = Failure::mismatch(delivery.feed.keys.redact(fault));
+    let completion = delivery.completion();
+    let is_refusal = completion.has_warning(WarningCode::Refusal);
+    if completion.finish_reason == FinishReason::Stop && !is_refusal {
+        return mismatch;
+    }
+    let mut answer = UnfinishedAnswer::new(&delivery.run.outbox.text, completion.finish_reason);
+    (answer.reasoning, answer.usage) = (reasoning, completion.usage.clone());
+    answer.warnings = Some(completion.warnings.clone()).filter(|all| !all.is_empty());
+    let error = mismatch.error.with_unfinished(answer);
+    if !is_refusal && !has_reached_limit(request, completion) {
+        return Failure { error, effect: Effect::FallBack };
+    }
+    delivery.commit();
+    Failure::fatal(error)
+}
+
+/// An answer also ends at the model's window, or when it loops. Another model may do better there.
+fn has_reached_limit(request: &ChatRequest, completion: &Completion) -> bool {
+    let limit = request.generation.as_ref().and_then(|it| it.max_output_tokens);
+    let written = completion.usage.as_ref().and_then(|usage| usage.output_tokens);
+    completion.finish_reason == FinishReason::Length
+        && !completion.has_warning(WarningCode::Repetition)
+        && limit.is_some_and(|limit| written.is_none_or(|written| written >= limit.get()))
+}
