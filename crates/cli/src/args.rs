@@ -1,12 +1,11 @@
 //! The command line.
 
-use std::path::PathBuf;
-
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, serve, speak};
 use crate::failure::Outcome;
+use crate::flags::{Global, example};
 use crate::output;
 
 /// Generates text and speech on this device first, and in the cloud only when a request allows it
@@ -20,17 +19,6 @@ pub(crate) struct Cli {
     pub(crate) global: Global,
     #[command(subcommand)]
     pub(crate) command: Command,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Global options")]
-pub(crate) struct Global {
-    /// The configuration [default: $NEARSIDE_CONFIG, else nearside/config.toml in the user's config folder]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub(crate) config: Option<PathBuf>,
-    /// Use no cloud provider and download nothing
-    #[arg(long, global = true)]
-    pub(crate) offline: bool,
 }
 
 #[derive(Subcommand)]
@@ -99,9 +87,4 @@ pub(crate) fn print_completions(shell: Shell) -> Outcome {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "nearside", &mut script);
     output::bytes(&script)
-}
-
-pub(crate) fn example(lines: &[&str]) -> String {
-    let heading = anstyle::Style::new().bold().underline();
-    format!("{heading}Example:{heading:#}\n  {}", lines.join("\n  "))
 }

@@ -1,21 +1,18 @@
 //! How the command ends when it does not succeed.
 
 use std::fmt::Display;
-use std::process::ExitCode;
 
 use nearside::Error;
 use nearside::contracts::{ErrorCode, RejectionCode};
-
-use crate::output;
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
 pub(crate) const CANCELLED: u8 = 130;
 
 pub(crate) struct Failure {
-    status: u8,
-    message: Option<String>,
-    hints: Vec<String>,
+    pub(crate) status: u8,
+    pub(crate) message: Option<String>,
+    pub(crate) hints: Vec<String>,
 }
 
 impl Failure {
@@ -53,18 +50,8 @@ impl Failure {
     }
 
     /// Whether another request might succeed, which is not so after wrong usage.
-    pub(crate) fn is_of_the_run(&self) -> bool {
+    pub(crate) fn is_run_failure(&self) -> bool {
         self.status == 1
-    }
-
-    pub(crate) fn print(&self) {
-        self.message.iter().for_each(output::error);
-        self.hints.iter().for_each(output::hint);
-    }
-
-    pub(crate) fn report(self) -> ExitCode {
-        self.print();
-        ExitCode::from(self.status)
     }
 }
 

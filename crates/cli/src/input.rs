@@ -12,21 +12,21 @@ use nearside::files::{self, ReadError};
 use crate::failure::{Failure, Outcome};
 use crate::output;
 
-pub(crate) const STANDARD: &str = "-";
+pub(crate) const STDIO: &str = "-";
 
 /// How long input may stay open before a person is told that it is waited for.
 const QUIET_WAIT: Duration = Duration::from_secs(1);
-const MOST_WARNINGS: usize = 10;
+const MAX_WARNINGS: usize = 10;
 
 pub(crate) fn open(path: &Path) -> Outcome<Box<dyn Read>> {
-    if path == STANDARD {
+    if path == STDIO {
         return Ok(Box::new(io::stdin()));
     }
     Ok(Box::new(fs_err::File::open(path).map_err(Failure::usage)?))
 }
 
 pub(crate) fn name(path: &Path) -> String {
-    if path == STANDARD { "standard input".to_owned() } else { path.display().to_string() }
+    if path == STDIO { "standard input".to_owned() } else { path.display().to_string() }
 }
 
 /// Tells a file that can't be read, which is wrong usage, from one whose content is at fault.
@@ -37,26 +37,26 @@ pub(crate) fn content(read: Result<String, ReadError>) -> Outcome<Result<String,
     }
 }
 
-pub(crate) fn standard_text() -> Outcome<String> {
+pub(crate) fn stdin_text() -> Outcome<String> {
     files::read_text(io::stdin())
         .map_err(|error| Failure::usage(format!("standard input: {error}")))
 }
 
-/// Like [`standard_text`], for input that may have been left open by mistake.
-pub(crate) fn standard_text_or_advise(advice: &'static str) -> Outcome<String> {
+/// Like [`stdin_text`], for input that may have been left open by mistake.
+pub(crate) fn stdin_text_with_notice(advice: &'static str) -> Outcome<String> {
     let (_reading, ended) = mpsc::channel::<()>();
     thread::spawn(move || {
         if ended.recv_timeout(QUIET_WAIT) == Err(RecvTimeoutError::Timeout) {
             output::status(format_args!("Waiting for standard input to end; {advice}"));
         }
     });
-    standard_text()
+    stdin_text()
 }
 
 /// The schema lets a request have any member, so a misspelt option would go unnoticed.
 pub(crate) fn warn_of_unknown(request: &TaskRequest) {
     let mut members = request.unknown_members();
-    for member in members.by_ref().take(MOST_WARNINGS) {
+    for member in members.by_ref().take(MAX_WARNINGS) {
         let advice = match member.name {
             "max_tokens" | "maxTokens" | "max_output_tokens" | "max_completion_tokens" => {
                 "; that is `/generation/maxOutputTokens`"

@@ -3,11 +3,11 @@
 mod args;
 mod commands;
 mod failure;
+mod flags;
 mod input;
 mod output;
 mod progress;
 mod session;
-mod values;
 
 use std::process::ExitCode;
 
@@ -35,5 +35,7 @@ fn main() -> ExitCode {
         Command::Validate(args) => documents::validate(&args),
         Command::Completions { shell } => args::print_completions(shell),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    output::failure(&failure);
+    ExitCode::from(failure.status)
 }

@@ -1,4 +1,4 @@
-//! Data for standard output, and remarks for standard error.
+//! Data for standard output, and messages for standard error.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -9,6 +9,8 @@ use serde::Serialize;
 use tabwriter::TabWriter;
 
 use crate::failure::{Failure, Outcome};
+
+const STRING_KEYS: &str = "a document has only strings for keys";
 
 /// Writes at once. If nobody is reading any more, the command ends without complaint.
 pub(crate) fn bytes(bytes: &[u8]) -> Outcome {
@@ -22,10 +24,10 @@ pub(crate) fn bytes(bytes: &[u8]) -> Outcome {
     })
 }
 
-/// Writes text that may be a model's. A terminal is not left to obey it; a pipe gets it as it is.
+/// Writes text that may be a model's. Control characters are escaped for a terminal, not a pipe.
 pub(crate) fn text(text: &str) -> Outcome {
     if io::stdout().is_terminal() {
-        bytes(harmless(text).as_bytes())
+        bytes(escape_controls(text).as_bytes())
     } else {
         bytes(text.as_bytes())
     }
@@ -37,17 +39,17 @@ pub(crate) fn line(line: impl Display) -> Outcome {
 
 /// Does `work`, unless the reader of standard output goes away first. Without this, a command that
 /// writes only at its end would find out only then.
-pub(crate) async fn while_read<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+pub(crate) async fn until_stdout_closes<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
     tokio::select! {
         biased;
         outcome = work => outcome,
-        Some(()) = reader_gone() => Err(Failure::silent(0)),
+        Some(()) = stdout_closed() => Err(Failure::silent(0)),
     }
 }
 
 /// `None` where that can't be watched.
 #[cfg(unix)]
-async fn reader_gone() -> Option<()> {
+async fn stdout_closed() -> Option<()> {
     use rustix::event::{PollFd, PollFlags, poll};
     let (sender, gone) = tokio::sync::oneshot::channel();
     let watch = move || {
@@ -65,12 +67,12 @@ async fn reader_gone() -> Option<()> {
 }
 
 #[cfg(not(unix))]
-async fn reader_gone() -> Option<()> {
+async fn stdout_closed() -> Option<()> {
     None
 }
 
 /// Shows control characters as pictures of themselves, but for those that lay out text.
-fn harmless(text: &str) -> String {
+fn escape_controls(text: &str) -> String {
     let shown = |character: char| match character {
         '\n' | '\t' => Some(character),
         '\r' => None,
@@ -83,7 +85,7 @@ fn harmless(text: &str) -> String {
 
 /// Writes a document on one line.
 pub(crate) fn json_line(document: &impl Serialize) -> Outcome {
-    line(serde_json::to_string(document).map_err(Failure::failed)?)
+    line(serde_json::to_string(document).expect(STRING_KEYS))
 }
 
 /// Writes a document, indented if a person is reading.
@@ -91,7 +93,7 @@ pub(crate) fn json(document: &impl Serialize) -> Outcome {
     if !io::stdout().is_terminal() {
         return json_line(document);
     }
-    line(serde_json::to_string_pretty(document).map_err(Failure::failed)?)
+    line(serde_json::to_string_pretty(document).expect(STRING_KEYS))
 }
 
 pub(crate) fn table<const N: usize>(
@@ -101,9 +103,9 @@ pub(crate) fn table<const N: usize>(
     let mut table = TabWriter::new(Vec::new());
     for row in std::iter::once(heading.map(str::to_owned)).chain(rows) {
         let cells = row.map(|cell| cell.replace(char::is_control, " "));
-        writeln!(table, "{}", cells.join("\t")).map_err(Failure::failed)?;
+        writeln!(table, "{}", cells.join("\t")).expect("the table is in memory");
     }
-    let table = table.into_inner().map_err(Failure::failed)?;
+    let table = table.into_inner().expect("the table is in memory");
     String::from_utf8_lossy(&table).lines().try_for_each(|row| line(row.trim_end()))
 }
 
@@ -112,25 +114,30 @@ pub(crate) fn cell(value: Option<impl Display>) -> String {
     value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }
 
-pub(crate) fn error(message: impl Display) {
-    remark(AnsiColor::Red.on_default().bold(), "error:", format_args!(" {message}"));
+pub(crate) fn failure(failure: &Failure) {
+    failure.message.iter().for_each(error);
+    failure.hints.iter().for_each(hint);
+}
+
+fn error(message: impl Display) {
+    to_stderr(AnsiColor::Red.on_default().bold(), "error:", format_args!(" {message}"));
 }
 
 pub(crate) fn warning(message: impl Display) {
-    remark(AnsiColor::Yellow.on_default().bold(), "warning:", format_args!(" {message}"));
+    to_stderr(AnsiColor::Yellow.on_default().bold(), "warning:", format_args!(" {message}"));
 }
 
 pub(crate) fn hint(message: impl Display) {
-    remark(AnsiColor::Cyan.on_default().bold(), "hint:", format_args!(" {message}"));
+    to_stderr(AnsiColor::Cyan.on_default().bold(), "hint:", format_args!(" {message}"));
 }
 
 pub(crate) fn status(message: impl Display) {
-    remark(Style::new().dimmed(), message, "");
+    to_stderr(Style::new().dimmed(), message, "");
 }
 
 /// Says who did the work and where, as in "on this device by local-text (a model)".
 pub(crate) fn route(provenance: &ExecutionProvenance) -> String {
-    let place = match provenance.locality {
+    let location = match provenance.locality {
         Locality::OnDevice => "on this device",
         Locality::Edge => "on your own server",
         Locality::Cloud => "in the cloud",
@@ -139,13 +146,13 @@ pub(crate) fn route(provenance: &ExecutionProvenance) -> String {
     };
     let provider = cell(provenance.provider_id.as_ref());
     match provenance.reported_model.as_ref().or(provenance.configured_model.as_ref()) {
-        Some(model) => format!("{place} by {provider} ({model})"),
-        None => format!("{place} by {provider}"),
+        Some(model) => format!("{location} by {provider} ({model})"),
+        None => format!("{location} by {provider}"),
     }
 }
 
-fn remark(style: Style, styled: impl Display, rest: impl Display) {
-    let [styled, rest] = [styled.to_string(), rest.to_string()].map(|text| harmless(&text));
+fn to_stderr(style: Style, styled: impl Display, rest: impl Display) {
+    let [styled, rest] = [styled.to_string(), rest.to_string()].map(|text| escape_controls(&text));
     // With standard error gone there is nowhere to report that.
     let _ = writeln!(anstream::stderr(), "{style}{styled}{style:#}{rest}");
 }

@@ -48,9 +48,9 @@ impl Progress {
         let download = self.download.get_or_insert_with(|| Download::announce(progress));
         if let Some(total) = progress.total_bytes {
             if !std::mem::replace(&mut download.has_size, true) {
-                download
-                    .bar
-                    .suspend(|| output::status(format_args!("It is {}", DecimalBytes(total))));
+                download.bar.suspend(|| {
+                    output::status(format_args!("The download is {}", DecimalBytes(total)))
+                });
             }
             download.bar.set_length(total);
         }
@@ -67,14 +67,13 @@ impl Download {
     fn announce(progress: &PreparationProgress) -> Self {
         let source = progress.source.as_ref().unwrap_or(&progress.provider_id);
         let size = progress.total_bytes.map(|bytes| format!(" ({})", DecimalBytes(bytes)));
-        let place = progress.location.as_ref().map(|folder| format!(" to {folder}"));
+        let location = progress.location.as_ref().map(|folder| format!(" to {folder}"));
         output::status(format_args!(
             "Downloading {source}{}{}",
             size.unwrap_or_default(),
-            place.unwrap_or_default()
+            location.unwrap_or_default()
         ));
-        let style =
-            ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style = ProgressStyle::with_template(BAR).expect("the template is valid");
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         Self {
             source: progress.source.clone(),

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use nearside::contracts::{StreamEvent, StreamTerminalOutcome};
 use nearside::{Cancellation, Config, Engine, EventStream};
 
-use crate::args::Global;
 use crate::failure::{CANCELLED, Failure, Outcome};
+use crate::flags::Global;
 
 const INTERRUPTED: &str = "interrupted by Ctrl-C";
 
 pub(crate) struct Session {
     pub(crate) engine: Engine,
-    /// Thrown by Ctrl-C.
+    /// Cancelled by Ctrl-C.
     interrupt: Arc<Mutex<Cancellation>>,
 }
 
@@ -64,7 +64,7 @@ impl Session {
     }
 
     /// Makes the next Ctrl-C a first one again.
-    pub(crate) fn forget_interrupt(&self) {
+    pub(crate) fn reset_interrupt(&self) {
         *lock(&self.interrupt) = Cancellation::new();
     }
 
@@ -95,7 +95,7 @@ impl Session {
                 }
                 event = events.next() => event,
             };
-            let event = event.ok_or_else(|| Failure::failed("the stream broke off"))?;
+            let event = event.expect("a stream ends with its terminal event");
             on_event(&event)?;
             if let StreamEvent::Terminal(terminal) = event {
                 return Ok(terminal.payload);
@@ -112,6 +112,6 @@ pub(crate) fn completed(
         StreamTerminalOutcome::Completed(completed) => Ok(completed),
         StreamTerminalOutcome::Error(failed) => Err(nearside::Error::from(failed.error).into()),
         StreamTerminalOutcome::Cancelled(_) => Err(Failure::cancelled()),
-        _ => Err(Failure::cancelled()),
+        _ => unreachable!("the contract has no other outcome"),
     }
 }

@@ -1,4 +1,4 @@
-//! Who gets in.
+//! Access control.
 //!
 //! A server on loopback is out of other machines' reach, but not out of a web page's. A page can
 //! send it a request, and then the browser adds `Origin` or `Sec-Fetch-Site`. Or the page can point
@@ -6,22 +6,19 @@
 
 use std::net::IpAddr;
 use std::str::FromStr;
+use std::time::Duration;
 
-use axum::http::header::{
-    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
-    ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_HEADERS,
-    AUTHORIZATION, HOST, ORIGIN, VARY,
-};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use nearside_engine::host::Secret;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
+use tower_http::cors::{AllowHeaders, AllowOrigin, Any, CorsLayer};
 use url::Url;
 
-use crate::failure::Failure;
+use crate::error::ApiError;
 
 /// Where a web page is from, such as `https://app.example` or `http://localhost:5173`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +50,7 @@ pub(crate) struct Access {
     key_digest: Option<[u8; 32]>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) hosts: Vec<String>,
-    pub(crate) takes_any_host: bool,
+    pub(crate) allows_any_host: bool,
 }
 
 impl Access {
@@ -66,15 +63,15 @@ impl Access {
         self.key_digest.is_some()
     }
 
-    pub(crate) fn check_host(&self, request: &Parts) -> Result<(), Failure> {
+    pub(crate) fn check_host(&self, request: &Parts) -> Result<(), ApiError> {
         let in_line = request.uri.authority().map(|authority| authority.as_str().as_bytes());
         let in_headers = request.headers.get_all(HOST).into_iter().map(HeaderValue::as_bytes);
-        if self.takes_any_host || in_headers.chain(in_line).all(|host| self.is_own(host)) {
+        if self.allows_any_host || in_headers.chain(in_line).all(|host| self.is_own(host)) {
             return Ok(());
         }
         let message = "the `Host` header does not name this machine; use 127.0.0.1 or localhost, \
                        or start the server with `--allow-host NAME`";
-        Err(Failure::new(StatusCode::FORBIDDEN, "host_not_allowed", message))
+        Err(ApiError::new(StatusCode::FORBIDDEN, "host_not_allowed", message))
     }
 
     fn is_own(&self, host: &[u8]) -> bool {
@@ -87,8 +84,8 @@ impl Access {
                 || names.any(|own| own.eq_ignore_ascii_case(name)))
     }
 
-    /// Returns the origin of an allowed page, or `None` if the request is no page's.
-    pub(crate) fn check_origin(&self, headers: &HeaderMap) -> Result<Option<HeaderValue>, Failure> {
+    /// CORS only keeps a page from reading the reply. A foreign page must not start a run either.
+    pub(crate) fn check_origin(&self, headers: &HeaderMap) -> Result<(), ApiError> {
         let is_listed = |origin: &HeaderValue| self.origins.iter().any(|it| *origin == *it.0);
         let is_allowed = if headers.contains_key(ORIGIN) {
             headers.get_all(ORIGIN).iter().all(is_listed)
@@ -96,14 +93,25 @@ impl Access {
             // An image or a link on another site has no `Origin`.
             headers.get("sec-fetch-site").is_none_or(|site| site == "none" || site == "same-origin")
         };
-        let message =
-            "a web page may not call this server unless `--allow-origin` names its origin";
+        let message = "a web page may not call the server unless `--allow-origin` names its origin";
         is_allowed
-            .then(|| headers.get(ORIGIN).cloned())
-            .ok_or_else(|| Failure::new(StatusCode::FORBIDDEN, "origin_not_allowed", message))
+            .then_some(())
+            .ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "origin_not_allowed", message))
     }
 
-    pub(crate) fn check_key(&self, headers: &HeaderMap) -> Result<(), Failure> {
+    /// Lets the pages of the listed origins send any header and read the whole reply.
+    pub(crate) fn cors(&self) -> CorsLayer {
+        let listed = self.origins.iter().map(|it| it.0.parse().expect("a parsed URL is ASCII"));
+        CorsLayer::new()
+            .allow_origin(AllowOrigin::list(listed))
+            .allow_methods([Method::GET, Method::POST, Method::DELETE])
+            .allow_headers(AllowHeaders::mirror_request())
+            .allow_private_network(true)
+            .expose_headers(Any)
+            .max_age(Duration::from_secs(600))
+    }
+
+    pub(crate) fn check_key(&self, headers: &HeaderMap) -> Result<(), ApiError> {
         let Some(expected) = &self.key_digest else { return Ok(()) };
         let given = headers.get(AUTHORIZATION).and_then(|value| {
             let (scheme, key) = value.as_bytes().split_at_checked("Bearer ".len())?;
@@ -115,27 +123,8 @@ impl Access {
                 return Ok(());
             }
             Some(_) => "the API key is not this server's",
-            None => "this server needs its API key, as `Authorization: Bearer KEY`",
+            None => "the server needs its API key, as `Authorization: Bearer KEY`",
         };
-        Err(Failure::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message))
+        Err(ApiError::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message))
     }
-}
-
-/// Tells the browser of an allowed page that the page may send what it asks to.
-pub(crate) fn preflight(request: &HeaderMap) -> Response {
-    let mut headers = HeaderMap::new();
-    headers.insert(ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, DELETE"));
-    headers.insert(ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("600"));
-    headers.insert("access-control-allow-private-network", HeaderValue::from_static("true"));
-    if let Some(wanted) = request.get(ACCESS_CONTROL_REQUEST_HEADERS) {
-        headers.insert(ACCESS_CONTROL_ALLOW_HEADERS, wanted.clone());
-    }
-    (StatusCode::NO_CONTENT, headers).into_response()
-}
-
-/// Lets an allowed page read a reply, with all its headers.
-pub(crate) fn share(reply: &mut HeaderMap, origin: HeaderValue) {
-    reply.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-    reply.insert(ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("*"));
-    reply.append(VARY, HeaderValue::from_static("origin"));
 }

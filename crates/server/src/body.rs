@@ -2,45 +2,54 @@
 
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::http::StatusCode;
+use axum::http::header::EXPECT;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
-use crate::failure::Failure;
+use crate::error::ApiError;
 use crate::limits::{ALL_BODIES_BYTES, BODY_BYTES, BODY_WAIT, LINGER};
 
-const MARK: &[u8] = "\u{feff}".as_bytes();
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A body that has not been read to its end.
-pub(crate) struct Unread {
+pub(crate) struct BodyReader {
     declared_bytes: u64,
+    /// With `Expect: 100-continue`, the client sends nothing until the body is read.
+    is_client_waiting: bool,
     chunks: BodyDataStream,
 }
 
-impl Unread {
-    pub(crate) fn new(body: Body) -> Self {
-        Self { declared_bytes: body.size_hint().lower(), chunks: body.into_data_stream() }
+impl BodyReader {
+    pub(crate) fn new(head: &Parts, body: Body) -> Self {
+        Self {
+            declared_bytes: body.size_hint().lower(),
+            is_client_waiting: head.headers.contains_key(EXPECT),
+            chunks: body.into_data_stream(),
+        }
     }
 
-    /// `room` has a permit for each byte that the server can still take. They are taken as the bytes
-    /// come, so a client can't use them up by just announcing large bodies.
+    /// Takes a permit of `budget` for each byte as it arrives, so that a client can't use them up
+    /// by just announcing large bodies.
     pub(crate) async fn read<'a>(
         &mut self,
-        room: &'a Semaphore,
-    ) -> Result<(Bytes, SemaphorePermit<'a>), Failure> {
+        budget: &'a Semaphore,
+    ) -> Result<(Bytes, SemaphorePermit<'a>), ApiError> {
         if self.declared_bytes > BODY_BYTES as u64 {
             return Err(too_large());
         }
         let take = |bytes: usize| {
-            room.try_acquire_many(bytes as u32).map_err(|_| {
+            budget.try_acquire_many(bytes as u32).map_err(|_| {
                 let limit = ALL_BODIES_BYTES >> 20;
-                Failure::busy(format!("the server holds its limit of {limit} MiB of requests"))
+                ApiError::busy(format!("the server holds its limit of {limit} MiB of requests"))
             })
         };
         let collect = async {
             let (mut body, mut taken) = (Vec::new(), take(0)?);
             while let Some(chunk) = self.chunks.next().await {
-                let chunk = chunk.map_err(|_| Failure::malformed("the body broke off"))?;
+                let chunk = chunk.map_err(|_| ApiError::malformed("the body broke off"))?;
                 if body.len() + chunk.len() > BODY_BYTES {
                     return Err(too_large());
                 }
@@ -48,23 +57,26 @@ impl Unread {
                 body.extend_from_slice(&chunk);
             }
             // A file that was saved on Windows may start with a byte-order mark.
-            let start = if body.starts_with(MARK) { MARK.len() } else { 0 };
+            let start = if body.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
             Ok((Bytes::from(body).slice(start..), taken))
         };
         timeout(BODY_WAIT, collect).await.unwrap_or_else(|_| {
             let message = format!("the body did not arrive within {} s", BODY_WAIT.as_secs());
-            Err(Failure::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", message))
+            Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", message))
         })
     }
 
-    /// Drops the rest as it comes, while the refusal is on its way.
-    pub(crate) fn discard(mut self) {
-        let drain = async move { while let Some(Ok(_)) = self.chunks.next().await {} };
-        tokio::spawn(timeout(LINGER, drain));
+    /// Discards the rest of the body as it arrives, while the error is on its way.
+    pub(crate) fn refuse(mut self, error: ApiError) -> Response {
+        if !self.is_client_waiting {
+            let drain = async move { while let Some(Ok(_)) = self.chunks.next().await {} };
+            tokio::spawn(timeout(LINGER, drain));
+        }
+        error.into_response()
     }
 }
 
-fn too_large() -> Failure {
+fn too_large() -> ApiError {
     let message = format!("the body is over the limit of {} MiB", BODY_BYTES >> 20);
-    Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message)
+    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "request_too_large", message)
 }

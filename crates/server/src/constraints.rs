@@ -6,15 +6,15 @@ use nearside_engine::resembles_constraint;
 use nearside_planner::tightened;
 use serde_json::Value;
 
-use crate::failure::{Failure, parse};
+use crate::error::{ApiError, parse};
 
 const PRIVACY: &str = "x-nearside-privacy";
 const CLOUD: &str = "x-nearside-cloud";
 const TIMEOUT: &str = "x-nearside-timeout-ms";
 
-/// Reads the headers, and refuses any header or query that seems meant as one of them: a slip of the
-/// pen must not send a prompt to the cloud.
-pub(crate) fn of(request: &Parts) -> Result<Option<Constraints>, Failure> {
+/// Reads the headers, and refuses any header or query that seems meant as one of them: a typo
+/// must not send a prompt to the cloud.
+pub(crate) fn of(request: &Parts) -> Result<Option<Constraints>, ApiError> {
     let mut all = None;
     for (name, value) in &request.headers {
         let (name, mut given) = (name.as_str(), Constraints::new());
@@ -45,20 +45,19 @@ pub(crate) fn of(request: &Parts) -> Result<Option<Constraints>, Failure> {
 }
 
 /// Constraints that were given twice both hold.
-pub(crate) fn join(own: Option<Constraints>, more: &Constraints) -> Result<Constraints, Failure> {
+pub(crate) fn join(own: Option<Constraints>, more: &Constraints) -> Result<Constraints, ApiError> {
     let Some(own) = own else { return Ok(more.clone()) };
-    tightened(&own, more).ok_or_else(|| {
-        Failure::invalid(PRIVACY, "this and the request's other constraints demand opposite things")
-    })
+    tightened(&own, more)
+        .ok_or_else(|| ApiError::invalid(PRIVACY, "contradicts the request's other constraints"))
 }
 
 /// The refusal of a field that would be ignored, and seems to say where the data may go.
-pub(crate) fn misplaced(name: &str) -> Failure {
+pub(crate) fn misplaced(name: &str) -> ApiError {
     let advice = format!(
-        "this looks like a constraint, and would be ignored; the headers for those are \
+        "looks like a constraint, and would be ignored; the headers for those are \
          `{PRIVACY}`, `{CLOUD}` and `{TIMEOUT}`"
     );
-    Failure::invalid(name, advice)
+    ApiError::invalid(name, advice)
 }
 
 /// Other people's headers have all sorts of names, so only a value such as `local_required` tells.

@@ -20,23 +20,23 @@
 //! the engine's floor holds on every route.
 //!
 //! ```text
-//! listener ─▶ front ──────────────────────────▶ openai/* ─▶ engine
+//! listener ─▶ middleware ─────────────────────▶ openai/* ─▶ engine
 //!             access, constraints, body, log  ╰▶ native ───▶
 //! ```
 
 mod access;
 mod body;
-mod call;
 mod constraints;
-mod failure;
-mod front;
+mod context;
+mod error;
 mod limits;
 mod listener;
 mod log;
+mod middleware;
 mod native;
 mod openai;
+mod reply;
 mod server;
-mod sse;
 
 pub use self::access::{InvalidOrigin, Origin};
 pub use self::listener::{BindError, Listener};

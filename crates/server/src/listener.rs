@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use futures_util::future::BoxFuture;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
@@ -18,12 +17,12 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 
-use crate::failure::Failure;
+use crate::error::ApiError;
 use crate::limits::{CONNECTIONS, HEAD_BYTES, HEAD_WAIT, LINGER, WRITE_WAIT};
 
 /// How many connections past the limit are told so at a time. Any more are just closed.
 const REFUSALS: usize = 128;
-/// The pause after a failed `accept`, which is mostly for want of file descriptors.
+/// The pause after a failed `accept`, which is mostly for lack of file descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// A [`Server`](crate::Server) that has its address. Clients can connect from now on.
@@ -74,20 +73,11 @@ impl Listener {
     /// Serves until `shutdown` is ready. Then it takes no more requests, waits for those that are
     /// running, and cuts off any that outlast the [`grace`](Self::grace).
     pub async fn serve(self, shutdown: impl Future<Output = ()> + Send) {
-        self.serve_until(Box::pin(shutdown)).await;
-    }
-
-    /// Boxed, so that hyper is compiled here and optimised as this crate is, and not in the caller's.
-    #[inline(never)]
-    fn serve_until(self, shutdown: BoxFuture<'_, ()>) -> BoxFuture<'_, ()> {
-        Box::pin(self.accept(shutdown))
-    }
-
-    async fn accept(self, mut shutdown: BoxFuture<'_, ()>) {
+        let mut shutdown = std::pin::pin!(shutdown);
         let Self { socket, router, grace, .. } = self;
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEAD_WAIT).max_buf_size(HEAD_BYTES);
-        let (places, refusals) =
+        let (slots, refusals) =
             (Arc::new(Semaphore::new(CONNECTIONS)), Arc::new(Semaphore::new(REFUSALS)));
         let (graceful, mut tasks) = (GracefulShutdown::new(), JoinSet::new());
         loop {
@@ -101,16 +91,16 @@ impl Listener {
                 sleep(ACCEPT_PAUSE).await;
                 continue;
             };
-            if let Ok(place) = Arc::clone(&places).try_acquire_owned() {
+            if let Ok(slot) = Arc::clone(&slots).try_acquire_owned() {
                 let _ = stream.set_nodelay(true);
                 let mut stream = TimeoutWriter::new(stream);
                 stream.set_timeout(Some(WRITE_WAIT));
                 let service = TowerToHyperService::new(router.clone());
                 let connection = http.serve_connection(TokioIo::new(Box::pin(stream)), service);
                 let connection = graceful.watch(connection);
-                tasks.spawn(async move { drop((connection.await, place)) });
-            } else if let Ok(place) = Arc::clone(&refusals).try_acquire_owned() {
-                tasks.spawn(async move { drop((timeout(LINGER, refuse(stream)).await, place)) });
+                tasks.spawn(async move { drop((connection.await, slot)) });
+            } else if let Ok(slot) = Arc::clone(&refusals).try_acquire_owned() {
+                tasks.spawn(async move { drop((timeout(LINGER, refuse(stream)).await, slot)) });
             }
         }
         drop(socket);
@@ -121,14 +111,14 @@ impl Listener {
 
 /// Answers before the request is read, so that a slow sender holds on to nothing.
 async fn refuse(mut stream: TcpStream) -> io::Result<u64> {
-    let body = Failure::busy(format!("the server has its limit of {CONNECTIONS} connections"))
+    let body = ApiError::busy(format!("the server has its limit of {CONNECTIONS} connections"))
         .openai_body();
     let head = format!(
         "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\n\
          content-type: application/json\r\ncontent-length: {}\r\n\r\n",
         body.len()
     );
-    stream.write_all(&[head.as_bytes(), &body].concat()).await?;
+    stream.write_all((head + &body).as_bytes()).await?;
     stream.shutdown().await?;
     tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }

@@ -11,7 +11,7 @@ use nearside_engine::Responder;
 use nearside_engine::contracts::{ExecutionProvenance, Locality, NonEmptyString, Usage};
 use tokio::time::Instant;
 
-use crate::failure::Failure;
+use crate::error::ApiError;
 
 pub(crate) type Sink = Arc<dyn Fn(&LogEntry) + Send + Sync>;
 
@@ -39,8 +39,8 @@ pub struct LogEntry {
     pub duration: Duration,
 }
 
-/// An entry in the making. A streamed reply holds on to it, and it is logged when dropped.
-pub(crate) struct Record {
+/// A request's entry, which is logged when this is dropped. A streamed reply keeps it alive.
+pub(crate) struct RequestLog {
     sink: Option<Sink>,
     started: Instant,
     entry: Mutex<LogEntry>,
@@ -49,7 +49,7 @@ pub(crate) struct Record {
 /// The error of a request until it is known to have come to its end.
 const DISCONNECTED: &str = "disconnected";
 
-impl Record {
+impl RequestLog {
     pub(crate) fn new(sink: Option<Sink>, method: Method, route: Option<MatchedPath>) -> Arc<Self> {
         const KNOWN: [&str; 7] = ["GET", "POST", "DELETE", "HEAD", "OPTIONS", "PUT", "PATCH"];
         let entry = LogEntry {
@@ -60,14 +60,14 @@ impl Record {
         Arc::new(Self { sink, started: Instant::now(), entry: Mutex::new(entry) })
     }
 
-    /// Notes the reply's status, and returns who answered.
+    /// Records the reply's status, and returns who answered.
     pub(crate) fn replied(&self, status: StatusCode) -> Option<(NonEmptyString, Locality)> {
         let mut entry = self.entry();
         entry.status = Some(status);
         entry.provider_id.clone().zip(entry.locality)
     }
 
-    /// Notes that output has begun to flow, and will end in `completed` or `failed`.
+    /// Records that output has begun to flow, and will end in `completed` or `failed`.
     pub(crate) fn streaming(&self, responder: Option<&Responder>) {
         let mut entry = self.entry();
         entry.provider_id = responder.map(|it| it.provider_id.clone());
@@ -86,10 +86,10 @@ impl Record {
         entry.output_tokens = usage.and_then(|usage| usage.output_tokens);
     }
 
-    pub(crate) fn failed(&self, failure: &Failure) {
+    pub(crate) fn failed(&self, error: &ApiError) {
         let mut entry = self.entry();
-        entry.error = Some(failure.code());
-        if let Some(provenance) = failure.provenance()
+        entry.error = Some(error.code());
+        if let Some(provenance) = error.provenance()
             && let Some(last) = provenance.attempts.last()
         {
             entry.provider_id = Some(last.provider_id.clone());
@@ -102,7 +102,7 @@ impl Record {
     }
 }
 
-impl Drop for Record {
+impl Drop for RequestLog {
     fn drop(&mut self) {
         let Some(sink) = &self.sink else { return };
         let entry = self.entry.get_mut().unwrap_or_else(PoisonError::into_inner);

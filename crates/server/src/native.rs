@@ -17,20 +17,20 @@ use nearside_engine::contracts::{
 };
 use nearside_engine::{Error, EventStream};
 
-use crate::call::{Call, JSON, Shared, json};
-use crate::failure::{Failure, parse};
-use crate::log::Record;
-use crate::sse::{self, Events};
+use crate::context::Context;
+use crate::error::{ApiError, parse};
+use crate::log::RequestLog;
+use crate::reply::{self, encoded_json, json};
 use crate::{OPENAPI, constraints};
 
 pub(crate) const PREFIX: &str = "/nearside/";
 pub(crate) const HEALTH: &str = "/health";
-/// An artifact is sent in pieces of this many bytes, so that it is not in memory twice.
-const PIECE_BYTES: u64 = 1 << 20;
+/// An artifact is sent in chunks of this many bytes, so that it is not in memory twice.
+const CHUNK_BYTES: u64 = 1 << 20;
 /// A stream holds back at most this many events, while it is not known who answers.
 const HELD_EVENTS: usize = 1024;
 
-pub(crate) fn routes() -> Router<Arc<Shared>> {
+pub(crate) fn routes() -> Router {
     Router::new()
         .route("/nearside/v1/run", post(run))
         .route("/nearside/v1/stream", post(stream))
@@ -39,38 +39,38 @@ pub(crate) fn routes() -> Router<Arc<Shared>> {
         .route("/nearside/v1/providers", get(providers))
         .route("/nearside/v1/voices", get(voices))
         .route("/nearside/v1/artifacts/{id}", get(read_artifact).delete(dispose_artifact))
-        .route("/openapi.json", get(async || ([(CONTENT_TYPE, JSON)], OPENAPI)))
-        .route(HEALTH, get(async || ([(CONTENT_TYPE, JSON)], r#"{"status":"ok"}"#)))
+        .route("/openapi.json", get(async || encoded_json(OPENAPI)))
+        .route(HEALTH, get(async || encoded_json(r#"{"status":"ok"}"#)))
 }
 
 /// The body, with the constraints of the headers added to its own.
-fn task_request(call: &Call) -> Result<TaskRequest, Failure> {
-    let mut request: TaskRequest = decode_slice(&call.body)?;
-    if let Some(more) = &call.constraints {
+fn task_request(context: &Context) -> Result<TaskRequest, ApiError> {
+    let mut request: TaskRequest = decode_slice(&context.body)?;
+    if let Some(more) = &context.constraints {
         let own = match &mut request {
             TaskRequest::TextToText(request) => &mut request.constraints,
             TaskRequest::TextToSpeech(request) => &mut request.constraints,
             TaskRequest::Chat(request) => &mut request.constraints,
-            _ => return Err(Failure::invalid("task.kind", "this server does not know the task")),
+            _ => return Err(ApiError::invalid("task.kind", "is unknown")),
         };
         *own = Some(constraints::join(own.take(), more)?);
     }
     Ok(request)
 }
 
-async fn run(call: Call) -> Result<Response, Failure> {
-    let result = call.shared.engine.run(task_request(&call)?).await?;
-    call.record.completed(result.provenance.as_ref(), result.usage.as_ref());
+async fn run(context: Context) -> Result<Response, ApiError> {
+    let result = context.shared.engine.run(task_request(&context)?).await?;
+    context.log.completed(result.provenance.as_ref(), result.usage.as_ref());
     Ok(json(&result))
 }
 
-async fn explain(call: Call) -> Result<Response, Failure> {
-    Ok(json(&call.shared.engine.explain(task_request(&call)?).await?.plan))
+async fn explain(context: Context) -> Result<Response, ApiError> {
+    Ok(json(&context.shared.engine.explain(task_request(&context)?).await?.plan))
 }
 
 /// The headers say who answers, so they wait for that. A download's progress is not kept waiting.
-async fn stream(call: Call) -> Result<Response, Failure> {
-    let mut events = call.shared.engine.stream(task_request(&call)?).await?;
+async fn stream(context: Context) -> Result<Response, ApiError> {
+    let mut events = context.shared.engine.stream(task_request(&context)?).await?;
     let mut held = Vec::new();
     while events.responder().is_none()
         && held.len() < HELD_EVENTS
@@ -79,12 +79,12 @@ async fn stream(call: Call) -> Result<Response, Failure> {
     {
         held.push(event);
     }
-    Ok(relay(held, events, call.record))
+    Ok(relay(held, events, context.log))
 }
 
-async fn prepare(call: Call) -> Result<Response, Failure> {
-    let mut request: PrepareRequest = decode_slice(&call.body)?;
-    if let Some(more) = &call.constraints {
+async fn prepare(context: Context) -> Result<Response, ApiError> {
+    let mut request: PrepareRequest = decode_slice(&context.body)?;
+    if let Some(more) = &context.constraints {
         let mut own = Constraints::new();
         own.privacy = request.privacy;
         let both = constraints::join(Some(own), more)?;
@@ -92,39 +92,35 @@ async fn prepare(call: Call) -> Result<Response, Failure> {
         let is_forbidden = both.cloud == Some(CloudPolicy::Forbidden);
         request.privacy = if is_forbidden { Some(Privacy::LocalRequired) } else { both.privacy };
     }
-    Ok(relay(Vec::new(), call.shared.engine.prepare(request).await?, call.record))
+    Ok(relay(Vec::new(), context.shared.engine.prepare(request).await?, context.log))
 }
 
-fn relay(held: Vec<StreamEvent>, rest: EventStream, record: Arc<Record>) -> Response {
-    record.streaming(rest.responder());
-    held.iter().for_each(|event| note(event, &record));
-    let rest = rest.inspect(move |event| note(event, &record));
-    sse::reply(stream::iter(held).chain(rest).map(|event| {
-        let mut events = Events::default();
-        events.data(&event);
-        events
-    }))
+fn relay(held: Vec<StreamEvent>, rest: EventStream, log: Arc<RequestLog>) -> Response {
+    log.streaming(rest.responder());
+    held.iter().for_each(|event| log_outcome(event, &log));
+    let rest = rest.inspect(move |event| log_outcome(event, &log));
+    reply::sse(stream::iter(held).chain(rest).map(|event| reply::event(&event)))
 }
 
-fn note(event: &StreamEvent, record: &Record) {
+fn log_outcome(event: &StreamEvent, log: &RequestLog) {
     match event.outcome() {
         Some(StreamTerminalOutcome::Completed(end)) => {
-            record.completed(end.provenance.as_ref(), end.usage.as_ref());
+            log.completed(end.provenance.as_ref(), end.usage.as_ref());
         }
         Some(StreamTerminalOutcome::Error(end)) => {
-            record.failed(&Error::from(end.error.clone()).into());
+            log.failed(&Error::from(end.error.clone()).into());
         }
         Some(_) | None => {}
     }
 }
 
-async fn providers(call: Call) -> Result<Response, Failure> {
-    Ok(json(&call.shared.engine.check_capabilities().await?))
+async fn providers(context: Context) -> Result<Response, ApiError> {
+    Ok(json(&context.shared.engine.check_capabilities().await?))
 }
 
-async fn voices(uri: Uri, call: Call) -> Result<Response, Failure> {
+async fn voices(uri: Uri, context: Context) -> Result<Response, ApiError> {
     let how = parameter(&uri, "localeMatch", "`exact` or `language`")?;
-    let engine = &call.shared.engine;
+    let engine = &context.shared.engine;
     Ok(json(&match parameter::<String>(&uri, "locale", "a language tag")? {
         Some(tag) => {
             engine.list_voices_matching(&tag, how.unwrap_or(LocaleMatch::Language)).await?
@@ -135,31 +131,32 @@ async fn voices(uri: Uri, call: Call) -> Result<Response, Failure> {
 
 type ArtifactId = Result<Path<NonEmptyString>, PathRejection>;
 
-async fn read_artifact(id: ArtifactId, uri: Uri, call: Call) -> Result<Response, Failure> {
+async fn read_artifact(id: ArtifactId, uri: Uri, context: Context) -> Result<Response, ApiError> {
     let mut range = ArtifactReadRequest::new(id.map_err(|_| unreadable_id())?.0);
     let mut offset: u64 = parameter(&uri, "offset", "a whole number")?.unwrap_or(0);
     let most = parameter(&uri, "maxBytes", "a whole number above 0")?;
     let mut left = most.map_or(u64::MAX, std::num::NonZeroU64::get);
-    let mut next_piece = move || {
-        range.max_bytes = std::num::NonZeroU64::new(left.min(PIECE_BYTES));
+    let mut next_chunk = move || {
+        range.max_bytes = std::num::NonZeroU64::new(left.min(CHUNK_BYTES));
         range.offset = Some(offset);
-        let piece = if left > 0 { call.shared.engine.read_artifact(&range)? } else { Vec::new() };
-        (offset, left) = (offset + piece.len() as u64, left - piece.len() as u64);
-        Ok::<_, Error>(Some(piece).filter(|piece| !piece.is_empty()))
+        let chunk =
+            if left > 0 { context.shared.engine.read_artifact(&range)? } else { Vec::new() };
+        (offset, left) = (offset + chunk.len() as u64, left - chunk.len() as u64);
+        Ok::<_, Error>(Some(chunk).filter(|chunk| !chunk.is_empty()))
     };
-    let first = next_piece()?.map(Ok);
-    let pieces = first.into_iter().chain(std::iter::from_fn(move || next_piece().transpose()));
-    let body = Body::from_stream(stream::iter(pieces));
-    Ok(([(CONTENT_TYPE, "application/octet-stream")], body).into_response())
+    let first = next_chunk()?.map(Ok);
+    let chunks = first.into_iter().chain(std::iter::from_fn(move || next_chunk().transpose()));
+    let body = Body::from_stream(stream::iter(chunks));
+    Ok(([(CONTENT_TYPE, mime::APPLICATION_OCTET_STREAM.as_ref())], body).into_response())
 }
 
-async fn dispose_artifact(id: ArtifactId, call: Call) -> Result<StatusCode, Failure> {
-    call.shared.engine.dispose_artifact(&id.map_err(|_| unreadable_id())?.0);
+async fn dispose_artifact(id: ArtifactId, context: Context) -> Result<StatusCode, ApiError> {
+    context.shared.engine.dispose_artifact(&id.map_err(|_| unreadable_id())?.0);
     Ok(StatusCode::NO_CONTENT)
 }
 
-fn unreadable_id() -> Failure {
-    Failure::invalid("id", "it is not UTF-8")
+fn unreadable_id() -> ApiError {
+    ApiError::invalid("id", "is not UTF-8")
 }
 
 /// A value in the query.
@@ -167,7 +164,7 @@ fn parameter<T: std::str::FromStr>(
     uri: &Uri,
     name: &str,
     expected: &str,
-) -> Result<Option<T>, Failure> {
+) -> Result<Option<T>, ApiError> {
     let mut pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
     pairs.find(|(key, _)| key == name).map(|(_, text)| parse(name, &text, expected)).transpose()
 }

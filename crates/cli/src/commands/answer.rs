@@ -12,15 +12,14 @@ use nearside::contracts::{
 use nearside::local_text::{LocalText, Model};
 
 use super::prepare;
-use crate::args::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::{Global, Routing, number};
 use crate::output;
 use crate::progress::Progress;
 use crate::session::{self, Session};
-use crate::values::{Routing, number};
 
 #[derive(clap::Args)]
-pub(crate) struct Asking {
+pub(crate) struct AnswerArgs {
     /// Instructions that come before the prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(super) system: Option<NonEmptyString>,
@@ -49,14 +48,14 @@ pub(crate) struct Asking {
     pub(super) routing: Routing,
 }
 
-impl Asking {
+impl AnswerArgs {
     /// The configured engine, with the model and the provider of the flags.
     pub(super) fn engine(&self, global: &Global) -> Outcome<Engine> {
         let mut config = session::config(global)?;
         let id = self.provider.as_deref().unwrap_or(LocalText::ID);
         if self.provider.is_some() && !config.provider_ids().contains(&id) {
             let known = format!("the providers are {}", config.provider_ids().join(", "));
-            return Err(Failure::usage(format!("there is no provider `{id}`")).hint(known));
+            return Err(Failure::usage(format!("no provider has the id `{id}`")).hint(known));
         }
         if let Some(name) = &self.model {
             config = config.text_model(id, Model::named(name)).map_err(Failure::usage)?;
@@ -85,7 +84,7 @@ impl Asking {
     }
 
     /// The messages that come before the user's first.
-    pub(super) fn opening(&self) -> impl Iterator<Item = Message> {
+    pub(super) fn system_message(&self) -> impl Iterator<Item = Message> {
         self.system.clone().map(Message::system).into_iter()
     }
 
@@ -112,7 +111,7 @@ pub(super) async fn stream(session: &Session, request: TaskRequest, text: &mut S
             delta = whole.strip_prefix(text.as_str()).unwrap_or(whole);
             if !whole.starts_with(text.as_str()) {
                 output::line("")?;
-                output::warning("the text so far was reasoning, or was taken back; the answer follows");
+                output::warning("the text so far was reasoning, or was retracted; the answer follows");
                 output::hint("`starts_in_reasoning = true` on a server's provider keeps reasoning from showing");
                 text.clear();
             }

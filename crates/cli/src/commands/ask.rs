@@ -10,10 +10,10 @@ use nearside::contracts::{
 use nearside::files;
 use serde_json::Value;
 
-use super::answer::{self, Asking};
+use super::answer::{self, AnswerArgs};
 use super::{explain, prepare, run};
-use crate::args::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::Global;
 use crate::session::{self, Session};
 use crate::{input, output};
 
@@ -34,7 +34,7 @@ pub(crate) struct Args {
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
-    asking: Asking,
+    options: AnswerArgs,
 }
 
 pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
@@ -50,8 +50,8 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
             answer::stream(session, request, &mut String::new()).await
         }
     };
-    session::with(args.asking.engine(global)?, async |session| {
-        output::while_read(work(session)).await
+    session::with(args.options.engine(global)?, async |session| {
+        output::until_stdout_closes(work(session)).await
     })
 }
 
@@ -69,53 +69,56 @@ async fn data(session: &Session, request: TaskRequest) -> Outcome {
     Ok(())
 }
 
-fn request(Args { prompt: argument, schema, no_stdin, asking, .. }: &Args) -> Outcome<TaskRequest> {
+fn request(
+    Args { prompt: argument, schema, no_stdin, options, .. }: &Args,
+) -> Outcome<TaskRequest> {
     let schema = schema.as_deref().map(read_schema).transpose()?;
     let prompt = prompt(argument.as_deref(), *no_stdin)?;
     if let Some(schema) = schema {
-        let messages = asking.opening().chain([Message::user(prompt)]).collect();
-        let chat = ChatInput::new(NonEmptyVec::new(messages).map_err(Failure::usage)?);
-        return Ok(asking.chat(chat.with_response_format(ResponseFormat::json_schema(schema))));
+        let messages = options.system_message().chain([Message::user(prompt)]).collect();
+        let chat = ChatInput::new(NonEmptyVec::new(messages).expect("the prompt is a message"));
+        return Ok(options.chat(chat.with_response_format(ResponseFormat::json_schema(schema))));
     }
     let mut request = TextRequest::from_prompt(prompt)
-        .with_generation(asking.generation())
-        .with_constraints(asking.routing.constraints())
-        .with_preferences(asking.routing.preferences());
-    request.model_profile = asking.profile();
-    request.messages = asking.system.clone().map(|text| NonEmptyVec::of(ChatMessage::system(text)));
+        .with_generation(options.generation())
+        .with_constraints(options.routing.constraints())
+        .with_preferences(options.routing.preferences());
+    request.model_profile = options.profile();
+    request.messages =
+        options.system.clone().map(|text| NonEmptyVec::of(ChatMessage::system(text)));
     Ok(request.into())
 }
 
 fn read_schema(path: &Path) -> Outcome<JsonObject> {
-    let fault = |cause: &dyn ToString| {
+    let invalid = |cause: &dyn ToString| {
         Failure::usage(format!("{}: {}", input::name(path), cause.to_string()))
     };
-    let text = files::read_text(input::open(path)?).map_err(|error| fault(&error))?;
-    match decode(&text).map_err(|error| fault(&error))? {
+    let text = files::read_text(input::open(path)?).map_err(|error| invalid(&error))?;
+    match decode(&text).map_err(|error| invalid(&error))? {
         Value::Object(schema) => Ok(schema),
         Value::Bool(true) => Ok(JsonObject::new()),
         Value::Bool(false)
         | Value::Null
         | Value::Number(_)
         | Value::String(_)
-        | Value::Array(_) => Err(fault(
+        | Value::Array(_) => Err(invalid(
             &r#"a JSON Schema is an object, such as {"type": "object", "properties": {…}}"#,
         )),
     }
 }
 
 fn prompt(argument: Option<&str>, no_stdin: bool) -> Outcome<NonEmptyString> {
-    let is_dash = argument == Some(input::STANDARD);
+    let is_dash = argument == Some(input::STDIO);
     let piped = match argument {
         _ if no_stdin || (!is_dash && io::stdin().is_terminal()) => None,
-        Some(_) if !is_dash => Some(input::standard_text_or_advise("--no-stdin asks without it")?),
-        Some(_) | None => Some(input::standard_text()?),
+        Some(_) if !is_dash => Some(input::stdin_text_with_notice("--no-stdin asks without it")?),
+        Some(_) | None => Some(input::stdin_text()?),
     };
     let piped = piped.map(|text| text.replace("\r\n", "\n"));
     let parts = [argument.filter(|_| !is_dash), piped.as_deref()];
     let parts: Vec<_> =
         parts.into_iter().flatten().map(str::trim_end).filter(|part| !part.is_empty()).collect();
     NonEmptyString::new(parts.join("\n\n")).map_err(|_| {
-        Failure::usage("there is nothing to ask").hint("give a prompt, or pipe one in")
+        Failure::usage("the prompt is empty: nothing to ask").hint("give a prompt, or pipe one in")
     })
 }

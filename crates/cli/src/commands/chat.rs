@@ -7,9 +7,9 @@ use nearside::contracts::{ChatInput, Message, NonEmptyVec};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
-use super::answer::{self, Asking};
-use crate::args::Global;
+use super::answer::{self, AnswerArgs};
 use crate::failure::{Failure, Outcome};
+use crate::flags::Global;
 use crate::output;
 use crate::session::{self, Session};
 
@@ -19,11 +19,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
     #[command(flatten)]
-    asking: Asking,
+    options: AnswerArgs,
 }
 
 pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
-    let (engine, is_terminal) = (args.asking.engine(global)?, io::stdin().is_terminal());
+    let (engine, is_terminal) = (args.options.engine(global)?, io::stdin().is_terminal());
     let mut editor = DefaultEditor::new().map_err(Failure::failed)?;
     if let Some(path) = args.history.as_ref().filter(|path| path.exists()) {
         editor
@@ -36,7 +36,7 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
         );
     }
     session::with(engine, async |session| {
-        let mut messages = Vec::from_iter(args.asking.opening());
+        let mut messages = Vec::from_iter(args.options.system_message());
         loop {
             let line = match editor.readline(if is_terminal { "> " } else { "" }) {
                 Ok(line) => line,
@@ -47,13 +47,15 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
             match line.trim_start_matches('\u{feff}').trim() {
                 "" => {}
                 "/exit" => return Ok(()),
-                "/clear" => messages = args.asking.opening().collect(),
-                said => {
-                    remember(&mut editor, args, said);
-                    match take_turn(session, &args.asking, &mut messages, said).await {
+                "/clear" => messages = args.options.system_message().collect(),
+                input => {
+                    remember(&mut editor, args, input);
+                    match take_turn(session, &args.options, &mut messages, input).await {
                         Err(failure) if failure.is_cancelled() => output::status("Stopped"),
-                        // A person can try something else. A script's later lines would go astray.
-                        Err(failure) if is_terminal && failure.is_of_the_run() => failure.print(),
+                        // A person can try something else. A script's later lines would lack a turn.
+                        Err(failure) if is_terminal && failure.is_run_failure() => {
+                            output::failure(&failure)
+                        }
                         outcome => outcome?,
                     }
                 }
@@ -65,18 +67,18 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
 /// The conversation keeps as much of the answer as was shown, and no question that got none.
 async fn take_turn(
     session: &Session,
-    asking: &Asking,
+    options: &AnswerArgs,
     messages: &mut Vec<Message>,
-    said: &str,
+    input: &str,
 ) -> Outcome {
-    let asked: Vec<_> = messages.iter().cloned().chain([Message::user(said)]).collect();
-    let chat = ChatInput::new(NonEmptyVec::new(asked).map_err(Failure::usage)?);
+    let asked: Vec<_> = messages.iter().cloned().chain([Message::user(input)]).collect();
+    let chat = ChatInput::new(NonEmptyVec::new(asked).expect("the input is a message"));
     let mut text = String::new();
-    session.forget_interrupt();
-    let outcome = answer::stream(session, asking.chat(chat), &mut text).await;
-    session.forget_interrupt();
+    session.reset_interrupt();
+    let outcome = answer::stream(session, options.chat(chat), &mut text).await;
+    session.reset_interrupt();
     if !text.is_empty() {
-        messages.extend([Message::user(said), Message::assistant(text)]);
+        messages.extend([Message::user(input), Message::assistant(text)]);
     }
     outcome
 }

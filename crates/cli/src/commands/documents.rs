@@ -40,11 +40,11 @@ pub(crate) fn plan(source: &Source) -> Outcome {
 pub(crate) fn validate(args: &ValidateArgs) -> Outcome {
     let name = args.schema.trim_end_matches(SUFFIX);
     let schema = schemas::ALL.iter().find(|schema| schema.name == name);
-    let schema = schema.ok_or_else(|| Failure::usage(format!("there is no contract `{name}`")))?;
+    let schema = schema.expect("the parser takes only the names of `schemas::ALL`");
     args.source.each(|text| {
         let verdict = text.and_then(|text| Ok(schema.reencode(&text)?));
         if args.json || args.source.lines {
-            args.source.print(&report(&verdict)?)?;
+            args.source.print(&report(&verdict))?;
         } else if verdict.is_ok() {
             output::line(format_args!("{} is a valid {name}", input::name(&args.source.file)))?;
         }
@@ -59,15 +59,16 @@ fn schema_names() -> PossibleValuesParser {
     PossibleValuesParser::new(schemas::ALL.iter().map(|schema| value(schema.name)))
 }
 
-fn report(verdict: &Result<String, Error>) -> Outcome<ValidationReport> {
+fn report(verdict: &Result<String, Error>) -> ValidationReport {
     let mut report = ValidationReport::new(verdict.is_ok());
     match verdict {
         Ok(document) => {
-            report.document = Some(serde_json::from_str(document).map_err(Failure::failed)?)
+            report.document =
+                Some(serde_json::from_str(document).expect("a contract encodes as JSON"))
         }
         Err(error) => report.issues.clone_from(&error.details().validation_issues),
     }
-    Ok(report)
+    report
 }
 
 impl Source {

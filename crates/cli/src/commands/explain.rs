@@ -6,8 +6,8 @@ use nearside::Explanation;
 use nearside::contracts::TaskRequest;
 
 use super::prepare;
-use crate::args::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::Global;
 use crate::session::{self, Session};
 use crate::{input, output};
 
@@ -32,7 +32,7 @@ pub(super) async fn show(session: &Session, request: TaskRequest, json: bool) ->
     if json { output::json(&explanation.plan) } else { table(&explanation) }?;
 
     let plan = explanation.plan;
-    if plan.rejected_providers.iter().any(prepare::is_all_it_needs) {
+    if plan.rejected_providers.iter().any(prepare::is_only_unprepared) {
         output::hint("`nearside prepare` makes a provider that is `not_ready` a candidate");
     }
     if plan.candidates.is_empty() { Err(Failure::failed(plan.explanation.summary)) } else { Ok(()) }

@@ -3,8 +3,8 @@
 use nearside::contracts::{ProviderCapabilitySnapshot, ProviderReadiness, VoiceListing};
 use nearside::planner::Offer;
 
-use crate::args::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::Global;
 use crate::output::{self, cell};
 use crate::session;
 

@@ -11,8 +11,8 @@ use nearside::{Engine, EngineBuilder};
 use serde::Serialize;
 
 use super::prepare;
-use crate::args::{Global, example};
 use crate::failure::{Failure, Outcome};
+use crate::flags::{Global, example};
 use crate::{output, session};
 
 #[derive(clap::Subcommand)]
@@ -143,8 +143,8 @@ fn pull_voice(builder: EngineBuilder, store: &Store, name: &str) -> Outcome {
         NeuralSpeech::builder(NeuralSpeech::ID).store(store.clone()).voice(Voice::piper(name));
     let engine = builder.provider(provider.build().map_err(Failure::usage)?).build();
     let voice = PrepareVoice::default()
-        .with_provider_id(NeuralSpeech::ID.parse().map_err(Failure::usage)?)
-        .with_id(name.parse().map_err(Failure::usage)?);
+        .with_provider_id(NeuralSpeech::ID.parse().expect("the id is not empty"))
+        .with_id(name.parse().expect("a voice's name has three parts"));
     let request = request(TaskKind::TextToSpeech).with_voice(voice);
     session::with(engine.map_err(Failure::failed)?, async |session| {
         prepare::all(session, request).await
@@ -174,9 +174,7 @@ fn pull_model(builder: EngineBuilder, store: &Store, args: &Pull) -> Outcome<Str
 }
 
 fn request(task: TaskKind) -> PrepareRequest {
-    PrepareRequest::default()
-        .with_tasks(Vec::from_iter(task.as_str().parse().ok()))
-        .with_allow_download(true)
+    PrepareRequest::default().with_tasks(vec![prepare::task_name(task)]).with_allow_download(true)
 }
 
 fn remove(store: &Store, name: &str) -> Outcome {

@@ -5,14 +5,12 @@ use nearside::contracts::{
     NonEmptyString, PreparationItem, PreparationStatus, PrepareRequest, PrepareVoice,
     RejectedProvider, RejectionCode, TaskKind, TaskOutput, TaskRequest,
 };
-use nearside::local_text::LocalText;
 
-use crate::args::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::{Global, VoiceName, one_of};
 use crate::output::{self, cell};
 use crate::progress::Progress;
 use crate::session::{self, Session};
-use crate::values::{VoiceName, one_of};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -65,24 +63,11 @@ pub(super) async fn all(session: &Session, request: PrepareRequest) -> Outcome {
 pub(super) async fn if_needed(session: &Session, request: &TaskRequest) -> Outcome {
     let explained = session.unless_interrupted(session.engine.explain(request.clone())).await?;
     let plan = explained.map_err(Failure::from_flags)?.plan;
-    let Some(first) = plan.candidates.first() else { return for_request(session, request).await };
-    // The built-in provider may be ready only with an older model, and then fetches the default.
-    let is_hurried = request.constraints().is_some_and(|it| it.timeout_ms.is_some());
-    if *first.provider_id != *LocalText::ID
-        || is_hurried
-        || plan.rejected_providers.iter().any(is_all_it_needs)
-    {
-        return Ok(());
-    }
-    match for_request(session, request).await {
-        Err(failure) if failure.is_cancelled() => Err(failure),
-        // The run says what comes of it.
-        Ok(()) | Err(_) => Ok(()),
-    }
+    if plan.candidates.is_empty() { for_request(session, request).await } else { Ok(()) }
 }
 
 /// Whether preparing is all that a provider needs to become a candidate.
-pub(super) fn is_all_it_needs(rejected: &RejectedProvider) -> bool {
+pub(super) fn is_only_unprepared(rejected: &RejectedProvider) -> bool {
     rejected.reasons.iter().all(|reason| reason.code == RejectionCode::NotReady)
 }
 
@@ -103,7 +88,7 @@ fn request(args: Args) -> PrepareRequest {
     if tasks.is_empty() && (args.locale.is_some() || args.voice.is_some()) {
         tasks.push(TaskKind::TextToSpeech);
     }
-    let tasks: Vec<_> = tasks.iter().filter_map(|kind| kind.as_str().parse().ok()).collect();
+    let tasks: Vec<_> = tasks.into_iter().map(task_name).collect();
     let mut request = PrepareRequest::default();
     request.tasks = (!tasks.is_empty()).then_some(tasks);
     request.locale = args.locale;
@@ -114,6 +99,10 @@ fn request(args: Args) -> PrepareRequest {
     request
 }
 
+pub(super) fn task_name(kind: TaskKind) -> NonEmptyString {
+    kind.as_str().parse().expect("a task kind has a name")
+}
+
 /// To the engine a voice is only a preference, so a misspelt one would download another.
 async fn check_voice(session: &Session, name: &VoiceName) -> Outcome {
     let voices = session.unless_interrupted(session.engine.list_voices(None)).await??;
@@ -121,7 +110,7 @@ async fn check_voice(session: &Session, name: &VoiceName) -> Outcome {
     if voices.any(|voice| voice.id.as_ref() == Some(&name.id)) {
         return Ok(());
     }
-    let message = format!("there is no voice {}/{}", name.provider_id, name.id);
+    let message = format!("{} has no voice `{}`", name.provider_id, name.id);
     Err(Failure::failed(message).hint("`nearside voices` lists them"))
 }
 
@@ -132,11 +121,10 @@ async fn items(session: &Session, events: EventStream) -> Outcome<Vec<Preparatio
         Ok(())
     });
     let output = session::completed(outcome.await?)?.output;
-    Ok(if let Some(TaskOutput::Prepared(output)) = output {
-        output.preparation
-    } else {
-        Vec::new()
-    })
+    let Some(TaskOutput::Prepared(output)) = output else {
+        unreachable!("a preparation ends with its items")
+    };
+    Ok(output.preparation)
 }
 
 fn is_ready(item: &PreparationItem) -> bool {

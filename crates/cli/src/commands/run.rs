@@ -6,8 +6,8 @@ use nearside::Error;
 use nearside::contracts::{SpeechDelivery, TaskOutput, TaskRequest, TaskResult};
 
 use super::{prepare, save};
-use crate::args::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::Global;
 use crate::progress::Progress;
 use crate::session::{self, Session};
 use crate::{input, output};
@@ -26,8 +26,11 @@ pub(crate) fn whole(global: &Global, args: &Args) -> Outcome {
     session::with_engine(global, async |session| {
         // With `--out`, the file is worth making even if nobody reads the result.
         let result = result(session, request);
-        let result =
-            if args.out.is_some() { result.await } else { output::while_read(result).await }?;
+        let result = if args.out.is_some() {
+            result.await
+        } else {
+            output::until_stdout_closes(result).await
+        }?;
         keep(session, args, &result.output)?;
         output::json(&result)
     })
@@ -43,8 +46,11 @@ pub(crate) fn streamed(global: &Global, args: &Args) -> Outcome {
             progress.show(event);
             output::json_line(event)
         });
-        let outcome =
-            if args.out.is_some() { outcome.await } else { output::while_read(outcome).await };
+        let outcome = if args.out.is_some() {
+            outcome.await
+        } else {
+            output::until_stdout_closes(outcome).await
+        };
         let output = session::completed(outcome?)?.output;
         output.map_or(Ok(()), |output| keep(session, args, &output))
     })
@@ -59,7 +65,7 @@ fn read(args: &Args) -> Outcome<TaskRequest> {
         Some(_) if !is_saveable => Err(Failure::usage(
             "--out needs a request whose delivery is `artifact`, with no destinationRef",
         )),
-        Some(path) if path == input::STANDARD => {
+        Some(path) if path == input::STDIO => {
             Err(Failure::usage("--out needs a file here, since the result goes to standard output"))
         }
         Some(path) => save::check(path).map(|()| request),

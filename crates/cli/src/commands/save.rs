@@ -19,7 +19,7 @@ pub(super) fn check(path: &Path) -> Outcome {
     }
     match folder.filter(|folder| !folder.is_dir()) {
         Some(folder) => {
-            Err(Failure::usage(format!("--out: there is no folder {}", folder.display())))
+            Err(Failure::usage(format!("--out: the folder {} does not exist", folder.display())))
         }
         None if is_standard_output(path) => Ok(()),
         None => {
@@ -29,12 +29,12 @@ pub(super) fn check(path: &Path) -> Outcome {
 }
 
 pub(super) fn is_standard_output(path: &Path) -> bool {
-    path == input::STANDARD || path == "/dev/stdout"
+    path == input::STDIO || path == "/dev/stdout"
 }
 
 pub(super) fn artifact(engine: &Engine, output: &TaskOutput, path: &Path) -> Outcome {
     let TaskOutput::Artifact(output) = output else {
-        return Err(Failure::failed("the run produced no artifact to save"));
+        unreachable!("`--out` is taken only with the delivery `artifact`");
     };
     let bytes = engine.read_artifact(&ArtifactReadRequest::new(output.artifact.id.clone()))?;
     if is_standard_output(path) {

@@ -10,9 +10,8 @@ use nearside::contracts::{CloudPolicy, Constraints, NonEmptyString, Privacy};
 use nearside::host::Secret;
 use nearside::server::{BindError, LogEntry, Origin, Server};
 
-use crate::args::Global;
 use crate::failure::{CANCELLED, Failure, Outcome};
-use crate::values::{self, one_of};
+use crate::flags::{self, Global, one_of};
 use crate::{output, session};
 
 /// A file for each connection and for the one that it may cause to a provider, with room to spare.
@@ -20,7 +19,7 @@ const OPEN_FILES: u64 = 4096;
 /// How many lines the log may be behind. More are dropped: a stuck reader must not stop the server.
 const LOG_BACKLOG: usize = 4096;
 /// How long the end waits for the engine and for the log.
-const LAST_WAIT: Duration = Duration::from_secs(2);
+const EXIT_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -43,7 +42,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     allow_host: Vec<String>,
     /// The language of speech whose voice implies none [default: the system's, else en-US]
-    #[arg(long, value_name = "TAG", value_parser = values::locale)]
+    #[arg(long, value_name = "TAG", value_parser = flags::locale)]
     locale: Option<NonEmptyString>,
     /// How many requests may wait for a local model, unless its configuration says
     #[arg(long, value_name = "REQUESTS", default_value_t = 16)]
@@ -67,7 +66,7 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
 
     let (log, log_writer) = log()?;
     let mut server = Server::new(engine.clone())
-        .locale(args.locale.unwrap_or_else(values::system_locale))
+        .locale(args.locale.unwrap_or_else(flags::system_locale))
         .log(log);
     server = args.allow_origin.into_iter().fold(server, Server::allow_origin);
     server = args.allow_host.into_iter().fold(server, Server::allow_host);
@@ -85,7 +84,7 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
         listener.grace(Duration::from_secs(args.grace.into())).serve(stop(signals)).await;
         let flushed = tokio::task::spawn_blocking(|| log_writer.join());
         let _ =
-            tokio::time::timeout(LAST_WAIT, async { tokio::join!(engine.close(), flushed) }).await;
+            tokio::time::timeout(EXIT_WAIT, async { tokio::join!(engine.close(), flushed) }).await;
         Ok(())
     });
     runtime.shutdown_background();

@@ -10,11 +10,10 @@ use nearside::contracts::{
 use nearside::{files, markdown};
 
 use super::{prepare, save};
-use crate::args::Global;
 use crate::failure::{Failure, Outcome};
+use crate::flags::{self, Global, Routing, VoiceName, number, one_of};
 use crate::progress::Progress;
 use crate::session::{self, Session};
-use crate::values::{self, Routing, VoiceName, number, one_of};
 use crate::{input, output};
 
 #[derive(clap::Args)]
@@ -52,19 +51,19 @@ pub(crate) struct Args {
 
 pub(crate) fn run(global: &Global, args: Args) -> Outcome {
     refuse_flag(&args.text)?;
-    let text =
-        if args.text == input::STANDARD { input::standard_text()? } else { args.text.clone() };
-    // What is only markup, such as `---`, is left as it is, and gives a moment of silence.
+    let text = if args.text == input::STDIO { input::stdin_text()? } else { args.text.clone() };
+    // What is only markup, such as `---`, is left as it is, and gives a short silence.
     let words = (!args.plain).then(|| markdown::plain_text(&text));
     let text = words.filter(|words| !words.is_empty()).unwrap_or(text);
-    let text = NonEmptyString::new(text).map_err(|_| Failure::usage("there is nothing to say"))?;
+    let text = NonEmptyString::new(text)
+        .map_err(|_| Failure::usage("the text is empty: nothing to say"))?;
     args.out.as_deref().map(save::check).transpose()?;
     session::with_engine(global, async |session| speak(session, &args, text).await)
 }
 
 /// Text may start with a dash, as `-4 degrees` does, so the parser takes an unknown flag for text too.
 fn refuse_flag(text: &str) -> Outcome {
-    let name = text.split('=').next().unwrap_or(text);
+    let name = text.split_once('=').map_or(text, |(name, _)| name);
     let is_flag = name.starts_with('-')
         && name.trim_start_matches('-').starts_with(|it: char| it.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
@@ -73,7 +72,7 @@ fn refuse_flag(text: &str) -> Outcome {
     }
     let advice =
         format!("`nearside speak --help` lists the flags; to speak this, write `-- {text}`");
-    Err(Failure::usage(format!("there is no flag `{name}`")).hint(advice))
+    Err(Failure::usage(format!("the flag `{name}` is unknown")).hint(advice))
 }
 
 async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome {
@@ -87,7 +86,7 @@ async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome 
     });
     let completed = session::completed(outcome.await?)?;
     let (Some(output), Some(provenance)) = (completed.output, completed.provenance) else {
-        return Ok(());
+        unreachable!("a completed run has its output and provenance");
     };
     if let Some(path) = &args.out {
         save::artifact(&session.engine, &output, path)?;
@@ -101,7 +100,7 @@ async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome 
             output::route(&provenance),
             spoken.locale
         ));
-        warn_of_unmet_wishes(args, spoken, provenance.provider_id.as_ref());
+        warn_of_unmet_preferences(args, spoken, provenance.provider_id.as_ref());
         spoken.controls.iter().flatten().for_each(warn_of_unmet_control);
     }
     completed.warnings.iter().flatten().for_each(|warning| output::warning(&warning.message));
@@ -136,9 +135,11 @@ fn delivery(args: &Args) -> SpeechDelivery {
             args.volume.map(|it| PlaybackControls::default().with_volume(VolumeControl::new(it)));
         return delivery.into();
     };
-    let media_type = files::media_type_of(path).and_then(|name| name.parse().ok());
+    let media_type =
+        files::media_type_of(path).map(|name| name.parse().expect("a media type is not empty"));
     let mut delivery = ArtifactDelivery::new();
-    delivery.media_types = vec![media_type.unwrap_or(non_empty!("audio/wav"))].try_into().ok();
+    let types = vec![media_type.unwrap_or(non_empty!("audio/wav"))];
+    delivery.media_types = Some(types.try_into().expect("one type is a valid list"));
     delivery.into()
 }
 
@@ -153,10 +154,14 @@ async fn locale(session: &Session, args: &Args) -> Outcome<NonEmptyString> {
             return Ok(voice.locale);
         }
     }
-    Ok(values::system_locale())
+    Ok(flags::system_locale())
 }
 
-fn warn_of_unmet_wishes(args: &Args, spoken: &SpeechOutput, provider_id: Option<&NonEmptyString>) {
+fn warn_of_unmet_preferences(
+    args: &Args,
+    spoken: &SpeechOutput,
+    provider_id: Option<&NonEmptyString>,
+) {
     let voice = spoken.voice.as_ref();
     if let Some(name) = &args.voice
         && (provider_id, voice.and_then(|voice| voice.id.as_ref()))

@@ -64,7 +64,7 @@ fn speak_takes_markdown_and_a_negative_number_but_no_unknown_flag() {
         served_by(&server, "task = \"text_to_speech\"\nvoices = [{ id = \"v\", locale = \"en\" }]");
     let speak = |args: &[&str]| home.run(&[&["speak", "--out", "a.wav"], args].concat(), "");
     for flag in ["--speed=1.5", "--loud", "-x"] {
-        assert!(speak(&[flag]).expect(2).stderr.contains("there is no flag"));
+        assert!(speak(&[flag]).expect(2).stderr.contains("` is unknown"));
     }
     for (args, input, speed) in [
         (&["-4 degrees"][..], "-4 degrees", None),

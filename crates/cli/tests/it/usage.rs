@@ -49,7 +49,7 @@ fn wrong_usage_exits_with_2_and_names_the_cause() {
         (&["speak", " ", "--out", "a.wav"], "white space"),
         (&["speak", "Hi", "--locale", "no such"], "BCP 47"),
         (&["speak", "Hi", "--voice", "john"], "PROVIDER/ID"),
-        (&["speak", "Hi", "--out", "missing/a.wav"], "no folder missing"),
+        (&["speak", "Hi", "--out", "missing/a.wav"], "the folder missing does not"),
         (&["run", "missing.json"], "missing.json"),
         (&["plan", "."], "."),
         (&["run", "text.json", "--out", "a.wav"], "artifact"),

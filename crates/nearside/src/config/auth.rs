@@ -1,20 +1,18 @@
 //! Where the file says that keys are kept.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::error::Fault;
-use super::file::File;
-use crate::host::{Key, Keys};
+use crate::host::Key;
 
 /// By context, then by provider.
-pub(super) type Contexts = BTreeMap<String, BTreeMap<String, Spanned<Place>>>;
+pub(super) type Contexts = BTreeMap<String, BTreeMap<String, Spanned<KeySource>>>;
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Place {
+pub(super) enum KeySource {
     Env(Variable),
     Keyring(KeychainEntry),
 }
@@ -58,43 +56,13 @@ impl TryFrom<String> for KeychainEntry {
 
     #[cfg(not(feature = "keyring"))]
     fn try_from(_: String) -> Result<Self, Self::Error> {
-        Err("this program was built without the `keyring` feature; use an environment variable")
+        Err("the program was built without the `keyring` feature; use an environment variable")
     }
 }
 
-impl Place {
+impl KeySource {
     pub(super) fn key(&self) -> Key {
         let (Self::Env(Variable(key)) | Self::Keyring(KeychainEntry(key))) = self;
         key.clone()
     }
-}
-
-pub(super) fn keys(file: &File) -> Keys {
-    let mut keys = Keys::new();
-    for (id, key) in default_keys(file) {
-        keys = keys.key(id, key);
-    }
-    for (context, places) in &file.auth {
-        for (id, place) in places {
-            keys = keys.key_in(context, id, place.get_ref().key());
-        }
-    }
-    keys
-}
-
-/// Refuses a key in an auth context that no provider would ask for.
-pub(super) fn check_providers(file: &File) -> Result<(), Fault> {
-    let providers = file.provider_ids().into_iter().map(str::to_owned);
-    let known: BTreeSet<_> = providers.chain(default_keys(file).map(|(id, _)| id)).collect();
-    match file.auth.values().flatten().find(|(id, _)| !known.contains(*id)) {
-        Some((id, place)) => {
-            let known = Vec::from_iter(known).join(", ");
-            Err(Fault::new(place.span(), format!("`{id}` is not a provider (there are: {known})")))
-        }
-        None => Ok(()),
-    }
-}
-
-fn default_keys(file: &File) -> impl Iterator<Item = (String, Key)> {
-    file.configured.iter().flat_map(|(id, section)| section.keys(id))
 }

@@ -47,18 +47,18 @@ impl Display for ConfigError {
 impl std::error::Error for ConfigError {}
 
 /// A mistake at a byte of the text.
-pub(super) struct Fault {
+pub(super) struct SpannedError {
     pub(super) offset: Option<usize>,
     pub(super) message: String,
 }
 
-impl Fault {
+impl SpannedError {
     pub(super) fn new(span: Range<usize>, message: impl Display) -> Self {
         Self { offset: Some(span.start), message: message.to_string() }
     }
 }
 
-impl From<toml::de::Error> for Fault {
+impl From<toml::de::Error> for SpannedError {
     fn from(error: toml::de::Error) -> Self {
         // The error's `Display` would quote the line.
         Self { offset: error.span().map(|span| span.start), message: error.message().to_owned() }

@@ -1,18 +1,19 @@
 //! The top level of the file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use nearside_contracts::{CloudPolicy, Constraints, Privacy};
 use serde::Deserialize;
 use serde::de::{IgnoredAny, IntoDeserializer};
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
 use super::auth::Contexts;
-use super::error::Fault;
+use super::error::SpannedError;
 use super::kinds::{BUILT_IN, Section};
 use super::pasted;
+use crate::host::{Key, Keys};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,7 +56,7 @@ impl From<Policy> for Constraints {
 }
 
 impl File {
-    pub(super) fn parse(text: &str) -> Result<Self, Fault> {
+    pub(super) fn parse(text: &str) -> Result<Self, SpannedError> {
         let root = DeTable::parse(text)?;
         pasted::refuse(root.get_ref())?;
         let mut file = Self::deserialize(root.clone().into_deserializer())?;
@@ -63,12 +64,14 @@ impl File {
             root.get_ref().get("providers").and_then(|value| value.get_ref().as_table());
         for (id, section) in providers.into_iter().flatten() {
             if id.get_ref().is_empty() || id.get_ref().contains('/') {
-                return Err(Fault::new(id.span(), "a provider's id can't be empty or hold a `/`"));
+                return Err(SpannedError::new(
+                    id.span(),
+                    "a provider's id can't be empty or hold a `/`",
+                ));
             }
-            if let DeValue::Table(table) = section.get_ref() {
-                let section = Section::parse(Spanned::new(id.span(), table.clone()))?;
-                file.configured.insert(id.get_ref().to_string(), section);
-            }
+            let table = section.get_ref().as_table().expect("`_providers` has checked the shape");
+            let section = Section::parse(Spanned::new(id.span(), table.clone()))?;
+            file.configured.insert(id.get_ref().to_string(), section);
         }
         Ok(file)
     }
@@ -84,5 +87,38 @@ impl File {
 
     pub(super) fn provider_ids(&self) -> Vec<&str> {
         self.sections().map(|(id, _)| id).collect()
+    }
+
+    pub(super) fn keys(&self) -> Keys {
+        let mut keys = Keys::new();
+        for (id, key) in self.default_keys() {
+            keys = keys.key(id, key);
+        }
+        for (context, sources) in &self.auth {
+            for (id, source) in sources {
+                keys = keys.key_in(context, id, source.get_ref().key());
+            }
+        }
+        keys
+    }
+
+    /// Refuses a key in an auth context that no provider would ask for.
+    pub(super) fn check_auth(&self) -> Result<(), SpannedError> {
+        let providers = self.provider_ids().into_iter().map(str::to_owned);
+        let known: BTreeSet<_> = providers.chain(self.default_keys().map(|(id, _)| id)).collect();
+        match self.auth.values().flatten().find(|(id, _)| !known.contains(*id)) {
+            Some((id, source)) => {
+                let known = Vec::from_iter(known).join(", ");
+                Err(SpannedError::new(
+                    source.span(),
+                    format!("`{id}` is not a provider (there are: {known})"),
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn default_keys(&self) -> impl Iterator<Item = (String, Key)> {
+        self.configured.iter().flat_map(|(id, section)| section.keys(id))
     }
 }

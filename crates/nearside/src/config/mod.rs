@@ -16,7 +16,7 @@ use nearside_engine::{BuildError, Engine, EngineBuilder};
 use toml::Spanned;
 
 pub use self::error::ConfigError;
-use self::error::Fault;
+use self::error::SpannedError;
 use self::file::File;
 use self::kinds::Context;
 use crate::files;
@@ -142,7 +142,7 @@ impl Config {
     ) -> Result<Self, ConfigError> {
         let section = self.file.sections().find(|(own, _)| *own == id).map(|(_, section)| section);
         let section =
-            kinds::Section::with_model(section, model).map_err(|fault| self.locate(&fault))?;
+            kinds::Section::with_model(section, model).map_err(|error| self.locate(&error))?;
         self.file.configured.insert(id.to_owned(), section);
         Ok(self)
     }
@@ -160,15 +160,15 @@ impl Config {
 
     /// Builds the engine. It loads no model and opens no connection.
     pub fn build(&self) -> Result<Engine, ConfigError> {
-        auth::check_providers(&self.file).map_err(|fault| self.locate(&fault))?;
+        self.file.check_auth().map_err(|error| self.locate(&error))?;
         self.builder()?.build().map_err(|error| {
-            let place = if let BuildError::Profile { name, .. } = &error {
+            let span = if let BuildError::Profile { name, .. } = &error {
                 self.file.profiles.get(name).map(Spanned::span)
             } else {
                 None
             };
-            match place {
-                Some(place) => self.locate(&Fault::new(place, &error)),
+            match span {
+                Some(span) => self.locate(&SpannedError::new(span, &error)),
                 None => ConfigError::new(self.path.as_deref(), None, &error),
             }
         })
@@ -178,7 +178,7 @@ impl Config {
     pub fn builder(&self) -> Result<EngineBuilder, ConfigError> {
         let (mut builder, context) = (Engine::builder(), self.full_context());
         for (id, section) in self.file.sections() {
-            builder = section.add_to(builder, id, &context).map_err(|fault| self.locate(&fault))?;
+            builder = section.add_to(builder, id, &context).map_err(|error| self.locate(&error))?;
         }
         for (name, ids) in &self.file.profiles {
             builder = builder.profile(name, ids.get_ref());
@@ -196,7 +196,7 @@ impl Config {
         let floor = self.floors.iter().try_fold(self.file.constraints.into(), |floor, more| {
             nearside_planner::tightened(&floor, more).ok_or_else(|| {
                 let problem =
-                    "its `[constraints]` demand the opposite of those that the program was given";
+                    "`[constraints]` demands the opposite of those that the program was given";
                 ConfigError::new(self.path.as_deref(), None, &problem)
             })
         })?;
@@ -207,7 +207,7 @@ impl Config {
         }
         #[cfg(feature = "playback")]
         let builder = builder.audio_output(crate::host::Speaker::new());
-        Ok(builder.credentials(auth::keys(&self.file)))
+        Ok(builder.credentials(self.file.keys()))
     }
 
     fn full_context(&self) -> Context {
@@ -218,14 +218,14 @@ impl Config {
     }
 
     fn parsed(self) -> Result<Self, ConfigError> {
-        let file = File::parse(&self.text).map_err(|fault| self.locate(&fault))?;
+        let file = File::parse(&self.text).map_err(|error| self.locate(&error))?;
         Ok(Self { file, ..self })
     }
 
-    fn locate(&self, fault: &Fault) -> ConfigError {
+    fn locate(&self, error: &SpannedError) -> ConfigError {
         let line =
-            fault.offset.map(|at| 1 + self.text.bytes().take(at).filter(|b| *b == b'\n').count());
-        ConfigError::new(self.path.as_deref(), line, &fault.message)
+            error.offset.map(|at| 1 + self.text.bytes().take(at).filter(|b| *b == b'\n').count());
+        ConfigError::new(self.path.as_deref(), line, &error.message)
     }
 }
 

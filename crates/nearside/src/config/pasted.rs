@@ -3,10 +3,10 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::error::Fault;
+use super::error::SpannedError;
 
-const ADVICE: &str = "this looks like a key, and keys don't belong in this file. Put it in an \
-                      environment variable, and name that: `api_key_env = \"MY_KEY\"` for a \
+const ADVICE: &str = "the value looks like a key, and keys don't belong in this file. Put it \
+                      in an environment variable, and name that: `api_key_env = \"MY_KEY\"` for a \
                       provider, or `{ env = \"MY_KEY\" }` for a header or in an auth context";
 
 /// Names under which people expect to write a key, in lower case and without separators.
@@ -14,22 +14,22 @@ const KEY_NAMES: &[&str] =
     &["apikey", "key", "token", "apitoken", "accesstoken", "secret", "password", "authorization"];
 
 /// The settings that say where a key is kept, and so invite the key itself.
-const KEY_PLACES: &[&str] = &["api_key_env", "api_key_keyring", "env", "keyring"];
+const KEY_SOURCES: &[&str] = &["api_key_env", "api_key_keyring", "env", "keyring"];
 
-pub(super) fn refuse(root: &DeTable<'_>) -> Result<(), Fault> {
+pub(super) fn refuse(root: &DeTable<'_>) -> Result<(), SpannedError> {
     root.iter().try_for_each(|(name, value)| search(value, name.get_ref(), &[]))
 }
 
-fn search(value: &Spanned<DeValue<'_>>, name: &str, parents: &[&str]) -> Result<(), Fault> {
+fn search(value: &Spanned<DeValue<'_>>, name: &str, parents: &[&str]) -> Result<(), SpannedError> {
     match value.get_ref() {
         DeValue::String(text) if is_key(text, name, parents) => {
-            Err(Fault::new(value.span(), ADVICE))
+            Err(SpannedError::new(value.span(), ADVICE))
         }
         // The error for a wrong type would quote the number.
         DeValue::Integer(_) | DeValue::Float(_)
-            if KEY_PLACES.contains(&name) && !parents.contains(&"body") =>
+            if KEY_SOURCES.contains(&name) && !parents.contains(&"body") =>
         {
-            Err(Fault::new(value.span(), ADVICE))
+            Err(SpannedError::new(value.span(), ADVICE))
         }
         DeValue::Table(table) => {
             let parents = [parents, &[name]].concat();
@@ -49,7 +49,7 @@ fn is_key(text: &str, name: &str, parents: &[&str]) -> bool {
         return false;
     }
     let plain_name = name.to_lowercase().replace(['_', '-'], "");
-    let is_place = KEY_PLACES.contains(&name);
+    let is_source = KEY_SOURCES.contains(&name);
     // Slovak voices have names such as `sk-SK-…`.
     let is_voice = parents.last() == Some(&"voices");
     // Such as `X-Api-Key`, `Helicone-Auth` and `Proxy-Authorization`.
@@ -57,9 +57,9 @@ fn is_key(text: &str, name: &str, parents: &[&str]) -> bool {
         && KEY_NAMES.iter().chain(&["auth", "cookie"]).any(|word| plain_name.ends_with(word));
     KEY_NAMES.contains(&plain_name.as_str())
         || is_secret_header
-        || (parents.first() == Some(&"auth") && !is_place)
+        || (parents.first() == Some(&"auth") && !is_source)
         || (text.starts_with("sk-") && text.len() >= 20 && !is_voice)
-        || (is_place && text.split(['_', '-', '/', '.']).any(is_random))
+        || (is_source && text.split(['_', '-', '/', '.']).any(is_random))
 }
 
 /// Whether a word is too long, and too mixed, for a person to have chosen it.

@@ -6,7 +6,7 @@ mod write;
 use std::path::Path;
 
 pub use self::read::{MAX_TEXT_BYTES, ReadError, read_lines, read_text};
-pub(crate) use self::write::Draft;
+pub(crate) use self::write::StagedFile;
 pub use self::write::{check_writable, write_whole};
 
 /// Audio formats and their file extensions. The first row that fits is used.

@@ -1,7 +1,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use nearside_contracts::{ValidationIssue, non_empty};
+use nearside_contracts::ValidationIssue;
 
 /// The size of the largest document or configuration that is read: 16 MiB.
 pub const MAX_TEXT_BYTES: u64 = nearside_contracts::MAX_DOCUMENT_BYTES as u64;
@@ -30,7 +30,7 @@ pub enum ReadError {
 /// A request that can't be read is an invalid request.
 impl From<ReadError> for nearside_engine::Error {
     fn from(error: ReadError) -> Self {
-        let message = error.to_string().try_into().unwrap_or(non_empty!("it can't be read"));
+        let message = error.to_string().try_into().expect("every error has a message");
         Self::invalid(vec![ValidationIssue::new("", message)])
     }
 }
@@ -70,14 +70,14 @@ fn text(bytes: Vec<u8>, first_line: usize) -> Result<String, ReadError> {
     if bytes.len() as u64 > MAX_TEXT_BYTES {
         return Err(ReadError::TooLarge);
     }
-    let fault_after = |before: &[u8]| ReadError::Encoding {
+    let error_after = |before: &[u8]| ReadError::Encoding {
         line: first_line + before.iter().filter(|byte| **byte == b'\n').count(),
     };
     let text = String::from_utf8(bytes)
-        .map_err(|error| fault_after(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
+        .map_err(|error| error_after(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
     // UTF-16 without a mark passes for UTF-8 that is full of NULs.
     match text.find('\0') {
-        Some(at) => Err(fault_after(&text.as_bytes()[..at])),
+        Some(at) => Err(error_after(&text.as_bytes()[..at])),
         None => Ok(text),
     }
 }

@@ -12,9 +12,9 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     match Target::of(path)? {
         Target::Stream => fs_err::OpenOptions::new().append(true).open(path)?.write_all(bytes),
         Target::File(path, permissions) => {
-            let draft = Draft::write(path, bytes)?;
-            permissions.map_or(Ok(()), |it| fs_err::set_permissions(draft.file.path(), it))?;
-            draft.publish()
+            let staged = StagedFile::write(path, bytes)?;
+            permissions.map_or(Ok(()), |it| fs_err::set_permissions(staged.file.path(), it))?;
+            staged.publish()
         }
     }
 }
@@ -32,13 +32,13 @@ enum Target {
 
 impl Target {
     fn of(path: &Path) -> io::Result<Self> {
-        const MOST_LINKS: usize = 40;
-        let refuse = |kind, cause: &str| naming(path, &io::Error::new(kind, cause));
+        const MAX_LINKS: usize = 40;
+        let refuse = |kind, cause: &str| with_path(path, &io::Error::new(kind, cause));
         let mut end = std::path::absolute(path)?;
-        for _ in 0..MOST_LINKS {
+        for _ in 0..MAX_LINKS {
             let folder = end.parent().unwrap_or(&end);
             let folder = folder.canonicalize().map_err(|error| {
-                refuse(error.kind(), &format!("there is no folder {}", folder.display()))
+                refuse(error.kind(), &format!("the folder {} does not exist", folder.display()))
             })?;
             // Such a link leads on to the file that the shell opened, which may be a log.
             if folder == Path::new("/dev/fd")
@@ -53,7 +53,7 @@ impl Target {
             return match end.metadata() {
                 Err(_) => Ok(Self::File(end, None)),
                 Ok(found) if found.is_dir() => {
-                    Err(refuse(ErrorKind::IsADirectory, "it is a folder"))
+                    Err(refuse(ErrorKind::IsADirectory, "the path is a folder"))
                 }
                 Ok(found) if !found.is_file() => Ok(Self::Stream),
                 // Replacing a file needs only the right to its folder, so its own is asked for here.
@@ -61,22 +61,22 @@ impl Target {
                     if found.permissions().readonly()
                         || File::options().append(true).open(&end).is_err() =>
                 {
-                    Err(refuse(ErrorKind::PermissionDenied, "it is read-only"))
+                    Err(refuse(ErrorKind::PermissionDenied, "the file is read-only"))
                 }
                 Ok(found) => Ok(Self::File(end, Some(found.permissions()))),
             };
         }
-        Err(refuse(ErrorKind::InvalidInput, "its links go round in a circle"))
+        Err(refuse(ErrorKind::InvalidInput, "the path has a loop of symbolic links"))
     }
 }
 
 /// A file's content under a temporary name beside it. Dropped unpublished, it is deleted.
-pub(crate) struct Draft {
+pub(crate) struct StagedFile {
     file: NamedTempFile,
     path: PathBuf,
 }
 
-impl Draft {
+impl StagedFile {
     pub(crate) fn write(path: PathBuf, bytes: &[u8]) -> io::Result<Self> {
         #[cfg_attr(not(unix), expect(unused_mut))]
         let mut builder = tempfile::Builder::new();
@@ -89,14 +89,17 @@ impl Draft {
                 file.as_file().sync_all()?;
                 Ok(file)
             });
-        Ok(Self { file: written.map_err(|error| naming(&path, &error))?, path })
+        Ok(Self { file: written.map_err(|error| with_path(&path, &error))?, path })
     }
 
     pub(crate) fn publish(self) -> io::Result<()> {
-        self.file.persist(&self.path).map(drop).map_err(|failed| naming(&self.path, &failed.error))
+        self.file
+            .persist(&self.path)
+            .map(drop)
+            .map_err(|failed| with_path(&self.path, &failed.error))
     }
 }
 
-fn naming(path: &Path, error: &io::Error) -> io::Error {
+fn with_path(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("failed to write `{}`: {error}", path.display()))
 }

@@ -5,7 +5,7 @@ use nearside_contracts::MediaArtifact;
 use nearside_engine::host::{Destinations, HostError};
 use nearside_engine::provider::async_trait;
 
-use crate::files::{self, Draft};
+use crate::files::{self, StagedFile};
 
 /// Destinations that are folders, which are made when first written to.
 ///
@@ -39,13 +39,14 @@ impl Destinations for Folders {
         artifact: &MediaArtifact,
         bytes: Vec<u8>,
     ) -> Result<(), HostError> {
-        let folder = self.0.get(name).ok_or("there is no such folder")?.clone();
+        let folder =
+            self.0.get(name).ok_or_else(|| format!("no folder has the name `{name}`"))?.clone();
         let file_name = format!("{}.{}", artifact.id, files::extension_of(&artifact.media_type));
-        let draft = tokio::task::spawn_blocking(move || {
+        let staged = tokio::task::spawn_blocking(move || {
             fs_err::create_dir_all(&folder)?;
-            Draft::write(folder.join(file_name), &bytes)
+            StagedFile::write(folder.join(file_name), &bytes)
         });
         // The rename happens here and not on that thread, so that a cancelled run publishes nothing.
-        Ok(draft.await??.publish()?)
+        Ok(staged.await??.publish()?)
     }
 }

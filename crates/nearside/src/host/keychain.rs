@@ -22,5 +22,5 @@ fn open() -> Result<Arc<CredentialStore>, HostError> {
     #[cfg(all(unix, not(any(target_os = "macos", target_os = "ios", target_os = "android"))))]
     return Ok(zbus_secret_service_keyring_store::Store::new()?);
     #[allow(unreachable_code, reason = "only some platforms get here")]
-    Err("this platform has no keychain that Nearside knows".into())
+    Err("Nearside supports no keychain on this platform".into())
 }

@@ -7,10 +7,10 @@ use nearside_engine::provider::async_trait;
 
 /// Where one key is kept. It is read anew for each attempt, and white space around it is dropped.
 #[derive(Clone, Debug)]
-pub struct Key(Place);
+pub struct Key(Source);
 
 #[derive(Clone)]
-enum Place {
+enum Source {
     Env(String),
     #[cfg(feature = "keyring")]
     Keyring {
@@ -40,51 +40,51 @@ pub struct Keys {
 impl Key {
     /// In an environment variable.
     pub fn env(name: impl Into<String>) -> Self {
-        Self(Place::Env(name.into()))
+        Self(Source::Env(name.into()))
     }
 
     /// In the operating system's keychain.
     #[cfg(feature = "keyring")]
     pub fn keyring(service: impl Into<String>, account: impl Into<String>) -> Self {
-        Self(Place::Keyring { service: service.into(), account: account.into() })
+        Self(Source::Keyring { service: service.into(), account: account.into() })
     }
 
-    /// In the application's hands already.
+    /// In the application's memory.
     pub fn value(key: impl Into<String>) -> Self {
-        Self(Place::Memory(Secret::new(key)))
+        Self(Source::Memory(Secret::new(key)))
     }
 
     async fn read(&self) -> Result<Secret, HostError> {
-        let place = &self.0;
-        let key = match place {
-            Place::Env(name) => env::var(name).map_err(|error| match error {
-                VarError::NotPresent => format!("{place} is not set"),
+        let source = &self.0;
+        let key = match source {
+            Source::Env(name) => env::var(name).map_err(|error| match error {
+                VarError::NotPresent => format!("{source} is not set"),
                 // This error's own message would show the value.
-                VarError::NotUnicode(_) => format!("{place} is not text"),
+                VarError::NotUnicode(_) => format!("{source} is not text"),
             })?,
             #[cfg(feature = "keyring")]
-            Place::Keyring { service, account } => {
+            Source::Keyring { service, account } => {
                 let key = super::keychain::read(service.clone(), account.clone()).await;
-                key.map_err(|error| format!("{place} can't be read: {error}"))?
+                key.map_err(|error| format!("{source} can't be read: {error}"))?
             }
-            Place::Memory(key) => key.expose().to_owned(),
+            Source::Memory(key) => key.expose().to_owned(),
         };
         match key.trim() {
-            "" => Err(format!("{place} is empty").into()),
+            "" => Err(format!("{source} is empty").into()),
             key => Ok(Secret::new(key)),
         }
     }
 }
 
 /// People paste a key where its name belongs, so only what is shaped like a name is shown.
-impl fmt::Display for Place {
+impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Env(name) if is_variable_name(name) => {
                 write!(f, "the environment variable {name}")
             }
             Self::Env(_) => f.write_str(
-                "its environment variable (not shown, since the name may be the key itself)",
+                "the provider's environment variable (not shown, since the name may be the key itself)",
             ),
             #[cfg(feature = "keyring")]
             Self::Keyring { service, account }
@@ -94,14 +94,14 @@ impl fmt::Display for Place {
             }
             #[cfg(feature = "keyring")]
             Self::Keyring { .. } => {
-                f.write_str("its keychain entry (not shown, since the name may be the key itself)")
+                f.write_str("the provider's keychain entry (not shown, since the name may be the key itself)")
             }
             Self::Memory(_) => f.write_str("the key that was given"),
         }
     }
 }
 
-impl fmt::Debug for Place {
+impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

@@ -32,7 +32,7 @@ impl TelemetrySink for TracingSink {
         let key = (event.run_id.to_string(), task::try_id());
         let open = || self.open.lock().unwrap_or_else(PoisonError::into_inner);
         let known = open().remove(&key);
-        let span = known.unwrap_or_else(|| begin(event, &payload));
+        let span = known.unwrap_or_else(|| open_span(event, &payload));
         let is_outcome = matches!(
             event.type_,
             Type::AttemptSucceeded
@@ -42,16 +42,16 @@ impl TelemetrySink for TracingSink {
                 | Type::StreamCancelled
         );
         if is_outcome {
-            end(&span, event.type_, &payload);
+            record_outcome(&span, event.type_, &payload);
         } else {
-            note(&span, event.type_, &payload);
+            record_event(&span, event.type_, &payload);
             open().insert(key, span);
         }
         Ok(())
     }
 }
 
-fn begin(event: &TelemetryEvent, payload: &TelemetryPayload) -> Span {
+fn open_span(event: &TelemetryEvent, payload: &TelemetryPayload) -> Span {
     let (operation, output) = names(payload);
     tracing::info_span!(
         target: "nearside",
@@ -78,7 +78,7 @@ fn begin(event: &TelemetryEvent, payload: &TelemetryPayload) -> Span {
     )
 }
 
-fn note(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
+fn record_event(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
     for rejected in payload.rejections.iter().flatten() {
         let codes = rejected.codes.iter().map(|code| code.as_str()).collect::<Vec<_>>().join(",");
         let provider = rejected.provider_id.as_str();
@@ -88,7 +88,7 @@ fn note(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
     tracing::debug!(target: "nearside", parent: span, { nearside.provider_id = provider, "error.type" = class }, "{type_}");
 }
 
-fn end(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
+fn record_outcome(span: &Span, type_: TelemetryEventType, payload: &TelemetryPayload) {
     let (operation, model) = (names(payload).0, payload.configured_model.as_deref());
     // Exporters keep signed integers as numbers, and turn unsigned ones into text.
     let count = |count: Option<u64>| count.and_then(|count| i64::try_from(count).ok());

@@ -189,11 +189,11 @@ fn a_mistake_in_a_policy_or_a_header_is_refused_and_shows_no_secret() {
         ),
         (
             format!("{SERVER}headers = {{ X-Api-Key = \"CANARY\" }}"),
-            "line 5: this looks like a key",
+            "line 5: the value looks like a key",
         ),
         (format!("{SERVER}headers = {{ X-A = {{ env = \"CANARY-1\" }} }}"), "line 5: a header is"),
         (format!("{SERVER}omit = [\"sead\"]"), "line 5: `omit` has `sead`"),
-        (format!("{SERVER}api_key_env = 4711"), "line 5: this looks like a key"),
+        (format!("{SERVER}api_key_env = 4711"), "line 5: the value looks like a key"),
         (
             format!("{SERVER}[auth.b]\n\"a/X-A\" = {{ env = \"A\" }}"),
             "line 6: `a/X-A` is not a provider",

@@ -1,20 +1,21 @@
-//! Getting the engine's answer to a question, whole or in parts.
+//! Getting the engine's answer to a request, whole or in parts.
 
 use std::sync::Arc;
 
 use axum::http::StatusCode;
 use axum::response::Response;
+use axum::response::sse::Event;
 use futures_util::{StreamExt, stream};
 use nearside_engine::contracts::{
     FinishReason, StreamEvent, StreamTerminalOutcome, TaskOutput, ToolCall, Usage,
 };
 use nearside_engine::{Error, EventStream};
 
-use super::question::Question;
-use crate::call::Call;
-use crate::failure::Failure;
-use crate::log::Record;
-use crate::sse::{self, Events};
+use super::common::CommonRequest;
+use crate::context::Context;
+use crate::error::ApiError;
+use crate::log::RequestLog;
+use crate::reply;
 
 pub(super) struct Answer {
     pub(super) text: String,
@@ -27,17 +28,17 @@ pub(super) struct Answer {
 pub(super) enum Part {
     Text(String),
     Done(Box<Answer>),
-    Failed(Failure),
+    Failed(ApiError),
 }
 
-pub(super) async fn whole(call: &Call, question: Question) -> Result<Answer, Failure> {
-    let (names, takes_one_call) = (question.names, question.takes_one_call);
-    let result = call.shared.engine.run(question.into_request(call)?).await;
+pub(super) async fn whole(context: &Context, request: CommonRequest) -> Result<Answer, ApiError> {
+    let (names, is_single_call) = (request.names, request.is_single_call);
+    let result = context.shared.engine.run(request.into_request(context)?).await;
     let result = result.map_err(|error| names.explain(error))?;
-    call.record.completed(result.provenance.as_ref(), result.usage.as_ref());
+    context.log.completed(result.provenance.as_ref(), result.usage.as_ref());
     Ok(Answer {
-        text: result.text().unwrap_or_default().to_owned(),
-        calls: calls(Some(result.output), takes_one_call),
+        text: result.text().expect("a chat has text").to_owned(),
+        calls: calls(Some(result.output), is_single_call),
         finish_reason: result.finish_reason,
         usage: result.usage,
     })
@@ -48,52 +49,52 @@ pub(super) async fn whole(call: &Call, question: Question) -> Result<Answer, Fai
 /// The reply begins only with the first part. Until then the engine may fall back or fail, so the
 /// status and who answers are not known.
 pub(super) async fn streamed(
-    call: Call,
-    question: Question,
-    mut write: impl FnMut(Part, &mut Events) + Send + 'static,
-) -> Result<Response, Failure> {
-    let (names, takes_one_call) = (question.names, question.takes_one_call);
-    let events = call.shared.engine.stream(question.into_request(&call)?).await;
+    context: Context,
+    request: CommonRequest,
+    mut write: impl FnMut(Part, &mut Vec<Event>) + Send + 'static,
+) -> Result<Response, ApiError> {
+    let (names, is_single_call) = (request.names, request.is_single_call);
+    let events = context.shared.engine.stream(request.into_request(&context)?).await;
     let events = events.map_err(|error| names.explain(error))?;
-    let mut reader = Reader { events, record: call.record, sent: String::new(), takes_one_call };
+    let mut reader = Reader { events, log: context.log, sent: String::new(), is_single_call };
     let first = match reader.next().await {
-        Part::Failed(failure) => return Err(failure),
+        Part::Failed(error) => return Err(error),
         first @ (Part::Text(_) | Part::Done(_)) => first,
     };
     let rest = matches!(first, Part::Text(_)).then_some(reader);
     let rest = stream::unfold(rest, async |reader| {
         let mut reader = reader?;
         let part = reader.next().await;
-        if let Part::Failed(failure) = &part {
-            reader.record.failed(failure);
+        if let Part::Failed(error) = &part {
+            reader.log.failed(error);
         }
         let rest = matches!(part, Part::Text(_)).then_some(reader);
         Some((part, rest))
     });
-    Ok(sse::reply(stream::iter([first]).chain(rest).map(move |part| {
-        let mut events = Events::default();
+    Ok(reply::sse(stream::iter([first]).chain(rest).flat_map(move |part| {
+        let mut events = Vec::new();
         write(part, &mut events);
-        events
+        stream::iter(events)
     })))
 }
 
 struct Reader {
     events: EventStream,
-    record: Arc<Record>,
+    log: Arc<RequestLog>,
     sent: String,
-    takes_one_call: bool,
+    is_single_call: bool,
 }
 
 impl Reader {
     async fn next(&mut self) -> Part {
         loop {
-            let Some(event) = self.events.next().await else { return Part::Failed(cut_off()) };
+            let event = self.events.next().await.expect("a stream ends with its terminal event");
             let delta = if let StreamEvent::ContentDelta(event) = event {
                 event.payload.text
             } else if let StreamEvent::ContentSnapshot(event) = event {
                 match event.payload.text.strip_prefix(&self.sent) {
                     Some(more) => more.to_owned(),
-                    None => return Part::Failed(taken_back()),
+                    None => return Part::Failed(retracted()),
                 }
             } else if let StreamEvent::Terminal(event) = event {
                 return self.end(event.payload);
@@ -103,7 +104,7 @@ impl Reader {
             };
             if !delta.is_empty() {
                 if self.sent.is_empty() {
-                    self.record.streaming(self.events.responder());
+                    self.log.streaming(self.events.responder());
                 }
                 self.sent.push_str(&delta);
                 return Part::Text(delta);
@@ -114,48 +115,43 @@ impl Reader {
     fn end(&mut self, outcome: StreamTerminalOutcome) -> Part {
         let end = match completed(outcome) {
             Ok(end) => end,
-            Err(failure) => return Part::Failed(failure),
+            Err(error) => return Part::Failed(error),
         };
-        self.record.completed(end.provenance.as_ref(), end.usage.as_ref());
+        self.log.completed(end.provenance.as_ref(), end.usage.as_ref());
         Part::Done(Box::new(Answer {
             text: std::mem::take(&mut self.sent),
-            calls: calls(end.output, self.takes_one_call),
+            calls: calls(end.output, self.is_single_call),
             finish_reason: end.finish_reason.unwrap_or(FinishReason::Stop),
             usage: end.usage,
         }))
     }
 }
 
-/// Turns any ending but `completed` into a failure.
+/// Turns any ending but `completed` into an error.
 pub(super) fn completed(
     outcome: StreamTerminalOutcome,
-) -> Result<nearside_engine::contracts::CompletedOutcome, Failure> {
+) -> Result<nearside_engine::contracts::CompletedOutcome, ApiError> {
     match outcome {
         StreamTerminalOutcome::Completed(end) => Ok(end),
         StreamTerminalOutcome::Error(end) => Err(Error::from(end.error).into()),
-        StreamTerminalOutcome::Cancelled(_) => Err(cut_off()),
-        _ => Err(cut_off()),
+        StreamTerminalOutcome::Cancelled(_) => Err(cancelled()),
+        _ => unreachable!("the contract has no other outcome"),
     }
 }
 
-fn calls(output: Option<TaskOutput>, takes_one: bool) -> Vec<ToolCall> {
+fn calls(output: Option<TaskOutput>, is_single: bool) -> Vec<ToolCall> {
     let Some(TaskOutput::Chat(output)) = output else { return Vec::new() };
-    output.tool_calls.into_iter().flatten().take(if takes_one { 1 } else { usize::MAX }).collect()
+    output.tool_calls.into_iter().flatten().take(if is_single { 1 } else { usize::MAX }).collect()
 }
 
-pub(super) fn cut_off() -> Failure {
-    Failure::new(StatusCode::SERVICE_UNAVAILABLE, "cancelled", "the run was cancelled")
+pub(super) fn cancelled() -> ApiError {
+    ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "cancelled", "the run was cancelled")
 }
 
-fn taken_back() -> Failure {
-    let message = "the provider took back text that had been streamed; if that was its reasoning, \
+fn retracted() -> ApiError {
+    let message = "the provider retracted text that had been streamed; if that was its reasoning, \
                    set `starts_in_reasoning` for it, and otherwise ask without `stream`";
-    Failure::new(StatusCode::UNPROCESSABLE_ENTITY, "output_mismatch", message)
-}
-
-/// The arguments of a call as OpenAI has them: JSON in a string.
-pub(super) fn arguments(call: &ToolCall) -> String {
-    serde_json::to_string(&call.arguments).unwrap_or_default()
+    ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, "output_mismatch", message)
 }
 
 /// The tokens of the input, of the output and of both. OpenAI's clients need all three.

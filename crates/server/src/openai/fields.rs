@@ -12,39 +12,39 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::constraints::misplaced;
-use crate::failure::{Failure, quoted};
-use crate::front::header_text;
+use crate::error::{ApiError, quoted};
+use crate::reply::header_text;
 
 /// How many ignored fields a reply names.
 const LISTED: usize = 20;
-/// How much of the parser's complaint is repeated, since it may quote a value of any length.
-const COMPLAINT_CHARS: usize = 300;
+/// How much of the parser's message is repeated, since it may quote a value of any length.
+const CAUSE_CHARS: usize = 300;
 
-pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
+pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
     if has_more_values(body, MAX_VALUES) {
-        return Err(Failure::malformed(format!("the body has more than {MAX_VALUES} values")));
+        return Err(ApiError::malformed(format!("the body has more than {MAX_VALUES} values")));
     }
     serde_json::from_slice(body).map_err(|error| {
-        let complaint: String = error.to_string().chars().take(COMPLAINT_CHARS).collect();
+        let cause: String = error.to_string().chars().take(CAUSE_CHARS).collect();
         if !error.is_data() {
-            return Failure::malformed(format!("the body is not JSON: {complaint}"));
+            return ApiError::malformed(format!("the body is not JSON: {cause}"));
         }
         // Keeping track of the path costs time, so only a request that has failed pays for it.
         let mut reader = serde_json::Deserializer::from_slice(body);
         match serde_path_to_error::deserialize::<_, T>(&mut reader) {
             Err(error) if error.path().iter().len() > 0 => {
-                Failure::invalid(&error.path().to_string(), complaint)
+                ApiError::invalid(&error.path().to_string(), format!("is invalid: {cause}"))
             }
-            Ok(_) | Err(_) => Failure::malformed(complaint),
+            Ok(_) | Err(_) => ApiError::malformed(cause),
         }
     })
 }
 
-pub(super) fn required<T>(value: Option<T>, param: impl fmt::Display) -> Result<T, Failure> {
-    value.ok_or_else(|| Failure::invalid(&param.to_string(), "it is required"))
+pub(super) fn required<T>(value: Option<T>, param: impl fmt::Display) -> Result<T, ApiError> {
+    value.ok_or_else(|| ApiError::invalid(&param.to_string(), "is required"))
 }
 
-/// A field that may be a string. Unlike an untagged enum, it keeps the place of an error within `T`.
+/// A field that may be a string. Unlike an untagged enum, it keeps the path of an error within `T`.
 #[derive(Clone, Serialize)]
 #[serde(untagged)]
 pub(super) enum TextOr<T> {
@@ -91,8 +91,8 @@ pub(super) struct Part {
 
 pub(super) type Content = TextOr<Vec<Part>>;
 
-/// The words of the content at `param`, with a line break between parts.
-pub(super) fn words(content: Option<Content>, param: impl fmt::Display) -> Result<String, Failure> {
+/// The text of the content at `param`, with a line break between parts.
+pub(super) fn text(content: Option<Content>, param: impl fmt::Display) -> Result<String, ApiError> {
     let parts = match content {
         None => return Ok(String::new()),
         Some(TextOr::Text(text)) => return Ok(text),
@@ -103,19 +103,18 @@ pub(super) fn words(content: Option<Content>, param: impl fmt::Display) -> Resul
             required(part.text.or(part.refusal), format_args!("{param}[{index}].text"))
         }
         kind => {
-            let problem = format!("`{}` is not supported; content has to be text", quoted(kind));
-            Err(Failure::unsupported(&format!("{param}[{index}]"), problem))
+            let problem = format!("has the type `{}`, and only text is supported", quoted(kind));
+            Err(ApiError::unsupported(&format!("{param}[{index}]"), problem))
         }
     });
     Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
 /// The arguments of an earlier call, which OpenAI keeps as JSON in a string.
-pub(super) fn arguments(text: &str, param: impl fmt::Display) -> Result<JsonObject, Failure> {
+pub(super) fn arguments(text: &str, param: impl fmt::Display) -> Result<JsonObject, ApiError> {
     let text = if matches!(text.trim(), "" | "null") { "{}" } else { text };
-    serde_json::from_str(text).map_err(|_| {
-        Failure::invalid(&param.to_string(), "it has to be a JSON object, in a string")
-    })
+    serde_json::from_str(text)
+        .map_err(|_| ApiError::invalid(&param.to_string(), "has to be a JSON object, in a string"))
 }
 
 /// The names of a request's fields that were left out.
@@ -125,7 +124,7 @@ pub(super) struct Ignored(Vec<String>);
 impl Ignored {
     /// Goes through the fields that have no translation. `refused` has those that matter, each with
     /// what to tell a client that sets it. One that is null, false, zero or empty asks for nothing.
-    pub(super) fn sift(fields: JsonObject, refused: &[(&str, &str)]) -> Result<Self, Failure> {
+    pub(super) fn collect(fields: JsonObject, refused: &[(&str, &str)]) -> Result<Self, ApiError> {
         let mut names = Vec::new();
         for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
             if resembles_constraint(name, value) {
@@ -133,7 +132,7 @@ impl Ignored {
             } else if is_blank(value) {
                 continue;
             } else if let Some((_, advice)) = refused.iter().find(|(it, _)| it == name) {
-                return Err(Failure::unsupported(name, format!("it is not supported; {advice}")));
+                return Err(ApiError::unsupported(name, format!("is not supported; {advice}")));
             }
             names.extend((names.len() < LISTED).then(|| quoted(name)));
         }
@@ -149,7 +148,7 @@ impl Ignored {
 }
 
 /// Refuses the unknown members of the message at `param`, if they seem to say where it may go.
-pub(super) fn check_message(members: JsonObject, param: impl fmt::Display) -> Result<(), Failure> {
+pub(super) fn check_message(members: JsonObject, param: impl fmt::Display) -> Result<(), ApiError> {
     if !members.is_empty() && resembles_constraint("message", &Value::Object(members)) {
         return Err(misplaced(&param.to_string()));
     }

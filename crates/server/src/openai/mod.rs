@@ -5,36 +5,23 @@
 
 mod answer;
 mod chat;
+mod common;
 mod fields;
 mod models;
-mod question;
 mod responses;
 mod speech;
+mod stamps;
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use axum::Router;
 use axum::routing::{get, post};
 
-pub(crate) use self::responses::Recent;
-use crate::call::Shared;
-
-pub(crate) fn routes() -> Router<Arc<Shared>> {
+pub(crate) fn routes() -> Router {
     Router::new()
         .route("/v1/chat/completions", post(chat::create))
-        .route("/v1/responses", post(responses::create))
+        .route("/v1/responses", post(responses::create).with_state(Arc::default()))
         .route("/v1/audio/speech", post(speech::create))
         .route("/v1/models", get(models::list))
         .route("/v1/models/{*id}", get(models::retrieve))
-}
-
-/// An id that can't be guessed.
-fn fresh_id(prefix: &str) -> String {
-    format!("{prefix}{}", uuid::Uuid::new_v4().simple())
-}
-
-/// Seconds since 1970.
-fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }

@@ -8,8 +8,9 @@ use nearside_engine::Engine;
 use nearside_engine::contracts::NonEmptyString;
 use serde::Serialize;
 
-use crate::call::{Call, json};
-use crate::failure::{Failure, quoted};
+use crate::context::Context;
+use crate::error::{ApiError, quoted};
+use crate::reply::json;
 
 pub(super) const AUTO: &str = "auto";
 
@@ -39,29 +40,30 @@ fn distinct_names(engine: &Engine) -> Vec<&str> {
 }
 
 /// The `modelProfile` that a request's `model` stands for.
-pub(super) fn profile(engine: &Engine, model: &str) -> Result<Option<NonEmptyString>, Failure> {
+pub(super) fn profile(engine: &Engine, model: &str) -> Result<Option<NonEmptyString>, ApiError> {
     if names(engine).any(|name| name == model) {
-        return Ok(model.parse().ok().filter(|_| model != AUTO));
+        return Ok((model != AUTO)
+            .then(|| model.parse().expect("no profile or provider has an empty name")));
     }
     let known = distinct_names(engine).join(", ");
     let message = format!("the model `{}` does not exist; the models are: {known}", quoted(model));
-    Err(Failure::new(StatusCode::NOT_FOUND, "model_not_found", message).with_param("model"))
+    Err(ApiError::new(StatusCode::NOT_FOUND, "model_not_found", message).with_param("model"))
 }
 
-pub(super) async fn list(call: Call) -> Response {
+pub(super) async fn list(context: Context) -> Response {
     #[derive(Serialize)]
     struct List<'a> {
         object: &'static str,
         data: Vec<Model<'a>>,
     }
-    let data = distinct_names(&call.shared.engine).into_iter().map(Model::new).collect();
+    let data = distinct_names(&context.shared.engine).into_iter().map(Model::new).collect();
     json(&List { object: "list", data })
 }
 
 pub(super) async fn retrieve(
     id: Result<Path<String>, PathRejection>,
-    call: Call,
-) -> Result<Response, Failure> {
+    context: Context,
+) -> Result<Response, ApiError> {
     let id = id.map(|Path(id)| id).unwrap_or_default();
-    profile(&call.shared.engine, &id).map(|_| json(&Model::new(&id)))
+    profile(&context.shared.engine, &id).map(|_| json(&Model::new(&id)))
 }

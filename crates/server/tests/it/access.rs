@@ -62,7 +62,7 @@ async fn an_allowed_page_passes_the_preflight_and_can_read_errors() {
     let preflight = app.send(&format!("OPTIONS {CHAT}"), &asking("tauri://localhost"), ()).await;
     assert_eq!(
         (preflight.status, preflight.header("access-control-allow-headers")),
-        (204, asking("")[1].1)
+        (200, asking("")[1].1)
     );
     let refused = app.post_with(CHAT, &[("origin", "tauri://localhost")], json!({})).await;
     assert_eq!(

@@ -127,3 +127,11 @@ async fn a_body_may_be_a_file_as_windows_saves_it() {
         assert_eq!(app.send(&format!("POST {route}"), &[], file).await.status, 200);
     }
 }
+
+#[tokio::test]
+async fn a_panic_in_a_handler_ends_only_its_request() {
+    let engine = builder(&[&device()]).connectivity(|| -> bool { panic!("a bug") });
+    let app = App::new(nearside_server::Server::new(engine.build().unwrap()));
+    assert_eq!(app.get("/nearside/v1/providers").await.error(), "500 internal_error");
+    assert_eq!(app.get("/v1/models").await.status, 200);
+}

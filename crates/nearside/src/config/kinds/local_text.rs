@@ -3,12 +3,14 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use nearside_engine::EngineBuilder;
 use nearside_provider_local_text::{Backend, LocalText, Model, Quantization};
 use serde::Deserialize;
 
-use super::{Context, Fault, Kind};
+use super::kind::{Context, Kind};
+use crate::config::error::SpannedError;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -50,6 +52,7 @@ impl TryFrom<i64> for Bits {
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum BackendName {
+    /// Stored files may have its former name.
     #[serde(alias = "candle")]
     BuiltIn,
     LlamaCpp,
@@ -62,8 +65,8 @@ impl Kind for Settings {
         id: &str,
         header: Range<usize>,
         context: &Context,
-    ) -> Result<EngineBuilder, Fault> {
-        let model = self.model(context).map_err(|message| Fault::new(header, message))?;
+    ) -> Result<EngineBuilder, SpannedError> {
+        let model = self.model(context).map_err(|message| SpannedError::new(header, message))?;
         let mut provider = LocalText::builder(id)
             .model(self.chosen.clone().unwrap_or(model))
             .store(context.store())
@@ -95,16 +98,12 @@ impl Kind for Settings {
         Ok(builder.provider(provider.build()))
     }
 
-    fn as_local_text(&self) -> Option<&Self> {
-        Some(self)
+    fn with_model(&self, model: Model) -> Option<Arc<dyn Kind>> {
+        Some(Arc::new(Self { chosen: Some(model), ..self.clone() }))
     }
 }
 
 impl Settings {
-    pub(super) fn with_model(&self, model: Model) -> Self {
-        Self { chosen: Some(model), ..self.clone() }
-    }
-
     fn model(&self, context: &Context) -> Result<Model, &'static str> {
         match (&self.path, &self.model, self.revision.as_deref(), &self.file) {
             (None, None, None, None) => Ok(Model::default()),

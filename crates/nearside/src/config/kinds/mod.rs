@@ -1,5 +1,6 @@
 //! The `[providers.ID]` sections, one module for each `kind`.
 
+mod kind;
 #[cfg(feature = "local-text")]
 mod local_text;
 #[cfg(feature = "neural-speech")]
@@ -10,7 +11,6 @@ mod openai;
 mod system_speech;
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use nearside_engine::EngineBuilder;
@@ -18,7 +18,9 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::DeTable;
 
-use super::error::Fault;
+pub(super) use self::kind::Context;
+use self::kind::Kind;
+use super::error::SpannedError;
 use crate::host::Key;
 
 const KINDS: [&str; 4] = ["openai", "local-text", "neural-speech", "system-speech"];
@@ -35,65 +37,6 @@ pub(super) const BUILT_IN: &[(&str, MakeSection)] = &[
 
 type MakeSection = fn() -> Section;
 
-/// What a section's meaning depends on, outside the file.
-#[derive(Clone, Default)]
-pub(super) struct Context {
-    pub(super) folder: PathBuf,
-    pub(super) auto_download: bool,
-    #[cfg(feature = "local-text")]
-    pub(super) max_queue: Option<usize>,
-    /// `None` leaves it to the environment.
-    #[allow(dead_code, reason = "unused when no provider has models")]
-    pub(super) cache_dir: Option<PathBuf>,
-}
-
-impl Context {
-    /// A path from the file: `~` is the home folder, and a relative one starts from the file's.
-    pub(super) fn resolve(&self, path: &Path) -> PathBuf {
-        let in_home =
-            path.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
-        in_home.unwrap_or_else(|| self.folder.join(path))
-    }
-
-    #[cfg(any(feature = "local-text", feature = "neural-speech"))]
-    pub(super) fn store(&self) -> nearside_models::Store {
-        self.cache_dir.iter().fold(nearside_models::Store::from_env(), |store, it| store.folder(it))
-    }
-
-    /// Like `resolve`, but a bare name is left to be looked up on `PATH`.
-    #[cfg(any(feature = "neural-speech", feature = "system-speech"))]
-    fn program(&self, path: &Path) -> PathBuf {
-        if path.components().count() == 1 { path.to_owned() } else { self.resolve(path) }
-    }
-}
-
-/// The settings of one kind of provider.
-trait Kind: Send + Sync + 'static {
-    /// Adds the provider. `header` is where to report a mistake that no one line has.
-    fn add_to(
-        &self,
-        builder: EngineBuilder,
-        id: &str,
-        header: Range<usize>,
-        context: &Context,
-    ) -> Result<EngineBuilder, Fault>;
-
-    /// Its key in the default auth context.
-    fn default_key(&self) -> Option<Key> {
-        None
-    }
-
-    /// Its other secrets in that context, by name.
-    fn secrets(&self) -> Vec<(&str, Key)> {
-        Vec::new()
-    }
-
-    #[cfg(feature = "local-text")]
-    fn as_local_text(&self) -> Option<&local_text::Settings> {
-        None
-    }
-}
-
 #[derive(Clone)]
 pub(super) struct Section {
     header: Range<usize>,
@@ -101,15 +44,17 @@ pub(super) struct Section {
 }
 
 impl Section {
-    pub(super) fn parse(mut table: Spanned<DeTable<'_>>) -> Result<Self, Fault> {
+    pub(super) fn parse(mut table: Spanned<DeTable<'_>>) -> Result<Self, SpannedError> {
         let expected = || {
             format!(
                 "`kind` has to be one of {}",
                 KINDS.map(|kind| format!("\"{kind}\"")).join(", ")
             )
         };
-        let kind =
-            table.get_mut().remove("kind").ok_or_else(|| Fault::new(table.span(), expected()))?;
+        let kind = table
+            .get_mut()
+            .remove("kind")
+            .ok_or_else(|| SpannedError::new(table.span(), expected()))?;
         match kind.get_ref().as_str() {
             #[cfg(feature = "local-text")]
             Some("local-text") => Self::read::<local_text::Settings>(table),
@@ -119,11 +64,11 @@ impl Section {
             Some("openai") => Self::read::<openai::Settings>(table),
             #[cfg(feature = "system-speech")]
             Some("system-speech") => Self::read::<system_speech::Settings>(table),
-            Some(name) if KINDS.contains(&name) => Err(Fault::new(
+            Some(name) if KINDS.contains(&name) => Err(SpannedError::new(
                 kind.span(),
-                format!("this program was built without the `{name}` feature"),
+                format!("the program was built without the `{name}` feature"),
             )),
-            Some(_) | None => Err(Fault::new(kind.span(), expected())),
+            Some(_) | None => Err(SpannedError::new(kind.span(), expected())),
         }
     }
 
@@ -132,7 +77,7 @@ impl Section {
         builder: EngineBuilder,
         id: &str,
         context: &Context,
-    ) -> Result<EngineBuilder, Fault> {
+    ) -> Result<EngineBuilder, SpannedError> {
         self.settings.add_to(builder, id, self.header.clone(), context)
     }
 
@@ -141,16 +86,13 @@ impl Section {
     pub(super) fn with_model(
         section: Option<Self>,
         model: crate::local_text::Model,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, SpannedError> {
         let Self { header, settings } =
             section.unwrap_or_else(Self::default_of::<local_text::Settings>);
-        let Some(settings) = settings.as_local_text() else {
-            return Err(Fault::new(
-                header,
-                "only a `local-text` provider can be given another model",
-            ));
-        };
-        Ok(Self { header, settings: Arc::new(settings.with_model(model)) })
+        let problem = "only a `local-text` provider can be given another model";
+        let settings =
+            settings.with_model(model).ok_or(SpannedError::new(header.clone(), problem))?;
+        Ok(Self { header, settings })
     }
 
     /// Its key and its other secrets in the default auth context, by the ids that they are asked for by.
@@ -166,7 +108,7 @@ impl Section {
     }
 
     #[allow(dead_code, reason = "unused when every provider's feature is off")]
-    fn read<K: Kind + DeserializeOwned>(table: Spanned<DeTable<'_>>) -> Result<Self, Fault> {
+    fn read<K: Kind + DeserializeOwned>(table: Spanned<DeTable<'_>>) -> Result<Self, SpannedError> {
         Ok(Self {
             header: table.span(),
             settings: Arc::new(K::deserialize(table.into_deserializer())?),

@@ -10,7 +10,8 @@ use nearside_provider_neural_speech::{NeuralSpeech, Voice};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Context, Fault, Kind};
+use super::kind::{Context, Kind};
+use crate::config::error::SpannedError;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -47,19 +48,20 @@ impl Kind for Settings {
         id: &str,
         header: Range<usize>,
         context: &Context,
-    ) -> Result<EngineBuilder, Fault> {
+    ) -> Result<EngineBuilder, SpannedError> {
         let mut provider = NeuralSpeech::builder(id)
             .store(context.store())
             .auto_download(self.auto_download.unwrap_or(context.auto_download));
         for voice in self.voices.iter().flat_map(Spanned::get_ref) {
             let made = voice.get_ref().voice(context);
-            provider = provider.voice(made.map_err(|message| Fault::new(voice.span(), message))?);
+            provider =
+                provider.voice(made.map_err(|message| SpannedError::new(voice.span(), message))?);
         }
         if let Some(program) = &self.espeak {
             provider = provider.espeak(context.program(program));
         }
-        let place = self.voices.as_ref().map_or(header, Spanned::span);
-        Ok(builder.provider(provider.build().map_err(|error| Fault::new(place, error))?))
+        let span = self.voices.as_ref().map_or(header, Spanned::span);
+        Ok(builder.provider(provider.build().map_err(|error| SpannedError::new(span, error))?))
     }
 }
 

@@ -14,8 +14,9 @@ use nearside_provider_openai::{InputLimit, OpenAi, OpenAiBuilder, Setting};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Context, Fault, Kind};
-use crate::config::auth::{KeychainEntry, Place, Variable};
+use super::kind::{Context, Kind};
+use crate::config::auth::{KeySource, KeychainEntry, Variable};
+use crate::config::error::SpannedError;
 use crate::host::Key;
 
 #[derive(Deserialize)]
@@ -48,7 +49,7 @@ pub(super) struct Settings {
 )]
 enum Header {
     Plain(String),
-    Secret(Place),
+    Secret(KeySource),
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -84,9 +85,9 @@ impl Kind for Settings {
         id: &str,
         header: Range<usize>,
         _: &Context,
-    ) -> Result<EngineBuilder, Fault> {
+    ) -> Result<EngineBuilder, SpannedError> {
         if let (Some(_), Some(second)) = (&self.api_key_env, &self.api_key_keyring) {
-            return Err(Fault::new(
+            return Err(SpannedError::new(
                 second.span(),
                 "keep either `api_key_env` or `api_key_keyring`",
             ));
@@ -102,25 +103,28 @@ impl Kind for Settings {
         if let Some(limit) = self.idle_timeout_ms {
             provider = provider.idle_timeout(Duration::from_millis(limit.get()));
         }
-        provider = self.add_quirks(provider);
+        provider = self.add_overrides(provider);
         if let Some(price) = &self.price {
             provider = provider.price(ProviderPrice::new(price.input, price.output));
         }
         let voices_span = self.voices.as_ref().map_or(header.clone(), Spanned::span);
-        provider = match self.task.unwrap_or(TaskKind::TextToText) {
-            TaskKind::TextToText | TaskKind::Chat if self.voices.is_some() => {
-                return Err(Fault::new(voices_span, "`voices` needs `task = \"text_to_speech\"`"));
-            }
-            TaskKind::TextToText | TaskKind::Chat => provider,
-            TaskKind::TextToSpeech => {
-                provider.speech(self.voices.iter().flat_map(Spanned::get_ref).map(Voice::listed))
-            }
-            task => {
-                return Err(Fault::new(header, format!("this kind of provider can't do `{task}`")));
-            }
-        };
+        let task = self.task.unwrap_or(TaskKind::TextToText);
+        if task == TaskKind::TextToSpeech {
+            provider =
+                provider.speech(self.voices.iter().flat_map(Spanned::get_ref).map(Voice::listed));
+        } else if !matches!(task, TaskKind::TextToText | TaskKind::Chat) {
+            return Err(SpannedError::new(
+                header,
+                format!("an `openai` provider can't do `{task}`"),
+            ));
+        } else if self.voices.is_some() {
+            return Err(SpannedError::new(
+                voices_span,
+                "`voices` needs `task = \"text_to_speech\"`",
+            ));
+        }
         let provider = provider.build().map_err(|error| {
-            let place = match error.setting() {
+            let span = match error.setting() {
                 Setting::BaseUrl => self.base_url.span(),
                 Setting::Model => self.model.span(),
                 Setting::Voices => voices_span,
@@ -131,7 +135,7 @@ impl Kind for Settings {
                 Setting::Id | Setting::Timeout | Setting::IdleTimeout => header,
                 _ => header,
             };
-            Fault::new(place, error)
+            SpannedError::new(span, error)
         })?;
         Ok(builder.provider(provider))
     }
@@ -145,7 +149,7 @@ impl Kind for Settings {
         let headers = self.headers.iter().flat_map(Spanned::get_ref);
         let secrets = headers.filter_map(|(name, header)| match header {
             Header::Plain(_) => None,
-            Header::Secret(place) => Some((name.as_str(), place.key())),
+            Header::Secret(source) => Some((name.as_str(), source.key())),
         });
         secrets.collect()
     }
@@ -153,7 +157,7 @@ impl Kind for Settings {
 
 impl Settings {
     /// Adds the ways in which this server differs from most.
-    fn add_quirks(&self, mut provider: OpenAiBuilder) -> OpenAiBuilder {
+    fn add_overrides(&self, mut provider: OpenAiBuilder) -> OpenAiBuilder {
         for (name, header) in self.headers.iter().flat_map(Spanned::get_ref) {
             provider = match header {
                 Header::Plain(value) => provider.header(name, value),

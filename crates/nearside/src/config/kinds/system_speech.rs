@@ -7,7 +7,8 @@ use nearside_engine::EngineBuilder;
 use nearside_provider_system_speech::SystemSpeech;
 use serde::Deserialize;
 
-use super::{Context, Fault, Kind};
+use super::kind::{Context, Kind};
+use crate::config::error::SpannedError;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,7 +23,7 @@ impl Kind for Settings {
         id: &str,
         _: Range<usize>,
         context: &Context,
-    ) -> Result<EngineBuilder, Fault> {
+    ) -> Result<EngineBuilder, SpannedError> {
         let mut provider = SystemSpeech::builder(id);
         if let Some(program) = &self.espeak {
             provider = provider.program(context.program(program));

@@ -1,13 +1,13 @@
 //! An answer as a chat completion, or as its chunks.
 
 use axum::response::Response;
+use axum::response::sse::Event;
 use nearside_engine::contracts::{FinishReason, Usage};
 use serde::Serialize;
 
-use crate::call::json;
 use crate::openai::answer::{self, Answer, Part};
-use crate::openai::{fresh_id, now};
-use crate::sse::Events;
+use crate::openai::stamps::{new_id, now};
+use crate::reply::{encode, event, json};
 
 const ROLE: &str = "assistant";
 
@@ -89,7 +89,7 @@ struct Tokens {
 
 impl Writer {
     pub(super) fn new(model: &str, wants_usage: bool) -> Self {
-        let (id, model) = (fresh_id("chatcmpl-"), model.to_owned());
+        let (id, model) = (new_id("chatcmpl-"), model.to_owned());
         Self { id, created: now(), model, wants_usage, has_begun: false }
     }
 
@@ -105,7 +105,7 @@ impl Writer {
         json(&self.envelope("chat.completion", &choices, answer.usage.as_ref()))
     }
 
-    pub(super) fn chunks(&mut self, part: Part, events: &mut Events) {
+    pub(super) fn chunks(&mut self, part: Part, events: &mut Vec<Event>) {
         if !std::mem::replace(&mut self.has_begun, true) {
             self.chunk(
                 Delta { role: Some(ROLE), content: Some(""), ..Delta::default() },
@@ -123,18 +123,23 @@ impl Writer {
                 }
                 self.chunk(Delta::default(), Some(finish_reason(&answer)), events);
                 if let Some(usage) = answer.usage.as_ref().filter(|_| self.wants_usage) {
-                    events.data(&self.envelope::<()>(CHUNK, &[], Some(usage)));
+                    events.push(event(&self.envelope::<()>(CHUNK, &[], Some(usage))));
                 }
-                events.line(b"[DONE]");
+                events.push(Event::default().data("[DONE]"));
             }
             // With no `[DONE]`, even a client that overlooks the error can tell.
-            Part::Failed(failure) => events.line(&failure.openai_body()),
+            Part::Failed(error) => events.push(Event::default().data(error.openai_body())),
         }
     }
 
-    fn chunk(&self, delta: Delta<'_>, finish_reason: Option<&'static str>, events: &mut Events) {
+    fn chunk(
+        &self,
+        delta: Delta<'_>,
+        finish_reason: Option<&'static str>,
+        events: &mut Vec<Event>,
+    ) {
         let choice = Choice { index: 0, body: Body::Delta(delta), logprobs: (), finish_reason };
-        events.data(&self.envelope(CHUNK, &[choice], None));
+        events.push(event(&self.envelope(CHUNK, &[choice], None)));
     }
 
     fn envelope<'a, C>(
@@ -158,7 +163,7 @@ fn calls(answer: &Answer) -> impl Iterator<Item = Call<'_>> {
         index: Some(index),
         id: &call.id,
         kind: "function",
-        function: Invocation { name: &call.name, arguments: answer::arguments(call) },
+        function: Invocation { name: &call.name, arguments: encode(&call.arguments) },
     })
 }
 

@@ -7,11 +7,11 @@ use nearside_engine::contracts::{
 };
 use serde::Deserialize;
 
-use crate::failure::Failure;
+use crate::error::ApiError;
+use crate::openai::common::{self, CommonRequest, FieldNames, Format, Function};
 use crate::openai::fields::{self, Content, Ignored, TextOr, required};
-use crate::openai::question::{self, Format, Function, Names, Question};
 
-const NAMES: Names = Names { messages: "messages", format: "response_format" };
+const FIELDS: FieldNames = FieldNames { messages: "messages", format: "response_format" };
 
 const REFUSED: &[(&str, &str)] = &[
     ("audio", "for speech there is `/v1/audio/speech`"),
@@ -31,7 +31,7 @@ const REFUSED: &[(&str, &str)] = &[
 #[serde(expecting = "an object")]
 pub(super) struct Request {
     model: Option<String>,
-    messages: Option<Vec<Turn>>,
+    messages: Option<Vec<InputMessage>>,
     stream: Option<bool>,
     stream_options: Option<StreamOptions>,
     max_tokens: Option<NonZeroU64>,
@@ -59,7 +59,7 @@ struct StreamOptions {
 
 #[derive(Deserialize)]
 #[serde(expecting = "a message")]
-struct Turn {
+struct InputMessage {
     role: Role,
     content: Option<Content>,
     refusal: Option<String>,
@@ -103,66 +103,68 @@ impl Request {
         self.stream_options.as_ref().is_some_and(|options| options.include_usage == Some(true))
     }
 
-    pub(super) fn translate(self) -> Result<(Question, Ignored), Failure> {
-        let ignored = Ignored::sift(self.rest, REFUSED)?;
+    pub(super) fn translate(self) -> Result<(CommonRequest, Ignored), ApiError> {
+        let ignored = Ignored::collect(self.rest, REFUSED)?;
         if self.n.is_some_and(|choices| choices.get() > 1) {
-            return Err(Failure::unsupported(
-                "n",
-                "only 1 is supported; send a request for each answer",
-            ));
+            return Err(ApiError::unsupported("n", "has to be 1; send a request for each answer"));
         } else if self.modalities.iter().flatten().any(|modality| modality != "text") {
-            return Err(Failure::unsupported("modalities", "only `text` is supported"));
+            return Err(ApiError::unsupported("modalities", "can only have `text`"));
         } else if self.web_search_options.is_some() {
-            return Err(Failure::unsupported("web_search_options", "it is not supported"));
+            return Err(ApiError::unsupported("web_search_options", "is not supported"));
         }
-        let turns = required(self.messages, NAMES.messages)?.into_iter().enumerate();
+        let turns = required(self.messages, FIELDS.messages)?.into_iter().enumerate();
         let limit = self.max_completion_tokens.or(self.max_tokens);
-        let question = Question {
+        let request = CommonRequest {
             model: required(self.model, "model")?,
             messages: turns.map(|(index, turn)| turn.translate(index)).collect::<Result<_, _>>()?,
-            tools: question::tools(self.tools)?,
-            tool_choice: self.tool_choice.map(question::tool_choice).transpose()?,
-            format: question::format(self.response_format, NAMES.format)?,
-            generation: question::generation(
+            tools: common::tools(self.tools)?,
+            tool_choice: self.tool_choice.map(common::tool_choice).transpose()?,
+            format: common::format(self.response_format, FIELDS.format)?,
+            generation: common::generation(
                 limit,
                 self.temperature,
                 self.top_p,
                 self.seed,
                 self.stop,
             ),
-            takes_one_call: self.parallel_tool_calls == Some(false),
-            names: &NAMES,
+            is_single_call: self.parallel_tool_calls == Some(false),
+            names: &FIELDS,
         };
-        Ok((question, ignored))
+        Ok((request, ignored))
     }
 }
 
-impl Turn {
-    fn translate(self, index: usize) -> Result<Message, Failure> {
+impl InputMessage {
+    fn translate(self, index: usize) -> Result<Message, ApiError> {
         let at = format_args!("messages[{index}]");
         fields::check_message(self.rest, at)?;
         if self.function_call.is_some() {
-            return Err(Failure::unsupported(&format!("{at}.function_call"), "use `tool_calls`"));
+            return Err(ApiError::unsupported(
+                &format!("{at}.function_call"),
+                "is not supported; use `tool_calls`",
+            ));
         } else if self.audio.is_some() {
-            return Err(Failure::unsupported(&format!("{at}.audio"), "content has to be text"));
+            return Err(ApiError::unsupported(
+                &format!("{at}.audio"),
+                "is not supported; content has to be text",
+            ));
         } else if self.content.is_none() && !matches!(self.role, Role::Assistant | Role::Tool) {
             return required(None, format_args!("{at}.content"));
         }
         let content = self.content.or(self.refusal.map(TextOr::Text));
-        let words = fields::words(content, format_args!("{at}.content"))?;
+        let text = fields::text(content, format_args!("{at}.content"))?;
         Ok(match self.role {
-            Role::System | Role::Developer => Message::system(words),
-            Role::User => Message::user(words),
-            Role::Tool => Message::tool(
-                required(self.tool_call_id, format_args!("{at}.tool_call_id"))?,
-                words,
-            ),
+            Role::System | Role::Developer => Message::system(text),
+            Role::User => Message::user(text),
+            Role::Tool => {
+                Message::tool(required(self.tool_call_id, format_args!("{at}.tool_call_id"))?, text)
+            }
             Role::Assistant => {
                 let calls = self.tool_calls.into_iter().flatten().enumerate();
                 let calls = calls
                     .map(|(index, call)| call.translate(format_args!("{at}.tool_calls[{index}]")));
                 let calls: Vec<_> = calls.collect::<Result<_, _>>()?;
-                let mut message = AssistantMessage::new().with_content(words);
+                let mut message = AssistantMessage::new().with_content(text);
                 message.tool_calls = Some(calls).filter(|calls| !calls.is_empty());
                 message.into()
             }
@@ -171,7 +173,7 @@ impl Turn {
 }
 
 impl EarlierCall {
-    fn translate(self, at: impl std::fmt::Display) -> Result<ToolCall, Failure> {
+    fn translate(self, at: impl std::fmt::Display) -> Result<ToolCall, ApiError> {
         let arguments = match self.function.arguments {
             Some(TextOr::Text(text)) => {
                 fields::arguments(&text, format_args!("{at}.function.arguments"))?

@@ -9,14 +9,16 @@
 //! completed | incomplete | error, failed
 //! ```
 
+use axum::response::sse::Event;
 use serde::Serialize;
 
-use super::reply::{Item, OutputText, Reply, Status};
-use crate::failure::Detail;
+use super::item::{Item, OutputText, Status};
+use super::reply::Reply;
+use crate::error::Detail;
 use crate::openai::answer::Part;
-use crate::sse::Events;
+use crate::reply::encode;
 
-pub(super) struct Narrator {
+pub(super) struct EventWriter {
     pub(super) reply: Reply,
     /// Set once the message has been announced.
     message_id: Option<String>,
@@ -35,18 +37,18 @@ enum Payload<'a> {
     },
     Part {
         #[serde(flatten)]
-        place: Place<'a>,
+        position: Position<'a>,
         part: &'a OutputText,
     },
     TextDelta {
         #[serde(flatten)]
-        place: Place<'a>,
+        position: Position<'a>,
         delta: &'a str,
         logprobs: [(); 0],
     },
     Text {
         #[serde(flatten)]
-        place: Place<'a>,
+        position: Position<'a>,
         text: &'a str,
         logprobs: [(); 0],
     },
@@ -72,13 +74,13 @@ enum Payload<'a> {
 
 /// Where the text is: always in the first part of the first item.
 #[derive(Clone, Copy, Serialize)]
-struct Place<'a> {
+struct Position<'a> {
     item_id: &'a str,
     output_index: usize,
     content_index: usize,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Position<'a> {
     fn new(item_id: &'a str) -> Self {
         Self { item_id, output_index: 0, content_index: 0 }
     }
@@ -86,16 +88,16 @@ impl<'a> Place<'a> {
 
 /// Numbers the events.
 struct Emitter<'a> {
-    events: &'a mut Events,
+    events: &'a mut Vec<Event>,
     sequence_number: &'a mut u64,
 }
 
-impl Narrator {
+impl EventWriter {
     pub(super) fn new(reply: Reply) -> Self {
         Self { reply, message_id: None, sequence_number: 0 }
     }
 
-    pub(super) fn tell(&mut self, part: Part, events: &mut Events) {
+    pub(super) fn write(&mut self, part: Part, events: &mut Vec<Event>) {
         let Self { reply, message_id, sequence_number } = self;
         let mut out = Emitter { events, sequence_number };
         if *out.sequence_number == 0 {
@@ -106,7 +108,7 @@ impl Narrator {
             Part::Text(delta) => {
                 let id = message_id.get_or_insert_with(|| out.open_message(Item::message_id()));
                 let delta =
-                    Payload::TextDelta { place: Place::new(id), delta: &delta, logprobs: [] };
+                    Payload::TextDelta { position: Position::new(id), delta: &delta, logprobs: [] };
                 out.emit("response.output_text.delta", delta);
             }
             Part::Done(answer) => {
@@ -119,10 +121,10 @@ impl Narrator {
                 let name = if is_whole { "response.completed" } else { "response.incomplete" };
                 out.emit(name, Payload::Response { response: reply });
             }
-            Part::Failed(failure) => {
-                let error @ Detail { code, message, param, .. } = failure.detail();
-                out.emit("error", Payload::Error { code, message, param, error });
-                reply.fail(&failure);
+            Part::Failed(error) => {
+                let detail @ Detail { code, message, param, .. } = error.detail();
+                out.emit("error", Payload::Error { code, message, param, error: detail });
+                reply.fail(&error);
                 out.emit("response.failed", Payload::Response { response: reply });
             }
         }
@@ -133,19 +135,22 @@ impl Emitter<'_> {
     fn open_message(&mut self, id: String) -> String {
         let item = &Item::message(id.clone(), Status::InProgress, Vec::new());
         self.emit("response.output_item.added", Payload::Item { output_index: 0, item });
-        let part = Payload::Part { place: Place::new(&id), part: &OutputText::default() };
+        let part = Payload::Part { position: Position::new(&id), part: &OutputText::default() };
         self.emit("response.content_part.added", part);
         id
     }
 
-    /// Ends the message, or tells of a call from its start: calls come whole, once they are checked.
+    /// Ends the message, or announces a call from its start: calls come whole, once they are checked.
     fn close(&mut self, output_index: usize, item: &Item) {
         match item {
             Item::Message { id, content, .. } => {
-                let (place, text) = (Place::new(id), item.text());
-                self.emit("response.output_text.done", Payload::Text { place, text, logprobs: [] });
+                let (position, text) = (Position::new(id), item.text());
+                self.emit(
+                    "response.output_text.done",
+                    Payload::Text { position, text, logprobs: [] },
+                );
                 for part in content {
-                    self.emit("response.content_part.done", Payload::Part { place, part });
+                    self.emit("response.content_part.done", Payload::Part { position, part });
                 }
             }
             Item::FunctionCall { id: item_id, call_id, name, arguments, .. } => {
@@ -168,14 +173,15 @@ impl Emitter<'_> {
 
     fn emit(&mut self, name: &'static str, payload: Payload<'_>) {
         #[derive(Serialize)]
-        struct Event<'a> {
+        struct Data<'a> {
             #[serde(rename = "type")]
             name: &'static str,
             sequence_number: u64,
             #[serde(flatten)]
             payload: Payload<'a>,
         }
-        self.events.named(name, &Event { name, sequence_number: *self.sequence_number, payload });
+        let data = encode(&Data { name, sequence_number: *self.sequence_number, payload });
+        self.events.push(Event::default().event(name).data(data));
         *self.sequence_number += 1;
     }
 }

@@ -1,45 +1,51 @@
 //! `POST /v1/responses`. No response is stored, so each request carries its whole conversation.
 
 mod events;
-mod recent;
+mod item;
 mod reply;
 mod request;
+mod store;
 
 use std::sync::Arc;
 
+use axum::extract::State;
 use axum::response::Response;
 
-use self::events::Narrator;
-pub(crate) use self::recent::Recent;
+use self::events::EventWriter;
 use self::reply::Reply;
 use self::request::Request;
+use self::store::ItemStore;
 use super::answer::{self, Part};
 use super::fields;
-use crate::call::{Call, json};
-use crate::failure::Failure;
+use crate::context::Context;
+use crate::error::ApiError;
+use crate::reply::json;
 
-pub(super) async fn create(call: Call) -> Result<Response, Failure> {
-    let request: Request = fields::parse(&call.body)?;
+pub(super) async fn create(
+    State(store): State<Arc<ItemStore>>,
+    context: Context,
+) -> Result<Response, ApiError> {
+    let request: Request = fields::parse(&context.body)?;
     let (is_streamed, may_keep) = (request.stream == Some(true), request.store != Some(false));
-    let (shared, mut reply) = (Arc::clone(&call.shared), Reply::new(request.echo()));
-    let (question, ignored) = request.translate(&shared.recent)?;
+    let mut reply = Reply::new(request.echo());
+    let (request, ignored) = request.translate(&store)?;
     let keep = move |reply: &Reply| {
         if may_keep {
-            reply.output.iter().for_each(|item| shared.recent.keep(item));
+            reply.output.iter().for_each(|item| store.insert(item));
         }
     };
     Ok(ignored.report(if is_streamed {
-        let mut narrator = Narrator::new(reply);
-        answer::streamed(call, question, move |part, events| {
+        let mut writer = EventWriter::new(reply);
+        answer::streamed(context, request, move |part, events| {
             let is_done = matches!(part, Part::Done(_));
-            narrator.tell(part, events);
+            writer.write(part, events);
             if is_done {
-                keep(&narrator.reply);
+                keep(&writer.reply);
             }
         })
         .await?
     } else {
-        reply.finish(answer::whole(&call, question).await?, None);
+        reply.finish(answer::whole(&context, request).await?, None);
         keep(&reply);
         json(&reply)
     }))

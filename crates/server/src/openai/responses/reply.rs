@@ -3,10 +3,12 @@
 use nearside_engine::contracts::FinishReason;
 use serde::Serialize;
 
+use super::item::{Item, OutputText, Status};
 use super::request::Echo;
-use crate::failure::Failure;
+use crate::error::ApiError;
 use crate::openai::answer::{self, Answer};
-use crate::openai::{fresh_id, now};
+use crate::openai::stamps::{new_id, now};
+use crate::reply::encode;
 
 #[derive(Serialize)]
 pub(super) struct Reply {
@@ -14,7 +16,7 @@ pub(super) struct Reply {
     object: &'static str,
     created_at: u64,
     pub(super) status: Status,
-    error: Option<Fault>,
+    error: Option<ResponseError>,
     incomplete_details: Option<Incomplete>,
     pub(super) output: Vec<Item>,
     usage: Option<Tokens>,
@@ -23,17 +25,8 @@ pub(super) struct Reply {
     echo: Echo,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Status {
-    InProgress,
-    Completed,
-    Incomplete,
-    Failed,
-}
-
 #[derive(Serialize)]
-struct Fault {
+struct ResponseError {
     code: &'static str,
     message: String,
 }
@@ -41,20 +34,6 @@ struct Fault {
 #[derive(Serialize)]
 struct Incomplete {
     reason: &'static str,
-}
-
-#[derive(Clone, Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub(super) enum Item {
-    Message { id: String, status: Status, role: &'static str, content: Vec<OutputText> },
-    FunctionCall { id: String, status: Status, call_id: String, name: String, arguments: String },
-}
-
-#[derive(Clone, Default, Serialize)]
-#[serde(tag = "type", rename = "output_text")]
-pub(super) struct OutputText {
-    text: String,
-    annotations: [(); 0],
 }
 
 #[derive(Serialize)]
@@ -79,7 +58,7 @@ struct OutputDetails {
 impl Reply {
     pub(super) fn new(echo: Echo) -> Self {
         Self {
-            id: fresh_id("resp_"),
+            id: new_id("resp_"),
             object: "response",
             created_at: now(),
             status: Status::InProgress,
@@ -108,9 +87,9 @@ impl Reply {
             self.output.push(Item::message(id, self.status, content));
         }
         self.output.extend(answer.calls.into_iter().map(|call| Item::FunctionCall {
-            id: fresh_id("fc_"),
+            id: new_id("fc_"),
             status: Status::Completed,
-            arguments: answer::arguments(&call),
+            arguments: encode(&call.arguments),
             call_id: call.id,
             name: call.name,
         }));
@@ -126,32 +105,11 @@ impl Reply {
         });
     }
 
-    pub(super) fn fail(&mut self, failure: &Failure) {
+    pub(super) fn fail(&mut self, error: &ApiError) {
         self.status = Status::Failed;
-        self.error =
-            Some(Fault { code: "server_error", message: failure.detail().message.to_owned() });
-    }
-}
-
-impl Item {
-    pub(super) fn message_id() -> String {
-        fresh_id("msg_")
-    }
-
-    pub(super) fn message(id: String, status: Status, content: Vec<OutputText>) -> Self {
-        Self::Message { id, status, role: "assistant", content }
-    }
-
-    pub(super) fn id(&self) -> &str {
-        let (Self::Message { id, .. } | Self::FunctionCall { id, .. }) = self;
-        id
-    }
-
-    /// A message's words, or a call's arguments.
-    pub(super) fn text(&self) -> &str {
-        match self {
-            Self::Message { content, .. } => content.first().map_or("", |part| &part.text),
-            Self::FunctionCall { arguments, .. } => arguments,
-        }
+        self.error = Some(ResponseError {
+            code: "server_error",
+            message: error.detail().message.to_owned(),
+        });
     }
 }

@@ -7,22 +7,21 @@ use nearside_engine::contracts::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::recent::{LIFETIME, Recent};
-use super::reply::Item;
-use crate::failure::{Failure, quoted};
+use super::item::Item;
+use super::store::{ItemStore, LIFETIME};
+use crate::error::{ApiError, quoted};
 use crate::limits::BODY_BYTES;
+use crate::openai::common::{self, CommonRequest, FieldNames, Format, Function};
 use crate::openai::fields::{self, Content, Ignored, TextOr, required};
-use crate::openai::question::{self, Format, Function, Names, Question};
 
-const NAMES: Names = Names { messages: "input", format: "text.format" };
+const FIELDS: FieldNames = FieldNames { messages: "input", format: "text.format" };
 
-const STATELESS: &str =
-    "this server stores no responses, so send the whole conversation as `input`";
+const STATELESS: &str = "the server stores no responses, so send the whole conversation as `input`";
 const REFUSED: &[(&str, &str)] = &[
-    ("background", "this server stores no responses, so wait for the reply"),
+    ("background", "the server stores no responses, so wait for the reply"),
     ("conversation", STATELESS),
     ("previous_response_id", STATELESS),
-    ("prompt", "this server stores no prompts, so use `instructions`"),
+    ("prompt", "the server stores no prompts, so use `instructions`"),
     ("top_logprobs", "providers report none"),
 ];
 
@@ -114,15 +113,18 @@ impl Request {
         }
     }
 
-    pub(super) fn translate(self, recent: &Recent) -> Result<(Question, Ignored), Failure> {
-        let ignored = Ignored::sift(self.rest, REFUSED)?;
+    pub(super) fn translate(self, store: &ItemStore) -> Result<(CommonRequest, Ignored), ApiError> {
+        let ignored = Ignored::collect(self.rest, REFUSED)?;
         if self.include.iter().flatten().any(|wanted| wanted.ends_with(".logprobs")) {
-            return Err(Failure::unsupported("include", "providers report no logprobs"));
+            return Err(ApiError::unsupported(
+                "include",
+                "asks for logprobs, which no provider reports",
+            ));
         }
         let instructions = self.instructions.filter(|text| !text.is_empty()).map(Message::system);
         let mut history =
-            History { messages: instructions.into_iter().collect(), recent, recalled_bytes: 0 };
-        match required(self.input, NAMES.messages)? {
+            History { messages: instructions.into_iter().collect(), store, resolved_bytes: 0 };
+        match required(self.input, FIELDS.messages)? {
             TextOr::Text(text) => history.messages.push(Message::user(text)),
             TextOr::Other(items) => {
                 items
@@ -132,36 +134,36 @@ impl Request {
             }
         }
         let limit = self.max_output_tokens;
-        let question = Question {
+        let request = CommonRequest {
             model: required(self.model, "model")?,
             messages: history.messages,
-            tools: question::tools(self.tools)?,
-            tool_choice: self.tool_choice.map(question::tool_choice).transpose()?,
-            format: question::format(self.text.and_then(|text| text.format), NAMES.format)?,
-            generation: question::generation(
+            tools: common::tools(self.tools)?,
+            tool_choice: self.tool_choice.map(common::tool_choice).transpose()?,
+            format: common::format(self.text.and_then(|text| text.format), FIELDS.format)?,
+            generation: common::generation(
                 limit,
                 self.temperature,
                 self.top_p,
                 self.seed,
                 self.stop,
             ),
-            takes_one_call: self.parallel_tool_calls == Some(false),
-            names: &NAMES,
+            is_single_call: self.parallel_tool_calls == Some(false),
+            names: &FIELDS,
         };
-        Ok((question, ignored))
+        Ok((request, ignored))
     }
 }
 
-/// Gathers items into messages. The words and the calls of one turn are separate items.
+/// Gathers items into messages. The text and the calls of one turn are separate items.
 struct History<'a> {
     messages: Vec<Message>,
-    recent: &'a Recent,
+    store: &'a ItemStore,
     /// References are short, so the limit on a body does not bound what they stand for.
-    recalled_bytes: usize,
+    resolved_bytes: usize,
 }
 
 impl History<'_> {
-    fn add(&mut self, item: Input, index: usize) -> Result<(), Failure> {
+    fn add(&mut self, item: Input, index: usize) -> Result<(), ApiError> {
         let at = format_args!("input[{index}]");
         fields::check_message(item.rest, at)?;
         let implied =
@@ -169,11 +171,11 @@ impl History<'_> {
         match item.kind.as_deref().unwrap_or(implied) {
             "message" => {
                 let content = required(item.content, format_args!("{at}.content"))?;
-                let words = fields::words(Some(content), format_args!("{at}.content"))?;
+                let text = fields::text(Some(content), format_args!("{at}.content"))?;
                 self.messages.push(match required(item.role, format_args!("{at}.role"))? {
-                    Role::System | Role::Developer => Message::system(words),
-                    Role::User => Message::user(words),
-                    Role::Assistant => Message::assistant(words),
+                    Role::System | Role::Developer => Message::system(text),
+                    Role::User => Message::user(text),
+                    Role::Assistant => Message::assistant(text),
                 });
             }
             "function_call" => {
@@ -186,16 +188,16 @@ impl History<'_> {
             }
             "function_call_output" => self.messages.push(Message::tool(
                 required(item.call_id, format_args!("{at}.call_id"))?,
-                fields::words(item.output, format_args!("{at}.output"))?,
+                fields::text(item.output, format_args!("{at}.output"))?,
             )),
             "item_reference" => {
-                self.recall(&required(item.id, format_args!("{at}.id"))?, &at.to_string())?
+                self.resolve(&required(item.id, format_args!("{at}.id"))?, &at.to_string())?
             }
             // Another model's, and no part of what was said.
             "reasoning" => {}
             kind => {
-                let problem = format!("an item of the type `{}` is not supported", quoted(kind));
-                return Err(Failure::unsupported(&at.to_string(), problem));
+                let problem = format!("has the type `{}`, which is not supported", quoted(kind));
+                return Err(ApiError::unsupported(&at.to_string(), problem));
             }
         }
         Ok(())
@@ -209,20 +211,20 @@ impl History<'_> {
         }
     }
 
-    fn recall(&mut self, id: &str, at: &str) -> Result<(), Failure> {
-        let item = self.recent.find(id).ok_or_else(|| {
+    fn resolve(&mut self, id: &str, at: &str) -> Result<(), ApiError> {
+        let item = self.store.get(id).ok_or_else(|| {
             let problem = format!(
-                "this `item_reference` is not to an answer of this server's last {} minutes; send \
+                "refers to no item of the server's last {} minutes; send \
                  the item itself, as the Vercel AI SDK does with `store: false`",
                 LIFETIME.as_secs() / 60
             );
-            Failure::unsupported(at, problem)
+            ApiError::unsupported(at, problem)
         })?;
-        self.recalled_bytes += item.text().len();
-        if self.recalled_bytes > BODY_BYTES {
+        self.resolved_bytes += item.text().len();
+        if self.resolved_bytes > BODY_BYTES {
             let problem =
-                format!("the items referred to are over the limit of {} MiB", BODY_BYTES >> 20);
-            return Err(Failure::invalid(at, problem));
+                format!("takes the items referred to over the limit of {} MiB", BODY_BYTES >> 20);
+            return Err(ApiError::invalid(at, problem));
         }
         match &item {
             Item::Message { .. } => self.messages.push(Message::assistant(item.text())),

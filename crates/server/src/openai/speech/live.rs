@@ -13,28 +13,28 @@ use nearside_engine::{AudioFormat, EventStream};
 use tokio::sync::mpsc;
 
 use super::encode::{Container, Encoder};
-use crate::call::Call;
-use crate::failure::Failure;
-use crate::log::Record;
-use crate::openai::answer::{completed, cut_off};
+use crate::context::Context;
+use crate::error::ApiError;
+use crate::log::RequestLog;
+use crate::openai::answer::{cancelled, completed};
 
 pub(super) async fn speak(
-    call: &Call,
+    context: &Context,
     request: SpeechRequest,
     container: Container,
-) -> Result<Response, Failure> {
+) -> Result<Response, ApiError> {
     // With room for one piece, a client that reads slowly holds the voice back.
     let (sender, pieces) = mpsc::channel(1);
-    let events = call.shared.engine.stream_into(request, Client { sender, container }).await?;
-    let mut reader = Reader { pieces, events, record: Arc::clone(&call.record) };
-    let first = reader.next().await?.ok_or_else(cut_off)?;
-    call.record.streaming(reader.events.responder());
+    let events = context.shared.engine.stream_into(request, Client { sender, container }).await?;
+    let mut reader = Reader { pieces, events, log: Arc::clone(&context.log) };
+    let first = reader.next().await?.ok_or_else(cancelled)?;
+    context.log.streaming(reader.events.responder());
     let rest = stream::try_unfold(reader, async |mut reader| match reader.next().await {
         Ok(piece) => Ok(piece.map(|piece| (piece, reader))),
         // Sound has no place for an error. This breaks the connection off, which no client takes for an end.
-        Err(failure) => {
-            reader.record.failed(&failure);
-            Err(failure.code())
+        Err(error) => {
+            reader.log.failed(&error);
+            Err(error.code())
         }
     });
     let body = Body::from_stream(stream::iter([Ok(first)]).chain(rest));
@@ -44,21 +44,21 @@ pub(super) async fn speak(
 struct Reader {
     pieces: mpsc::Receiver<Vec<u8>>,
     events: EventStream,
-    record: Arc<Record>,
+    log: Arc<RequestLog>,
 }
 
 impl Reader {
     /// The next bytes, or `None` at the end.
-    async fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
+    async fn next(&mut self) -> Result<Option<Vec<u8>>, ApiError> {
         loop {
             let event = tokio::select! {
                 biased;
                 Some(piece) = self.pieces.recv() => return Ok(Some(piece)),
-                event = self.events.next() => event.ok_or_else(cut_off)?,
+                event = self.events.next() => event.expect("a stream ends with its terminal event"),
             };
             if let StreamEvent::Terminal(terminal) = event {
                 let end = completed(terminal.payload)?;
-                self.record.completed(end.provenance.as_ref(), None);
+                self.log.completed(end.provenance.as_ref(), None);
                 return Ok(None);
             }
         }
@@ -74,17 +74,17 @@ struct Client {
 impl AudioOutput for Client {
     async fn open(&self, format: AudioFormat) -> Result<Box<dyn Playback>, HostError> {
         let encoder = Encoder::new(self.container, format)?;
-        Ok(Box::new(Sending { sender: self.sender.clone(), encoder }))
+        Ok(Box::new(ClientPlayback { sender: self.sender.clone(), encoder }))
     }
 }
 
-struct Sending {
+struct ClientPlayback {
     sender: mpsc::Sender<Vec<u8>>,
     encoder: Encoder,
 }
 
 #[async_trait]
-impl Playback for Sending {
+impl Playback for ClientPlayback {
     async fn write(&mut self, samples: &[i16]) -> Result<(), HostError> {
         let bytes = self.encoder.push(samples)?;
         Ok(self.sender.send(bytes).await?)

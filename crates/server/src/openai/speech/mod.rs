@@ -16,9 +16,9 @@ use serde::Deserialize;
 use self::encode::Container;
 use super::fields::{self, Ignored, TextOr, required};
 use super::models;
-use crate::call::Call;
-use crate::failure::Failure;
-use crate::front::header_text;
+use crate::context::Context;
+use crate::error::ApiError;
+use crate::reply::header_text;
 
 const SPEEDS: std::ops::RangeInclusive<f64> = 0.25..=4.0;
 
@@ -53,66 +53,68 @@ enum Format {
     Flac,
 }
 
-pub(super) async fn create(call: Call) -> Result<Response, Failure> {
-    let request: Request = fields::parse(&call.body)?;
-    let ignored = Ignored::sift(request.rest, &[])?;
+pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
+    let request: Request = fields::parse(&context.body)?;
+    let ignored = Ignored::collect(request.rest, &[])?;
     if request.stream_format.is_some_and(|format| format != "audio") {
-        return Err(Failure::unsupported("stream_format", "only `audio` is supported"));
+        return Err(ApiError::unsupported("stream_format", "has to be `audio`"));
     } else if request.speed.is_some_and(|speed| !SPEEDS.contains(&speed.get())) {
-        return Err(Failure::invalid("speed", "it has to be from 0.25 to 4"));
+        return Err(ApiError::invalid("speed", "has to be from 0.25 to 4"));
     }
     let (model, text) = (required(request.model, "model")?, required(request.input, "input")?);
-    let profile = models::profile(&call.shared.engine, &model)?;
+    let profile = models::profile(&context.shared.engine, &model)?;
     let name = request.voice.map(|(TextOr::Text(id) | TextOr::Other(CustomVoice { id }))| id);
-    let (voice, its_locale) =
-        voice::find(&call.shared.engine, name.as_deref(), &model).await?.unzip();
+    let (voice, voice_locale) =
+        voice::find(&context.shared.engine, name.as_deref(), &model).await?.unzip();
 
-    let locale = request.locale.or(its_locale).unwrap_or_else(|| call.shared.locale.clone());
+    let locale = request.locale.or(voice_locale).unwrap_or_else(|| context.shared.locale.clone());
     let mut speech = SpeechInput::new(text, locale);
     speech.voice = voice;
     speech.controls = request
         .speed
         .map(|speed| SpeechControls::default().with_speaking_rate(RelativeControl::new(speed)));
-    let asking = |delivery: SpeechDelivery| {
+    let build = |delivery: SpeechDelivery| {
         let mut request = SpeechRequest::new(speech, delivery);
-        (request.model_profile, request.constraints) = (profile, call.constraints.clone());
+        (request.model_profile, request.constraints) = (profile, context.constraints.clone());
         request
     };
     let played = || PlaybackDelivery::new().into();
     let file = |media_type| {
         let mut delivery = ArtifactDelivery::new();
-        delivery.media_types = vec![media_type].try_into().ok();
+        delivery.media_types = Some(vec![media_type].try_into().expect("one type is a valid list"));
         delivery.into()
     };
     let reply = match request.response_format.unwrap_or(Format::Wav) {
-        Format::Wav => live::speak(&call, asking(played()), Container::Wav).await,
-        Format::Pcm => live::speak(&call, asking(played()), Container::Pcm).await,
-        Format::Mp3 => whole_file(&call, asking(file(non_empty!("audio/mpeg")))).await,
-        Format::Opus => whole_file(&call, asking(file(non_empty!("audio/ogg; codecs=opus")))).await,
-        Format::Aac => whole_file(&call, asking(file(non_empty!("audio/aac")))).await,
-        Format::Flac => whole_file(&call, asking(file(non_empty!("audio/flac")))).await,
+        Format::Wav => live::speak(&context, build(played()), Container::Wav).await,
+        Format::Pcm => live::speak(&context, build(played()), Container::Pcm).await,
+        Format::Mp3 => whole_file(&context, build(file(non_empty!("audio/mpeg")))).await,
+        Format::Opus => {
+            whole_file(&context, build(file(non_empty!("audio/ogg; codecs=opus")))).await
+        }
+        Format::Aac => whole_file(&context, build(file(non_empty!("audio/aac")))).await,
+        Format::Flac => whole_file(&context, build(file(non_empty!("audio/flac")))).await,
     };
     Ok(ignored.report(reply?))
 }
 
 /// A compressed format, which only a provider can make.
-async fn whole_file(call: &Call, request: SpeechRequest) -> Result<Response, Failure> {
-    let engine = &call.shared.engine;
+async fn whole_file(context: &Context, request: SpeechRequest) -> Result<Response, ApiError> {
+    let engine = &context.shared.engine;
     let result = engine.run(request).await.map_err(|error| {
         let mut rejected = error.details().rejected_providers.iter().flatten();
         let lacks_format = rejected.any(|it| {
             it.reasons.iter().any(|it| it.code == RejectionCode::OutputFormatNotSupported)
         });
         if lacks_format && error.details().failure_code.is_some() {
-            let problem = "no provider that may speak this has the format; ask for `wav` or `pcm`";
-            Failure::unsupported("response_format", problem)
+            let problem = "is a format that no permitted provider has; ask for `wav` or `pcm`";
+            ApiError::unsupported("response_format", problem)
         } else {
             error.into()
         }
     })?;
-    call.record.completed(result.provenance.as_ref(), None);
+    context.log.completed(result.provenance.as_ref(), None);
     let TaskOutput::Artifact(output) = result.output else {
-        return Err(Failure::internal("the engine made no file"));
+        unreachable!("the delivery `artifact` gives an artifact");
     };
     let bytes = engine.read_artifact(&ArtifactReadRequest::new(output.artifact.id.clone()));
     engine.dispose_artifact(&output.artifact.id);

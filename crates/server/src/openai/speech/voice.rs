@@ -3,7 +3,7 @@
 use nearside_engine::Engine;
 use nearside_engine::contracts::{NonEmptyString, RequirementLevel, SpeechVoice, VoiceListing};
 
-use crate::failure::{Failure, quoted};
+use crate::error::{ApiError, quoted};
 
 const OPENAI_VOICES: [&str; 13] = [
     "alloy", "ash", "ballad", "cedar", "coral", "echo", "fable", "marin", "nova", "onyx", "sage",
@@ -14,13 +14,13 @@ const LISTED: usize = 10;
 
 /// The voice that has to speak, and its locale. `None` leaves the choice to routing.
 ///
-/// OpenAI's clients have to send one of OpenAI's names. Taking that as a wish would send them to a
-/// cloud provider that has such a voice, so it counts only where `model` is that very provider.
+/// OpenAI's clients have to send one of OpenAI's names. Honouring it would send them to a cloud
+/// provider that has such a voice, so it counts only where `model` is that very provider.
 pub(super) async fn find(
     engine: &Engine,
     name: Option<&str>,
     model: &str,
-) -> Result<Option<(SpeechVoice, NonEmptyString)>, Failure> {
+) -> Result<Option<(SpeechVoice, NonEmptyString)>, ApiError> {
     let Some(name) = name.filter(|name| !name.is_empty() && *name != "default") else {
         return Ok(None);
     };
@@ -46,12 +46,12 @@ pub(super) async fn find(
         None => {
             let some: Vec<_> = voices.iter().filter_map(full_name).take(LISTED).collect();
             let problem = format!(
-                "there is no voice `{}`; use one of OpenAI's names, such as `alloy`, or one that \
-                 `/nearside/v1/voices` lists: {}",
+                "is `{}`, which no provider has; use one of OpenAI's names, such as `alloy`, or \
+                 one that `/nearside/v1/voices` lists: {}",
                 quoted(name),
                 some.join(", ")
             );
-            Err(Failure::invalid("voice", problem))
+            Err(ApiError::invalid("voice", problem))
         }
     }
 }

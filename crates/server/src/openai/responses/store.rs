@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::reply::Item;
+use super::item::Item;
 
 pub(super) const LIFETIME: Duration = Duration::from_secs(60 * 60);
 const MAX_BYTES: usize = 16 << 20;
@@ -17,7 +17,7 @@ const MAX_BYTES: usize = 16 << 20;
 const OVERHEAD_BYTES: usize = 512;
 
 #[derive(Default)]
-pub(crate) struct Recent(Mutex<Items>);
+pub(crate) struct ItemStore(Mutex<Items>);
 
 #[derive(Default)]
 struct Items {
@@ -27,15 +27,15 @@ struct Items {
     bytes: usize,
 }
 
-impl Recent {
-    pub(super) fn keep(&self, item: &Item) {
+impl ItemStore {
+    pub(super) fn insert(&self, item: &Item) {
         let mut items = self.pruned(size(item));
         items.bytes += size(item);
         items.arrivals.push_back((Instant::now(), item.id().to_owned()));
         items.by_id.insert(item.id().to_owned(), item.clone());
     }
 
-    pub(super) fn find(&self, id: &str) -> Option<Item> {
+    pub(super) fn get(&self, id: &str) -> Option<Item> {
         self.pruned(0).by_id.get(id).cloned()
     }
 
@@ -46,7 +46,7 @@ impl Recent {
         while let Some((_, id)) =
             arrivals.pop_front_if(|(at, _)| at.elapsed() > LIFETIME || *bytes + more > MAX_BYTES)
         {
-            *bytes -= by_id.remove(&id).as_ref().map_or(0, size);
+            *bytes -= size(&by_id.remove(&id).expect("every arrival has its item"));
         }
         guard
     }

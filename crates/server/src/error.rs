@@ -7,26 +7,25 @@ use std::fmt::{Display, Write};
 use std::str::FromStr;
 use std::time::Duration;
 
-use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use nearside_engine::Error;
 use nearside_engine::contracts::{
     DecodeError, ErrorClass, ErrorCode, ExecutionProvenance, IndeRunError, NonEmptyString,
-    non_empty,
 };
 use serde::Serialize;
 
-use crate::call::{JSON, encode};
+use crate::reply::{encode, encoded_json};
 
 /// How much of a name that the client chose is repeated.
 const QUOTED_CHARS: usize = 100;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Failure(Box<Parts>);
+pub(crate) struct ApiError(Box<Inner>);
 
 #[derive(Clone, Debug)]
-struct Parts {
+struct Inner {
     status: StatusCode,
     code: &'static str,
     message: String,
@@ -46,37 +45,38 @@ pub(crate) struct Detail<'a> {
     pub(crate) code: &'static str,
 }
 
-impl Failure {
+impl ApiError {
     pub(crate) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Parts { status, code, message, param: None, retry_after: None, cause: None }))
+        Self(Box::new(Inner { status, code, message, param: None, retry_after: None, cause: None }))
     }
 
     pub(crate) fn malformed(message: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "invalid_request", message)
     }
 
-    /// Something is wrong with the field or header `param`.
+    /// Something is wrong with the field or header `param`, which is the subject of `problem`.
     pub(crate) fn invalid(param: &str, problem: impl Display) -> Self {
         let param = quoted(param);
-        Self::malformed(format!("`{param}`: {problem}")).with_param(param)
+        Self::malformed(format!("`{param}` {problem}")).with_param(param)
     }
 
     /// `param` is valid for OpenAI, and would change the answer if it were left out here.
     pub(crate) fn unsupported(param: &str, problem: impl Display) -> Self {
-        let mut failure = Self::invalid(param, problem);
-        failure.0.code = "unsupported_parameter";
-        failure
+        let mut error = Self::invalid(param, problem);
+        error.0.code = "unsupported_parameter";
+        error
     }
 
-    /// The server itself has no room at the moment.
+    /// The server itself is at its capacity.
     pub(crate) fn busy(message: String) -> Self {
-        let mut failure = Self::new(StatusCode::SERVICE_UNAVAILABLE, "server_busy", message);
-        failure.0.retry_after = Some(Duration::from_secs(1));
-        failure
+        let mut error = Self::new(StatusCode::SERVICE_UNAVAILABLE, "server_busy", message);
+        error.0.retry_after = Some(Duration::from_secs(1));
+        error
     }
 
-    pub(crate) fn internal(message: impl Into<String>) -> Self {
+    pub(crate) fn panicked() -> Self {
+        let message = "the server hit a bug of its own; its standard error has the details";
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal_error", message)
     }
 
@@ -94,7 +94,7 @@ impl Failure {
     }
 
     pub(crate) fn detail(&self) -> Detail<'_> {
-        let Parts { status, code, message, param, .. } = &*self.0;
+        let Inner { status, code, message, param, .. } = &*self.0;
         let kind = match status.as_u16() {
             401 => "authentication_error",
             403 => "permission_error",
@@ -105,7 +105,7 @@ impl Failure {
         Detail { message, kind, param: param.as_deref(), code }
     }
 
-    pub(crate) fn openai_body(&self) -> Vec<u8> {
+    pub(crate) fn openai_body(&self) -> String {
         #[derive(Serialize)]
         struct Body<'a> {
             error: Detail<'a>,
@@ -114,14 +114,14 @@ impl Failure {
     }
 
     /// The contract's error. That is an open object, so it can have OpenAI's member too.
-    pub(crate) fn native_body(&self) -> Vec<u8> {
+    pub(crate) fn native_body(&self) -> String {
         #[derive(Serialize)]
         struct Body<'a> {
             #[serde(flatten)]
             wire: IndeRunError,
             error: Detail<'a>,
         }
-        let Parts { status, message, cause, .. } = &*self.0;
+        let Inner { status, message, cause, .. } = &*self.0;
         let own = || {
             let class = match status.as_u16() {
                 401 | 403 => ErrorClass::AuthError,
@@ -129,7 +129,7 @@ impl Failure {
                 503 => ErrorClass::Unavailable,
                 _ => ErrorClass::Internal,
             };
-            let message = NonEmptyString::new(message.clone()).unwrap_or(non_empty!("it failed"));
+            let message = NonEmptyString::new(message.clone()).expect("every error has a message");
             let is_retryable = matches!(class, ErrorClass::Timeout | ErrorClass::Unavailable);
             IndeRunError::new(class, message).with_retryable(is_retryable)
         };
@@ -140,19 +140,24 @@ impl Failure {
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let (status, code) = classify(&error);
-        let mut failure = Self::new(status, code, describe(&error));
         let is_limited = status == StatusCode::TOO_MANY_REQUESTS;
-        failure.0.retry_after =
-            error.retry_after().or(is_limited.then_some(Duration::from_secs(1)));
-        failure.0.cause = Some(error);
-        failure
+        let retry_after = error.retry_after().or(is_limited.then_some(Duration::from_secs(1)));
+        let message = describe(&error);
+        Self(Box::new(Inner {
+            status,
+            code,
+            message,
+            param: None,
+            retry_after,
+            cause: Some(error),
+        }))
     }
 }
 
-impl From<DecodeError> for Failure {
+impl From<DecodeError> for ApiError {
     fn from(error: DecodeError) -> Self {
         Error::from(error).into()
     }
@@ -211,8 +216,8 @@ fn describe(error: &Error) -> String {
 }
 
 /// Parses the text of the header or query parameter `name`.
-pub(crate) fn parse<T: FromStr>(name: &str, text: &str, expected: &str) -> Result<T, Failure> {
-    text.parse().map_err(|_| Failure::invalid(name, format!("it has to be {expected}")))
+pub(crate) fn parse<T: FromStr>(name: &str, text: &str, expected: &str) -> Result<T, ApiError> {
+    text.parse().map_err(|_| ApiError::invalid(name, format!("has to be {expected}")))
 }
 
 /// The start of a name that the client chose.
@@ -220,11 +225,11 @@ pub(crate) fn quoted(name: &str) -> String {
     name.chars().take(QUOTED_CHARS).collect()
 }
 
-/// The front writes the body, since its shape depends on the route.
-impl IntoResponse for Failure {
+/// `middleware::guard` writes the body, since its shape depends on the route.
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let Parts { status, retry_after, cause, .. } = &*self.0;
-        let mut reply = (*status, [(CONTENT_TYPE, JSON)]).into_response();
+        let Inner { status, retry_after, cause, .. } = &*self.0;
+        let mut reply = (*status, encoded_json("")).into_response();
         let headers = reply.headers_mut();
         if let Some(pause) = retry_after {
             let seconds = pause.as_secs().saturating_add((pause.subsec_nanos() > 0).into());

@@ -1,6 +1,7 @@
 //! Flags and values that several commands share.
 
 use std::num::NonZeroU64;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -8,6 +9,17 @@ use nearside::contracts::{
     CloudPolicy, Constraints, NonEmptyString, OptimizeFor, Preferences, Privacy, non_empty,
 };
 use nearside::planner;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The configuration [default: $NEARSIDE_CONFIG, else nearside/config.toml in the user's config folder]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// Use no cloud provider and download nothing
+    #[arg(long, global = true)]
+    pub(crate) offline: bool,
+}
 
 /// The flags that steer routing.
 #[derive(clap::Args)]
@@ -90,4 +102,9 @@ pub(crate) fn locale(text: &str) -> Result<NonEmptyString, &'static str> {
 pub(crate) fn system_locale() -> NonEmptyString {
     let system = sys_locale::get_locale().filter(|tag| tag != "POSIX");
     system.and_then(|tag| locale(&tag).ok()).unwrap_or(non_empty!("en-US"))
+}
+
+pub(crate) fn example(lines: &[&str]) -> String {
+    let heading = anstyle::Style::new().bold().underline();
+    format!("{heading}Example:{heading:#}\n  {}", lines.join("\n  "))
 }

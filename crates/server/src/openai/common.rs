@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{TextOr, required};
 use super::models;
-use crate::call::Call;
-use crate::failure::{Failure, quoted};
+use crate::context::Context;
+use crate::error::{ApiError, quoted};
 
 /// A request for text, in the terms of the contract.
-pub(super) struct Question {
+pub(super) struct CommonRequest {
     pub(super) model: String,
     pub(super) messages: Vec<Message>,
     pub(super) tools: Vec<Tool>,
@@ -24,20 +24,20 @@ pub(super) struct Question {
     pub(super) format: Option<ResponseFormat>,
     pub(super) generation: GenerationOptions,
     /// `parallel_tool_calls: false`. The contract has no word for it, so further calls are dropped.
-    pub(super) takes_one_call: bool,
-    pub(super) names: &'static Names,
+    pub(super) is_single_call: bool,
+    pub(super) names: &'static FieldNames,
 }
 
 /// What an API calls the parts of a chat, for its errors.
-pub(super) struct Names {
+pub(super) struct FieldNames {
     pub(super) messages: &'static str,
     pub(super) format: &'static str,
 }
 
-impl Question {
-    pub(super) fn into_request(self, call: &Call) -> Result<TaskRequest, Failure> {
+impl CommonRequest {
+    pub(super) fn into_request(self, context: &Context) -> Result<TaskRequest, ApiError> {
         let Self { model, messages, tools, tool_choice, format, generation, names, .. } = self;
-        let profile = models::profile(&call.shared.engine, &model)?;
+        let profile = models::profile(&context.shared.engine, &model)?;
         let is_plain = tools.is_empty() && format.is_none() && messages.iter().all(is_plain);
         // Every provider of text serves `text_to_text`, and only some serve `chat`.
         if is_plain
@@ -46,23 +46,23 @@ impl Question {
                 None | Some(ToolChoice::String(ToolMode::Auto | ToolMode::None))
             )
         {
-            let messages = some(messages.into_iter().filter_map(plain).collect(), names)?;
+            let messages = non_empty(messages.into_iter().filter_map(plain).collect(), names)?;
             let mut request = TextRequest::from_messages(messages).with_generation(generation);
-            (request.model_profile, request.constraints) = (profile, call.constraints.clone());
+            (request.model_profile, request.constraints) = (profile, context.constraints.clone());
             return Ok(request.into());
         }
-        let mut chat = ChatInput::new(some(messages, names)?);
+        let mut chat = ChatInput::new(non_empty(messages, names)?);
         chat.tools = Some(tools).filter(|tools| !tools.is_empty());
         (chat.tool_choice, chat.response_format) = (tool_choice, format);
         let mut request = ChatRequest::new(chat).with_generation(generation);
-        (request.model_profile, request.constraints) = (profile, call.constraints.clone());
+        (request.model_profile, request.constraints) = (profile, context.constraints.clone());
         Ok(request.into())
     }
 }
 
-impl Names {
-    /// Adds the API's own name for the field that the engine found fault with.
-    pub(super) fn explain(&self, error: Error) -> Failure {
+impl FieldNames {
+    /// Adds the API's own name for the field that the engine refused.
+    pub(super) fn explain(&self, error: Error) -> ApiError {
         let fields = [
             ("/chat/messages", self.messages),
             ("/chat/tools", "tools"),
@@ -72,12 +72,12 @@ impl Names {
         let issue = error.details().validation_issues.iter().flatten().next();
         let field =
             fields.into_iter().find(|(path, _)| issue.is_some_and(|it| it.path.starts_with(path)));
-        field.into_iter().fold(error.into(), |failure: Failure, (_, name)| failure.with_param(name))
+        field.into_iter().fold(error.into(), |error: ApiError, (_, name)| error.with_param(name))
     }
 }
 
-fn some<T>(messages: Vec<T>, names: &Names) -> Result<NonEmptyVec<T>, Failure> {
-    messages.try_into().map_err(|_| Failure::invalid(names.messages, "there has to be a message"))
+fn non_empty<T>(messages: Vec<T>, names: &FieldNames) -> Result<NonEmptyVec<T>, ApiError> {
+    messages.try_into().map_err(|_| ApiError::invalid(names.messages, "needs a message"))
 }
 
 fn is_plain(message: &Message) -> bool {
@@ -138,11 +138,11 @@ pub(super) struct Function {
 }
 
 impl Function {
-    fn into_tool(self, param: &str) -> Result<Tool, Failure> {
+    fn into_tool(self, param: &str) -> Result<Tool, ApiError> {
         if let Some(kind) = self.kind.as_deref().filter(|kind| *kind != "function") {
             let problem =
-                format!("`{}` is not supported; the type has to be `function`", quoted(kind));
-            return Err(Failure::unsupported(param, problem));
+                format!("has the type `{}`, and only `function` is supported", quoted(kind));
+            return Err(ApiError::unsupported(param, problem));
         }
         let function = if let Some(nested) = self.function { *nested } else { self };
         let mut tool = Tool::new(required(function.name, format_args!("{param}.name"))?);
@@ -151,16 +151,16 @@ impl Function {
     }
 }
 
-pub(super) fn tools(functions: Option<Vec<Function>>) -> Result<Vec<Tool>, Failure> {
+pub(super) fn tools(functions: Option<Vec<Function>>) -> Result<Vec<Tool>, ApiError> {
     let functions = functions.into_iter().flatten().enumerate();
     functions.map(|(index, function)| function.into_tool(&format!("tools[{index}]"))).collect()
 }
 
-pub(super) fn tool_choice(choice: TextOr<Function>) -> Result<ToolChoice, Failure> {
+pub(super) fn tool_choice(choice: TextOr<Function>) -> Result<ToolChoice, ApiError> {
     const PARAM: &str = "tool_choice";
     match choice {
         TextOr::Text(mode) => mode.parse().map(ToolChoice::String).map_err(|_| {
-            Failure::invalid(PARAM, "it has to be `auto`, `none`, `required` or a function")
+            ApiError::invalid(PARAM, "has to be `auto`, `none`, `required` or a function")
         }),
         TextOr::Other(function) => {
             Ok(ToolChoice::Object(NamedTool::new(function.into_tool(PARAM)?.name)))
@@ -192,7 +192,7 @@ enum FormatKind {
 pub(super) fn format(
     format: Option<Format>,
     param: &str,
-) -> Result<Option<ResponseFormat>, Failure> {
+) -> Result<Option<ResponseFormat>, ApiError> {
     let Some(Format { kind, json_schema, schema, .. }) = format else { return Ok(None) };
     let schema = json_schema.and_then(|nested| nested.schema).or(schema);
     Ok(match required(kind, format_args!("{param}.type"))? {
