@@ -7,6 +7,7 @@ use nearside::{Cancellation, Config, Engine, EventStream};
 
 use crate::failure::{CANCELLED, Failure, Outcome};
 use crate::flags::Global;
+use crate::output;
 
 const INTERRUPTED: &str = "interrupted by Ctrl-C";
 
@@ -19,6 +20,27 @@ pub(crate) struct Session {
 pub(crate) fn config(global: &Global) -> Outcome<Config> {
     let config = global.config.as_ref().map_or_else(Config::discover, Config::load);
     Ok(config.map_err(Failure::usage)?.auto_download(true).offline(global.offline))
+}
+
+/// Says which files are in force, and which floor.
+pub(crate) fn describe(config: &Config) -> Outcome {
+    let files: Vec<_> = config.files().iter().map(|path| path.display().to_string()).collect();
+    output::status(match &files[..] {
+        [] => "Configuration: no file".to_owned(),
+        [only] => format!("Configuration: {only}"),
+        [first, rest @ ..] => {
+            format!("Configuration: {first}, with the floor of {}", rest.join(" and "))
+        }
+    });
+    let floor = config.floor().map_err(Failure::usage)?;
+    let settings = [
+        floor.privacy.map(|level| format!("privacy = {level}")),
+        floor.cloud.map(|policy| format!("cloud = {policy}")),
+        config.is_offline().then(|| "offline".to_owned()),
+    ];
+    let settings = Vec::from_iter(settings.into_iter().flatten()).join(", ");
+    output::status(format_args!("Floor: {}", if settings.is_empty() { "none" } else { &settings }));
+    Ok(())
 }
 
 /// Builds the configured engine, does `work` with it, and closes it.

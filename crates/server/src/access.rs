@@ -44,10 +44,12 @@ impl FromStr for Origin {
     }
 }
 
+/// Digests have one length, so comparing them tells nothing even of the key's.
+pub(crate) type KeyDigest = [u8; 32];
+
 #[derive(Default)]
 pub(crate) struct Access {
-    /// Digests have one length, so comparing them tells nothing even of the key's.
-    key_digest: Option<[u8; 32]>,
+    key_digest: Option<KeyDigest>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) hosts: Vec<String>,
     pub(crate) allows_any_host: bool,
@@ -113,12 +115,7 @@ impl Access {
 
     pub(crate) fn check_key(&self, headers: &HeaderMap) -> Result<(), ApiError> {
         let Some(expected) = &self.key_digest else { return Ok(()) };
-        let given = headers.get(AUTHORIZATION).and_then(|value| {
-            let (scheme, key) = value.as_bytes().split_at_checked("Bearer ".len())?;
-            Some(key.trim_ascii())
-                .filter(|key| scheme.eq_ignore_ascii_case(b"Bearer ") && !key.is_empty())
-        });
-        let message = match given {
+        let message = match bearer(headers) {
             Some(key) if bool::from(Sha256::digest(key).as_slice().ct_eq(expected)) => {
                 return Ok(());
             }
@@ -127,4 +124,14 @@ impl Access {
         };
         Err(ApiError::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message))
     }
+}
+
+/// Tells clients apart by their keys. Those that send none count as one.
+pub(crate) fn key_digest(headers: &HeaderMap) -> KeyDigest {
+    Sha256::digest(bearer(headers).unwrap_or_default()).into()
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&[u8]> {
+    let (scheme, key) = headers.get(AUTHORIZATION)?.as_bytes().split_at_checked("Bearer ".len())?;
+    Some(key.trim_ascii()).filter(|key| scheme.eq_ignore_ascii_case(b"Bearer ") && !key.is_empty())
 }

@@ -6,11 +6,11 @@ use axum::http::header::EXPECT;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
-use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
+use crate::budget::Reservation;
 use crate::error::ApiError;
-use crate::limits::{ALL_BODIES_BYTES, BODY_BYTES, BODY_WAIT, LINGER};
+use crate::limits::{BODY_BYTES, BODY_WAIT, LINGER};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -31,34 +31,25 @@ impl BodyReader {
         }
     }
 
-    /// Takes a permit of `budget` for each byte as it arrives, so that a client can't use them up
-    /// by just announcing large bodies.
-    pub(crate) async fn read<'a>(
-        &mut self,
-        budget: &'a Semaphore,
-    ) -> Result<(Bytes, SemaphorePermit<'a>), ApiError> {
+    /// Reserves each byte as it arrives, so that a client can't use the budget up by just announcing
+    /// large bodies.
+    pub(crate) async fn read(&mut self, memory: &Reservation) -> Result<Bytes, ApiError> {
         if self.declared_bytes > BODY_BYTES as u64 {
             return Err(too_large());
         }
-        let take = |bytes: usize| {
-            budget.try_acquire_many(bytes as u32).map_err(|_| {
-                let limit = ALL_BODIES_BYTES >> 20;
-                ApiError::busy(format!("the server holds its limit of {limit} MiB of requests"))
-            })
-        };
         let collect = async {
-            let (mut body, mut taken) = (Vec::new(), take(0)?);
+            let mut body = Vec::new();
             while let Some(chunk) = self.chunks.next().await {
                 let chunk = chunk.map_err(|_| ApiError::malformed("the body broke off"))?;
                 if body.len() + chunk.len() > BODY_BYTES {
                     return Err(too_large());
                 }
-                taken.merge(take(chunk.len())?);
+                memory.add_bytes(chunk.len())?;
                 body.extend_from_slice(&chunk);
             }
             // A file that was saved on Windows may start with a byte-order mark.
             let start = if body.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-            Ok((Bytes::from(body).slice(start..), taken))
+            Ok(Bytes::from(body).slice(start..))
         };
         timeout(BODY_WAIT, collect).await.unwrap_or_else(|_| {
             let message = format!("the body did not arrive within {} s", BODY_WAIT.as_secs());

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use nearside_engine::Engine;
 use nearside_engine::contracts::{Constraints, NonEmptyString};
-use tokio::sync::Semaphore;
+use nearside_engine::{Engine, EventStream};
+use tokio_util::sync::CancellationToken;
 
-use crate::access::Access;
+use crate::access::{Access, KeyDigest};
+use crate::budget::{Budget, Reservation};
 use crate::log::{RequestLog, Sink};
+use crate::offers::Offers;
 
 /// What all requests to a server share.
 pub(crate) struct Shared {
@@ -20,8 +22,10 @@ pub(crate) struct Shared {
     pub(crate) locale: NonEmptyString,
     pub(crate) access: Access,
     pub(crate) sink: Option<Sink>,
-    /// A permit for each byte of request bodies that the server can still hold.
-    pub(crate) body_budget: Semaphore,
+    pub(crate) offers: Offers,
+    pub(crate) budget: Budget,
+    /// Cancelled when the grace period is over.
+    pub(crate) shutdown: CancellationToken,
 }
 
 /// A request that the middleware has admitted.
@@ -31,7 +35,25 @@ pub(crate) struct Context {
     pub(crate) body: Bytes,
     /// The constraints in its headers.
     pub(crate) constraints: Option<Constraints>,
+    /// The key that the client sent, whether or not the server asks for one.
+    pub(crate) key: KeyDigest,
+    pub(crate) memory: Arc<Reservation>,
     pub(crate) log: Arc<RequestLog>,
+}
+
+impl Context {
+    /// Ties a run that outlives its handler to the request: the request's memory stays reserved until
+    /// `events` is dropped, and a shutdown cancels the run, so that its reader can send an error.
+    pub(crate) fn watch(&self, events: &EventStream) {
+        let (run, shutdown) = (events.cancellation(), self.shared.shutdown.clone());
+        let memory = Arc::clone(&self.memory);
+        tokio::spawn(async move {
+            if shutdown.run_until_cancelled(run.cancelled()).await.is_none() {
+                run.cancel("the server is shutting down");
+            }
+            drop(memory);
+        });
+    }
 }
 
 impl<S: Sync> FromRequestParts<S> for Context {

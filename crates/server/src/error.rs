@@ -18,6 +18,7 @@ use serde::Serialize;
 
 use crate::reply::{encode, encoded_json};
 
+pub(crate) const SHUTTING_DOWN: &str = "shutting_down";
 /// How much of a name that the client chose is repeated.
 const QUOTED_CHARS: usize = 100;
 
@@ -73,6 +74,11 @@ impl ApiError {
         let mut error = Self::new(StatusCode::SERVICE_UNAVAILABLE, "server_busy", message);
         error.0.retry_after = Some(Duration::from_secs(1));
         error
+    }
+
+    /// The grace period is over, or the engine has been closed.
+    pub(crate) fn shutting_down() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, SHUTTING_DOWN, "the server is shutting down")
     }
 
     pub(crate) fn panicked() -> Self {

@@ -26,6 +26,7 @@
 
 mod access;
 mod body;
+mod budget;
 mod constraints;
 mod context;
 mod error;
@@ -34,6 +35,7 @@ mod listener;
 mod log;
 mod middleware;
 mod native;
+mod offers;
 mod openai;
 mod reply;
 mod server;

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,9 +17,10 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
 
 use crate::error::ApiError;
-use crate::limits::{CONNECTIONS, HEAD_BYTES, HEAD_WAIT, LINGER, WRITE_WAIT};
+use crate::limits::{CONNECTIONS, FINAL_WRITE_WAIT, HEAD_BYTES, HEAD_WAIT, LINGER, WRITE_WAIT};
 
 /// How many connections past the limit are told so at a time. Any more are just closed.
 const REFUSALS: usize = 128;
@@ -33,6 +35,8 @@ pub struct Listener {
     address: SocketAddr,
     router: Router,
     grace: Duration,
+    /// Makes the running requests end with an error.
+    end_requests: CancellationToken,
 }
 
 /// Why a server can't listen.
@@ -48,7 +52,11 @@ pub enum BindError {
 }
 
 impl Listener {
-    pub(crate) async fn bind(address: SocketAddr, router: Router) -> Result<Self, BindError> {
+    pub(crate) async fn bind(
+        address: SocketAddr,
+        router: Router,
+        end_requests: CancellationToken,
+    ) -> Result<Self, BindError> {
         let listen = || {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
             // On Windows this would let another program take the port over.
@@ -57,7 +65,7 @@ impl Listener {
             Ok((socket.local_addr()?, socket.listen(CONNECTIONS as u32)?))
         };
         let (address, socket) = listen().map_err(|error| BindError::Io(address, error))?;
-        Ok(Self { socket, address, router, grace: Duration::from_secs(30) })
+        Ok(Self { socket, address, router, grace: Duration::from_secs(30), end_requests })
     }
 
     /// Where it listens, with the real port if 0 was asked for.
@@ -71,10 +79,10 @@ impl Listener {
     }
 
     /// Serves until `shutdown` is ready. Then it takes no more requests, waits for those that are
-    /// running, and cuts off any that outlast the [`grace`](Self::grace).
+    /// running, and ends any that outlast the [`grace`](Self::grace) with an error.
     pub async fn serve(self, shutdown: impl Future<Output = ()> + Send) {
-        let mut shutdown = std::pin::pin!(shutdown);
-        let Self { socket, router, grace, .. } = self;
+        let mut shutdown = pin!(shutdown);
+        let Self { socket, router, grace, end_requests, .. } = self;
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEAD_WAIT).max_buf_size(HEAD_BYTES);
         let (slots, refusals) =
@@ -104,7 +112,11 @@ impl Listener {
             }
         }
         drop(socket);
-        let _ = timeout(grace, graceful.shutdown()).await;
+        let mut closed = pin!(graceful.shutdown());
+        if timeout(grace, &mut closed).await.is_err() {
+            end_requests.cancel();
+            let _ = timeout(FINAL_WRITE_WAIT, closed).await;
+        }
         tasks.shutdown().await;
     }
 }

@@ -8,10 +8,14 @@ use std::time::Duration;
 use axum::extract::MatchedPath;
 use axum::http::{Method, StatusCode};
 use nearside_engine::Responder;
-use nearside_engine::contracts::{ExecutionProvenance, Locality, NonEmptyString, Usage};
+use nearside_engine::contracts::{
+    ExecutionProvenance, Locality, NonEmptyString, RunWarning, Usage,
+};
+use serde::Serialize;
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
-use crate::error::ApiError;
+use crate::error::{ApiError, SHUTTING_DOWN};
 
 pub(crate) type Sink = Arc<dyn Fn(&LogEntry) + Send + Sync>;
 
@@ -35,29 +39,57 @@ pub struct LogEntry {
     pub output_tokens: Option<u64>,
     /// The code of its error, or `disconnected`.
     pub error: Option<&'static str>,
+    /// The codes of its warnings.
+    pub warnings: Vec<&'static str>,
     /// From its headers to the end of the reply.
     pub duration: Duration,
+}
+
+/// Something that a client should know about an answer.
+#[derive(Clone, PartialEq, Serialize)]
+pub(crate) struct Warning {
+    pub(crate) code: &'static str,
+    pub(crate) message: String,
+}
+
+impl From<&RunWarning> for Warning {
+    fn from(warning: &RunWarning) -> Self {
+        Self { code: warning.code.as_str(), message: warning.message.to_string() }
+    }
 }
 
 /// A request's entry, which is logged when this is dropped. A streamed reply keeps it alive.
 pub(crate) struct RequestLog {
     sink: Option<Sink>,
     started: Instant,
+    shutdown: CancellationToken,
     entry: Mutex<LogEntry>,
+    warnings: Mutex<Vec<Warning>>,
 }
 
 /// The error of a request until it is known to have come to its end.
 const DISCONNECTED: &str = "disconnected";
 
 impl RequestLog {
-    pub(crate) fn new(sink: Option<Sink>, method: Method, route: Option<MatchedPath>) -> Arc<Self> {
+    pub(crate) fn new(
+        sink: Option<Sink>,
+        shutdown: CancellationToken,
+        method: Method,
+        route: Option<MatchedPath>,
+    ) -> Arc<Self> {
         const KNOWN: [&str; 7] = ["GET", "POST", "DELETE", "HEAD", "OPTIONS", "PUT", "PATCH"];
         let entry = LogEntry {
             method: KNOWN.contains(&method.as_str()).then_some(method),
             route: route.map(|route| route.as_str().to_owned()),
             ..LogEntry::default()
         };
-        Arc::new(Self { sink, started: Instant::now(), entry: Mutex::new(entry) })
+        Arc::new(Self {
+            sink,
+            started: Instant::now(),
+            shutdown,
+            entry: Mutex::new(entry),
+            warnings: Mutex::default(),
+        })
     }
 
     /// Records the reply's status, and returns who answered.
@@ -86,6 +118,21 @@ impl RequestLog {
         entry.output_tokens = usage.and_then(|usage| usage.output_tokens);
     }
 
+    /// Each goes into the log by its code, and into a header unless the reply has begun.
+    pub(crate) fn warn(&self, warnings: impl IntoIterator<Item = impl Into<Warning>>) {
+        let mut known = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        for warning in warnings.into_iter().map(Into::into) {
+            if !known.contains(&warning) {
+                self.entry().warnings.push(warning.code);
+                known.push(warning);
+            }
+        }
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub(crate) fn failed(&self, error: &ApiError) {
         let mut entry = self.entry();
         entry.error = Some(error.code());
@@ -107,8 +154,9 @@ impl Drop for RequestLog {
         let Some(sink) = &self.sink else { return };
         let entry = self.entry.get_mut().unwrap_or_else(PoisonError::into_inner);
         entry.duration = self.started.elapsed();
-        if entry.status.is_none() {
-            entry.error = Some(DISCONNECTED);
+        if entry.status.is_none() || entry.error == Some(DISCONNECTED) {
+            entry.error =
+                Some(if self.shutdown.is_cancelled() { SHUTTING_DOWN } else { DISCONNECTED });
         }
         sink(entry);
     }
@@ -126,6 +174,7 @@ impl fmt::Display for LogEntry {
         if let Some((input, output)) = self.input_tokens.zip(self.output_tokens) {
             write!(f, " tokens={input}+{output}")?;
         }
+        self.warnings.iter().try_for_each(|code| write!(f, " warning={code}"))?;
         self.error.map_or(Ok(()), |error| write!(f, " error={error}"))
     }
 }

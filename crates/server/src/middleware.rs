@@ -1,7 +1,9 @@
 //! What every request passes before its handler, and every reply after it: [`guard`], CORS and
 //! [`admit`], in that order. So a foreign page gets no CORS headers, and a preflight needs no key.
 
+use std::future::poll_fn;
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -10,16 +12,23 @@ use axum::http::HeaderValue;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
+use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::task::block_in_place;
 
 use crate::body::BodyReader;
-use crate::constraints;
 use crate::context::{Context, Shared};
 use crate::error::ApiError;
-use crate::log::RequestLog;
+use crate::limits::SMALL_BODY_BYTES;
+use crate::log::{RequestLog, Warning};
 use crate::native::{HEALTH, PREFIX};
 use crate::reply::header_text;
+use crate::{access, constraints};
 
-/// Refuses foreign hosts and pages, logs the request, and writes the body of an error.
+/// Clients and proxies refuse a reply whose headers are long.
+const HEADER_WARNINGS: usize = 5;
+const HEADER_WARNING_CHARS: usize = 300;
+
+/// Refuses foreign hosts and pages, logs the request, and adds its error's body and our headers.
 pub(crate) async fn guard(
     State(shared): State<Arc<Shared>>,
     request: Request,
@@ -27,7 +36,8 @@ pub(crate) async fn guard(
 ) -> Response {
     let (mut head, body) = request.into_parts();
     let route = head.extensions.get::<MatchedPath>().cloned();
-    let log = RequestLog::new(shared.sink.clone(), head.method.clone(), route);
+    let log =
+        RequestLog::new(shared.sink.clone(), shared.shutdown.clone(), head.method.clone(), route);
     let is_native = head.uri.path().starts_with(PREFIX);
     head.extensions.insert(Arc::clone(&log));
 
@@ -46,6 +56,12 @@ pub(crate) async fn guard(
         headers.insert("x-nearside-provider", header_text(&provider_id));
         headers.insert("x-nearside-locality", HeaderValue::from_static(locality.as_str()));
     }
+    for Warning { code, message } in log.warnings().iter().take(HEADER_WARNINGS) {
+        let message: String = message.chars().take(HEADER_WARNING_CHARS).collect();
+        reply
+            .headers_mut()
+            .append("x-nearside-warning", header_text(&format!("{code}: {message}")));
+    }
     reply
 }
 
@@ -57,18 +73,56 @@ pub(crate) async fn admit(
 ) -> Response {
     let (mut head, body) = request.into_parts();
     let mut reader = BodyReader::new(&head, body);
-    let admitted = async {
+    let memory = Arc::new(shared.budget.reservation());
+    let admitted = unless_shut_down(&shared, async {
         if head.uri.path() != HEALTH {
             shared.access.check_key(&head.headers)?;
         }
-        Ok((constraints::of(&head)?, reader.read(&shared.body_budget).await?))
-    };
-    let (constraints, (body, _permit)) = match admitted.await {
+        Ok((constraints::of(&head)?, reader.read(&memory).await?))
+    });
+    let (constraints, body) = match admitted.await {
         Ok(admitted) => admitted,
         Err(error) => return reader.refuse(error),
     };
-    let log = head.extensions.remove().expect("`guard` runs first");
-    head.extensions.insert(Context { shared: Arc::clone(&shared), body, constraints, log });
-    let handler = AssertUnwindSafe(next.run(Request::from_parts(head, Body::empty())));
-    handler.catch_unwind().await.unwrap_or_else(|_| ApiError::panicked().into_response())
+    let context = Context {
+        shared: Arc::clone(&shared),
+        body: body.clone(),
+        constraints,
+        key: access::key_digest(&head.headers),
+        memory: Arc::clone(&memory),
+        log: head.extensions.remove().expect("`guard` runs first"),
+    };
+    head.extensions.insert(context);
+    let handler = async {
+        memory.add_values(&body)?;
+        Ok(next.run(Request::from_parts(head, Body::empty())).await)
+    };
+    let handler = AssertUnwindSafe(off_the_runtime_if(body.len() > SMALL_BODY_BYTES, handler));
+    let handler = async { handler.catch_unwind().await.map_err(|_| ApiError::panicked())? };
+    unless_shut_down(&shared, handler).await.into_response()
+}
+
+async fn unless_shut_down<T>(
+    shared: &Shared,
+    work: impl Future<Output = Result<T, ApiError>>,
+) -> Result<T, ApiError> {
+    shared
+        .shutdown
+        .run_until_cancelled(work)
+        .await
+        .unwrap_or_else(|| Err(ApiError::shutting_down()))
+}
+
+/// Hands the thread's other tasks to another thread whenever `work` runs: parsing, validating and
+/// encoding a large request take up to a second. Unlike work that is spawned, it stays a part of its
+/// connection, so it counts against the same limits and ends when the client leaves.
+async fn off_the_runtime_if<T>(is_large: bool, work: impl Future<Output = T>) -> T {
+    // A runtime with one thread has no other to hand them to.
+    let hands_over = is_large && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
+    let mut work = pin!(work);
+    poll_fn(|cx| {
+        let mut poll = || work.as_mut().poll(cx);
+        if hands_over { block_in_place(poll) } else { poll() }
+    })
+    .await
 }

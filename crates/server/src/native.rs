@@ -8,12 +8,14 @@ use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{StatusCode, Uri};
+use axum::response::sse::Event;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use futures_util::{StreamExt, stream};
 use nearside_engine::contracts::{
-    ArtifactReadRequest, CloudPolicy, Constraints, LocaleMatch, NonEmptyString, PrepareRequest,
-    Privacy, StreamEvent, StreamTerminalOutcome, TaskRequest, decode_slice,
+    ArtifactReadRequest, CloudPolicy, Constraints, ErrorClass, ErrorOutcome, LocaleMatch,
+    NonEmptyString, OutcomeError, PrepareRequest, Privacy, StreamEvent, StreamTerminalOutcome,
+    TaskRequest, decode_slice,
 };
 use nearside_engine::{Error, EventStream};
 
@@ -46,6 +48,7 @@ pub(crate) fn routes() -> Router {
 /// The body, with the constraints of the headers added to its own.
 fn task_request(context: &Context) -> Result<TaskRequest, ApiError> {
     let mut request: TaskRequest = decode_slice(&context.body)?;
+    context.shared.offers.check(&request)?;
     if let Some(more) = &context.constraints {
         let own = match &mut request {
             TaskRequest::TextToText(request) => &mut request.constraints,
@@ -61,6 +64,7 @@ fn task_request(context: &Context) -> Result<TaskRequest, ApiError> {
 async fn run(context: Context) -> Result<Response, ApiError> {
     let result = context.shared.engine.run(task_request(&context)?).await?;
     context.log.completed(result.provenance.as_ref(), result.usage.as_ref());
+    context.log.warn(result.warnings.iter().flatten());
     Ok(json(&result))
 }
 
@@ -79,7 +83,7 @@ async fn stream(context: Context) -> Result<Response, ApiError> {
     {
         held.push(event);
     }
-    Ok(relay(held, events, context.log))
+    Ok(relay(held, events, &context))
 }
 
 async fn prepare(context: Context) -> Result<Response, ApiError> {
@@ -92,25 +96,44 @@ async fn prepare(context: Context) -> Result<Response, ApiError> {
         let is_forbidden = both.cloud == Some(CloudPolicy::Forbidden);
         request.privacy = if is_forbidden { Some(Privacy::LocalRequired) } else { both.privacy };
     }
-    Ok(relay(Vec::new(), context.shared.engine.prepare(request).await?, context.log))
+    Ok(relay(Vec::new(), context.shared.engine.prepare(request).await?, &context))
 }
 
-fn relay(held: Vec<StreamEvent>, rest: EventStream, log: Arc<RequestLog>) -> Response {
-    log.streaming(rest.responder());
-    held.iter().for_each(|event| log_outcome(event, &log));
-    let rest = rest.inspect(move |event| log_outcome(event, &log));
-    reply::sse(stream::iter(held).chain(rest).map(|event| reply::event(&event)))
+fn relay(held: Vec<StreamEvent>, rest: EventStream, context: &Context) -> Response {
+    context.watch(&rest);
+    context.log.streaming(rest.responder());
+    let held: Vec<_> = held.into_iter().map(|event| encode(event, &context.log)).collect();
+    let log = Arc::clone(&context.log);
+    reply::sse(stream::iter(held).chain(rest.map(move |event| encode(event, &log))))
 }
 
-fn log_outcome(event: &StreamEvent, log: &RequestLog) {
-    match event.outcome() {
-        Some(StreamTerminalOutcome::Completed(end)) => {
+fn encode(mut event: StreamEvent, log: &RequestLog) -> Event {
+    if let StreamEvent::Terminal(terminal) = &mut event {
+        conclude(&mut terminal.payload, log);
+    }
+    reply::event(&event)
+}
+
+/// Logs the outcome. Only a shutdown cancels a run whose client still reads, and to that client it
+/// is an error.
+fn conclude(outcome: &mut StreamTerminalOutcome, log: &RequestLog) {
+    match outcome {
+        StreamTerminalOutcome::Completed(end) => {
             log.completed(end.provenance.as_ref(), end.usage.as_ref());
+            log.warn(end.warnings.iter().flatten());
         }
-        Some(StreamTerminalOutcome::Error(end)) => {
-            log.failed(&Error::from(end.error.clone()).into());
+        StreamTerminalOutcome::Error(end) => log.failed(&Error::from(end.error.clone()).into()),
+        StreamTerminalOutcome::Cancelled(end) => {
+            let cause = ApiError::shutting_down();
+            log.failed(&cause);
+            let message = cause.detail().message.parse().expect("every error has a message");
+            let error = OutcomeError::new(ErrorClass::Unavailable, message).with_retryable(true);
+            let mut failed = ErrorOutcome::new(end.run_id.clone(), error);
+            (failed.partial_text, failed.provenance) =
+                (end.partial_text.take(), end.provenance.take());
+            *outcome = StreamTerminalOutcome::Error(failed);
         }
-        Some(_) | None => {}
+        _ => unreachable!("the contract has no other outcome"),
     }
 }
 

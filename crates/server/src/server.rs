@@ -10,19 +10,21 @@ use axum::middleware::from_fn_with_state;
 use nearside_engine::Engine;
 use nearside_engine::contracts::{NonEmptyString, non_empty};
 use nearside_engine::host::Secret;
-use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 
 use crate::access::{Access, Origin};
+use crate::budget::Budget;
 use crate::context::Shared;
 use crate::error::ApiError;
-use crate::limits::ALL_BODIES_BYTES;
 use crate::listener::{BindError, Listener};
 use crate::log::LogEntry;
+use crate::offers::Offers;
 use crate::{middleware, native, openai};
 
 /// An engine, and who may reach it.
 ///
-/// By default that is any program on this machine that is not a web page.
+/// By default that is any program on this machine that is not a web page. It can use the providers
+/// with their default keys, but no auth context, destination or speaker.
 #[must_use]
 pub struct Server(Shared);
 
@@ -34,7 +36,9 @@ impl Server {
             locale: non_empty!("en-US"),
             access: Access::default(),
             sink: None,
-            body_budget: Semaphore::new(ALL_BODIES_BYTES),
+            offers: Offers::default(),
+            budget: Budget::new(),
+            shutdown: CancellationToken::new(),
         })
     }
 
@@ -54,6 +58,24 @@ impl Server {
     /// are how a web page reaches a local server through DNS rebinding, so they have to be named.
     pub fn allow_host(mut self, name: impl Into<String>) -> Self {
         self.0.access.hosts.push(name.into());
+        self
+    }
+
+    /// Lets requests name this `authContextRef`, and so use its keys.
+    pub fn allow_auth_context(mut self, name: impl Into<String>) -> Self {
+        self.0.offers.auth_contexts.push(name.into());
+        self
+    }
+
+    /// Lets requests name this `destinationRef`, and so write files to it.
+    pub fn allow_destination(mut self, name: impl Into<String>) -> Self {
+        self.0.offers.destinations.push(name.into());
+        self
+    }
+
+    /// Sets whether requests may play speech on the engine's audio output. The default is no.
+    pub fn allow_playback(mut self, is_allowed: bool) -> Self {
+        self.0.offers.playback = is_allowed;
         self
     }
 
@@ -82,7 +104,8 @@ impl Server {
             }
             self.0.access.allows_any_host = true;
         }
-        Listener::bind(address, self.routes(true)).await
+        let shutdown = self.0.shutdown.clone();
+        Listener::bind(address, self.routes(true), shutdown).await
     }
 
     /// Unless the server `is_alone`, paths that it does not know are the application's.

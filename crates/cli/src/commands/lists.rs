@@ -26,7 +26,9 @@ pub(crate) struct VoicesArgs {
 }
 
 pub(crate) fn providers(global: &Global, args: &ProvidersArgs) -> Outcome {
-    session::with_engine(global, async |session| {
+    let config = session::config(global)?;
+    session::describe(&config)?;
+    session::with(config.build().map_err(Failure::usage)?, async |session| {
         let snapshots = session.unless_interrupted(session.engine.check_capabilities()).await??;
         if args.json {
             return output::json(&snapshots);

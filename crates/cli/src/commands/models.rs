@@ -75,10 +75,11 @@ struct ListedFile {
 }
 
 pub(crate) fn run(global: &Global, command: &Command) -> Outcome {
-    let store = session::config(global)?.store();
+    let config = session::config(global)?;
+    let store = config.store();
     match command {
         Command::List { json } => list(&store, *json),
-        Command::Pull(args) => pull(global, &store, args),
+        Command::Pull(args) => pull(!config.is_offline(), &store, args),
         Command::Remove { name } => remove(&store, name),
     }
 }
@@ -117,8 +118,7 @@ fn listed(model: &CachedModel) -> Listed<'_> {
     Listed { name: &model.name, kind, bytes: model.bytes(), files: files.collect() }
 }
 
-fn pull(global: &Global, store: &Store, args: &Pull) -> Outcome {
-    let is_online = !global.offline;
+fn pull(is_online: bool, store: &Store, args: &Pull) -> Outcome {
     let builder = Engine::builder().connectivity(move || is_online);
     let name = match voice_name(&args.name) {
         Some(name) => pull_voice(builder, store, name).map(|()| name.to_owned())?,

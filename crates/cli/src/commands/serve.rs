@@ -41,6 +41,15 @@ pub(crate) struct Args {
     /// Accept this name in the Host header, as a reverse proxy may send it
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     allow_host: Vec<String>,
+    /// Let requests name this auth context of the configuration
+    #[arg(long, value_name = "NAME")]
+    allow_auth_context: Vec<String>,
+    /// Let requests write files to this destination of the configuration
+    #[arg(long, value_name = "NAME")]
+    allow_destination: Vec<String>,
+    /// Let requests play speech on this machine's speaker
+    #[arg(long)]
+    allow_playback: bool,
     /// The language of speech whose voice implies none [default: the system's, else en-US]
     #[arg(long, value_name = "TAG", value_parser = flags::locale)]
     locale: Option<NonEmptyString>,
@@ -63,13 +72,19 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
         config = config.unload_after(Duration::from_secs(args.unload_after.into()));
     }
     let engine = config.build().map_err(Failure::usage)?;
+    check_names("auth context", &args.allow_auth_context, &config.auth_contexts())?;
+    check_names("destination", &args.allow_destination, &config.destinations())?;
+    session::describe(&config)?;
 
     let (log, log_writer) = log()?;
     let mut server = Server::new(engine.clone())
         .locale(args.locale.unwrap_or_else(flags::system_locale))
+        .allow_playback(args.allow_playback)
         .log(log);
     server = args.allow_origin.into_iter().fold(server, Server::allow_origin);
     server = args.allow_host.into_iter().fold(server, Server::allow_host);
+    server = args.allow_auth_context.into_iter().fold(server, Server::allow_auth_context);
+    server = args.allow_destination.into_iter().fold(server, Server::allow_destination);
     if let Some(name) = &args.api_key_env {
         server = server.api_key(&key(name)?);
     }
@@ -89,6 +104,14 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
     });
     runtime.shutdown_background();
     outcome
+}
+
+fn check_names(what: &str, given: &[String], known: &[&str]) -> Outcome {
+    let Some(name) = given.iter().find(|name| !known.contains(&name.as_str())) else {
+        return Ok(());
+    };
+    let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+    Err(Failure::usage(format!("the configuration has no {what} `{name}`; it has {known}")))
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

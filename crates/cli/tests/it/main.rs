@@ -3,6 +3,8 @@
 
 mod asking;
 mod documents;
+#[cfg(target_os = "linux")]
+mod floor;
 mod keychain;
 mod models;
 mod requests;

@@ -74,6 +74,7 @@ fn it_serves_until_it_is_told_to_end_and_passes_on_no_key_and_logs_no_words() {
     assert!(!upstream.requests.recv().unwrap().0.contains(KEY));
 
     let log = server.terminate().expect(0).stderr;
+    assert!(log.starts_with("Configuration: config.toml\nFloor: none\nListening"), "{log}");
     assert_eq!(log.matches("POST /v1/chat/completions").count(), 2, "{log}");
     assert!(["diary", "Private", KEY].iter().all(|word| !log.contains(word)), "{log}");
 }
@@ -104,6 +105,8 @@ fn it_does_not_start_on_settings_that_would_leave_it_open() {
         (["--api-key-env", "sk-pasted-key"], "is empty or not set"),
         (["--allow-origin", "*"], "an origin is"),
         (["--privacy", "cloud_required"], "the opposite"),
+        (["--allow-auth-context", "team"], "no auth context `team`"),
+        (["--allow-destination", "exports"], "no destination `exports`"),
     ];
     for ([flag, value], expected) in cases {
         let ran = home.run(&["serve", flag, value], "").expect(2);

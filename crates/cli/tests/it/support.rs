@@ -27,6 +27,7 @@ impl Home {
     }
 
     pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
     }
 
@@ -34,6 +35,8 @@ impl Home {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.0.path()).env("NEARSIDE_CONFIG", "config.toml");
         command
+            .env("XDG_CONFIG_HOME", self.path("user"))
+            .env("XDG_CONFIG_DIRS", self.path("machine"))
             .env("LC_ALL", "C")
             .env("COLUMNS", "100")
             .env_remove("LANGUAGE")

@@ -19,6 +19,7 @@ use crate::host::{Key, Keys};
 #[serde(default, deny_unknown_fields)]
 pub(super) struct File {
     builtin: Option<bool>,
+    pub(super) offline: bool,
     pub(super) cache_dir: Option<PathBuf>,
     /// Only checks the shape. Which keys a provider has depends on its `kind`, and a tagged enum
     /// would lose their lines, so `parse` reads the sections in a second step.
@@ -74,6 +75,28 @@ impl File {
             file.configured.insert(id.get_ref().to_string(), section);
         }
         Ok(file)
+    }
+
+    /// Parses a file for its floor alone. Its providers and keys may need features that this program
+    /// lacks, so they are only searched for a setting of the floor that has slipped under their header.
+    pub(super) fn parse_floor(text: &str) -> Result<Self, SpannedError> {
+        let mut root = DeTable::parse(text)?;
+        pasted::refuse(root.get_ref())?;
+        let groups = ["providers", "auth"].map(|name| root.get_mut().remove(name));
+        let groups = groups.iter().flatten().filter_map(|group| group.get_ref().as_table());
+        let sections = groups.clone().flatten().filter_map(|(_, it)| it.get_ref().as_table());
+        let misplaced =
+            groups.chain(sections).flatten().find(|(key, value)| match &**key.get_ref() {
+                "constraints" => true,
+                // A table of such a name is a provider, or its key.
+                "offline" | "privacy" | "cloud" => !value.get_ref().is_table(),
+                _ => false,
+            });
+        if let Some((key, _)) = misplaced {
+            let problem = format!("`{}` has no effect in this section", key.get_ref());
+            return Err(SpannedError::new(key.span(), problem));
+        }
+        Ok(Self::deserialize(root.into_deserializer())?)
     }
 
     /// All providers. One that has the id of a built-in provider takes its place.

@@ -4,6 +4,7 @@ mod auth;
 mod error;
 mod file;
 mod kinds;
+mod locations;
 mod pasted;
 
 use std::collections::BTreeMap;
@@ -44,6 +45,8 @@ pub struct Config {
     /// Kept for the line numbers of mistakes that show only when the engine is built.
     text: String,
     file: File,
+    /// The other files whose floor holds.
+    inherited: Vec<Config>,
     context: Context,
     offline: bool,
     cache_dir: Option<PathBuf>,
@@ -54,33 +57,52 @@ pub struct Config {
     unload_after: Option<Duration>,
 }
 
+type Parser = fn(&str) -> Result<File, SpannedError>;
+
 impl Config {
-    /// Loads the file that `NEARSIDE_CONFIG` names, or else `nearside/config.toml` in the user's
-    /// config folder. If the variable is not set and that file does not exist, this is the default.
+    /// [Loads](Self::load) the file that `NEARSIDE_CONFIG` names, or else `nearside/config.toml` in
+    /// the user's config folder, or else the machine's. With none of them, this is the default.
     pub fn discover() -> Result<Self, ConfigError> {
-        if let Some(path) = env::var_os("NEARSIDE_CONFIG").filter(|path| !path.is_empty()) {
-            return Self::load(path);
-        }
-        let path = dirs::config_dir().map(|folder| folder.join("nearside").join("config.toml"));
-        path.filter(|path| path.symlink_metadata().is_ok())
-            .map_or_else(|| Ok(Self::default()), Self::load)
+        let named = env::var_os("NEARSIDE_CONFIG").filter(|path| !path.is_empty());
+        let path =
+            named.map(PathBuf::from).or_else(|| locations::standard_files().into_iter().next());
+        path.map_or_else(|| Ok(Self::default()), Self::load)
     }
 
     /// Loads a file. Relative paths in it start from its folder.
+    ///
+    /// The `[constraints]` and `offline = true` of the user's and the machine's files hold as well.
+    /// If one of those can't be read, that is an error.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
-        let path = path.as_ref();
+        let mut config = Self::read(path.as_ref(), File::parse)?;
+        for path in locations::standard_files() {
+            let real = path.canonicalize().ok();
+            if real.is_none() || config.files().iter().all(|it| it.canonicalize().ok() != real) {
+                config.inherited.push(Self::read(&path, File::parse_floor).map_err(|error| {
+                    let problem = format!(
+                        "{} (the floor in this file holds whichever file is named)",
+                        error.message()
+                    );
+                    ConfigError::new(error.path(), error.line(), &problem)
+                })?);
+            }
+        }
+        Ok(config)
+    }
+
+    fn read(path: &Path, parse: Parser) -> Result<Self, ConfigError> {
         let unreadable = |error: &dyn fmt::Display| ConfigError::new(Some(path), None, error);
         let file = std::fs::File::open(path).map_err(|error| unreadable(&error))?;
         let text = files::read_text(file).map_err(|error| unreadable(&error))?;
         let mut folder = std::path::absolute(path).map_err(|error| unreadable(&error))?;
         folder.pop();
         let context = Context { folder, ..Context::default() };
-        Self { path: Some(path.to_owned()), text, context, ..Self::default() }.parsed()
+        Self { path: Some(path.to_owned()), text, context, ..Self::default() }.parsed(parse)
     }
 
-    /// Reads a file's text. Relative paths in it start from the working directory.
+    /// Reads a file's text, and no file. Relative paths in it start from the working directory.
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
-        Self { text: text.to_owned(), ..Self::default() }.parsed()
+        Self { text: text.to_owned(), ..Self::default() }.parsed(File::parse)
     }
 
     /// Lets providers that run in this process download their models when a request needs them,
@@ -90,12 +112,13 @@ impl Config {
         self
     }
 
-    /// Keeps the engine from cloud providers and from downloading.
+    /// Keeps the engine from cloud providers and from downloading. `false` does not undo a file's
+    /// `offline = true`.
     pub fn offline(self, offline: bool) -> Self {
         Self { offline, ..self }
     }
 
-    /// Tightens the file's `[constraints]`, and never loosens them. If the two demand opposite
+    /// Tightens the files' `[constraints]`, and never loosens them. If the two demand opposite
     /// things, the engine can't be built.
     pub fn constrain(mut self, floor: Constraints) -> Self {
         self.floors.push(floor);
@@ -147,6 +170,42 @@ impl Config {
         Ok(self)
     }
 
+    /// The files that were read: the one that was loaded, then those that only add to the floor.
+    pub fn files(&self) -> Vec<&Path> {
+        [self].into_iter().chain(&self.inherited).filter_map(|it| it.path.as_deref()).collect()
+    }
+
+    /// The constraints that hold for every request: the tightest of the files' and the program's.
+    pub fn floor(&self) -> Result<Constraints, ConfigError> {
+        let of_files =
+            self.inherited.iter().map(|it| (it.file.constraints.into(), it.path.as_deref()));
+        let mut all = of_files.chain(self.floors.iter().map(|floor| (floor.clone(), None)));
+        all.try_fold(self.file.constraints.into(), |floor, (more, path)| {
+            nearside_planner::tightened(&floor, &more).ok_or_else(|| {
+                let source = path.map_or("that the program was given".to_owned(), |path| {
+                    format!("in {}", path.display())
+                });
+                let problem = format!("the floor demands the opposite of the constraints {source}");
+                ConfigError::new(self.path.as_deref(), None, &problem)
+            })
+        })
+    }
+
+    /// Whether a file or the program keeps the engine [`offline`](Self::offline).
+    pub fn is_offline(&self) -> bool {
+        self.offline || self.file.offline || self.inherited.iter().any(Self::is_offline)
+    }
+
+    /// The names of the `[auth.NAME]` sections.
+    pub fn auth_contexts(&self) -> Vec<&str> {
+        self.file.auth.keys().map(String::as_str).collect()
+    }
+
+    /// The names in `[destinations]`.
+    pub fn destinations(&self) -> Vec<&str> {
+        self.file.destinations.keys().map(String::as_str).collect()
+    }
+
     /// The ids of the providers, built-in and configured.
     pub fn provider_ids(&self) -> Vec<&str> {
         self.file.provider_ids()
@@ -193,16 +252,9 @@ impl Config {
                 });
             builder = builder.destinations(folders);
         }
-        let floor = self.floors.iter().try_fold(self.file.constraints.into(), |floor, more| {
-            nearside_planner::tightened(&floor, more).ok_or_else(|| {
-                let problem =
-                    "`[constraints]` demands the opposite of those that the program was given";
-                ConfigError::new(self.path.as_deref(), None, &problem)
-            })
-        })?;
-        builder = builder.constraints(floor).defaults(self.file.defaults.into());
+        builder = builder.constraints(self.floor()?).defaults(self.file.defaults.into());
         builder = self.unload_after.into_iter().fold(builder, EngineBuilder::unload_after);
-        if self.offline {
+        if self.is_offline() {
             builder = builder.connectivity(|| false);
         }
         #[cfg(feature = "playback")]
@@ -217,8 +269,8 @@ impl Config {
         Context { cache_dir, ..self.context.clone() }
     }
 
-    fn parsed(self) -> Result<Self, ConfigError> {
-        let file = File::parse(&self.text).map_err(|error| self.locate(&error))?;
+    fn parsed(self, parse: Parser) -> Result<Self, ConfigError> {
+        let file = parse(&self.text).map_err(|error| self.locate(&error))?;
         Ok(Self { file, ..self })
     }
 

@@ -36,6 +36,7 @@ pub(super) async fn whole(context: &Context, request: CommonRequest) -> Result<A
     let result = context.shared.engine.run(request.into_request(context)?).await;
     let result = result.map_err(|error| names.explain(error))?;
     context.log.completed(result.provenance.as_ref(), result.usage.as_ref());
+    context.log.warn(result.warnings.iter().flatten());
     Ok(Answer {
         text: result.text().expect("a chat has text").to_owned(),
         calls: calls(Some(result.output), is_single_call),
@@ -56,6 +57,7 @@ pub(super) async fn streamed(
     let (names, is_single_call) = (request.names, request.is_single_call);
     let events = context.shared.engine.stream(request.into_request(&context)?).await;
     let events = events.map_err(|error| names.explain(error))?;
+    context.watch(&events);
     let mut reader = Reader { events, log: context.log, sent: String::new(), is_single_call };
     let first = match reader.next().await {
         Part::Failed(error) => return Err(error),
@@ -134,7 +136,7 @@ pub(super) fn completed(
     match outcome {
         StreamTerminalOutcome::Completed(end) => Ok(end),
         StreamTerminalOutcome::Error(end) => Err(Error::from(end.error).into()),
-        StreamTerminalOutcome::Cancelled(_) => Err(cancelled()),
+        StreamTerminalOutcome::Cancelled(_) => Err(ApiError::shutting_down()),
         _ => unreachable!("the contract has no other outcome"),
     }
 }
@@ -142,10 +144,6 @@ pub(super) fn completed(
 fn calls(output: Option<TaskOutput>, is_single: bool) -> Vec<ToolCall> {
     let Some(TaskOutput::Chat(output)) = output else { return Vec::new() };
     output.tool_calls.into_iter().flatten().take(if is_single { 1 } else { usize::MAX }).collect()
-}
-
-pub(super) fn cancelled() -> ApiError {
-    ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "cancelled", "the run was cancelled")
 }
 
 fn retracted() -> ApiError {

@@ -151,3 +151,31 @@ async fn the_router_can_be_mounted_and_leaves_the_other_routes_alone() {
         }
     }
 }
+
+#[tokio::test]
+async fn only_what_the_operator_names_is_offered() {
+    let speech = |delivery| json!({"task": {"kind": "text_to_speech"}, "speech": {"text": "Hi", "locale": "en"}, "delivery": delivery});
+    let to = |name| speech(json!({"mode": "artifact", "destinationRef": name}));
+    let cases = [
+        (json!({"authContextRef": "team"}), "authContextRef", true),
+        (json!({"authContextRef": "personal"}), "authContextRef", false),
+        (to("exports"), "delivery.destinationRef", true),
+        (to("private"), "delivery.destinationRef", false),
+        (speech(json!({"mode": "playback"})), "delivery.mode", true),
+    ];
+    let open =
+        server().allow_auth_context("team").allow_destination("exports").allow_playback(true);
+    let (closed, open) = (App::new(server()), App::new(open));
+    for (more, param, is_named) in cases {
+        for route in ["run", "stream", "explain"].map(|name| format!("/nearside/v1/{name}")) {
+            let mut request = body(&route, more.clone());
+            if request.get("speech").is_some() {
+                request.as_object_mut().unwrap().remove("prompt");
+            }
+            let (line, request) = (format!("POST {route}"), request.to_string());
+            let refusal = closed.send(&line, &[], request.clone()).await;
+            assert_eq!(refusal.error(), format!("403 not_offered {param}"));
+            assert_eq!(open.send(&line, &[], request).await.status != 403, is_named, "{more}");
+        }
+    }
+}

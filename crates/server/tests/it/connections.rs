@@ -25,8 +25,11 @@ struct Running {
 }
 
 async fn start(providers: &[&ScriptedProvider]) -> Running {
-    let server = Server::new(builder(providers).build().unwrap());
-    let listener = server.bind("127.0.0.1:0".parse().unwrap()).await.unwrap();
+    listen(Server::new(builder(providers).build().unwrap()), Duration::from_secs(30)).await
+}
+
+async fn listen(server: Server, grace: Duration) -> Running {
+    let listener = server.bind("127.0.0.1:0".parse().unwrap()).await.unwrap().grace(grace);
     let ((stop, stopped), address) = (oneshot::channel(), listener.address());
     Running { address, stop, task: tokio::spawn(listener.serve(async { drop(stopped.await) })) }
 }
@@ -96,10 +99,59 @@ async fn a_shutdown_finishes_what_runs_within_the_grace() {
     pause();
     let stopped = Instant::now();
     server.task.await.unwrap();
-    assert_eq!(stopped.elapsed().as_secs_f64().round(), 30.0);
+    assert!((29.9..31.1).contains(&stopped.elapsed().as_secs_f64()));
     assert!(rest(slow).await.contains("Late"));
-    let cut_off = rest(endless).await;
-    assert!(cut_off.contains(r#""content":"A""#) && !cut_off.ends_with("0\r\n\r\n"), "{cut_off}");
+    assert!(rest(endless).await.contains(r#""content":"A""#));
+}
+
+#[tokio::test]
+async fn what_outlasts_the_grace_ends_with_an_error_that_is_not_the_clients() {
+    let provider = device().plays([Step::text("A"), Step::Hang]);
+    let (sender, log) = std::sync::mpsc::channel();
+    let server = Server::new(builder(&[&provider]).build().unwrap());
+    let server =
+        listen(server.log(move |entry| sender.send(entry.error).unwrap()), Duration::ZERO).await;
+    let mut clients = Vec::new();
+    for (route, stream, ending) in [
+        (CHAT, false, "HTTP/1.1 503"),
+        (CHAT, true, r#"data: {"error":"#),
+        (RESPONSES, true, "event: response.failed"),
+        ("/nearside/v1/stream", true, r#""outcome":"error""#),
+    ] {
+        let request = post(&body(route, json!({"stream": stream})).to_string());
+        let mut client = server.send(&request.replace(CHAT, route)).await;
+        until(|| provider.running() > clients.len()).await;
+        if stream {
+            client.read_u8().await.unwrap();
+        }
+        clients.push((client, ending));
+    }
+    server.stop.send(()).unwrap();
+    server.task.await.unwrap();
+    for (client, ending) in clients {
+        let reply = rest(client).await;
+        assert!(reply.contains(ending) && reply.contains("the server is shutting down"), "{reply}");
+    }
+    assert_eq!(Vec::from_iter(log.try_iter()), [Some("shutting_down"); 4]);
+}
+
+/// The connectivity service stands in for slow work in a handler, on the runtime's only worker.
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn work_on_a_large_request_does_not_hold_up_others() {
+    let gate = std::sync::Arc::new(std::sync::Barrier::new(2));
+    let (inside, first) = (std::sync::Arc::clone(&gate), std::sync::Once::new());
+    let engine = builder(&[&device()]).connectivity(move || {
+        first.call_once(|| _ = [inside.wait(), inside.wait()]);
+        true
+    });
+    let server = listen(Server::new(engine.build().unwrap()), Duration::ZERO).await;
+    let request =
+        post(&" ".repeat(100_000)).replace(&format!("POST {CHAT}"), "GET /nearside/v1/providers");
+    let large = server.send(&request).await;
+    gate.wait();
+    assert!(rest(server.send("GET /health HTTP/1.0\r\n\r\n").await).await.contains("200 OK"));
+    gate.wait();
+    assert!(rest(large).await.contains("200 OK"));
 }
 
 #[tokio::test]

@@ -135,3 +135,18 @@ async fn a_panic_in_a_handler_ends_only_its_request() {
     assert_eq!(app.get("/nearside/v1/providers").await.error(), "500 internal_error");
     assert_eq!(app.get("/v1/models").await.status, 200);
 }
+
+#[tokio::test]
+async fn a_requests_values_count_against_the_budget_until_its_stream_ends() {
+    let app = App::of(&[&device().plays([Step::text("A"), Step::Hang])]);
+    let line = format!("POST {CHAT}");
+    let request = body(CHAT, json!({"stream": true, "padding": vec![0; 900_000]})).to_string();
+    let mut streams = Vec::new();
+    for expected in [200, 200, 200, 200, 503] {
+        streams.push(app.open(&line, &[], request.clone()).await);
+        assert_eq!(streams.last().unwrap().status(), expected);
+    }
+    streams.clear();
+    tokio::task::yield_now().await;
+    assert_eq!(app.open(&line, &[], request).await.status(), 200);
+}

@@ -85,11 +85,14 @@ async fn a_recent_item_can_be_referred_to_unless_it_was_not_to_be_stored() {
             .await;
         let response =
             if stream { first.events().pop().unwrap()["response"].take() } else { first.json() };
+        assert_eq!(response["store"], store);
         let items = response["output"].as_array().unwrap().iter();
         let input: Vec<_> =
             items.map(|item| json!({"type": "item_reference", "id": item["id"]})).collect();
 
         tokio::time::advance(Duration::from_secs(60 * minutes)).await;
+        let other_key = [("authorization", "Bearer other")];
+        assert_eq!(app.post_with(RESPONSES, &other_key, json!({"input": input})).await.status, 400);
         assert_eq!(app.post(RESPONSES, json!({"input": input})).await.status, status);
         if status == 200 {
             let turn = &received(&provider)["chat"]["messages"][0];

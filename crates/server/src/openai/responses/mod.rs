@@ -27,11 +27,11 @@ pub(super) async fn create(
 ) -> Result<Response, ApiError> {
     let request: Request = fields::parse(&context.body)?;
     let (is_streamed, may_keep) = (request.stream == Some(true), request.store != Some(false));
-    let mut reply = Reply::new(request.echo());
-    let (request, ignored) = request.translate(&store)?;
+    let (mut reply, key) = (Reply::new(request.echo(), may_keep), context.key);
+    let (request, ignored) = request.translate(&store, key)?;
     let keep = move |reply: &Reply| {
         if may_keep {
-            reply.output.iter().for_each(|item| store.insert(item));
+            reply.output.iter().for_each(|item| store.insert(key, item));
         }
     };
     Ok(ignored.report(if is_streamed {

@@ -56,7 +56,7 @@ struct OutputDetails {
 }
 
 impl Reply {
-    pub(super) fn new(echo: Echo) -> Self {
+    pub(super) fn new(echo: Echo, store: bool) -> Self {
         Self {
             id: new_id("resp_"),
             object: "response",
@@ -66,7 +66,7 @@ impl Reply {
             incomplete_details: None,
             output: Vec::new(),
             usage: None,
-            store: false,
+            store,
             echo,
         }
     }

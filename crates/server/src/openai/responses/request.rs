@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::item::Item;
 use super::store::{ItemStore, LIFETIME};
+use crate::access::KeyDigest;
 use crate::error::{ApiError, quoted};
 use crate::limits::BODY_BYTES;
 use crate::openai::common::{self, CommonRequest, FieldNames, Format, Function};
@@ -113,7 +114,11 @@ impl Request {
         }
     }
 
-    pub(super) fn translate(self, store: &ItemStore) -> Result<(CommonRequest, Ignored), ApiError> {
+    pub(super) fn translate(
+        self,
+        store: &ItemStore,
+        key: KeyDigest,
+    ) -> Result<(CommonRequest, Ignored), ApiError> {
         let ignored = Ignored::collect(self.rest, REFUSED)?;
         if self.include.iter().flatten().any(|wanted| wanted.ends_with(".logprobs")) {
             return Err(ApiError::unsupported(
@@ -123,7 +128,7 @@ impl Request {
         }
         let instructions = self.instructions.filter(|text| !text.is_empty()).map(Message::system);
         let mut history =
-            History { messages: instructions.into_iter().collect(), store, resolved_bytes: 0 };
+            History { messages: instructions.into_iter().collect(), store, key, resolved_bytes: 0 };
         match required(self.input, FIELDS.messages)? {
             TextOr::Text(text) => history.messages.push(Message::user(text)),
             TextOr::Other(items) => {
@@ -158,6 +163,7 @@ impl Request {
 struct History<'a> {
     messages: Vec<Message>,
     store: &'a ItemStore,
+    key: KeyDigest,
     /// References are short, so the limit on a body does not bound what they stand for.
     resolved_bytes: usize,
 }
@@ -212,7 +218,7 @@ impl History<'_> {
     }
 
     fn resolve(&mut self, id: &str, at: &str) -> Result<(), ApiError> {
-        let item = self.store.get(id).ok_or_else(|| {
+        let item = self.store.get(self.key, id).ok_or_else(|| {
             let problem = format!(
                 "refers to no item of the server's last {} minutes; send \
                  the item itself, as the Vercel AI SDK does with `store: false`",

@@ -10,6 +10,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::item::Item;
+use crate::access::KeyDigest;
 
 pub(super) const LIFETIME: Duration = Duration::from_secs(60 * 60);
 const MAX_BYTES: usize = 16 << 20;
@@ -21,22 +22,27 @@ pub(crate) struct ItemStore(Mutex<Items>);
 
 #[derive(Default)]
 struct Items {
-    by_id: HashMap<String, Item>,
+    /// Each with the key of the client that it was sent to.
+    by_id: HashMap<String, (KeyDigest, Item)>,
     /// Oldest first.
     arrivals: VecDeque<(Instant, String)>,
     bytes: usize,
 }
 
 impl ItemStore {
-    pub(super) fn insert(&self, item: &Item) {
+    pub(super) fn insert(&self, owner: KeyDigest, item: &Item) {
         let mut items = self.pruned(size(item));
         items.bytes += size(item);
         items.arrivals.push_back((Instant::now(), item.id().to_owned()));
-        items.by_id.insert(item.id().to_owned(), item.clone());
+        items.by_id.insert(item.id().to_owned(), (owner, item.clone()));
     }
 
-    pub(super) fn get(&self, id: &str) -> Option<Item> {
-        self.pruned(0).by_id.get(id).cloned()
+    pub(super) fn get(&self, key: KeyDigest, id: &str) -> Option<Item> {
+        self.pruned(0)
+            .by_id
+            .get(id)
+            .filter(|(owner, _)| *owner == key)
+            .map(|(_, item)| item.clone())
     }
 
     /// Drops what has expired, and makes room for `more` bytes.
@@ -46,7 +52,7 @@ impl ItemStore {
         while let Some((_, id)) =
             arrivals.pop_front_if(|(at, _)| at.elapsed() > LIFETIME || *bytes + more > MAX_BYTES)
         {
-            *bytes -= size(&by_id.remove(&id).expect("every arrival has its item"));
+            *bytes -= size(&by_id.remove(&id).expect("every arrival has its item").1);
         }
         guard
     }

@@ -16,7 +16,7 @@ use super::encode::{Container, Encoder};
 use crate::context::Context;
 use crate::error::ApiError;
 use crate::log::RequestLog;
-use crate::openai::answer::{cancelled, completed};
+use crate::openai::answer::completed;
 
 pub(super) async fn speak(
     context: &Context,
@@ -26,8 +26,9 @@ pub(super) async fn speak(
     // With room for one piece, a client that reads slowly holds the voice back.
     let (sender, pieces) = mpsc::channel(1);
     let events = context.shared.engine.stream_into(request, Client { sender, container }).await?;
+    context.watch(&events);
     let mut reader = Reader { pieces, events, log: Arc::clone(&context.log) };
-    let first = reader.next().await?.ok_or_else(cancelled)?;
+    let first = reader.next().await?.ok_or_else(ApiError::shutting_down)?;
     context.log.streaming(reader.events.responder());
     let rest = stream::try_unfold(reader, async |mut reader| match reader.next().await {
         Ok(piece) => Ok(piece.map(|piece| (piece, reader))),
@@ -59,6 +60,7 @@ impl Reader {
             if let StreamEvent::Terminal(terminal) = event {
                 let end = completed(terminal.payload)?;
                 self.log.completed(end.provenance.as_ref(), None);
+                self.log.warn(end.warnings.iter().flatten());
                 return Ok(None);
             }
         }

@@ -113,6 +113,7 @@ async fn whole_file(context: &Context, request: SpeechRequest) -> Result<Respons
         }
     })?;
     context.log.completed(result.provenance.as_ref(), None);
+    context.log.warn(result.warnings.iter().flatten());
     let TaskOutput::Artifact(output) = result.output else {
         unreachable!("the delivery `artifact` gives an artifact");
     };
