@@ -102,7 +102,14 @@ impl Engine {
     /// Plans a request as [`run`](Self::run) would, and runs nothing.
     pub async fn explain(&self, request: impl Into<TaskRequest>) -> Result<Explanation, Error> {
         let request = self.admit(request.into()).await?;
-        Ok(Routing::for_request(&self.shared, &request, InteractionMode::Run).await.explain())
+        let routing = Routing::for_request(&self.shared, &request, InteractionMode::Run).await;
+        let plan = routing.plan();
+        let awaited = match plan.candidates.first().filter(|_| self.downloads == Downloads::Awaited)
+        {
+            Some(first) => prepare::improver(&self.shared, &routing, first).await,
+            None => None,
+        };
+        Ok(routing.explain(plan, awaited))
     }
 
     /// Checks all providers at once, and returns their states in the order in which they were added.

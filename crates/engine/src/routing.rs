@@ -26,6 +26,9 @@ pub struct Explanation {
     pub standings: Vec<Standing>,
     /// One sentence for each constraint that the engine's floor or defaults gave the request.
     pub configured: Vec<String>,
+    /// The provider whose download a run with no time limit would wait for, although the plan has a
+    /// candidate. The plan's summary says so too.
+    pub awaited_download: Option<NonEmptyString>,
 }
 
 /// A query, and the state of every provider when it was asked.
@@ -91,12 +94,21 @@ impl Routing {
         self.query.plan(&self.views())
     }
 
-    pub(crate) fn explain(&self) -> Explanation {
-        let (mut plan, configured) = (self.plan(), self.query.configured());
-        let summary = std::iter::once(plan.explanation.summary.as_str())
-            .chain(configured.iter().map(String::as_str));
+    pub(crate) fn explain(
+        &self,
+        mut plan: RoutePlan,
+        awaited_download: Option<NonEmptyString>,
+    ) -> Explanation {
+        let configured = self.query.configured();
+        let awaited = awaited_download.iter().map(|id| {
+            format!("Without a time limit, a run first waits for the download of {id}, and then uses that.")
+        });
+        let summary = std::iter::once(plan.explanation.summary.to_string())
+            .chain(configured.clone())
+            .chain(awaited);
         plan.explanation.summary = strings::non_empty(summary.collect::<Vec<_>>().join(" "));
-        Explanation { plan, standings: self.query.standings(&self.views()), configured }
+        let standings = self.query.standings(&self.views());
+        Explanation { plan, standings, configured, awaited_download }
     }
 
     /// The state of a provider that one of this routing's plans names.

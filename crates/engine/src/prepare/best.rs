@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use nearside_contracts::{
-    Locality, OptimizeFor, Privacy, ProviderReadiness, ProviderVoice, RouteCandidate,
+    Locality, NonEmptyString, OptimizeFor, Privacy, ProviderReadiness, ProviderVoice,
+    RouteCandidate,
 };
 use nearside_planner::locality;
 
@@ -82,6 +83,15 @@ pub(crate) async fn improve(
         })?;
     }
     Ok(false)
+}
+
+/// The provider whose download [`improve`] would make.
+pub(crate) async fn improver(
+    shared: &Shared,
+    routing: &Routing,
+    first: &RouteCandidate,
+) -> Option<NonEmptyString> {
+    Some(improvement(shared, routing, first).await?.state.provider.id().clone())
 }
 
 /// Without this, a request that would rather stay on the device would leave it for as long as anybody

@@ -11,7 +11,7 @@ use nearside_contracts::{
     PrepareRequest, RejectedProvider, RejectionCode,
 };
 
-pub(crate) use self::best::{Downloads, best, improve};
+pub(crate) use self::best::{Downloads, best, improve, improver};
 use self::job::{Job, Outcome};
 pub(crate) use self::report::Report;
 use crate::error::Error;
