@@ -5,13 +5,10 @@ mod openapi;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use nearside_codegen::Api;
+use nearside_codegen::Options;
 use nearside_codegen::unstable::{Files, Generated, Host, Input, Project, notice};
 
 const COMMAND: &str = "cargo xtask";
-
-/// `nearside-contracts` was released with these names and shapes.
-const API: Api = Api::V1;
 
 /// The root of the repository.
 pub fn workspace_root() -> PathBuf {
@@ -23,27 +20,32 @@ pub fn workspace_root() -> PathBuf {
     root
 }
 
+fn config() -> PathBuf {
+    workspace_root().join("crates/contracts/codegen.toml")
+}
+
 /// The generator's commands, with `schemas/` as what they work on by default.
 pub fn host() -> Host {
     let root = workspace_root();
-    Host {
-        command: COMMAND,
-        project: Some(Project { schemas: root.join("schemas"), root, api: API, files }),
-    }
+    let project = Project { schemas: root.join("schemas"), root, config: config(), files };
+    Host { command: COMMAND, project: Some(project) }
+}
+
+/// The options that `schemas/` is generated with.
+pub fn options() -> Result<Options> {
+    Ok(Options::read(config())?)
 }
 
 /// The types of `schemas/`.
 pub fn contracts() -> Result<Generated> {
-    let mut options = nearside_codegen::Options::default();
-    (options.api, options.strict) = (API, true);
-    Generated::new(Input::at(&workspace_root().join("schemas"))?.in_version_order(), &options)
+    Generated::new(Input::at(&workspace_root().join("schemas"))?, &options()?)
 }
 
 /// The files of this repository that follow from its schemas.
 pub fn files(contracts: &Generated) -> Result<Files> {
     contracts.ensure_serde_suffices()?;
     let notice = notice(&format!("{COMMAND} codegen"));
-    let mut files = contracts.source_files("crates/contracts/src", &notice)?;
+    let mut files = contracts.source_files("crates/contracts/src", &notice);
     files.add_folder("crates/contracts/src/generated", contracts.json_schemas(&notice)?);
     files.add_folder("docs/reference", contracts.reference(&notice, "../../schemas"));
     let root = workspace_root();

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Maintainer commands. Without `--schemas` they work on `schemas/`, and `--api` is 1 unless given.
+/// Maintainer commands. Without `--schemas` they work on `schemas/`, with `crates/contracts/codegen.toml`.
 ///
 /// Exit status: 0 passed, 1 a check failed or a schema was refused, 2 wrong usage.
 #[derive(Parser)]

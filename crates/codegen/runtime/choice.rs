@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Buffered, DecodeError, Result, Validate};
+use super::{Buffered, DecodeError, Part, Result, Validate};
 
 pub(crate) type Attempt<T> = fn(&Buffered<'_>) -> Result<T>;
 
@@ -11,7 +11,7 @@ pub(crate) fn any_of<T: Validate>(json: &Buffered<'_>, attempts: &[Attempt<T>]) 
     within_budget(json, attempts.len(), || {
         let (mut best, mut errors) = (None, Vec::new());
         for attempt in attempts {
-            match attempt(json).map(|value| (value.untyped(), value)) {
+            match attempt(json).map(|value| (untyped(&value), value)) {
                 Ok((0, value)) => return Ok(value),
                 Ok(found) if best.as_ref().is_none_or(|(least, _)| found.0 < *least) => {
                     best = Some(found)
@@ -22,6 +22,16 @@ pub(crate) fn any_of<T: Validate>(json: &Buffered<'_>, attempts: &[Attempt<T>]) 
         }
         best.map(|(_, value)| value).ok_or_else(|| no_alternative(errors))
     })
+}
+
+/// How much the schema leaves unexplained: one for each key that is not a field, and for each value
+/// that is loose JSON.
+fn untyped(value: &dyn Validate) -> usize {
+    let mut count = 0;
+    value.parts(&mut |part, inner| {
+        count += usize::from(!matches!(part, Part::Field(_) | Part::Item(_))) + untyped(inner);
+    });
+    count
 }
 
 /// The only alternative that fits.
@@ -53,7 +63,7 @@ pub(crate) fn if_fits<P: super::Decode, T>(
     )
 }
 
-/// An alternative that failed further down than all the others is the one that was meant.
+/// An alternative that failed further down than all the others is the intended one.
 fn no_alternative(mut errors: Vec<DecodeError>) -> DecodeError {
     let depth = |error: &DecodeError| error.pointer().matches('/').count();
     let deepest = errors.iter().map(depth).max();
@@ -71,7 +81,7 @@ thread_local! {
 }
 
 /// Nested choices multiply: a document that is 100 deep could be read 2¹⁰⁰ times. So the outermost one
-/// sets a budget that all within it draw on, and has the last word if that runs out.
+/// sets a budget that all within it draw on, and refuses the value if that runs out.
 fn within_budget<T>(
     json: &Buffered<'_>,
     attempts: usize,

@@ -113,7 +113,7 @@ impl DecodeError {
 
     /// Records that reading stopped after `offset` bytes of `json`.
     pub(crate) fn at(mut self, json: &[u8], offset: usize) -> Self {
-        let lines = json.get(..offset).unwrap_or(json).split(|byte| *byte == b'\n');
+        let lines = json[..offset].split(|byte| *byte == b'\n');
         (self.0.line, self.0.column) =
             lines.fold((0, 0), |(count, _), line| (count + 1, line.len()));
         self

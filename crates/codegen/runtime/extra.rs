@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use serde_json::Value;
 
-use super::{DecodeError, Entries, Members, Result, Wire};
+use super::Members;
 
 /// Members that the schema does not name, kept so that a document survives a round trip.
 ///
@@ -50,14 +50,6 @@ impl<T> Extra<T> {
     /// Whether there are no members.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    /// Reads the member `key`.
-    pub(crate) fn keep<'de>(&mut self, key: &str, entries: &mut impl Entries<'de>) -> Result<()>
-    where
-        T: Wire<'de>,
-    {
-        self.insert(key, entries.member(key)?).map_or(Ok(()), |_| Err(DecodeError::repeated(key)))
     }
 }
 

@@ -6,7 +6,7 @@ use super::{DecodeError, Result};
 
 pub(crate) struct Library {
     schema: &'static str,
-    compiled: OnceLock<Option<jsonschema::Validator>>,
+    compiled: OnceLock<jsonschema::Validator>,
 }
 
 impl Library {
@@ -15,14 +15,12 @@ impl Library {
     }
 
     pub(crate) fn check(&self, value: &impl serde::Serialize) -> Result<()> {
-        // The generator has compiled it once already, so this does not fail.
-        let compile = || {
+        let validator = self.compiled.get_or_init(|| {
+            let schema =
+                serde_json::from_str(self.schema).expect("the generator writes a schema as JSON");
             let options = jsonschema::draft202012::options().should_validate_formats(true);
-            options.build(&serde_json::from_str(self.schema).ok()?).ok()
-        };
-        let validator = self.compiled.get_or_init(compile).as_ref();
-        let validator =
-            validator.ok_or_else(|| DecodeError::new("has a schema that does not compile"))?;
+            options.build(&schema).expect("the generator has compiled it")
+        });
         let json = serde_json::to_value(value).map_err(|it| DecodeError::new(it.to_string()))?;
         validator.validate(&json).map_err(|error| {
             let pointer = error.instance_path().to_string();

@@ -5,7 +5,7 @@ use std::{fmt, slice, vec};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{DecodeError, Result, Validate, Wire, read_via, rt};
+use super::{DecodeError, Result, Validate, Visit, Wire, read_via, rt};
 
 /// A list with at least one item.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
@@ -98,8 +98,8 @@ impl<T: Validate> Validate for NonEmptyVec<T> {
         self.0.check()
     }
 
-    fn untyped(&self) -> usize {
-        self.0.untyped()
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        self.0.parts(visit);
     }
 }
 

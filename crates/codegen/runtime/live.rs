@@ -16,8 +16,8 @@ use super::{DecodeError, Entries, Items, MAX_DEPTH, Number, Result, Scalar, Wire
 pub(crate) fn read<'de, T: Wire<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> std::result::Result<T, (DecodeError, D::Error)> {
-    let fault = Cell::new(None);
-    let level = Level { fault: &fault, depth: 0 };
+    let error_cell = Cell::new(None);
+    let level = Level { error_cell: &error_cell, depth: 0 };
     level.seed().deserialize(deserializer).map_err(|cause| (level.take(), cause))
 }
 
@@ -26,8 +26,8 @@ pub(crate) fn read<'de, T: Wire<'de>, D: Deserializer<'de>>(
 pub(crate) fn deserialize<'de, T: Wire<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> std::result::Result<T, D::Error> {
-    let fault = Cell::new(None);
-    let level = Level { fault: &fault, depth: 0 };
+    let error_cell = Cell::new(None);
+    let level = Level { error_cell: &error_cell, depth: 0 };
     let mut outcome = level.seed().deserialize(deserializer);
     if let Err(cause) = &mut outcome {
         let error = level.take();
@@ -40,7 +40,7 @@ pub(crate) fn deserialize<'de, T: Wire<'de>, D: Deserializer<'de>>(
 
 #[derive(Clone, Copy)]
 struct Level<'a> {
-    fault: &'a Cell<Option<DecodeError>>,
+    error_cell: &'a Cell<Option<DecodeError>>,
     depth: usize,
 }
 
@@ -60,13 +60,13 @@ impl<'a> Level<'a> {
     #[cold]
     fn fail<E: de::Error>(self, error: DecodeError, cause: Option<E>) -> E {
         let cause = cause.unwrap_or_else(|| E::custom(error.message()));
-        self.fault.set(Some(error));
+        self.error_cell.set(Some(error));
         cause
     }
 
     #[cold]
     fn take(self) -> DecodeError {
-        self.fault.take().unwrap_or_else(DecodeError::unreadable)
+        self.error_cell.take().unwrap_or_else(DecodeError::unreadable)
     }
 }
 
@@ -128,7 +128,7 @@ impl<'de, T: Wire<'de>> Visitor<'de> for Seed<'_, T> {
 
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, access: A) -> std::result::Result<T, A::Error> {
-        let mut items = Live { access, level: self.0.deeper()?, cause: None, first: None };
+        let mut items = Streaming { access, level: self.0.deeper()?, cause: None, first: None };
         T::list(&mut items).map_err(|error| self.0.fail(error, items.cause))
     }
 
@@ -139,7 +139,8 @@ impl<'de, T: Wire<'de>> Visitor<'de> for Seed<'_, T> {
             let digits: String = access.next_value()?;
             return self.visit_f64(digits.parse().unwrap_or(f64::NAN));
         }
-        let mut entries = Live { access, level: self.0.deeper()?, cause: None, first: Some(first) };
+        let mut entries =
+            Streaming { access, level: self.0.deeper()?, cause: None, first: Some(first) };
         T::object(&mut entries).map_err(|error| self.0.fail(error, entries.cause))
     }
 }
@@ -152,7 +153,7 @@ fn marks_a_number(key: &str) -> bool {
 }
 
 /// An array or object that the deserializer is in the middle of.
-struct Live<'a, 'de, A, E> {
+struct Streaming<'a, 'de, A, E> {
     access: A,
     level: Level<'a>,
     /// The deserializer's error, kept until the typed one has reached this level's visitor.
@@ -161,7 +162,7 @@ struct Live<'a, 'de, A, E> {
     first: Option<Option<Cow<'de, str>>>,
 }
 
-impl<A, E> Live<'_, '_, A, E> {
+impl<A, E> Streaming<'_, '_, A, E> {
     #[cold]
     fn stop(&mut self, cause: E) -> DecodeError {
         self.cause = Some(cause);
@@ -169,14 +170,14 @@ impl<A, E> Live<'_, '_, A, E> {
     }
 }
 
-impl<'de, A: SeqAccess<'de>> Items<'de> for Live<'_, 'de, A, A::Error> {
+impl<'de, A: SeqAccess<'de>> Items<'de> for Streaming<'_, 'de, A, A::Error> {
     #[inline]
     fn next<T: Wire<'de>>(&mut self) -> Result<Option<T>> {
         self.access.next_element_seed(self.level.seed()).map_err(|cause| self.stop(cause))
     }
 }
 
-impl<'de, A: MapAccess<'de>> Entries<'de> for Live<'_, 'de, A, A::Error> {
+impl<'de, A: MapAccess<'de>> Entries<'de> for Streaming<'_, 'de, A, A::Error> {
     #[inline(always)]
     fn key(&mut self) -> Result<Option<Cow<'de, str>>> {
         match self.first.take() {

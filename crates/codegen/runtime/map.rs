@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{DecodeError, Entries, Result, Validate, Wire, check_member};
+use super::{DecodeError, Entries, Part, Result, Validate, Visit, Wire, check_member};
 
 /// Members in the order in which they were read or added. The order does not count in comparisons.
 #[derive(Clone, PartialEq, Eq)]
@@ -22,19 +22,6 @@ impl<T> Map<T> {
     /// Takes a member out, and keeps the order of the others.
     pub fn remove(&mut self, key: &str) -> Option<T> {
         self.0.shift_remove(key)
-    }
-
-    pub(crate) fn members(&self) -> impl Iterator<Item = (&str, &T)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value))
-    }
-
-    /// Reads the member `key`.
-    pub(crate) fn keep<'de>(&mut self, key: &str, entries: &mut impl Entries<'de>) -> Result<()>
-    where
-        T: Wire<'de>,
-    {
-        let earlier = self.0.insert(key.to_owned(), entries.member(key)?);
-        earlier.map_or(Ok(()), |_| Err(DecodeError::repeated(key)))
     }
 }
 
@@ -108,7 +95,9 @@ impl<'de, T: Wire<'de>> Wire<'de> for Map<T> {
     fn object(entries: &mut impl Entries<'de>) -> Result<Self> {
         let mut map = Self::new();
         while let Some(key) = entries.key()? {
-            map.keep(&key, entries)?;
+            if map.insert(key.to_string(), entries.member(&key)?).is_some() {
+                return Err(DecodeError::repeated(&key));
+            }
         }
         Ok(map)
     }
@@ -119,8 +108,8 @@ impl<T: Validate> Validate for Map<T> {
         self.0.iter().try_for_each(|(key, value)| check_member(key, value))
     }
 
-    fn untyped(&self) -> usize {
-        self.0.values().map(|value| 1 + value.untyped()).sum()
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        self.iter().for_each(|(key, value)| visit(Part::Entry(key), value));
     }
 }
 

@@ -141,8 +141,8 @@ macro_rules! newtype {
             }
 
             #[inline]
-            fn untyped(&self) -> usize {
-                rt::Validate::untyped(&self.inner)
+            fn parts<'a>(&'a self, visit: rt::Visit<'a, '_>) {
+                rt::Validate::parts(&self.inner, visit);
             }
         }
 

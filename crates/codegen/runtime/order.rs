@@ -33,9 +33,9 @@ impl Order {
         let first = self.first.iter().take(self.count.into()).map(|slot| usize::from(*slot));
         let mut slots: Vec<_> =
             first.chain(self.rest.iter().flat_map(|rest| rest.iter().copied())).collect();
-        let mut is_due = vec![true; fields];
-        slots.iter().filter(|slot| **slot < fields).for_each(|slot| is_due[*slot] = false);
-        slots.extend((0..fields).filter(|slot| is_due[*slot]));
+        let mut is_unseen = vec![true; fields];
+        slots.iter().filter(|slot| **slot < fields).for_each(|slot| is_unseen[*slot] = false);
+        slots.extend((0..fields).filter(|slot| is_unseen[*slot]));
         slots
     }
 }

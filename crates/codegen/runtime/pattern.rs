@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 pub(crate) struct Pattern {
     source: &'static str,
     flags: &'static str,
-    compiled: OnceLock<Option<regress::Regex>>,
+    compiled: OnceLock<regress::Regex>,
 }
 
 impl Pattern {
@@ -14,9 +14,11 @@ impl Pattern {
     }
 
     pub(crate) fn is_match(&self, text: &str) -> bool {
-        // The generator has compiled it once already, so this does not fail.
-        let compile = || regress::Regex::with_flags(self.source, self.flags).ok();
-        self.compiled.get_or_init(compile).as_ref().is_some_and(|it| it.find(text).is_some())
+        let compile = || {
+            regress::Regex::with_flags(self.source, self.flags)
+                .expect("the generator has compiled it")
+        };
+        self.compiled.get_or_init(compile).find(text).is_some()
     }
 }
 

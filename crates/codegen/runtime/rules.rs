@@ -66,8 +66,12 @@ pub(crate) fn distinct<T: Ord>(items: &[T]) -> bool {
 
 /// The keys of the object that `value` encodes to.
 pub(crate) fn keys(value: &impl Serialize) -> Vec<String> {
-    let Some(Buffered::Object(entries)) = Buffered::of(value) else { return Vec::new() };
-    entries.into_iter().map(|(key, _)| key.into_owned()).collect()
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::Object(members)) => members.into_iter().map(|(key, _)| key).collect(),
+        Ok(_) => unreachable!("only an object has rules on its keys"),
+        // A type of the user's fails to encode, so this value can't be written either.
+        Err(_) => Vec::new(),
+    }
 }
 
 /// Whether `check` holds for the items from `start` on, or for the one there.

@@ -18,14 +18,14 @@ pub(crate) struct Tagged<'a, 'de, E> {
     /// Where the tag is: a key of this object, then keys below it.
     path: &'static [&'static str],
     /// The value of the first key of `path`.
-    carrier: Option<Carrier<'de>>,
+    tag_member: Option<TagMember<'de>>,
     held: VecDeque<Entry<'de>>,
 }
 
 impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
     #[inline(always)]
     pub(crate) fn new(rest: &'a mut E, path: &'static [&'static str]) -> Self {
-        Self { rest, ended: false, path, carrier: None, held: VecDeque::new() }
+        Self { rest, ended: false, path, tag_member: None, held: VecDeque::new() }
     }
 
     /// The next key, until the tag has been read or the object ends.
@@ -33,7 +33,7 @@ impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
     pub(crate) fn key_before_tag(&mut self) -> Result<Option<Cow<'de, str>>> {
         match self.rest.key()? {
             Some(key) if self.path.first() == Some(&&*key) => {
-                self.carrier = Some(self.rest.member(&key)?);
+                self.tag_member = Some(self.rest.member(&key)?);
                 Ok(None)
             }
             key => {
@@ -50,13 +50,13 @@ impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
         Ok(())
     }
 
-    /// The value at the first `depth` keys of the path, unless that is a [`Carrier::Sole`] itself.
+    /// The value at the first `depth` keys of the path, unless that is a [`TagMember::Sole`] itself.
     #[inline(always)]
     fn at(&self, depth: usize) -> Option<&Buffered<'de>> {
-        let (start, keys) = match (self.carrier.as_ref()?, self.path.get(1..depth)?) {
-            (Carrier::Any(value), keys) => (value, keys),
-            (Carrier::Sole((key, value)), [first, keys @ ..]) if key == first => (value, keys),
-            (Carrier::Sole(_), _) => return None,
+        let (start, keys) = match (self.tag_member.as_ref()?, self.path.get(1..depth)?) {
+            (TagMember::Any(value), keys) => (value, keys),
+            (TagMember::Sole((key, value)), [first, keys @ ..]) if key == first => (value, keys),
+            (TagMember::Sole(_), _) => return None,
         };
         keys.iter().try_fold(start, |value, key| value.get(key))
     }
@@ -71,7 +71,7 @@ impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
     }
 
     fn reaches(&self, depth: usize) -> bool {
-        if depth == 1 { self.carrier.is_some() } else { self.at(depth).is_some() }
+        if depth == 1 { self.tag_member.is_some() } else { self.at(depth).is_some() }
     }
 
     /// The error when no variant applies; `rule` says what the tag must be.
@@ -92,7 +92,7 @@ impl<'de, E: Entries<'de>> Entries<'de> for Tagged<'_, 'de, E> {
     fn key(&mut self) -> Result<Option<Cow<'de, str>>> {
         if let Some((key, _)) = self.held.front_mut() {
             Ok(Some(std::mem::take(key)))
-        } else if self.carrier.is_some() {
+        } else if self.tag_member.is_some() {
             Ok(self.path.first().map(|key| Cow::Borrowed(*key)))
         } else if self.ended {
             Ok(None)
@@ -103,25 +103,25 @@ impl<'de, E: Entries<'de>> Entries<'de> for Tagged<'_, 'de, E> {
 
     #[inline]
     fn value<T: Wire<'de>>(&mut self) -> Result<T> {
-        if self.carrier.is_none() && self.held.is_empty() {
+        if self.tag_member.is_none() && self.held.is_empty() {
             return self.rest.value();
         }
-        let held = self.held.pop_front().map(|(_, value)| Carrier::Any(value));
-        match held.or_else(|| self.carrier.take()) {
-            Some(Carrier::Sole(entry)) => T::object(&mut Replay::new(Some(entry))),
-            Some(Carrier::Any(value)) => value.read(),
-            None => Err(DecodeError::unreadable()),
+        let held = self.held.pop_front().map(|(_, value)| TagMember::Any(value));
+        match held.or_else(|| self.tag_member.take()) {
+            Some(TagMember::Sole(entry)) => T::object(&mut Replay::new(Some(entry))),
+            Some(TagMember::Any(value)) => value.read(),
+            None => unreachable!("a member is held, or the tag is"),
         }
     }
 }
 
 /// The member that holds the tag. An object that has nothing but the tag needs no allocation.
-enum Carrier<'de> {
+enum TagMember<'de> {
     Sole(Entry<'de>),
     Any(Buffered<'de>),
 }
 
-impl<'de> Wire<'de> for Carrier<'de> {
+impl<'de> Wire<'de> for TagMember<'de> {
     const EXPECTED: &'static str = Buffered::EXPECTED;
 
     #[inline]

@@ -43,10 +43,10 @@ macro_rules! variants {
             }
 
             #[inline]
-            fn untyped(&self) -> usize {
+            fn parts<'a>(&'a self, visit: rt::Visit<'a, '_>) {
                 match self {
-                    $(Self::$null => 0,)?
-                    $(Self::$variant(value) => rt::Validate::untyped(value),)*
+                    $(Self::$null => {})?
+                    $(Self::$variant(value) => rt::Validate::parts(value, visit),)*
                 }
             }
         }

@@ -96,9 +96,20 @@ pub(crate) trait Validate {
         Ok(())
     }
 
-    /// How much of it the schema leaves unexplained: one for each key that is not a field, and for each
-    /// value that is loose JSON.
-    fn untyped(&self) -> usize {
-        0
-    }
+    /// Visits each value that is directly within it. A wrapper or an enum visits those of what it holds.
+    fn parts<'a>(&'a self, _: Visit<'a, '_>) {}
+}
+
+pub(crate) type Visit<'a, 'f> = &'f mut dyn FnMut(Part<'a>, &'a dyn Validate);
+
+/// How a value lies within another.
+pub(crate) enum Part<'a> {
+    Field(&'a str),
+    Item(usize),
+    /// A member of a map.
+    Entry(&'a str),
+    /// A member of a struct's `extra`.
+    Extra(&'a str),
+    /// The outer value is this loose JSON, and the inner one is its items or members.
+    Json(&'a serde_json::Value),
 }

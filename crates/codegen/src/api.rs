@@ -1,19 +1,30 @@
 //! The public Rust API of generated code, one line an item.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use quote::ToTokens;
 use syn::{ImplItem, Item, Visibility};
 
-use crate::emit::spell;
+use crate::emit::one_line;
+
+/// The derives that only some types have. The others would bury the rest.
+const LISTED_DERIVES: [&str; 3] = ["Copy", "Default", "Hash"];
+
+/// The traits that every type implements, or every root.
+const UNLISTED_TRAITS: [&str; 6] =
+    ["Contract", "Debug", "Deserialize", "Serialize", "Validate", "Wire"];
+
+/// An item's name, and its declaration.
+type Line = (String, String);
 
 /// A type and its public items.
 pub struct TypeApi {
     pub(crate) name: String,
     /// `struct`, `enum` or `type`.
     keyword: &'static str,
-    /// Each item's name, and its declaration.
-    pub(crate) items: Vec<(String, String)>,
+    /// Its fields or variants in their order, then the rest sorted.
+    pub(crate) items: Vec<Line>,
 }
 
 impl TypeApi {
@@ -29,66 +40,91 @@ impl fmt::Display for TypeApi {
     }
 }
 
-/// The types of one generated module, in which each is followed by its impls.
-pub(crate) fn of_module(module: &syn::File) -> Vec<TypeApi> {
-    let mut types: Vec<Option<TypeApi>> = Vec::new();
-    for item in &module.items {
-        if let Item::Struct(item) = item {
-            let fields = item.fields.iter().filter(|field| is_public(&field.vis));
+/// The types of one generated module, as the emitter declares it or as rustc expands it.
+pub(crate) fn of_items(items: &[Item]) -> Vec<TypeApi> {
+    let mut impls = HashMap::new();
+    gather_impls(items.iter().collect(), &mut impls);
+    let types = items.iter().filter_map(|item| {
+        let (keyword, name, attributes, mut items): (_, _, _, Vec<_>) = if let Item::Struct(it) =
+            item
+        {
+            let fields = it.fields.iter().filter(|field| is_public(&field.vis));
             let fields = fields
                 .map(|it| (text(&it.ident), format!("{}: {}", text(&it.ident), text(&it.ty))));
-            types.push(declared("struct", &item.ident, &item.attrs, fields));
-        } else if let Item::Enum(item) = item {
-            let variants = item
-                .variants
+            ("struct", &it.ident, &it.attrs, fields.collect())
+        } else if let Item::Enum(it) = item {
+            let variants =
+                it.variants.iter().map(|it| (text(&it.ident), text(&it.ident) + &text(&it.fields)));
+            ("enum", &it.ident, &it.attrs, variants.collect())
+        } else if let Item::Type(it) = item {
+            ("type", &it.ident, &it.attrs, vec![("=".to_owned(), format!("= {}", text(&it.ty)))])
+        } else {
+            return None;
+        };
+        let arguments = |name| {
+            let lists = attributes.iter().filter(move |it| it.path().is_ident(name));
+            lists.filter_map(|it| it.meta.require_list().ok()).map(|list| list.tokens.to_string())
+        };
+        let derives = arguments("derive").collect::<Vec<_>>().join(",");
+        let derives = derives.split(',').map(str::trim).filter(|it| LISTED_DERIVES.contains(it));
+        let mut rest: Vec<_> =
+            derives.map(trait_line).chain(impls.remove(name).into_iter().flatten()).collect();
+        rest.sort_by(|a, b| a.1.cmp(&b.1));
+        items.extend(rest);
+        let is_hidden = arguments("doc").any(|argument| argument == "hidden");
+        (!is_hidden).then(|| TypeApi { name: name.to_string(), keyword, items })
+    });
+    types.collect()
+}
+
+/// Files the items of each impl under its type. A macro may have put impls into a `const _` block.
+fn gather_impls<'a>(items: Vec<&'a Item>, found: &mut HashMap<&'a syn::Ident, Vec<Line>>) {
+    for item in items {
+        if let Item::Impl(block) = item
+            && let syn::Type::Path(owner) = &*block.self_ty
+        {
+            found.entry(&last(&owner.path).ident).or_default().extend(implemented(block));
+        } else if let Item::Const(item) = item
+            && let syn::Expr::Block(body) = &*item.expr
+        {
+            let items = body
+                .block
+                .stmts
                 .iter()
-                .map(|it| (text(&it.ident), text(&it.ident) + &text(&it.fields)));
-            types.push(declared("enum", &item.ident, &item.attrs, variants));
-        } else if let Item::Type(item) = item {
-            let target = [("=".to_owned(), format!("= {}", text(&item.ty)))];
-            types.push(declared("type", &item.ident, &item.attrs, target.into_iter()));
-        } else if let (Item::Impl(item), Some(Some(owner))) = (item, types.last_mut()) {
-            owner.items.extend(implemented(item));
+                .filter_map(|it| if let syn::Stmt::Item(it) = it { Some(it) } else { None });
+            gather_impls(items.collect(), found);
         }
     }
-    types.into_iter().flatten().collect()
 }
 
-fn declared(
-    keyword: &'static str,
-    name: &syn::Ident,
-    attributes: &[syn::Attribute],
-    items: impl Iterator<Item = (String, String)>,
-) -> Option<TypeApi> {
-    let arguments = |name| {
-        let lists = attributes.iter().filter(move |it| it.path().is_ident(name));
-        lists.filter_map(|it| it.meta.require_list().ok()).map(|list| list.tokens.to_string())
-    };
-    // That these are derived is the same for all types, and would only bury the rest.
-    let derives = arguments("derive")
-        .flat_map(|list| list.split(',').map(|it| it.trim().to_owned()).collect::<Vec<_>>());
-    let derives = derives.filter(|name| matches!(&**name, "Copy" | "Default" | "Hash"));
-    let derives = derives.map(|name| (format!("impl {name}"), format!("impl {name}")));
-    let is_hidden = arguments("doc").any(|argument| argument == "hidden");
-    (!is_hidden).then(|| TypeApi {
-        name: name.to_string(),
-        keyword,
-        items: items.chain(derives).collect(),
-    })
-}
-
-fn implemented(block: &syn::ItemImpl) -> Vec<(String, String)> {
-    if let Some((_, path, _)) = &block.trait_ {
-        let is_universal =
-            path.segments.first().is_some_and(|it| it.ident == "rt" || it.ident == "serde");
-        let line = format!("impl {}", text(path));
-        return Vec::from_iter((!is_universal).then(|| (line.clone(), line)));
-    }
-    let methods = block.items.iter().filter_map(|item| {
-        let ImplItem::Fn(method) = item else { return None };
-        is_public(&method.vis).then(|| (format!("{}()", method.sig.ident), text(&method.sig)))
+#[expect(clippy::wildcard_enum_match_arm, reason = "no other item is public")]
+fn implemented(block: &syn::ItemImpl) -> Vec<Line> {
+    let header = block.trait_.as_ref().map(|(_, path, _)| last(path)).filter(|it| {
+        let name = &*it.ident.to_string();
+        let is_derived = block.attrs.iter().any(|it| it.path().is_ident("automatically_derived"));
+        if is_derived { LISTED_DERIVES.contains(&name) } else { !UNLISTED_TRAITS.contains(&name) }
     });
-    methods.collect()
+    let items = block.items.iter().filter_map(|item| match item {
+        ImplItem::Fn(it) if is_public(&it.vis) => {
+            Some((format!("{}()", it.sig.ident), text(&it.sig)))
+        }
+        ImplItem::Const(it) if is_public(&it.vis) => {
+            Some((format!("const {}", it.ident), format!("const {}: {}", it.ident, text(&it.ty))))
+        }
+        ImplItem::Type(it) if it.ident == "Target" => {
+            Some(("type Target".to_owned(), format!("type Target = {}", text(&it.ty))))
+        }
+        _ => None,
+    });
+    header.map(|it| trait_line(&text(it))).into_iter().chain(items).collect()
+}
+
+fn trait_line(name: &str) -> Line {
+    (format!("impl {name}"), format!("impl {name}"))
+}
+
+fn last(path: &syn::Path) -> &syn::PathSegment {
+    path.segments.last().expect("a path is not empty")
 }
 
 fn is_public(visibility: &Visibility) -> bool {
@@ -97,18 +133,10 @@ fn is_public(visibility: &Visibility) -> bool {
 
 /// Tokens as one would write them, and as importers name them.
 fn text(tokens: &impl ToTokens) -> String {
-    let text = spell(tokens).replace("rt::", "").replace("mut self", "self").replace(", >", ">");
-    const MODULES: [&str; 10] = [
-        "boxed",
-        "collections",
-        "convert",
-        "fmt",
-        "ops",
-        "option",
-        "result",
-        "str",
-        "string",
-        "vec",
-    ];
-    MODULES.iter().fold(text, |text, module| text.replace(&format!("std::{module}::"), ""))
+    let text =
+        one_line(tokens).replace("rt::", "").replace("(mut self", "(self").replace(", >", ">");
+    let modules = ["boxed", "collections", "convert", "option", "result", "string", "vec"];
+    modules.iter().fold(text.replace("::std::", "std::"), |text, module| {
+        text.replace(&format!("std::{module}::"), "")
+    })
 }

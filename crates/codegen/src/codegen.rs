@@ -11,7 +11,7 @@ use crate::ir::{Check, Program, Type};
 use crate::refusal::Refusals;
 use crate::sample::{Depth, Sampler};
 use crate::schema::{Input, Keyword, Model};
-use crate::{Api, Options, Place, Refusal, customise, lower, reference};
+use crate::{Location, Options, Refusal, customise, lower, reference};
 
 /// How the first line of every generated file ends.
 pub(crate) const MARK: &str = "Edit the schemas, not this file.";
@@ -42,10 +42,11 @@ pub struct Generated {
 impl Generated {
     /// Loads and lowers the schemas.
     pub fn new(input: impl Into<Input>, options: &Options) -> Result<Self> {
+        let options = &mut options.clone();
+        let migration = options.migrate()?;
         customise::check(options)?;
-        let input =
-            if options.api == Api::V1 { input.into() } else { input.into().in_version_order() };
-        let model = Model::load(&input, options)?;
+        let mut model = Model::load(&input.into().in_version_order(), options)?;
+        model.warnings.extend(migration);
         let mut program = lower::lower(&model, options, &HashMap::new())?;
         if !options.replace.is_empty() {
             program =
@@ -61,12 +62,12 @@ impl Generated {
     }
 
     /// The keywords that have no Rust shape, and are left to the jsonschema crate.
-    pub fn library_checks(&self) -> BTreeSet<Place> {
-        let places = self.program.checks().filter_map(|(_, check)| {
+    pub fn library_checks(&self) -> BTreeSet<Location> {
+        let locations = self.program.checks().filter_map(|(_, check)| {
             let Check::Library(library) = check else { return None };
-            Some(library.place.join(library.keyword))
+            Some(library.location.join(library.keyword))
         });
-        places.collect()
+        locations.collect()
     }
 
     /// Refuses the keywords that need a crate other than serde and serde_json.
@@ -74,29 +75,26 @@ impl Generated {
         const REASON: &str = "needs another crate, and this one depends on serde alone";
         let refusals = self.program.checks().filter_map(|(definition, check)| {
             if let Check::Library(library) = check {
-                return Some(library.place.refuse(library.keyword, REASON));
+                return Some(library.location.refuse(library.keyword, REASON));
             }
             matches!(check, Check::Pattern(_) | Check::KeysMatch(_))
-                .then(|| definition.place.refuse(Keyword::Pattern, REASON))
+                .then(|| definition.location.refuse(Keyword::Pattern, REASON))
         });
         let refusals: Vec<_> = refusals.collect();
         if refusals.is_empty() { Ok(()) } else { Err(Refusals(refusals).into()) }
     }
 
     /// The public types that each schema file gives rise to, by the file's name.
-    pub fn api(&self) -> Result<BTreeMap<&str, Vec<TypeApi>>> {
-        Ok(Emitter::new(&self.program)
-            .api()?
-            .into_iter()
-            .map(|(root, types)| (root.source.name(), types))
-            .collect())
+    pub fn api(&self) -> BTreeMap<&str, Vec<TypeApi>> {
+        let files = Emitter::new(&self.program).api().into_iter();
+        files.map(|(root, types)| (root.source.name(), types)).collect()
     }
 
     /// Valid documents of the schema `name`, which between them use each member, variant and bound.
     pub fn samples(&self, name: &str) -> Vec<Value> {
         let root = self.program.roots.iter().find(|root| root.source.name() == name);
-        root.map(|root| Sampler::new(&self.program).of(&Type::Named(root.id), Depth::ALL))
-            .unwrap_or_default()
+        let root = root.expect("the caller names a schema of its own input");
+        Sampler::new(&self.program).of(&Type::Named(root.id), Depth::ALL)
     }
 
     /// A Markdown page for each file, and an index. `sources` is the path from them to the schemas.

@@ -1,13 +1,14 @@
 //! Applies the options that name a type: `replace`, `rename` and derives.
 //!
 //! One that names nothing is an error, since a schema's change would otherwise switch it off unnoticed.
+//! Only the base of a comparison skips it.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::Options;
-use crate::ir::{DefId, Program, Shape};
+use crate::ir::{DefId, Definition, Program, Shape};
 use crate::names::is_identifier;
 use crate::schema::{Model, NodeId};
 
@@ -38,12 +39,14 @@ pub(crate) fn replaced(
     program: &Program,
     options: &Options,
 ) -> Result<HashMap<NodeId, String>> {
-    let nodes = options.replace.iter().map(|(name, path)| {
+    let mut nodes = HashMap::new();
+    for (name, path) in &options.replace {
         let alias = find_alias(program, name).map(|at| program.aliases[at].node);
         let label =
             || model.definitions().into_iter().find(|it| model[*it].label.as_ref() == Some(name));
         let node = match (alias.or_else(label), find(program, name, "replace")) {
             (Some(node), _) => node,
+            (None, Err(_)) if options.is_for_base => continue,
             (None, id) => program[id?].node.with_context(|| {
                 format!("`replace` names `{name}`, which is merged from several schemas")
             })?,
@@ -52,9 +55,9 @@ pub(crate) fn replaced(
             model.files.iter().all(|(_, root)| *root != node),
             "`replace` names `{name}`, which is a whole file"
         );
-        Ok((node, path.clone()))
-    });
-    nodes.collect()
+        nodes.insert(node, path.clone());
+    }
+    Ok(nodes)
 }
 
 /// Every option goes by the names that there were before any was changed.
@@ -71,29 +74,29 @@ pub(crate) fn apply(program: &mut Program, options: &Options) -> Result<()> {
     let common = derives(&options.derives)?;
     program.definitions.values_mut().for_each(|it| it.derives.clone_from(&common));
     for (name, own) in &options.derives_for {
-        let id = find(program, name, "derives_for")?;
-        let own: Vec<_> = derives(own)?.into_iter().filter(|it| !common.contains(it)).collect();
-        program.definitions.entry(id).and_modify(|it| it.derives.extend(own));
+        let Some(id) = unless_base(find(program, name, "derives_for"), options)? else { continue };
+        program[id].derives.extend(derives(own)?.into_iter().filter(|it| !common.contains(it)));
     }
 
     let (mut types, mut aliases) = (Vec::new(), Vec::new());
     for (old, new) in &options.rename {
         match (old.split_once('.'), find_alias(program, old)) {
             (Some((owner, part)), _) => {
-                rename_part(program, find(program, owner, "rename")?, part, new)?
+                let id = find(program, owner, "rename");
+                unless_base(id.and_then(|id| rename_part(&mut program[id], part, new)), options)?;
             }
             (None, Some(at)) => aliases.push((at, new)),
-            (None, None) => types.push((find(program, old, "rename")?, new)),
+            (None, None) => {
+                types.extend(unless_base(find(program, old, "rename"), options)?.zip(Some(new)))
+            }
         }
     }
-    types.into_iter().for_each(|(id, new)| {
-        _ = program.definitions.entry(id).and_modify(|it| it.name.clone_from(new))
-    });
+    types.into_iter().for_each(|(id, new)| program[id].name.clone_from(new));
     aliases.into_iter().for_each(|(at, new)| program.aliases[at].name.clone_from(new));
-    let names = program.definitions.values().map(|it| (&it.place.file, &it.name));
+    let names = program.definitions.values().map(|it| (&it.location.file, &it.name));
     let mut seen = HashSet::new();
     match names
-        .chain(program.aliases.iter().map(|it| (&it.place.file, &it.name)))
+        .chain(program.aliases.iter().map(|it| (&it.location.file, &it.name)))
         .find(|it| !seen.insert(*it))
     {
         Some((_, name)) => bail!("`rename` leaves two types that are called `{name}`"),
@@ -101,8 +104,11 @@ pub(crate) fn apply(program: &mut Program, options: &Options) -> Result<()> {
     }
 }
 
-fn rename_part(program: &mut Program, id: DefId, old: &str, new: &str) -> Result<()> {
-    let Some(definition) = program.definitions.get_mut(&id) else { return Ok(()) };
+fn unless_base<T>(found: Result<T>, options: &Options) -> Result<Option<T>> {
+    if options.is_for_base { Ok(found.ok()) } else { found.map(Some) }
+}
+
+fn rename_part(definition: &mut Definition, old: &str, new: &str) -> Result<()> {
     // Each with what it is called in JSON.
     let mut parts: Vec<(Option<&str>, &mut String)> = match &mut definition.shape {
         Shape::Record(record) => {
@@ -148,12 +154,13 @@ fn is_called(program: &Program, wanted: &str, name: &str, file: &str) -> bool {
 }
 
 fn find_alias(program: &Program, name: &str) -> Option<usize> {
-    program.aliases.iter().position(|it| is_called(program, name, &it.name, &it.place.file))
+    program.aliases.iter().position(|it| is_called(program, name, &it.name, &it.location.file))
 }
 
 fn find(program: &Program, name: &str, option: &str) -> Result<DefId> {
     let mut types = program.by_file().into_iter().flat_map(|(_, types)| types);
-    if let Some((id, _)) = types.find(|(_, it)| is_called(program, name, &it.name, &it.place.file))
+    if let Some((id, _)) =
+        types.find(|(_, it)| is_called(program, name, &it.name, &it.location.file))
     {
         return Ok(id);
     }

@@ -94,7 +94,7 @@ impl Files {
                 Drift::Orphaned(path) => fs_err::remove_file(root.join(path))?,
                 Drift::Missing(path) | Drift::Stale { path, .. } => {
                     let file = root.join(path);
-                    fs_err::create_dir_all(file.parent().unwrap_or(root))?;
+                    fs_err::create_dir_all(file.parent().expect("a file has a folder"))?;
                     fs_err::write(file, &self.contents[path])?;
                 }
             }

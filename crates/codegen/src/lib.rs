@@ -48,9 +48,9 @@ mod schema;
 mod suite;
 
 pub use files::Drift;
-pub use options::{Api, Options};
+pub use options::Options;
 pub use output::{Code, Output, build, generate};
-pub use refusal::{Error, Place, Refusal};
+pub use refusal::{Error, Location, Refusal};
 pub use schema::Draft;
 
 /// The stages, for the command and for tests. Nothing here is stable.
@@ -60,7 +60,7 @@ pub mod unstable {
     pub use crate::codegen::{Generated, notice};
     #[cfg(feature = "cli")]
     pub use crate::commands::{Command, Host, Project};
-    pub use crate::compat::judge;
+    pub use crate::compat::compare_generated;
     pub use crate::files::Files;
     pub use crate::schema::{Input, Source};
     #[cfg(feature = "cli")]

@@ -40,7 +40,7 @@ fn escape(paragraph: &str) -> String {
 
 /// Whether a line that starts with `text` would be a heading, a quote, a list item or a rule.
 fn opens_block(text: &str) -> bool {
-    let word = text.split(' ').next().unwrap_or_default();
+    let word = text.split_once(' ').map_or(text, |(word, _)| word);
     let is_numbered = word
         .strip_suffix(['.', ')'])
         .is_some_and(|it| !it.is_empty() && it.bytes().all(|c| c.is_ascii_digit()));

@@ -5,23 +5,6 @@ use std::collections::HashMap;
 use heck::{ToPascalCase, ToSnakeCase};
 use serde_json::Value;
 
-use crate::Api;
-
-/// What every generated crate exports beside its own types.
-pub(crate) const RUNTIME_EXPORTS: [&str; 11] = [
-    "Contract",
-    "Decode",
-    "DecodeError",
-    "Extra",
-    "Integer",
-    "JsonObject",
-    "Never",
-    "NonEmptyString",
-    "NonEmptyVec",
-    "Number",
-    "Schema",
-];
-
 /// A type or variant name. One that already is such a name stays as it is.
 pub(crate) fn pascal(text: &str) -> String {
     let is_name = text.starts_with(char::is_uppercase) && text.chars().all(is_usable);
@@ -38,19 +21,15 @@ pub(crate) fn module(text: &str) -> String {
     snake(&text.replace(|c: char| !c.is_ascii(), " "))
 }
 
-/// As [`variant`], but from API 2 on `"1.10"` is `V1_10`, which `"11.0"` is not.
-pub(crate) fn variant_in(api: Api, value: &Value) -> String {
+/// As [`variant`], but `"1.10"` is `V1_10`, which `"11.0"` is not.
+pub(crate) fn variant_or_version(value: &Value) -> String {
     let is_version = |text: &&str| {
         text.contains('.')
             && text
                 .split('.')
                 .all(|part| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit()))
     };
-    let version = value
-        .as_str()
-        .map(|text| text.trim_start_matches('v'))
-        .filter(is_version)
-        .filter(|_| api != Api::V1);
+    let version = value.as_str().map(|text| text.trim_start_matches('v')).filter(is_version);
     version.map_or_else(|| variant(value), |version| format!("V{}", version.replace('.', "_")))
 }
 
@@ -70,11 +49,11 @@ pub(crate) fn variant(value: &Value) -> String {
         ('%', "Percent"),
         ('.', "Dot"),
     ];
-    let spell = |c| SIGNS.iter().find(|(sign, _)| *sign == c).map(|(_, word)| *word);
+    let one_line = |c| SIGNS.iter().find(|(sign, _)| *sign == c).map(|(_, word)| *word);
     match value {
         Value::String(text) if text.is_empty() => "Empty".to_owned(),
         Value::String(text) if !text.contains(is_usable) => {
-            pascal(&text.chars().filter_map(spell).collect::<String>())
+            pascal(&text.chars().filter_map(one_line).collect::<String>())
         }
         Value::String(text) if !text.contains(char::is_lowercase) => pascal(&text.to_lowercase()),
         Value::String(text) => pascal(text),

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use serde::Deserialize;
 
+use crate::refusal::{Location, Refusal};
 use crate::schema::decode_text;
 use crate::{Draft, Error};
 
@@ -21,8 +21,13 @@ pub struct Options {
     pub strict: bool,
     /// Local copies of remote documents: the start of an address, and a file or a folder.
     pub map: BTreeMap<String, PathBuf>,
-    /// The names and shapes to give.
-    pub api: Api,
+    /// Makes maps `BTreeMap`s, and writes a struct's members in the schema's order. That decodes faster and
+    /// needs no indexmap, but a round trip no longer keeps the order of a document.
+    pub sorted_maps: bool,
+    /// A field or a variant that takes more than about this many bytes is boxed. Otherwise it is 1,024.
+    pub max_inline_bytes: Option<usize>,
+    /// Names a type by its `title` wherever it has one, ahead of its key in `$defs`.
+    pub prefer_titles: bool,
     /// Refuses a string that is not of its `format`, with the jsonschema crate.
     pub assert_formats: bool,
     /// The Rust type for strings of a `format`, such as `uuid::Uuid` for `uuid`.
@@ -37,6 +42,11 @@ pub struct Options {
     pub replace: BTreeMap<String, String>,
     /// Further dependencies of a generated crate, as Cargo has them.
     pub(crate) dependencies: toml::Table,
+    /// Stored files may have this key. See [`Self::migrate`].
+    pub(crate) api: Option<i64>,
+    /// Skips an option that names no type. The base of a comparison may be older than that type.
+    #[serde(skip)]
+    pub(crate) is_for_base: bool,
 }
 
 impl Options {
@@ -54,36 +64,26 @@ impl Options {
         options.map.values_mut().for_each(|path| *path = file.with_file_name("").join(&path));
         Ok(options)
     }
-}
 
-/// A set of rules for names and shapes. One that has been released does not change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "u8")]
-#[non_exhaustive]
-pub enum Api {
-    /// A type is named by its `title`, in one namespace, and maps are sorted.
-    V1,
-    /// A type is named by where it is defined, in a module for its file, and members keep their order.
-    #[default]
-    V2,
-}
-
-impl FromStr for Api {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "1" => Ok(Self::V1),
-            "2" => Ok(Self::V2),
-            _ => Err("expected 1 or 2"),
-        }
+    /// The options for the old side of a comparison.
+    pub(crate) fn for_base(&self) -> Self {
+        Self { is_for_base: true, ..self.clone() }
     }
-}
 
-impl TryFrom<u8> for Api {
-    type Error = &'static str;
-
-    fn try_from(number: u8) -> Result<Self, Self::Error> {
-        number.to_string().parse()
+    /// Replaces `api`, which chose between two sets of naming rules, with the nearest options of today.
+    /// Returns a warning if names may change.
+    pub(crate) fn migrate(&mut self) -> anyhow::Result<Option<Refusal>> {
+        const ADVICE: &str = "is 1, which is now read as `sorted_maps = true`, `prefer_titles = true` and \
+            `max_inline_bytes = 1000000`; write those in its place. Some types and variants may get other \
+            names than before: keep the old ones under `[rename]`";
+        match self.api.take() {
+            None | Some(2) => Ok(None),
+            Some(1) => {
+                (self.sorted_maps, self.prefer_titles) = (true, true);
+                self.max_inline_bytes = Some(1_000_000);
+                Ok(Some(Location::root("options").refuse("api", ADVICE)))
+            }
+            Some(other) => bail!("`api` in the options must be 1 or 2, not {other}"),
+        }
     }
 }

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::codegen::{Generated, notice, on_deep_stack};
 use crate::files::Files;
-use crate::package::is_foreign;
+use crate::package::is_handwritten;
 use crate::schema::Input;
-use crate::{Drift, Error, Options, Place, Refusal};
+use crate::{Drift, Error, Location, Options, Refusal};
 
 /// Where generated code goes.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub struct Code {
     pub(crate) files: Files,
     pub(crate) dependencies: Vec<String>,
     pub(crate) warnings: Vec<Refusal>,
-    pub(crate) library_checks: Vec<Place>,
+    pub(crate) library_checks: Vec<Location>,
 }
 
 /// Generates types from a schema file, or from the schemas of a folder. Nothing is fetched or written.
@@ -97,11 +97,11 @@ impl Code {
                     )
                 })?;
                 ensure!(
-                    !is_foreign(file),
-                    "{} was not generated, and it would be overwritten; choose another file",
+                    !is_handwritten(file),
+                    "{} was not generated, and would be overwritten; choose another file",
                     file.display()
                 );
-                let (text, dependencies) = generated.module_file(notice)?;
+                let (text, dependencies) = generated.module_file(notice);
                 let files = Files {
                     contents: [(name.to_string_lossy().into_owned(), text)].into(),
                     ..Files::default()
@@ -148,7 +148,7 @@ impl Code {
     }
 
     /// The keywords that have no Rust shape, so that the jsonschema crate checks them while decoding.
-    pub fn library_checks(&self) -> &[Place] {
+    pub fn library_checks(&self) -> &[Location] {
         &self.library_checks
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::codegen::{Generated, MARK};
-use crate::emit::{Embedding, Emitter, embedded_path};
+use crate::emit::{Embedding, Emitter, embedded_path, known_crate};
 use crate::files::Files;
 use crate::module::Module;
 use crate::runtime::Runtime;
@@ -13,15 +13,6 @@ use crate::runtime::Runtime;
 /// Names come from the schemas, in whatever script those were written. Only a crate can allow these.
 pub(crate) const ALLOWED_LINTS: &str =
     "#![allow(confusable_idents, mixed_script_confusables, uncommon_codepoints)]";
-
-/// The dependency for a type of a crate that `format` is often mapped to. They are all `Eq` and `Hash`.
-pub(crate) fn known_crate(path: &str) -> Option<(&'static str, &'static str)> {
-    const VERSIONS: [(&str, &str); 4] =
-        [("chrono", "0.4"), ("jiff", "0.2"), ("url", "2"), ("uuid", "1")];
-    VERSIONS
-        .into_iter()
-        .find(|(name, _)| path.trim_start_matches("::").split("::").next() == Some(name))
-}
 
 pub(crate) fn manifest(notice: &str, name: &str, dependencies: &[String]) -> String {
     format!(
@@ -31,27 +22,22 @@ pub(crate) fn manifest(notice: &str, name: &str, dependencies: &[String]) -> Str
 }
 
 impl Generated {
-    fn modules(&self, embedding: Embedding) -> Result<(Module, Runtime)> {
-        let generated = Emitter::new(&self.program).generated(embedding)?;
+    fn modules(&self, embedding: Embedding) -> (Module, Runtime) {
+        let generated = Emitter::new(&self.program).generated(embedding);
         let own =
             generated.children.iter().filter(|module| module.name != "schemas").chain([&generated]);
         let is_crate = embedding == Embedding::Beside;
-        let runtime = Runtime::for_code(
-            own.map(|it| &*it.body),
-            self.program.api,
-            self.program.integers_by_spelling,
-            is_crate,
-        );
-        Ok((generated, runtime))
+        let runtime = Runtime::for_code(own.map(|it| &*it.body), &self.program, is_crate);
+        (generated, runtime)
     }
 
     /// The folders `generated` and `runtime` below `source`, for a crate that has a root of its own.
-    pub fn source_files(&self, source: &str, notice: &str) -> Result<Files> {
-        self.folders(source, notice).map(|(files, _)| files)
+    pub fn source_files(&self, source: &str, notice: &str) -> Files {
+        self.folders(source, notice).0
     }
 
-    fn folders(&self, source: &str, notice: &str) -> Result<(Files, Runtime)> {
-        let (generated, runtime) = self.modules(Embedding::Beside)?;
+    fn folders(&self, source: &str, notice: &str) -> (Files, Runtime) {
+        let (generated, runtime) = self.modules(Embedding::Beside);
         let schemas =
             self.program.roots.iter().map(|root| (embedded_path(root), root.source.text.clone()));
         let mut files = Files::default();
@@ -60,7 +46,7 @@ impl Generated {
             generated.files(notice).into_iter().chain(schemas),
         );
         files.add_folder(&format!("{source}/runtime"), runtime.module().files(notice));
-        Ok((files, runtime))
+        (files, runtime)
     }
 
     /// The files of a crate in the folder `out`, and named after it. With `is_detached`, it is its own workspace.
@@ -68,9 +54,7 @@ impl Generated {
         let out = std::path::absolute(out)?;
         let out = out.canonicalize().unwrap_or(out);
         ensure_ours(&out)?;
-        let (mut files, runtime) = self.folders("src", notice)?;
-        // Crates of API 1 may have been written with this folder.
-        files.add_folder("src/keywords", []);
+        let (mut files, runtime) = self.folders("src", notice);
         let manifest = manifest(notice, &package_name(&out)?, &self.dependencies(&runtime));
         files.contents.insert(
             "Cargo.toml".to_owned(),
@@ -86,15 +70,15 @@ impl Generated {
     }
 
     /// The text of a module that needs no other file, and the dependencies of the crate that gets it.
-    pub(crate) fn module_file(&self, notice: &str) -> Result<(String, Vec<String>)> {
-        let (generated, runtime) = self.modules(Embedding::Inline)?;
+    pub(crate) fn module_file(&self, notice: &str) -> (String, Vec<String>) {
+        let (generated, runtime) = self.modules(Embedding::Inline);
         let text = format!(
             "// {notice}\n\n{}\n#[rustfmt::skip]\n#[allow(dead_code)]\n{}\n#[rustfmt::skip]\n{}",
             self.exports(&runtime, "#[rustfmt::skip]\n#[allow(unreachable_pub, unused_imports)]"),
             generated.inline(),
             runtime.module().inline(),
         );
-        Ok((text, self.dependencies(&runtime)))
+        (text, self.dependencies(&runtime))
     }
 
     /// A schema's own names come first. What the runtime calls the same gets a prefix.
@@ -147,7 +131,7 @@ fn package_name(out: &Path) -> Result<String> {
 }
 
 /// Whether somebody wrote the file by hand.
-pub(crate) fn is_foreign(file: &Path) -> bool {
+pub(crate) fn is_handwritten(file: &Path) -> bool {
     file.exists()
         && !fs_err::read_to_string(file)
             .is_ok_and(|text| text.lines().next().is_none_or(|line| line.contains(MARK)))
@@ -155,12 +139,11 @@ pub(crate) fn is_foreign(file: &Path) -> bool {
 
 fn ensure_ours(out: &Path) -> Result<()> {
     let marked = ["Cargo.toml", "src/lib.rs"].map(|file| out.join(file));
-    let has_folders =
-        ["generated", "keywords", "runtime"].iter().any(|it| out.join("src").join(it).exists());
+    let has_folders = ["generated", "runtime"].iter().any(|it| out.join("src").join(it).exists());
     ensure!(
-        !marked.iter().any(|it| is_foreign(it))
+        !marked.iter().any(|it| is_handwritten(it))
             && (marked.iter().any(|it| it.exists()) || !has_folders),
-        "{} holds a crate that was not generated, and it would be overwritten; choose another folder, or write a module into it",
+        "{} holds a crate that was not generated, and would be overwritten; choose another folder, or write a module into it",
         out.display()
     );
     Ok(())

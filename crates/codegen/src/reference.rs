@@ -87,7 +87,7 @@ impl Page<'_> {
             }
             Shape::Tagged(tagged) => {
                 let rows = tagged.variants.iter().map(|it| {
-                    vec![tagged.words(&it.selector), self.name(&it.ty), format!("`{}`", it.name)]
+                    vec![tagged.describe(&it.selector), self.name(&it.ty), format!("`{}`", it.name)]
                 });
                 vec![table(&["If", "Then it is", "In Rust"], rows)]
             }
@@ -106,7 +106,7 @@ impl Page<'_> {
             .shape
             .rules()
             .iter()
-            .map(|rule| format!("- {}", sentence(&rule.words())))
+            .map(|rule| format!("- {}", sentence(&rule.describe())))
             .collect();
         [
             vec![format!("## {}", definition.name)],
@@ -173,9 +173,9 @@ impl Page<'_> {
     }
 
     fn link(&self, id: DefId) -> String {
-        let Definition { name, place, .. } = &self.program[id];
+        let Definition { name, location, .. } = &self.program[id];
         let mut others = self.program.roots.iter().filter(|root| root.id != self.root.id);
-        let page = others.find(|root| root.source.file == place.file).map(page_name);
+        let page = others.find(|root| root.source.file == location.file).map(page_name);
         format!("[{name}]({}#{})", page.unwrap_or_default(), name.to_lowercase())
     }
 }

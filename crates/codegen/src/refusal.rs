@@ -2,35 +2,35 @@
 
 use std::fmt;
 
-/// Where a schema stands: a file of the folder, and a JSON pointer into it.
+/// Where a schema is: a file of the folder, and a JSON pointer into it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
-pub struct Place {
+pub struct Location {
     /// The path below the folder, with forward slashes.
     pub file: String,
     /// Empty for the root of the file.
     pub pointer: String,
 }
 
-impl Place {
+impl Location {
     /// The root of `file`.
     pub(crate) fn root(file: &str) -> Self {
         Self { file: file.to_owned(), pointer: String::new() }
     }
 
-    /// The member or item `segment` of what stands here.
+    /// The member or item `segment` of what is here.
     pub(crate) fn join(&self, segment: impl fmt::Display) -> Self {
         let segment = segment.to_string().replace('~', "~0").replace('/', "~1");
         Self { file: self.file.clone(), pointer: format!("{}/{segment}", self.pointer) }
     }
 
-    /// Refuses `keyword` of the schema that stands here.
+    /// Refuses `keyword` of the schema that is here.
     pub(crate) fn refuse(&self, keyword: impl fmt::Display, reason: impl fmt::Display) -> Refusal {
-        Refusal { place: self.clone(), keyword: keyword.to_string(), reason: reason.to_string() }
+        Refusal { location: self.clone(), keyword: keyword.to_string(), reason: reason.to_string() }
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}#{}", self.file, self.pointer)
     }
@@ -38,18 +38,18 @@ impl fmt::Display for Place {
 
 /// A keyword that the generator will neither ignore nor get wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}: `{keyword}` {reason}", place.join(keyword))]
+#[error("{}: `{keyword}` {reason}", location.join(keyword))]
 #[non_exhaustive]
 pub struct Refusal {
     /// The schema that holds the keyword.
-    pub place: Place,
+    pub location: Location,
     /// The keyword, as the file spells it.
     pub keyword: String,
     /// Continues a sentence that starts with the keyword.
     pub reason: String,
 }
 
-/// All that stands in the way of generating, one to a line.
+/// Every refusal, one to a line.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
 pub(crate) struct Refusals(pub(crate) Vec<Refusal>);
@@ -60,7 +60,7 @@ impl From<Refusal> for Refusals {
     }
 }
 
-impl serde::Serialize for Place {
+impl serde::Serialize for Location {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

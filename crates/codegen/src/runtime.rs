@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Api;
+use crate::ir::Program;
 use crate::module::Module;
 
 /// Files of `runtime/` that are only of use together.
@@ -79,38 +79,34 @@ const HEAD: &str = "\
 //! What generated types are made of: checked leaves, and one-pass decoding on top of serde.
 
 // No set of schemas needs every item, and the crate's own lints are not meant for this code.
-#![allow(dead_code, unreachable_pub, unused_imports, unused_macros, clippy::nursery, clippy::pedantic)]
+#![allow(dead_code, unreachable_pub, unused_imports, unused_macros, clippy::nursery, clippy::pedantic, clippy::restriction)]
 ";
 
 /// The runtime of one output.
 pub(crate) struct Runtime {
     parts: Vec<&'static Part>,
-    api: Api,
-    integers_by_spelling: bool,
+    sorted_maps: bool,
+    strict_integers: bool,
 }
 
 impl Runtime {
     /// What `code` needs. A string that looks like a use only costs a part too many.
     pub(crate) fn for_code<'a>(
         code: impl Iterator<Item = &'a str>,
-        api: Api,
-        integers_by_spelling: bool,
+        program: &Program,
         is_crate: bool,
     ) -> Self {
         let uses = code.flat_map(|text| text.split("rt::").skip(1));
         let mut used: BTreeSet<_> = uses
             .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
             .collect();
-        match api {
-            // Its exports do not depend on the schemas.
-            Api::V1 => used.extend(["Extra", "NonEmptyString", "NonEmptyVec"]),
-            Api::V2 => used.extend(used.contains("Extra").then_some("Map")),
-        }
+        let Program { sorted_maps, strict_integers, .. } = *program;
+        used.extend((used.contains("Extra") && !sorted_maps).then_some("Map"));
         let parts = PARTS.iter().chain(is_crate.then_some(&TEXT_MACRO));
         let parts = parts.filter(|part| {
             part.triggers.is_empty() || part.triggers.iter().any(|it| used.contains(it))
         });
-        Self { parts: parts.collect(), api, integers_by_spelling }
+        Self { parts: parts.collect(), sorted_maps, strict_integers }
     }
 
     pub(crate) fn exports(&self) -> impl Iterator<Item = &'static str> {
@@ -119,7 +115,7 @@ impl Runtime {
 
     /// Lines for `[dependencies]`.
     pub(crate) fn dependencies(&self) -> Vec<String> {
-        let order = if self.api == Api::V1 { "" } else { r#", "preserve_order""# };
+        let order = if self.sorted_maps { "" } else { r#", "preserve_order""# };
         let serde = [
             r#"serde = { version = "1", features = ["derive"] }"#.to_owned(),
             format!(r#"serde_json = {{ version = "1", features = ["float_roundtrip"{order}] }}"#),
@@ -138,16 +134,12 @@ impl Runtime {
         let mut body: String =
             files.iter().map(|(name, _)| format!("pub use self::{name}::*;\n")).collect();
         body += "use super::runtime as rt;\n\n/// Whether `1.0` is no integer, as in draft 4.\n";
-        body += &format!("const INTEGERS_BY_SPELLING: bool = {};\n", self.integers_by_spelling);
-        if self.exports().any(|name| name == "Extra") {
-            let map = if self.api == Api::V1 {
-                "std::collections::BTreeMap<String, T>"
-            } else {
-                "Map<T>"
-            };
-            body += &format!(
-                "\n/// What an [`Extra`] keeps its members in.\ntype Members<T> = {map};\n"
-            );
+        body += &format!("const STRICT_INTEGERS: bool = {};\n", self.strict_integers);
+        if self.sorted_maps || self.exports().any(|name| name == "Map") {
+            let map =
+                if self.sorted_maps { "std::collections::BTreeMap<String, T>" } else { "Map<T>" };
+            body += "\n/// Where a struct keeps the members that are not fields.\n";
+            body += &format!("pub(crate) type Members<T> = {map};\n");
         }
         let children =
             files.iter().map(|(name, text)| Module::new(name, text.replace("\r\n", "\n")));

@@ -117,8 +117,9 @@ macro_rules! open_objects {
 
 open_objects!(DiagnosticPayload, ErrorDetails, TelemetryPayload);
 
-/// A generated struct always encodes, and always to an object.
 fn to_object(value: &impl Serialize) -> JsonObject {
-    let Ok(Value::Object(object)) = serde_json::to_value(value) else { return JsonObject::new() };
+    let Ok(Value::Object(object)) = serde_json::to_value(value) else {
+        unreachable!("a generated struct encodes to an object")
+    };
     object
 }

@@ -10,7 +10,8 @@ use crate::{Integer, NonEmptyString, NonEmptyVec, Number};
 
 /// Under `$defs`, each type's part of the canonical schemas. A `$ref` holds the name of a type.
 static SCHEMAS: LazyLock<Value> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("generated/json_schemas.json")).unwrap_or_default()
+    serde_json::from_str(include_str!("generated/json_schemas.json"))
+        .expect("the generator writes JSON")
 });
 
 macro_rules! json_schemas {
@@ -43,7 +44,7 @@ include!("generated/json_schemas.rs");
 fn schema_of(name: &str, generator: &mut SchemaGenerator) -> schemars::Schema {
     let mut schema = SCHEMAS["$defs"][name].clone();
     link(&mut schema, generator);
-    schema.try_into().unwrap_or_else(|_| false.into())
+    schema.try_into().expect("each type has a schema")
 }
 
 /// Has the generator resolve each reference, so that its settings and its choice of names apply.

@@ -1,8 +1,11 @@
 //! The members of a request that its schema allows and does not name.
 
+use std::fmt::Display;
+
 use serde_json::Value;
 
-use crate::{Extra, SpeechDelivery, SpeechRequest, TaskRequest};
+use crate::TaskRequest;
+use crate::runtime::{Part, Validate};
 
 /// A member that has no meaning in this version of the contract.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +22,7 @@ pub struct UnknownMember<'a> {
 impl UnknownMember<'_> {
     /// Its own JSON pointer.
     pub fn pointer(&self) -> String {
-        format!("{}/{}", self.parent, self.name.replace('~', "~0").replace('/', "~1"))
+        self.parent.clone() + &pointer_to(self.name)
     }
 }
 
@@ -27,72 +30,33 @@ impl TaskRequest {
     /// Every member that the schema does not name, wherever it is. A chat's messages, tools and
     /// schemas are content, and have none.
     pub fn unknown_members(&self) -> impl Iterator<Item = UnknownMember<'_>> {
-        let mut objects = Objects::default();
-        match self {
-            Self::TextToText(request) => {
-                objects.add("", Some(&request.extra));
-                objects.add("/task", Some(&request.task.extra));
+        let mut found = Vec::new();
+        self.parts(&mut |part, value| {
+            if !matches!(part, Part::Field("chat")) {
+                gather(&part, value, &mut found);
             }
-            Self::Chat(request) => {
-                objects.add("", Some(&request.extra));
-                objects.add("/task", Some(&request.task.extra));
-            }
-            Self::TextToSpeech(request) => objects.add_speech(request),
-        }
-        for (index, message) in self.messages().into_iter().flatten().enumerate() {
-            objects.add(format_args!("/messages/{index}"), Some(&message.extra));
-        }
-        objects.add("/generation", self.generation().map(|it| &it.extra));
-        objects.add("/constraints", self.constraints().map(|it| &it.extra));
-        objects.add("/preferences", self.preferences().map(|it| &it.extra));
-        objects.add("/telemetry", self.telemetry().map(|it| &it.extra));
-        objects.0.into_iter().flat_map(|(parent, extra)| {
-            extra.iter().map(move |(name, value)| UnknownMember {
-                parent: parent.clone(),
-                name,
-                value,
-            })
-        })
+        });
+        found.into_iter()
     }
 }
 
-/// The objects that have unknown members, by their pointers.
-#[derive(Default)]
-struct Objects<'a>(Vec<(String, &'a Extra)>);
-
-impl<'a> Objects<'a> {
-    fn add(&mut self, pointer: impl ToString, extra: Option<&'a Extra>) {
-        self.0.extend(extra.filter(|it| !it.is_empty()).map(|it| (pointer.to_string(), it)));
-    }
-
-    fn add_speech(
-        &mut self,
-        SpeechRequest { extra, task, speech, delivery, .. }: &'a SpeechRequest,
-    ) {
-        self.add("", Some(extra));
-        self.add("/task", Some(&task.extra));
-        self.add("/speech", Some(&speech.extra));
-        self.add("/speech/voice", speech.voice.as_ref().map(|it| &it.extra));
-        if let Some(controls) = &speech.controls {
-            self.add("/speech/controls", Some(&controls.extra));
-            self.add(
-                "/speech/controls/speakingRate",
-                controls.speaking_rate.as_ref().map(|it| &it.extra),
-            );
-            self.add("/speech/controls/pitch", controls.pitch.as_ref().map(|it| &it.extra));
-        }
-        match delivery {
-            SpeechDelivery::Artifact(delivery) => self.add("/delivery", Some(&delivery.extra)),
-            SpeechDelivery::Playback(delivery) => {
-                self.add("/delivery", Some(&delivery.extra));
-                if let Some(playback) = &delivery.playback {
-                    self.add("/delivery/playback", Some(&playback.extra));
-                    self.add(
-                        "/delivery/playback/volume",
-                        playback.volume.as_ref().map(|it| &it.extra),
-                    );
-                }
+/// Pointers are completed on the way back up, so a request without unknown members allocates nothing.
+fn gather<'a>(part: &Part<'a>, value: &'a dyn Validate, found: &mut Vec<UnknownMember<'a>>) {
+    value.parts(&mut |inner, value| {
+        let segment: &dyn Display = match (part, &inner) {
+            (Part::Extra(name), Part::Json(value)) => {
+                return found.push(UnknownMember { parent: String::new(), name, value });
             }
-        }
-    }
+            (Part::Json(_), _) | (_, Part::Json(_)) => return,
+            (Part::Field(key) | Part::Entry(key) | Part::Extra(key), _) => key,
+            (Part::Item(index), _) => index,
+        };
+        let start = found.len();
+        gather(&inner, value, found);
+        found[start..].iter_mut().for_each(|it| it.parent.insert_str(0, &pointer_to(segment)));
+    });
+}
+
+fn pointer_to(segment: impl Display) -> String {
+    format!("/{}", segment.to_string().replace('~', "~0").replace('/', "~1"))
 }

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use nearside_codegen::compat::{Class, Policy, Report};
-use nearside_codegen::unstable::{Generated, Source, judge};
-use nearside_codegen::{Api, Options};
+use nearside_codegen::unstable::{Generated, Source, compare_generated};
 use serde_json::{Value, json};
 
 const REQUEST: &str = "task-request.schema.json";
@@ -26,9 +25,7 @@ impl Contracts {
     fn generate(self) -> Generated {
         let sources =
             self.0.into_iter().map(|(file, json)| Source { file, text: json.to_string() });
-        let mut options = Options::default();
-        options.api = Api::V1;
-        Generated::new(sources.collect::<Vec<_>>(), &options).unwrap()
+        Generated::new(sources.collect::<Vec<_>>(), &xtask::options().unwrap()).unwrap()
     }
 }
 
@@ -38,7 +35,7 @@ fn after(edit: impl FnOnce(&mut Contracts)) -> Report {
         Contracts(sources.into_iter().map(|it| (it.file, it.text.parse().unwrap())).collect());
     let mut new = old.clone();
     edit(&mut new);
-    judge(&old.generate(), &new.generate(), &Policy::default(), false).unwrap()
+    compare_generated(&old.generate(), &new.generate(), &Policy::default(), false).unwrap()
 }
 
 /// Asserts a break of `file`, shown by a document that `keyword` refuses at `pointer`.
@@ -46,9 +43,9 @@ fn after(edit: impl FnOnce(&mut Contracts)) -> Report {
 fn assert_breaks(report: &Report, file: &str, keyword: &str, pointer: &str) {
     let change = report.changes.iter().find(|change| change.schema == file).expect(file);
     assert_eq!(change.class, Class::Breaking, "{report}");
-    let places: Vec<_> =
-        change.lost.iter().map(|it| (it.place.to_string(), &*it.pointer)).collect();
-    assert_eq!(places, [(keyword.to_owned(), pointer)], "{report}");
+    let locations: Vec<_> =
+        change.lost.iter().map(|it| (it.location.to_string(), &*it.pointer)).collect();
+    assert_eq!(locations, [(keyword.to_owned(), pointer)], "{report}");
 }
 
 #[test]
@@ -78,8 +75,7 @@ fn a_field_can_be_new_in_one_variant_and_old_in_another() {
 #[test]
 fn a_task_kind_is_additive_but_old_readers_refuse_it() {
     let report = after(|it| {
-        let kinds = it.at(REQUEST, "/properties/task/properties/kind/enum").as_array_mut().unwrap();
-        kinds.insert(0, json!("text_to_scent"));
+        it.push(REQUEST, "/properties/task/properties/kind/enum", json!("text_to_scent"));
         it.at(REQUEST, "/properties")["scent"] = json!({ "type": "object", "required": ["note"] });
         it.push(REQUEST, "/allOf/0/then/not/anyOf", json!({ "required": ["scent"] }));
         let test = json!({ "properties": { "task": { "properties": { "kind": { "const": "text_to_scent" } } } } });

@@ -19,9 +19,9 @@ fn our_own_contracts_may_not_need_another_crate() {
 }
 
 #[test]
-fn the_released_flags_give_the_released_names() {
+fn a_crate_from_other_schemas_stays_out_of_the_workspace() {
     let root = xtask::workspace_root();
-    let out = root.join("target/tmp/released-names");
+    let out = root.join("target/tmp/other-schemas");
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_xtask"));
     command.args(["codegen", "--schemas", "crates/codegen/tests/shop", "--out"]).arg(&out);
     assert!(command.current_dir(&root).output().unwrap().status.success());

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{Flags, Host, missing, show};
+use super::common::{Flags, Host, missing, show};
 use crate::codegen::{Generated, notice};
 use crate::schema::Input;
 use crate::{Code, Drift, Output};
@@ -37,9 +37,9 @@ impl Codegen {
             return Ok(missing(host, "codegen", "--schemas, and --out or --module"));
         };
         code.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-        for place in code.library_checks().iter().filter(|it| !it.pointer.ends_with("/format")) {
+        for location in code.library_checks().iter().filter(|it| !it.pointer.ends_with("/format")) {
             eprintln!(
-                "note: {place} has no Rust shape, so the jsonschema crate checks it while decoding"
+                "note: {location} has no Rust shape, so the jsonschema crate checks it while decoding"
             );
         }
         if self.check {
@@ -53,22 +53,19 @@ impl Codegen {
             }
         }
         if !changes.is_empty() && !code.dependencies().is_empty() {
-            eprintln!("hint: its crate needs these under [dependencies]");
+            eprintln!("hint: the module's crate needs these under [dependencies]");
             show(code.dependencies().join("\n") + "\n")?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
     fn code(&self, host: &Host) -> Result<Option<Code>> {
-        let mut options = self.flags.options(host)?;
-        let generated = match (&self.schemas, &host.project) {
-            (Some(schemas), _) => Generated::new(Input::required(schemas)?, &options)?,
-            (None, Some(project)) => {
-                options.strict = true;
-                Generated::new(Input::required(&project.schemas)?.in_version_order(), &options)?
-            }
+        let (schemas, project) = match (&self.schemas, &host.project) {
+            (Some(schemas), _) => (schemas, None),
+            (None, Some(project)) => (&project.schemas, Some(project)),
             (None, None) => return Ok(None),
         };
+        let generated = Generated::new(Input::required(schemas)?, &self.flags.options(project)?)?;
         let notice = notice(&format!("{} codegen", host.command));
         let output =
             self.out.clone().map(Output::Crate).or(self.module.clone().map(Output::Module));
@@ -81,16 +78,16 @@ impl Codegen {
                     .map(std::path::absolute)
                     .transpose()?
                     .map(|it| it.canonicalize().unwrap_or(it));
-                let is_stray = project.as_ref().zip(out).is_some_and(|(it, out)| {
+                let is_detached = project.as_ref().zip(out).is_some_and(|(it, out)| {
                     out.starts_with(&it.root) && out.parent() != Some(&it.root.join("crates"))
                 });
-                Code::new(&generated, &output, &notice, is_stray).map(Some)
+                Code::new(&generated, &output, &notice, is_detached).map(Some)
             }
             (None, Some(project)) => Ok(Some(Code {
                 root: project.root.clone(),
                 files: (project.files)(&generated)?,
                 dependencies: Vec::new(),
-                warnings: Vec::new(),
+                warnings: generated.warnings().to_vec(),
                 library_checks: Vec::new(),
             })),
             (None, None) => Ok(None),

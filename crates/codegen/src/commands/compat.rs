@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{ArgGroup, ValueEnum};
 
-use super::{Flags, Host, missing, show};
+use super::common::{Flags, Host, missing, show};
 use crate::codegen::Generated;
 use crate::compat::{self, Class, Direction, Policy};
 use crate::schema::Input;
@@ -49,28 +49,29 @@ enum Format {
 
 impl Compat {
     pub(super) fn run(self, host: &Host) -> Result<ExitCode> {
-        let Some(path) = self.schemas.as_ref().or(host.project.as_ref().map(|it| &it.schemas))
-        else {
+        let project = host.project.as_ref().filter(|_| self.schemas.is_none());
+        let Some(path) = self.schemas.as_ref().or(project.map(|it| &it.schemas)) else {
             return Ok(missing(host, "compat", "--schemas"));
         };
-        let options = self.flags.options(host)?;
+        let options = self.flags.options(project)?;
         let mut policy = Policy { direction: self.direction, ..Policy::default() };
         if let Some(file) = &self.accept {
             policy.read_accepted(file)?;
         }
-        let generate = |input: Input| {
-            Generated::new(
-                if self.schemas.is_none() { input.in_version_order() } else { input },
-                &options,
-            )
-        };
-        let new = generate(Input::at(path)?)?;
+        if let Some(warning) = options.clone().migrate()? {
+            eprintln!("warning: {warning}");
+        }
+        let new = Generated::new(Input::at(path)?, &options)?;
         let old = match &self.base_dir {
             Some(base) => Input::required(base),
-            None => compat::input_at(path, self.base.as_deref().unwrap_or_default()),
+            None => {
+                compat::input_at(path, self.base.as_deref().expect("clap requires one of the two"))
+            }
         };
-        let old = old.and_then(generate).context("can't use the base")?;
-        let report = compat::judge(&old, &new, &policy, path.is_file())?;
+        let old = old
+            .and_then(|it| Generated::new(it, &options.for_base()))
+            .context("can't use the base")?;
+        let report = compat::compare_generated(&old, &new, &policy, path.is_file())?;
         match self.format {
             Format::Text => show(&report)?,
             Format::Json => show(serde_json::to_string_pretty(&report)? + "\n")?,

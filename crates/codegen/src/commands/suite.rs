@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{Flags, Host, show};
+use super::common::{Flags, Host, show};
 use crate::suite::{Outcome, read_groups, run_groups};
 
 /// Generates, builds and runs the groups of files in the JSON Schema Test Suite's format

@@ -16,28 +16,29 @@ const MAX_STEPS: usize = 5_000;
 type Atom = (Side, Check);
 
 impl Prover<'_> {
-    /// `known` holds for a value of `narrow`. It has none of the keys `absent`, and is none of `excused`.
+    /// `known` holds for a value of `narrow`. It has none of the keys `absent`, and is none of `exempt`.
     pub(super) fn implies(
         &mut self,
         narrow: &Typed,
         known: &[Rule],
         (side, rule): (Side, &Rule),
         absent: &[String],
-        excused: &[Value],
+        exempt: &[Value],
     ) -> bool {
-        let goal = rule.bind(&mut |check| match self.settled(narrow, (side, check), absent) {
-            Some(verdict) => Formula::Known(verdict),
-            None if let Check::Among(values) = check => {
-                let values: Vec<_> =
-                    values.iter().filter(|it| !excused.contains(it)).cloned().collect();
-                if values.is_empty() {
-                    Formula::Known(false)
-                } else {
-                    Formula::Test((side, Check::Among(values)))
+        let conclusion =
+            rule.bind(&mut |check| match self.known_verdict(narrow, (side, check), absent) {
+                Some(verdict) => Formula::Known(verdict),
+                None if let Check::Among(values) = check => {
+                    let values: Vec<_> =
+                        values.iter().filter(|it| !exempt.contains(it)).cloned().collect();
+                    if values.is_empty() {
+                        Formula::Known(false)
+                    } else {
+                        Formula::Test((side, Check::Among(values)))
+                    }
                 }
-            }
-            None => Formula::Test((side, check.clone())),
-        });
+                None => Formula::Test((side, check.clone())),
+            });
         let premises = known
             .iter()
             .map(|it| it.bind(&mut |check| Formula::Test((narrow.side, check.clone()))));
@@ -46,7 +47,7 @@ impl Prover<'_> {
         for (ours, theirs) in premises
             .tests()
             .into_iter()
-            .flat_map(|ours| goal.tests().into_iter().map(move |theirs| (ours, theirs)))
+            .flat_map(|ours| conclusion.tests().into_iter().map(move |theirs| (ours, theirs)))
         {
             for (one, other) in [(ours, theirs), (theirs, ours)]
                 .into_iter()
@@ -56,14 +57,14 @@ impl Prover<'_> {
             }
         }
         is_unsatisfiable(
-            &Formula::all([goal.negated()].into_iter().chain(links).chain([premises])),
+            &Formula::all([conclusion.negated()].into_iter().chain(links).chain([premises])),
             &mut { MAX_STEPS },
         )
     }
 
     /// The verdict of a check, if the shape of `narrow` gives it.
     #[expect(clippy::wildcard_enum_match_arm, reason = "no verdict is always safe")]
-    fn settled(
+    fn known_verdict(
         &mut self,
         narrow: &Typed,
         (side, check): (Side, &Check),

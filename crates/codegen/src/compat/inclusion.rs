@@ -1,17 +1,17 @@
 //! Proves that one type accepts everything that another does.
 //!
-//! Both are taken apart in step. Each step gives [`Duties`]: smaller pairs to prove in turn, and doubts
-//! that no smaller pair could settle. A recursive type may lean on its own inclusion, as in any
-//! coinductive proof.
+//! The two are compared structurally. Each pair gives [`Obligations`]: smaller pairs to prove in turn, and
+//! possible mismatches that no smaller pair could rule out. A recursive type may assume its own inclusion,
+//! as in any coinductive proof.
 //!
 //! ```text
 //! { id: string, tags?: [Tag] }  within  { id: string, tags: [Tag'] }
-//!     parts:   id: string within string;  tags: [Tag] within [Tag']
-//!     doubts:  `tags` may be missing
+//!     parts:      id: string within string;  tags: [Tag] within [Tag']
+//!     mismatches:  `tags` may be missing
 //! ```
 //!
-//! The one invariant is that no duty is dropped without a reason: a pair with no doubt anywhere below it is
-//! included. A doubt proves nothing; only a document does.
+//! The invariant is that no obligation is dropped without a reason: a pair with no mismatch anywhere below it
+//! is included. A mismatch is only a suspicion until a document shows it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -48,18 +48,18 @@ impl Typed {
 
 /// How a smaller pair lies in a larger one.
 #[derive(Clone)]
-pub(super) enum Step {
+pub(super) enum Segment {
     /// It is the same value, as for a variant.
     Same,
     Member(String),
     Item,
 }
 
-/// Why a value of the narrow type may not be one of the wide type.
-pub(super) enum Doubt {
-    /// The two have nothing in common to go by.
+/// A reason why a value of the narrow type may not be one of the wide type.
+pub(super) enum Mismatch {
+    /// Their shapes differ.
     Whole,
-    /// This very value is not.
+    /// The wide type refuses this value.
     Value(Value),
     /// The member with this key is required.
     Missing(String),
@@ -68,10 +68,11 @@ pub(super) enum Doubt {
     Rule(Rule),
 }
 
+/// What is left to show after one step of a proof.
 #[derive(Default)]
-pub(super) struct Duties {
-    pub(super) parts: Vec<(Step, Typed, Typed)>,
-    pub(super) doubts: Vec<Doubt>,
+pub(super) struct Obligations {
+    pub(super) parts: Vec<(Segment, Typed, Typed)>,
+    pub(super) mismatches: Vec<Mismatch>,
     /// The names that were left out of the proof because they are new, in words.
     pub(super) additions: Vec<String>,
 }
@@ -82,7 +83,7 @@ pub(super) struct Prover<'a> {
     assumed: IndexSet<(Typed, Typed)>,
     failed: HashSet<(Typed, Typed)>,
     /// For a type of the new version, the values or keys that came with a new variant of its enum.
-    pub(super) excused: HashMap<Type, Vec<Value>>,
+    pub(super) exempt: HashMap<Type, Vec<Value>>,
 }
 
 impl<'a> Prover<'a> {
@@ -91,7 +92,7 @@ impl<'a> Prover<'a> {
             samplers: [old, new].map(Sampler::new),
             assumed: IndexSet::new(),
             failed: HashSet::new(),
-            excused: HashMap::new(),
+            exempt: HashMap::new(),
         }
     }
 
@@ -123,11 +124,11 @@ impl<'a> Prover<'a> {
         }
         let (position, is_new) = self.assumed.insert_full(pair.clone());
         let holds = !is_new || {
-            let Duties { parts, doubts, .. } = self.duties(narrow, wide, false);
-            doubts.is_empty() && parts.iter().all(|(_, narrow, wide)| self.proves(narrow, wide))
+            let Obligations { parts, mismatches, .. } = self.obligations(narrow, wide, false);
+            mismatches.is_empty() && parts.iter().all(|(_, narrow, wide)| self.proves(narrow, wide))
         };
         if !holds {
-            // What was proved since may have leant on this.
+            // What was proved since may have assumed this.
             self.assumed.truncate(position);
             self.failed.insert(pair);
         }

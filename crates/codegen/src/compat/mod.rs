@@ -1,9 +1,9 @@
 //! What a change to schemas does to stored documents, to old readers and to the Rust API.
 //!
-//! Every file and every named definition is judged. A break comes with a document that the jsonschema
+//! Every file and every named definition is compared. A break comes with a document that the jsonschema
 //! crate has confirmed, and "no break" with a proof. With neither, the answer is [`Class::Undecided`].
 
-mod blame;
+mod cause;
 mod comparison;
 mod implication;
 mod inclusion;
@@ -22,15 +22,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-pub use self::policy::{Direction, Policy};
-pub use self::report::{Change, Class, Example, Report};
+pub use self::policy::Policy;
+pub use self::report::{Change, Class, Direction, Example, Report};
 #[cfg(feature = "cli")]
 pub(crate) use self::revision::input_at;
 use self::version::Version;
 use crate::api::TypeApi;
 use crate::codegen::{Generated, on_deep_stack};
 use crate::schema::Input;
-use crate::{Api, Error, Options, lower};
+use crate::{Error, Options, lower};
 
 /// Compares two versions of a schema file, or of a folder of them.
 ///
@@ -44,18 +44,24 @@ pub fn compare(
     policy: &Policy,
 ) -> Result<Report, Error> {
     let (old, new) = (old.as_ref(), new.as_ref());
-    let generate = |path| Generated::new(Input::required(path)?, options);
+    let generate = |path, options: &Options| Generated::new(Input::required(path)?, options);
     on_deep_stack(|| {
-        judge(&generate(old).context("can't use the base")?, &generate(new)?, policy, new.is_file())
+        let base = generate(old, &options.for_base()).context("can't use the base")?;
+        compare_generated(&base, &generate(new, options)?, policy, new.is_file())
     })
     .map_err(Error)
 }
 
 /// With `is_sole`, each side is one file, and their names don't have to agree.
 #[doc(hidden)]
-pub fn judge(old: &Generated, new: &Generated, policy: &Policy, is_sole: bool) -> Result<Report> {
-    // Verdicts are the schemas' own, so the user's types play no part. API 2 gives the most of them a shape.
-    let options = Options { api: Api::V2, ..Options::default() };
+pub fn compare_generated(
+    old: &Generated,
+    new: &Generated,
+    policy: &Policy,
+    is_sole: bool,
+) -> Result<Report> {
+    // Verdicts are the schemas' own, so the user's types play no part.
+    let options = Options::default();
     let types = |it: &Generated| lower::lower(&it.model, &options, &HashMap::new());
     let programs = [types(old)?, types(new)?];
     let versions = [
@@ -68,17 +74,15 @@ pub fn judge(old: &Generated, new: &Generated, policy: &Policy, is_sole: bool) -
         class,
         direction: policy.direction,
         changes,
-        api: api_changes(old, new, is_sole)?,
+        api: api_changes(old, new, is_sole),
         unused,
     })
 }
 
-fn api_changes(old: &Generated, new: &Generated, is_sole: bool) -> Result<Vec<String>> {
-    let (before, after) = (old.api()?, new.api()?);
-    // In API 1 a type can move between files unnoticed.
-    let is_flat = is_sole || old.options.api == Api::V1;
+fn api_changes(old: &Generated, new: &Generated, is_sole: bool) -> Vec<String> {
+    let (before, after) = (old.api(), new.api());
     let key = |file: &str, ty: &TypeApi| {
-        (if is_flat { String::new() } else { file.to_owned() }, ty.name.clone())
+        (if is_sole { String::new() } else { file.to_owned() }, ty.name.clone())
     };
     let kept: HashMap<_, _> =
         after.iter().flat_map(|(file, types)| types.iter().map(|ty| (key(file, ty), ty))).collect();
@@ -103,8 +107,8 @@ fn api_changes(old: &Generated, new: &Generated, is_sole: bool) -> Result<Vec<St
             }
         }
     }
-    changes.extend(moved_exports(old, new).filter(|_| !is_flat));
-    Ok(changes)
+    changes.extend(moved_exports(old, new).filter(|_| !is_sole));
+    changes
 }
 
 /// The names at the root of the crate that now stand for another file's type.
@@ -118,7 +122,7 @@ fn moved_exports<'a>(old: &'a Generated, new: &'a Generated) -> impl Iterator<It
             .flat_map(|(_, types)| types)
             .filter(|(_, it)| !it.hidden);
         types
-            .map(|(_, it)| (&it.name, &it.place.file))
+            .map(|(_, it)| (&it.name, &it.location.file))
             .collect::<std::collections::BTreeMap<_, _>>()
     });
     before.into_iter().filter_map(move |(name, was)| {

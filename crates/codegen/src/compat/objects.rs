@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::inclusion::{Doubt, Duties, Prover, Step, Typed};
+use super::inclusion::{Mismatch, Obligations, Prover, Segment, Typed};
 use crate::ir::{Allowed, Content, Record, Type};
-use crate::sample::{made_up_keys, matching};
+use crate::sample::{matching, placeholder_keys};
 
 impl Prover<'_> {
     /// Returns the keys that documents are taken not to use, or none if either type is not an object.
@@ -13,14 +13,14 @@ impl Prover<'_> {
         &mut self,
         narrow: &Typed,
         wide: &Typed,
-        excuses: bool,
-        duties: &mut Duties,
+        ignores_new_names: bool,
+        obligations: &mut Obligations,
     ) -> Option<Vec<String>> {
         let maps = [narrow, wide].map(|it| as_record(&it.ty));
         let ours = self.program(narrow.side).record(&narrow.ty).or(maps[0].as_ref())?;
         let theirs = self.program(wide.side).record(&wide.ty).or(maps[1].as_ref())?;
         let missing = theirs.required.iter().filter(|key| !ours.required.contains(key));
-        duties.doubts.extend(missing.cloned().map(Doubt::Missing));
+        obligations.mismatches.extend(missing.cloned().map(Mismatch::Missing));
 
         let keys: IndexSet<_> =
             ours.members.iter().chain(&theirs.members).map(|it| &it.key).collect();
@@ -30,23 +30,26 @@ impl Prover<'_> {
                 self.checker(narrow.side).allowed(ours, key),
                 self.checker(wide.side).allowed(theirs, key),
             );
-            let added = theirs.member(key).filter(|_| excuses && ours.member(key).is_none());
+            let added =
+                theirs.member(key).filter(|_| ignores_new_names && ours.member(key).is_none());
             let is_field = added.is_some_and(|it| it.declared && it.content != Content::Forbidden);
             let is_for_variant = added.is_some_and(|it| it.content == Content::Forbidden)
                 && self
-                    .excused
+                    .exempt
                     .get(&wide.ty)
                     .is_some_and(|it| it.contains(&Value::from(key.as_str())));
             if is_field {
-                let owner = wide.ty.definition().map_or("", |id| &self.program(wide.side)[id].name);
-                duties.additions.push(format!("a new field `{key}` in {owner}"));
+                let owner = &self.program(wide.side)
+                    [wide.ty.definition().expect("a map has no fields")]
+                .name;
+                obligations.additions.push(format!("a new field `{key}` in {owner}"));
             }
             match allowed {
                 (Allowed::Type(Type::Any), _) if is_field || is_for_variant => {
                     absent.push(key.clone())
                 }
-                (Allowed::Type(ours), Allowed::Type(theirs)) => duties.parts.push((
-                    Step::Member(key.clone()),
+                (Allowed::Type(ours), Allowed::Type(theirs)) => obligations.parts.push((
+                    Segment::Member(key.clone()),
                     narrow.with(ours),
                     wide.with(theirs),
                 )),
@@ -55,14 +58,15 @@ impl Prover<'_> {
                 (Allowed::Type(Type::Never), _) => {}
                 (Allowed::Type(ty), Allowed::Constant(value))
                     if self.listed(&narrow.with(ty)).is_some_and(|it| it == [value.clone()]) => {}
-                _ => duties.doubts.push(Doubt::Member(key.clone())),
+                _ => obligations.mismatches.push(Mismatch::Member(key.clone())),
             }
         }
 
         // Each of our maps, and then the other members, against each of theirs that could get such a key.
         let unnamed =
             |candidates: Vec<String>| candidates.into_iter().find(|key| !keys.contains(key));
-        let other = unnamed(made_up_keys(keys.len() + 1)).unwrap_or_default();
+        let other =
+            unnamed(placeholder_keys(keys.len() + 1)).expect("one more than there are keys");
         let own = ours
             .patterned
             .iter()
@@ -83,7 +87,7 @@ impl Prover<'_> {
                     .or(theirs)
                     .and_then(|it| unnamed(matching(it, &[])))
                     .unwrap_or_else(|| other.clone());
-                duties.parts.push((Step::Member(key), narrow.with(ty), wide.with(wider)));
+                obligations.parts.push((Segment::Member(key), narrow.with(ty), wide.with(wider)));
                 if theirs == pattern {
                     break;
                 }

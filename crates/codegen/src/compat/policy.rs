@@ -2,42 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::str::FromStr;
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::comparison::Outcome;
-use super::report::{Change, Class, name};
+use super::report::{Change, Class, Direction, name};
 use crate::Error;
 use crate::schema::decode_text;
-
-/// What has to keep working.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Direction {
-    /// The new schemas take every old document, as a server must with requests, or a program with its files.
-    #[default]
-    Backward,
-    /// The old schemas take every new document, as old clients must with responses.
-    Forward,
-    /// Both.
-    Full,
-}
-
-impl FromStr for Direction {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "backward" => Ok(Self::Backward),
-            "forward" => Ok(Self::Forward),
-            "full" => Ok(Self::Full),
-            _ => Err("expected backward, forward or full"),
-        }
-    }
-}
 
 /// Which differences count as breaks.
 #[derive(Clone, Debug, Default)]
@@ -94,7 +66,7 @@ impl Policy {
                     .for_each(|it| it.accepted = counts[at] && accepts(it.id()));
                 let is_open = counts[at]
                     && (outcome.is_removed || !difference.undecided.is_empty())
-                    && !accepts(name(&outcome.place));
+                    && !accepts(name(&outcome.location));
                 if is_open && outcome.is_removed
                     || counts[at] && difference.examples.iter().any(|it| !it.accepted)
                 {
@@ -114,15 +86,15 @@ impl Policy {
 
         // A file stands for its own definitions too, and for all that its root leads to.
         let inherited = |start: usize| {
-            let file = &outcomes[start].place.file;
+            let file = &outcomes[start].location.file;
             let found = [0, 1].into_iter().flat_map(|side| {
                 let mut pending: Vec<_> =
-                    (0..outcomes.len()).filter(|at| outcomes[*at].place.file == *file).collect();
+                    (0..outcomes.len()).filter(|at| outcomes[*at].location.file == *file).collect();
                 let mut seen = BTreeSet::new();
                 while let Some(at) = pending.pop() {
                     pending.extend(
                         seen.insert(at)
-                            .then(|| &outcomes[at].differences[side].leans_on)
+                            .then(|| &outcomes[at].differences[side].depends_on)
                             .into_iter()
                             .flatten(),
                     );
@@ -137,14 +109,14 @@ impl Policy {
         let changes = outcomes.iter().enumerate().filter_map(|(at, outcome)| {
             let mut change = self.change(outcome, classes[at][0].max(classes[at][1]));
             let sources =
-                if outcome.place.pointer.is_empty() { inherited(at) } else { BTreeSet::new() };
+                if outcome.location.pointer.is_empty() { inherited(at) } else { BTreeSet::new() };
             change.class = sources.last().map_or(change.class, |(class, _)| *class);
             let elsewhere = sources.iter().filter(|(class, it)| {
-                *class == change.class && outcomes[*it].place.file != outcome.place.file
+                *class == change.class && outcomes[*it].location.file != outcome.location.file
             });
-            change
-                .notes
-                .extend(elsewhere.map(|(_, it)| format!("through {}", name(&outcomes[*it].place))));
+            change.notes.extend(
+                elsewhere.map(|(_, it)| format!("through {}", name(&outcomes[*it].location))),
+            );
             (outcome.is_edited || change.class != Class::None || !change.notes.is_empty())
                 .then_some(change)
         });
@@ -170,10 +142,10 @@ impl Policy {
                 .changed
                 .iter()
                 .filter(|_| class == Class::Undecided)
-                .map(|place| format!("changed: {place}")),
+                .map(|location| format!("changed: {location}")),
         );
         Change {
-            schema: name(&outcome.place),
+            schema: name(&outcome.location),
             class,
             notes,
             lost: lost.examples.clone(),

@@ -1,15 +1,42 @@
 //! What a comparison found, and how it is shown.
 
 use std::fmt;
+use std::str::FromStr;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Direction;
-use crate::Place;
+use crate::Location;
 
 /// A document may have been made long to pass a bound. As text, it is cut after this many characters.
 const MAX_SHOWN: usize = 400;
+
+/// What has to keep working.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Direction {
+    /// The new schemas take every old document, as a server must with requests, or a program with its files.
+    #[default]
+    Backward,
+    /// The old schemas take every new document, as old clients must with responses.
+    Forward,
+    /// Both.
+    Full,
+}
+
+impl FromStr for Direction {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "backward" => Ok(Self::Backward),
+            "forward" => Ok(Self::Forward),
+            "full" => Ok(Self::Full),
+            _ => Err("expected backward, forward or full"),
+        }
+    }
+}
 
 /// The effect of a change in the direction that was asked about, from the least serious to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -31,7 +58,8 @@ pub enum Class {
 #[non_exhaustive]
 pub struct Example {
     /// The keyword that refuses it.
-    pub place: Place,
+    #[serde(rename = "place")]
+    pub location: Location,
     /// The member that the keyword misses or does not allow, if that is the cause.
     pub member: Option<String>,
     /// If the keyword itself has not changed: the schema that now applies it, and to which pointer.
@@ -49,11 +77,11 @@ pub struct Example {
 }
 
 impl Example {
-    /// What a policy lists to let it pass: the place, and the `member` and `via` if there are any.
+    /// What a policy lists to let it pass: the location, and the `member` and `via` if there are any.
     pub fn id(&self) -> String {
         let member = self.member.iter().map(|member| format!(" {member}"));
         let via = self.via.iter().map(|via| format!(" via {via}"));
-        [self.place.to_string()].into_iter().chain(member).chain(via).collect()
+        [self.location.to_string()].into_iter().chain(member).chain(via).collect()
     }
 }
 
@@ -89,8 +117,8 @@ pub struct Report {
     pub unused: Vec<String>,
 }
 
-pub(super) fn name(place: &Place) -> String {
-    if place.pointer.is_empty() { place.file.clone() } else { place.to_string() }
+pub(super) fn name(location: &Location) -> String {
+    if location.pointer.is_empty() { location.file.clone() } else { location.to_string() }
 }
 
 impl fmt::Display for Class {

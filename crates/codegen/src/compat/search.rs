@@ -1,4 +1,4 @@
-//! Walks one definition's proof of inclusion, and looks for a document wherever it has a doubt.
+//! Walks one definition's proof of inclusion, and looks for a document wherever it has a mismatch.
 //!
 //! The walk stops at any other named definition, which gets a walk of its own. That is what lists a break
 //! once, and keeps the work in proportion to the schemas.
@@ -8,14 +8,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::inclusion::{Doubt, Duties, Prover, Side, Step, Typed};
+use super::inclusion::{Mismatch, Obligations, Prover, Segment, Side, Typed};
 use crate::Options;
 use crate::codegen::Generated;
 use crate::ir::{Check, Rule, Type};
 use crate::sample::Depth;
 use crate::schema::Source;
 
-/// How many documents are tried for each doubt.
+/// How many documents are tried for each mismatch.
 const MAX_CANDIDATES: usize = 12;
 
 /// A remainder is all negations and choices, and the types of a long one multiply.
@@ -24,13 +24,13 @@ const MAX_REMAINDER_BYTES: usize = 1_500;
 /// What a walk found.
 #[derive(Default)]
 pub(super) struct Findings {
-    /// For each doubt that could be shown, a document that the narrow type takes and the wide one refuses.
+    /// For each mismatch that could be shown, a document that the narrow type takes and the wide one refuses.
     pub(super) documents: Vec<Value>,
     /// The others, in words.
     pub(super) undecided: IndexSet<String>,
     pub(super) additions: IndexSet<String>,
     /// The definitions that it left to their own walks.
-    pub(super) leans_on: BTreeSet<usize>,
+    pub(super) depends_on: BTreeSet<usize>,
 }
 
 pub(super) struct Search<'p, 'a> {
@@ -41,42 +41,43 @@ pub(super) struct Search<'p, 'a> {
     pub(super) confirms: &'p dyn Fn(&Value) -> bool,
 }
 
-/// The pairs from the definition down to the one in hand, each with the step that led to it.
-type Path = Vec<(Step, Typed, Typed)>;
+/// The pairs from the definition down to the current one, each with the segment that led to it.
+type Path = Vec<(Segment, Typed, Typed)>;
 
 impl Search<'_, '_> {
     pub(super) fn run(&mut self, narrow: Typed, wide: Typed) -> Findings {
         let mut findings = Findings::default();
-        self.walk(&mut vec![(Step::Same, narrow, wide)], &mut HashSet::new(), &mut findings);
+        self.walk(&mut vec![(Segment::Same, narrow, wide)], &mut HashSet::new(), &mut findings);
         findings
     }
 
     fn walk(&mut self, path: &mut Path, seen: &mut HashSet<(Type, Type)>, findings: &mut Findings) {
-        let Some((_, narrow, wide)) = path.last().cloned() else { return };
+        let (_, narrow, wide) = path.last().expect("a path starts at its definition").clone();
         let is_backward = narrow.side == Side::Old;
         let pair = if is_backward {
             (narrow.ty.clone(), wide.ty.clone())
         } else {
             (wide.ty.clone(), narrow.ty.clone())
         };
-        // Plain types are alike by chance, and each place that has them has its own keywords to blame.
+        // Plain types are alike by chance, and each location that has them has its own keywords to report.
         let is_named = |ty| matches!(ty, &Type::Named(_));
         if let Some(number) = self
             .definitions
             .get(&pair)
             .filter(|_| path.len() > 1 && (is_named(&pair.0) || is_named(&pair.1)))
         {
-            findings.leans_on.insert(*number);
+            findings.depends_on.insert(*number);
             return;
         }
         let recurs = path[..path.len() - 1].iter().any(|(_, a, b)| (a, b) == (&narrow, &wide));
         if recurs || is_named(&pair.0) && is_named(&pair.1) && !seen.insert(pair) {
             return;
         }
-        let Duties { parts, doubts, additions } = self.prover.duties(&narrow, &wide, is_backward);
+        let Obligations { parts, mismatches, additions } =
+            self.prover.obligations(&narrow, &wide, is_backward);
         findings.additions.extend(additions);
-        for doubt in doubts {
-            let document = self.document(path, &doubt);
+        for mismatch in mismatches {
+            let document = self.document(path, &mismatch);
             // Another variant, further up, may take what this one no longer does.
             if document.is_none()
                 && path
@@ -88,7 +89,7 @@ impl Search<'_, '_> {
             }
             match document.or_else(|| self.sample_remainder(path)) {
                 Some(document) => findings.documents.push(document),
-                None => drop(findings.undecided.insert(words(path, &doubt))),
+                None => drop(findings.undecided.insert(describe(path, &mismatch))),
             }
         }
         for part in parts {
@@ -98,25 +99,26 @@ impl Search<'_, '_> {
         }
     }
 
-    fn document(&mut self, path: &[(Step, Typed, Typed)], doubt: &Doubt) -> Option<Value> {
-        let (_, narrow, wide) = path.last()?;
+    fn document(&mut self, path: &[(Segment, Typed, Typed)], mismatch: &Mismatch) -> Option<Value> {
+        let (_, narrow, wide) = path.last().expect("a path starts at its definition");
         let ((base, known), (_, rules)) = (self.prover.normal(narrow), self.prover.normal(wide));
         let checks: Vec<&Check> = known.iter().chain(&rules).flat_map(Rule::tests).collect();
         [1, 2, 3].into_iter().map(Depth).find_map(|depth| {
-            let mut values = match doubt {
-                Doubt::Value(value) => vec![value.clone()],
-                Doubt::Whole | Doubt::Missing(_) | Doubt::Member(_) | Doubt::Rule(_) => {
-                    self.samples(path, depth)
-                }
+            let mut values = match mismatch {
+                Mismatch::Value(value) => vec![value.clone()],
+                Mismatch::Whole
+                | Mismatch::Missing(_)
+                | Mismatch::Member(_)
+                | Mismatch::Rule(_) => self.samples(path, depth),
             };
-            if let Doubt::Rule(_) | Doubt::Whole = doubt {
+            if let Mismatch::Rule(_) | Mismatch::Whole = mismatch {
                 let edges = self.prover.sampler(narrow.side).at_bounds(&base, &checks, depth);
                 let theirs = self.prover.sampler(wide.side).of(&wide.ty, Depth(1));
                 let near = self.near_rules(values.first(), wide.side, &checks);
                 values.extend([edges, near, theirs].concat());
             }
             values.retain(|value| {
-                self.shows(doubt, wide, value) && self.prover.accepts(narrow, value)
+                self.shows(mismatch, wide, value) && self.prover.accepts(narrow, value)
             });
             values.into_iter().take(MAX_CANDIDATES).find_map(|value| self.lift(path, value))
         })
@@ -149,25 +151,28 @@ impl Search<'_, '_> {
         documents.collect()
     }
 
-    fn shows(&self, doubt: &Doubt, wide: &Typed, value: &Value) -> bool {
+    fn shows(&self, mismatch: &Mismatch, wide: &Typed, value: &Value) -> bool {
         let (checker, shape) = (self.prover.checker(wide.side), self.prover.shape(wide));
-        match doubt {
-            Doubt::Missing(key) => value.get(key).is_none(),
-            Doubt::Member(key) => {
+        match mismatch {
+            Mismatch::Missing(key) => value.get(key).is_none(),
+            Mismatch::Member(key) => {
                 let member = checker.program.record(&wide.ty).zip(value.get(key));
                 member.map_or_else(
                     || !checker.accepts(&wide.ty, value),
                     |(record, it)| !checker.allows(checker.allowed(record, key), it),
                 )
             }
-            Doubt::Rule(rule) if let Some(shape) = shape => !checker.holds(rule, shape, value),
-            Doubt::Whole | Doubt::Value(_) | Doubt::Rule(_) => !checker.accepts(&wide.ty, value),
+            Mismatch::Rule(rule) if let Some(shape) = shape => !checker.holds(rule, shape, value),
+            Mismatch::Whole | Mismatch::Value(_) | Mismatch::Rule(_) => {
+                !checker.accepts(&wide.ty, value)
+            }
         }
     }
 
-    /// Samples of the narrow type in hand, then of those that describe the same value further up.
-    fn samples(&mut self, path: &[(Step, Typed, Typed)], depth: Depth) -> Vec<Value> {
-        let start = path.iter().rposition(|(step, ..)| !matches!(step, Step::Same)).unwrap_or(0);
+    /// Samples of the current narrow type, then of those that describe the same value further up.
+    fn samples(&mut self, path: &[(Segment, Typed, Typed)], depth: Depth) -> Vec<Value> {
+        let start =
+            path.iter().rposition(|(segment, ..)| !matches!(segment, Segment::Same)).unwrap_or(0);
         path[start..]
             .iter()
             .rev()
@@ -176,24 +181,26 @@ impl Search<'_, '_> {
     }
 
     /// A document of the definition that has `value` where `path` ends, if the schemas disagree about it.
-    fn lift(&mut self, path: &[(Step, Typed, Typed)], value: Value) -> Option<Value> {
-        let Some(at) = path.iter().rposition(|(step, ..)| !matches!(step, Step::Same)) else {
+    fn lift(&mut self, path: &[(Segment, Typed, Typed)], value: Value) -> Option<Value> {
+        let Some(at) = path.iter().rposition(|(segment, ..)| !matches!(segment, Segment::Same))
+        else {
             return (self.confirms)(&value).then_some(value);
         };
-        let (outer, step) = (&path[..at], &path[at].0);
-        let start = outer.iter().rposition(|(step, ..)| !matches!(step, Step::Same)).unwrap_or(0);
-        let frames = [json!({}), json!([])].into_iter().chain(self.samples(outer, Depth(1)));
-        let filled = frames.filter_map(|mut frame| {
-            match (step, &mut frame) {
-                (Step::Member(key), Value::Object(members)) => {
+        let (outer, segment) = (&path[..at], &path[at].0);
+        let start =
+            outer.iter().rposition(|(segment, ..)| !matches!(segment, Segment::Same)).unwrap_or(0);
+        let bases = [json!({}), json!([])].into_iter().chain(self.samples(outer, Depth(1)));
+        let filled = bases.filter_map(|mut base| {
+            match (segment, &mut base) {
+                (Segment::Member(key), Value::Object(members)) => {
                     drop(members.insert(key.clone(), value.clone()))
                 }
-                (Step::Item, Value::Array(items)) => {
+                (Segment::Item, Value::Array(items)) => {
                     drop(items.splice(..items.len().min(1), [value.clone()]))
                 }
                 _ => return None,
             }
-            Some(frame)
+            Some(base)
         });
         let fitting: IndexSet<_> = filled
             .filter(|it| {
@@ -201,7 +208,7 @@ impl Search<'_, '_> {
             })
             .take(2)
             .collect();
-        fitting.into_iter().find_map(|frame| self.lift(outer, frame))
+        fitting.into_iter().find_map(|base| self.lift(outer, base))
     }
 
     /// Samples what `jsonschema::canonical` leaves over, at the nearest level where that helps.
@@ -221,20 +228,20 @@ impl Search<'_, '_> {
     }
 }
 
-fn words(path: &Path, doubt: &Doubt) -> String {
-    let steps = path.iter().map(|(step, ..)| match step {
-        Step::Same => String::new(),
-        Step::Member(key) => format!("/{key}"),
-        Step::Item => "/0".to_owned(),
+fn describe(path: &Path, mismatch: &Mismatch) -> String {
+    let segments = path.iter().map(|(segment, ..)| match segment {
+        Segment::Same => String::new(),
+        Segment::Member(key) => format!("/{key}"),
+        Segment::Item => "/0".to_owned(),
     });
-    let place = Some(steps.collect::<String>())
+    let location = Some(segments.collect::<String>())
         .filter(|it| !it.is_empty())
         .map_or("the value".to_owned(), |it| format!("the value at {it}"));
-    match doubt {
-        Doubt::Whole => format!("{place} has another shape"),
-        Doubt::Value(value) => format!("{place} may not be {value}"),
-        Doubt::Missing(key) => format!("{place} needs `{key}`"),
-        Doubt::Member(key) => format!("{place} allows less for `{key}`"),
-        Doubt::Rule(rule) => format!("for {place}: {}", rule.words()),
+    match mismatch {
+        Mismatch::Whole => format!("{location} has another shape"),
+        Mismatch::Value(value) => format!("{location} may not be {value}"),
+        Mismatch::Missing(key) => format!("{location} needs `{key}`"),
+        Mismatch::Member(key) => format!("{location} allows less for `{key}`"),
+        Mismatch::Rule(rule) => format!("for {location}: {}", rule.describe()),
     }
 }

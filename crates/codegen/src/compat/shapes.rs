@@ -2,38 +2,43 @@
 
 use serde_json::Value;
 
-use super::inclusion::{Doubt, Duties, Prover, Step, Typed};
+use super::inclusion::{Mismatch, Obligations, Prover, Segment, Typed};
 use crate::formula::Formula;
 use crate::ir::{Check, Choice, Comparison, Rule, Shape, Type, Union, Unit};
 
 impl Prover<'_> {
-    /// With `excuses`, documents don't count that use a name which only `wide` gives a meaning.
-    pub(super) fn duties(&mut self, narrow: &Typed, wide: &Typed, excuses: bool) -> Duties {
-        let mut duties = Duties::default();
-        let same = |narrow, wide| (Step::Same, narrow, wide);
+    /// With `ignores_new_names`, documents don't count that use a name which only `wide` gives a meaning.
+    pub(super) fn obligations(
+        &mut self,
+        narrow: &Typed,
+        wide: &Typed,
+        ignores_new_names: bool,
+    ) -> Obligations {
+        let mut obligations = Obligations::default();
+        let same = |narrow, wide| (Segment::Same, narrow, wide);
         if narrow.ty == Type::Never
             || wide.ty == Type::Any
             || narrow.ty == wide.ty && wide.ty.definition().is_none()
         {
-            return duties;
+            return obligations;
         }
         if let Some(values) = self.listed(narrow) {
-            duties
-                .doubts
-                .extend(values.into_iter().filter(|it| !self.accepts(wide, it)).map(Doubt::Value));
-            return duties;
+            obligations.mismatches.extend(
+                values.into_iter().filter(|it| !self.accepts(wide, it)).map(Mismatch::Value),
+            );
+            return obligations;
         }
         match (self.shape(narrow), self.shape(wide)) {
             (Some(Shape::Tagged(ours)), Some(Shape::Tagged(theirs)))
                 if ours.path == theirs.path =>
             {
-                self.tagged((narrow, ours), (wide, theirs), excuses, &mut duties);
+                self.tagged((narrow, ours), (wide, theirs), ignores_new_names, &mut obligations);
             }
             (
                 Some(Shape::Union(ours @ Union { choice: Choice::If(one), .. })),
                 Some(Shape::Union(theirs @ Union { choice: Choice::If(other), .. })),
             ) if self.are_equal(&narrow.with(one), &wide.with(other)) => {
-                duties.parts.extend(
+                obligations.parts.extend(
                     ours.variants
                         .iter()
                         .zip(&theirs.variants)
@@ -48,29 +53,29 @@ impl Prover<'_> {
                         &narrow.with(&it.ty),
                         Some((it, ours)),
                         (wide, theirs),
-                        &mut duties,
+                        &mut obligations,
                     )
                 });
             }
             _ if let Some(cases) = self.cases(narrow) => {
-                duties.parts.extend(cases.iter().map(|it| same(narrow.with(it), wide.clone())))
+                obligations.parts.extend(cases.iter().map(|it| same(narrow.with(it), wide.clone())))
             }
             (_, Some(Shape::Newtype(it))) if it.rules.is_empty() => {
-                duties.parts.push(same(narrow.clone(), wide.with(&it.inner)))
+                obligations.parts.push(same(narrow.clone(), wide.with(&it.inner)))
             }
             (_, Some(Shape::Union(theirs))) => {
-                self.within_union(narrow, None, (wide, theirs), &mut duties)
+                self.within_union(narrow, None, (wide, theirs), &mut obligations)
             }
             (_, Some(Shape::Tagged(theirs))) => match self.variant_for(narrow, wide, theirs) {
-                Some(variant) => duties.parts.push(same(narrow.clone(), variant)),
-                None => duties.doubts.push(Doubt::Whole),
+                Some(variant) => obligations.parts.push(same(narrow.clone(), variant)),
+                None => obligations.mismatches.push(Mismatch::Whole),
             },
             _ if let Type::Nullable(inner) = &wide.ty => {
-                duties.parts.push(same(narrow.clone(), wide.with(inner)))
+                obligations.parts.push(same(narrow.clone(), wide.with(inner)))
             }
-            _ => self.single_kind(narrow, wide, excuses, &mut duties),
+            _ => self.single_kind(narrow, wide, ignores_new_names, &mut obligations),
         }
-        duties
+        obligations
     }
 
     pub(super) fn are_equal(&mut self, one: &Typed, other: &Typed) -> bool {
@@ -130,33 +135,45 @@ impl Prover<'_> {
         }
     }
 
-    fn single_kind(&mut self, narrow: &Typed, wide: &Typed, excuses: bool, duties: &mut Duties) {
+    fn single_kind(
+        &mut self,
+        narrow: &Typed,
+        wide: &Typed,
+        ignores_new_names: bool,
+        obligations: &mut Obligations,
+    ) {
         let ((ours, known), (theirs, rules)) = (self.normal(narrow), self.normal(wide));
         let mut absent = Vec::new();
         match (&ours, &theirs) {
             (Type::List(ours), Type::List(theirs)) => {
-                duties.parts.push((Step::Item, narrow.with(ours), wide.with(theirs)))
+                obligations.parts.push((Segment::Item, narrow.with(ours), wide.with(theirs)))
             }
             (Type::String, Type::String)
             | (Type::Integer, Type::Integer | Type::Number)
             | (Type::Number, Type::Number) => {}
-            _ => match self.objects(&narrow.with(&ours), &wide.with(&theirs), excuses, duties) {
+            _ => match self.objects(
+                &narrow.with(&ours),
+                &wide.with(&theirs),
+                ignores_new_names,
+                obligations,
+            ) {
                 Some(new_keys) => absent = new_keys,
-                None => return duties.doubts.push(Doubt::Whole),
+                None => return obligations.mismatches.push(Mismatch::Whole),
             },
         }
-        let excused = self.excused.get(&wide.ty).filter(|_| excuses).cloned().unwrap_or_default();
+        let exempt =
+            self.exempt.get(&wide.ty).filter(|_| ignores_new_names).cloned().unwrap_or_default();
         for rule in rules {
-            if !self.implies(&narrow.with(&ours), &known, (wide.side, &rule), &absent, &excused) {
-                duties.doubts.push(Doubt::Rule(rule));
+            if !self.implies(&narrow.with(&ours), &known, (wide.side, &rule), &absent, &exempt) {
+                obligations.mismatches.push(Mismatch::Rule(rule));
             }
         }
         // Such as `minimum: 1` and `exclusiveMinimum: 0`.
-        if !duties.doubts.is_empty()
-            && duties.parts.is_empty()
+        if !obligations.mismatches.is_empty()
+            && obligations.parts.is_empty()
             && self.has_no_remainder(narrow, wide)
         {
-            duties.doubts.clear();
+            obligations.mismatches.clear();
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One step of a proof of inclusion, where the wide type is a choice.
 
-use super::inclusion::{Doubt, Duties, Prover, Side, Step, Typed};
+use super::inclusion::{Mismatch, Obligations, Prover, Segment, Side, Typed};
 use crate::ir::{Allowed, Case, Choice, Content, Shape, Tagged, Type, Union, Variant};
 use crate::schema::Kinds;
 
@@ -9,22 +9,24 @@ impl Prover<'_> {
         &mut self,
         (narrow, ours): (&Typed, &Tagged),
         (wide, theirs): (&Typed, &Tagged),
-        excuses: bool,
-        duties: &mut Duties,
+        ignores_new_names: bool,
+        obligations: &mut Obligations,
     ) {
         let catch_all = theirs.variants.iter().find(|it| matches!(it.selector, Case::NoneOf(_)));
         for variant in &ours.variants {
             let same = theirs.variants.iter().find(|it| it.selector == variant.selector);
             match same.or(catch_all.filter(|_| variant.selector != Case::Absent)) {
-                Some(partner) => duties.parts.push((
-                    Step::Same,
+                Some(partner) => obligations.parts.push((
+                    Segment::Same,
                     narrow.with(&variant.ty),
                     wide.with(&partner.ty),
                 )),
-                None => duties.parts.push((Step::Same, narrow.with(&variant.ty), wide.clone())),
+                None => {
+                    obligations.parts.push((Segment::Same, narrow.with(&variant.ty), wide.clone()))
+                }
             }
         }
-        if !excuses {
+        if !ignores_new_names {
             return;
         }
         let (old, new) = (self.program(Side::Old), self.program(Side::New));
@@ -34,7 +36,9 @@ impl Prover<'_> {
             .filter(|it| ours.variants.iter().all(|known| known.selector != it.selector))
         {
             let Case::Is(value) = &added.selector else { continue };
-            duties.additions.push(format!("a new variant where {}", theirs.words(&added.selector)));
+            obligations
+                .additions
+                .push(format!("a new variant where {}", theirs.describe(&added.selector)));
             // The catch-all gives the tag up, and the old variants may forbid the fields that come with it.
             let tag = catch_all.and_then(|it| {
                 theirs.path.iter().try_fold(&it.ty, |ty, key| new.record(ty)?.member(key)?.ty())
@@ -42,7 +46,7 @@ impl Prover<'_> {
             for ty in tag.into_iter().flat_map(|ty| {
                 new.shape(ty).map(Shape::parts).unwrap_or_default().into_iter().chain([ty])
             }) {
-                self.excused.entry(ty.clone()).or_default().push(value.clone());
+                self.exempt.entry(ty.clone()).or_default().push(value.clone());
             }
             let is_known = |key: &str| {
                 ours.variants
@@ -56,7 +60,7 @@ impl Prover<'_> {
                 .filter(|(it, _)| !is_known(&it.key))
             {
                 theirs.variants.iter().for_each(|it| {
-                    self.excused.entry(it.ty.clone()).or_default().push(field.key.as_str().into())
+                    self.exempt.entry(it.ty.clone()).or_default().push(field.key.as_str().into())
                 });
             }
         }
@@ -85,13 +89,13 @@ impl Prover<'_> {
         narrow: &Typed,
         origin: Option<(&Variant<Kinds>, &Union)>,
         (wide, theirs): (&Typed, &Union),
-        duties: &mut Duties,
+        obligations: &mut Obligations,
     ) {
         let variants: Vec<_> = theirs.variants.iter().map(|it| wide.with(&it.ty)).collect();
         if let Choice::If(_) = theirs.choice {
-            return duties
+            return obligations
                 .parts
-                .extend(variants.into_iter().map(|it| (Step::Same, narrow.clone(), it)));
+                .extend(variants.into_iter().map(|it| (Segment::Same, narrow.clone(), it)));
         }
         let kinds = self.kinds(narrow);
         let by_kind = || {
@@ -101,11 +105,11 @@ impl Prover<'_> {
                 .position(|it| it.selector.overlaps(kinds))
                 .filter(|_| theirs.choice == Choice::ByKind)
         };
-        let namesake = || {
+        let same_name = || {
             origin.and_then(|(own, _)| theirs.variants.iter().position(|it| it.name == own.name))
         };
         let name = |it: &Typed| it.ty.definition().map(|id| &self.program(it.side)[id].name);
-        let partner = by_kind().or_else(namesake).or_else(|| {
+        let partner = by_kind().or_else(same_name).or_else(|| {
             variants.iter().position(|it| name(it).is_some() && name(it) == name(narrow))
         });
         let mut candidates = partner
@@ -116,28 +120,28 @@ impl Prover<'_> {
             // A choice of its own may be spread over several variants.
             let is_smaller = origin.is_some();
             return if is_smaller {
-                duties.parts.push((Step::Same, narrow.clone(), wide.clone()))
+                obligations.parts.push((Segment::Same, narrow.clone(), wide.clone()))
             } else {
-                duties.doubts.push(Doubt::Whole)
+                obligations.mismatches.push(Mismatch::Whole)
             };
         };
-        duties.parts.push((Step::Same, narrow.clone(), variants[at].clone()));
+        obligations.parts.push((Segment::Same, narrow.clone(), variants[at].clone()));
 
         // No other variant may take the value too. One that was there before can't, unless it has grown.
-        let rivals = theirs
+        let others = theirs
             .variants
             .iter()
             .enumerate()
             .filter(|(other, _)| theirs.choice == Choice::OneOf && *other != at);
-        for (other, rival) in rivals {
+        for (other, variant) in others {
             let siblings = origin.filter(|(_, ours)| ours.choice == Choice::OneOf).into_iter();
             let mut siblings = siblings.flat_map(|(own, ours)| {
-                ours.variants.iter().filter(|it| it.name != own.name && it.name == rival.name)
+                ours.variants.iter().filter(|it| it.name != own.name && it.name == variant.name)
             });
-            let is_kept_out = self.are_disjoint(narrow, &variants[other], 3)
+            let is_excluded = self.are_disjoint(narrow, &variants[other], 3)
                 || siblings.any(|it| self.proves(&variants[other], &narrow.with(&it.ty)));
-            if !is_kept_out {
-                return duties.doubts.push(Doubt::Whole);
+            if !is_excluded {
+                return obligations.mismatches.push(Mismatch::Whole);
             }
         }
     }

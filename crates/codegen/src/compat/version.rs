@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::Place;
+use crate::Location;
 use crate::ir::{Program, Type};
 use crate::schema::{Argument, Keyword, Model, NodeId, Role};
 
@@ -15,9 +15,9 @@ pub(super) struct Version<'a> {
     /// Whether a file has `definitions` beside `$defs`, so that the two can't be taken for one.
     has_both: bool,
     /// By [`Self::key`].
-    nodes: HashMap<Place, NodeId>,
+    nodes: HashMap<Location, NodeId>,
     /// Each file and named definition, by [`Self::key`].
-    pub(super) named: BTreeMap<Place, (NodeId, &'a Type)>,
+    pub(super) named: BTreeMap<Location, (NodeId, &'a Type)>,
     /// The definitions that no file's root leads to.
     pub(super) unused: HashSet<NodeId>,
 }
@@ -36,30 +36,30 @@ impl<'a> Version<'a> {
             named: BTreeMap::new(),
             unused,
         };
-        version.nodes = model.ids().map(|id| (version.key(&model[id].place), id)).collect();
+        version.nodes = model.ids().map(|id| (version.key(&model[id].location), id)).collect();
         version.named = program
             .named
             .iter()
-            .map(|(id, ty)| (version.key(&model[*id].place), (*id, ty)))
+            .map(|(id, ty)| (version.key(&model[*id].location), (*id, ty)))
             .collect();
         version
     }
 
-    /// A place, less what a move to another draft changes.
-    fn key(&self, place: &Place) -> Place {
+    /// A location, less what a move to another draft changes.
+    fn key(&self, location: &Location) -> Location {
         let is_main = self.is_sole
-            && self.model.files.first().is_some_and(|(source, _)| source.file == place.file);
-        let pointer = place
+            && self.model.files.first().is_some_and(|(source, _)| source.file == location.file);
+        let pointer = location
             .pointer
             .strip_prefix("/definitions/")
             .filter(|_| !self.has_both)
-            .map_or_else(|| place.pointer.clone(), |rest| format!("/$defs/{rest}"));
-        Place { file: if is_main { String::new() } else { place.file.clone() }, pointer }
+            .map_or_else(|| location.pointer.clone(), |rest| format!("/$defs/{rest}"));
+        Location { file: if is_main { String::new() } else { location.file.clone() }, pointer }
     }
 
-    /// The key of the innermost file or definition that a place lies in.
-    pub(super) fn owner(&self, place: &Place) -> Place {
-        let mut key = self.key(place);
+    /// The key of the innermost file or definition that a location lies in.
+    pub(super) fn owner(&self, location: &Location) -> Location {
+        let mut key = self.key(location);
         while let Some(end) = key.pointer.rfind('/').filter(|_| !self.named.contains_key(&key)) {
             key.pointer.truncate(end);
         }
@@ -67,19 +67,19 @@ impl<'a> Version<'a> {
     }
 
     fn counterpart(&self, id: NodeId, other: &Self) -> Option<NodeId> {
-        other.nodes.get(&self.key(&self.model[id].place)).copied()
+        other.nodes.get(&self.key(&self.model[id].location)).copied()
     }
 
-    /// Whether `other` has the keyword in the same place, with the same argument. Without a keyword,
+    /// Whether `other` has the keyword in the same location, with the same argument. Without a keyword,
     /// whether it has the same `false` there, beside the same properties.
     pub(super) fn shares(&self, id: NodeId, keyword: Option<Keyword>, other: &Self) -> bool {
         let Some(theirs) = self.counterpart(id, other) else { return false };
         let Some(keyword) = keyword else {
             let properties = |version: &Self| {
-                let Place { file, pointer } = self.key(&self.model[id].place);
+                let Location { file, pointer } = self.key(&self.model[id].location);
                 let holder = version
                     .nodes
-                    .get(&Place { file, pointer: pointer.rsplit_once('/')?.0.to_owned() })?;
+                    .get(&Location { file, pointer: pointer.rsplit_once('/')?.0.to_owned() })?;
                 version.argument(*holder, Keyword::Properties)
             };
             return other.model[theirs].refuses_all && properties(self) == properties(other);
@@ -87,18 +87,18 @@ impl<'a> Version<'a> {
         self.argument(id, keyword) == other.argument(theirs, keyword)
     }
 
-    /// Data as it is, and schemas by their places.
+    /// Data as it is, and schemas by their locations.
     fn argument(&self, id: NodeId, keyword: Keyword) -> Option<Value> {
         let node = &self.model[id];
         if let Argument::Data(value) = node.keywords.get(&keyword)? {
             return Some(value.clone());
         }
-        let place = |it: NodeId| {
-            format!("{} {}", self.key(&self.model[it].place), self.model[it].refuses_all)
+        let location = |it: NodeId| {
+            format!("{} {}", self.key(&self.model[it].location), self.model[it].refuses_all)
         };
-        let mut places: Vec<_> = node.schemas(keyword).into_iter().map(place).collect();
-        places.sort();
-        Some(places.into())
+        let mut locations: Vec<_> = node.schemas(keyword).into_iter().map(location).collect();
+        locations.sort();
+        Some(locations.into())
     }
 
     /// The schemas that have a keyword which bears on verdicts, and which `other` lacks or has otherwise.
@@ -118,7 +118,7 @@ impl<'a> Version<'a> {
 
     /// Each `format` and `default` that differs from that of `old`, with the key of its definition. They
     /// change no verdict, but programs act on them.
-    pub(super) fn changed_annotations(&self, old: &Self) -> Vec<(Place, String)> {
+    pub(super) fn changed_annotations(&self, old: &Self) -> Vec<(Location, String)> {
         let pairs = self
             .model
             .ids()
@@ -131,10 +131,10 @@ impl<'a> Version<'a> {
                     let [before, after] = [&*old, &*new]
                         .map(|it| it.data(keyword).map_or("none".to_owned(), Value::to_string));
                     (
-                        self.owner(&new.place),
+                        self.owner(&new.location),
                         format!(
                             "the `{keyword}` of {} was {before}, and is now {after}",
-                            new.place
+                            new.location
                         ),
                     )
                 })

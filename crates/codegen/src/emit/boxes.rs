@@ -5,55 +5,27 @@ use std::collections::{HashMap, HashSet};
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 
-use crate::Api;
 use crate::ir::{Program, Shape, Type};
 
-/// A field or a variant with more words than this is boxed. Nested structs multiply, and some
-/// published schemas would otherwise come to megabytes.
-const MAX_INLINE_WORDS: usize = 128;
+/// A larger field or variant is boxed, unless the options have another limit. Nested structs multiply,
+/// and some published schemas would otherwise come to megabytes.
+const MAX_INLINE_BYTES: usize = 1024;
 
 /// Each holder with a part of it that is boxed. An `Option` is a holder too.
 pub(super) struct Boxes(HashSet<(Type, Type)>);
 
 impl Boxes {
     pub(super) fn new(program: &Program) -> Self {
-        let (mut boxes, types) =
-            (Self(HashSet::new()), program.definitions.keys().map(|id| Type::Named(*id)));
-        if program.api == Api::V1 {
-            let (mut open, mut done) = (HashSet::new(), HashSet::new());
-            types.for_each(|ty| boxes.cut_back_edges(program, &ty, &mut open, &mut done));
-        } else {
-            boxes.cut_fields_in_cycles(program);
-            let mut sizes = HashMap::new();
-            types.for_each(|ty| _ = boxes.size(program, &ty, &mut sizes));
+        let (mut boxes, mut sizes) = (Self(HashSet::new()), HashMap::new());
+        boxes.cut_fields_in_cycles(program);
+        for id in program.definitions.keys() {
+            boxes.size(program, &Type::Named(*id), &mut sizes);
         }
         boxes
     }
 
     pub(super) fn is_boxed(&self, holder: &Type, part: &Type) -> bool {
         self.0.contains(&(holder.clone(), part.clone()))
-    }
-
-    /// Boxes as little as a depth-first search finds, which depends on where that starts.
-    fn cut_back_edges(
-        &mut self,
-        program: &Program,
-        ty: &Type,
-        open: &mut HashSet<Type>,
-        done: &mut HashSet<Type>,
-    ) {
-        if !done.insert(ty.clone()) {
-            return;
-        }
-        open.insert(ty.clone());
-        for part in inline_parts(program, ty).into_iter().rev() {
-            if open.contains(part) {
-                self.0.insert((ty.clone(), part.clone()));
-            } else {
-                self.cut_back_edges(program, part, open, done);
-            }
-        }
-        open.remove(ty);
     }
 
     /// Every cycle runs through a field, since a schema can't refer to itself without entering the value.
@@ -95,9 +67,10 @@ impl Boxes {
         if let Some(size) = sizes.get(ty) {
             return *size;
         }
+        let max_words = program.max_inline_bytes.unwrap_or(MAX_INLINE_BYTES) / 8;
         let parts = inline_parts(program, ty).into_iter().map(|part| {
             let size = if self.is_boxed(ty, part) { 1 } else { self.size(program, part, sizes) };
-            if size <= MAX_INLINE_WORDS || matches!(program.shape(ty), Some(Shape::Newtype(_))) {
+            if size <= max_words || matches!(program.shape(ty), Some(Shape::Newtype(_))) {
                 return size;
             }
             self.0.insert((ty.clone(), part.clone()));

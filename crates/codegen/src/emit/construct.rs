@@ -27,7 +27,7 @@ impl Emitter<'_> {
         let maps = record.patterned.iter().map(|it| format_ident!("{}", it.name));
         let extra = record.extra.is_some().then(|| quote!(extra: rt::Extra::new(),));
         let order = self.keeps_order().then(|| quote!(_order: rt::Order::new(),));
-        let others = quote!(#(#maps: rt::Map::new(),)* #extra #order);
+        let others = quote!(#(#maps: rt::Members::new(),)* #extra #order);
 
         let alternatives = alternatives(record);
         let plain = alternatives.is_empty().then_some(None);
@@ -165,7 +165,7 @@ fn constructor(
     quote!(#(#docs)* pub fn #name(#(#parameters),*) -> Self { #value })
 }
 
-/// Whether a constructor can give the last word, because no builder could change the verdict.
+/// Whether a constructor can check the rules for good, because no builder could change the verdict.
 fn rules_are_on_required_members(record: &Record) -> bool {
     let is_final = |check: &Check| {
         let (Check::MemberIs(key, _) | Check::MemberFits(key, _)) = check else { return false };

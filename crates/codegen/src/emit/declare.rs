@@ -1,15 +1,11 @@
 //! The declarations of structs and enums.
 
-use std::collections::{HashMap, HashSet};
-
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
 use super::Emitter;
 use super::docs::{self, doc};
-use crate::Api;
-use crate::ir::{DefId, Program, Record, Shape, Type};
-use crate::package::known_crate;
+use crate::ir::{DefId, Record, Shape, Type};
 
 impl Emitter<'_> {
     pub(super) fn declaration(&self, id: DefId) -> TokenStream {
@@ -52,8 +48,9 @@ impl Emitter<'_> {
         }
         for map in &record.patterned {
             let docs = doc(&format!("The other members whose keys match `{}`.", map.pattern));
-            let (name, ty) = (format_ident!("{}", map.name), self.paths.ty(&map.ty));
-            fields.push(quote!(#(#docs)* pub #name: rt::Map<#ty>));
+            let (name, ty) =
+                (format_ident!("{}", map.name), self.paths.map_of(&self.paths.ty(&map.ty)));
+            fields.push(quote!(#(#docs)* pub #name: #ty));
         }
         if let Some(ty) = &record.extra {
             let argument =
@@ -68,7 +65,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn keeps_order(&self) -> bool {
-        self.program.api != Api::V1
+        !self.program.sorted_maps
     }
 
     fn derives(&self, id: DefId) -> Vec<TokenStream> {
@@ -94,7 +91,7 @@ impl Emitter<'_> {
             }
             Shape::Newtype(_) => vec!["Clone", "PartialEq"],
         };
-        if self.program.api != Api::V1 && !self.unhashable.contains(&id) {
+        if !self.unhashable.contains(&id) {
             names.extend(
                 ["Eq", "Hash"].into_iter().filter(|name| !names.contains(name)).collect::<Vec<_>>(),
             );
@@ -116,25 +113,4 @@ impl Emitter<'_> {
 
 pub(super) fn deprecated(is_deprecated: bool) -> Option<TokenStream> {
     is_deprecated.then(|| quote!(#[deprecated]))
-}
-
-/// The types that hold, at any depth, one of the user's that is not known to be `Eq` and `Hash`.
-pub(super) fn unhashable(program: &Program) -> HashSet<DefId> {
-    let (mut holders, mut pending) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-    for (id, definition) in &program.definitions {
-        for part in definition.shape.parts().into_iter().map(Type::core) {
-            if let Type::Named(part) = part {
-                holders.entry(*part).or_default().push(*id);
-            } else if matches!(part, Type::Foreign(path) if known_crate(path).is_none() && !super::paths::is_built_in(path))
-            {
-                pending.push(*id);
-            }
-        }
-    }
-    let mut found = HashSet::new();
-    while let Some(id) = pending.pop() {
-        pending.extend(holders.remove(&id).unwrap_or_default());
-        found.insert(id);
-    }
-    found
 }

@@ -20,7 +20,7 @@ pub(super) fn of_type(definition: &Definition) -> Vec<Attribute> {
         return vec![parse_quote!(#[doc(hidden)])];
     }
     let mut paragraphs =
-        vec![described(&definition.description, format!("The schema `{}`.", definition.place))];
+        vec![described(&definition.description, format!("The schema `{}`.", definition.location))];
     if let Shape::Record(record) = &definition.shape {
         for member in &record.members {
             if let Content::Constant(value) = &member.content {
@@ -29,12 +29,12 @@ pub(super) fn of_type(definition: &Definition) -> Vec<Attribute> {
         }
     }
     paragraphs
-        .extend(definition.shape.rules().iter().map(|rule| format!("Rule: {}.", rule.words())));
+        .extend(definition.shape.rules().iter().map(|rule| format!("Rule: {}.", rule.describe())));
     doc(&paragraphs.join("\n\n"))
 }
 
 pub(super) fn of_alias(alias: &Alias) -> Vec<Attribute> {
-    doc(&described(&alias.description, format!("The schema `{}`.", alias.place)))
+    doc(&described(&alias.description, format!("The schema `{}`.", alias.location)))
 }
 
 pub(super) fn of_module(root: &Root) -> Vec<Attribute> {
@@ -53,7 +53,7 @@ pub(super) fn of_variants(shape: &Shape) -> Vec<(&str, String)> {
             .map(|it| (&*it.name, described(&it.description, format!("`{}`", it.value))))
             .collect(),
         Shape::Tagged(tagged) => (tagged.variants.iter())
-            .map(|it| (&*it.name, format!("When {}.", tagged.words(&it.selector))))
+            .map(|it| (&*it.name, format!("When {}.", tagged.describe(&it.selector))))
             .collect(),
         Shape::Union(union) => (union.variants.iter())
             .map(|it| (&*it.name, format!("The alternative `{}`.", it.name)))

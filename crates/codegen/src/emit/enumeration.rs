@@ -3,10 +3,10 @@
 use quote::quote;
 
 use super::print::{Table, quoted};
-use super::{Code, Emitter, literal, spell};
+use super::{Code, Emitter, literal, one_line};
 use crate::ir::{Constant, DefId, Type, alternatives};
 
-/// An error that lists more values than this would bury its place.
+/// An error that lists more values than this would bury its location.
 const MAX_LISTED: usize = 40;
 
 impl Emitter<'_> {
@@ -16,24 +16,35 @@ impl Emitter<'_> {
             ..=MAX_LISTED => {
                 format!("must be {}", alternatives(constants.iter().map(|it| &it.value)))
             }
-            count => format!("must be one of the {count} values of `{}`", self.program[id].place),
-        };
-        let values = constants.iter().map(|Constant { name, value, by_spelling, .. }| match value
-            .as_str()
-        {
-            Some(text) if is_text => format!("{name} = {},", quoted(text)),
-            _ if *by_spelling => {
-                format!("{name} = rt::Literal::Integer({}),", quoted(&value.to_string()))
+            count => {
+                format!("must be one of the {count} values of `{}`", self.program[id].location)
             }
-            _ => format!("{name} = {},", spell(&literal(value))),
+        };
+        let values = constants.iter().map(|Constant { name, value, is_strict_integer, .. }| {
+            match value.as_str() {
+                Some(text) if is_text => format!("{name} = {},", quoted(text)),
+                _ if *is_strict_integer => {
+                    format!("{name} = rt::Literal::Integer({}),", quoted(&value.to_string()))
+                }
+                _ => format!("{name} = {},", one_line(&literal(value))),
+            }
         });
-        let table = Table::words(
+        let table = Table::wrapped(
             if is_text { "string_enum" } else { "literal_enum" },
-            format!("{}, {}", spell(name), quoted(&rule)),
+            format!("{}, {}", one_line(name), quoted(&rule)),
             values,
         );
-        let promised =
-            is_text.then(|| quote!(impl #name { pub const fn as_str(self) -> &'static str {} }));
-        Code { tables: vec![table], promised: promised.unwrap_or_default(), ..Code::default() }
+        let text = is_text.then(|| {
+            quote! {
+                impl #name { pub const fn as_str(self) -> &'static str {} }
+                impl FromStr for #name {}
+            }
+        });
+        let signatures = quote! {
+            impl #name { pub const ALL: &'static [Self] = &[]; }
+            impl Display for #name {}
+            #text
+        };
+        Code { tables: vec![table], signatures, ..Code::default() }
     }
 }

@@ -1,4 +1,4 @@
-//! Methods that read a member of a tagged enum whatever its variant.
+//! Methods that reach a member of a tagged enum whatever its variant.
 
 use indexmap::IndexSet;
 use proc_macro2::TokenStream;
@@ -31,8 +31,10 @@ impl Emitter<'_> {
             .map(|slot| &slot.member.key)
             .collect();
         let keys = keys.into_iter().filter(|key| **key != tagged.path[0]);
-        let members = keys.filter_map(|key| getter(key, tagged, arms, &mut scope));
-        quote!(#tag #(#members)*)
+        let shared: Vec<_> =
+            keys.clone().filter_map(|key| getter(key, tagged, arms, &mut scope)).collect();
+        let mutable = keys.filter_map(|key| mutable_getter(key, arms, &mut scope));
+        quote!(#tag #(#shared)* #(#mutable)*)
     }
 
     fn tag_by_enum(&self, tagged: &Tagged) -> Option<(TokenStream, Vec<TokenStream>)> {
@@ -96,4 +98,25 @@ fn getter(key: &str, tagged: &Tagged, arms: &[&Arm<'_>], scope: &mut Scope) -> O
     let name = format_ident!("{}", scope.claim(first.member.name.clone()));
     let docs = doc(&docs::of_member(first.member));
     Some(quote!(#(#docs)* pub fn #name(&self) -> #ty { match self { #(#values,)* } }))
+}
+
+/// For a member that is the same field in every variant.
+fn mutable_getter(key: &str, arms: &[&Arm<'_>], scope: &mut Scope) -> Option<TokenStream> {
+    let slots: Vec<_> = arms.iter().map(|arm| arm.slot(key)).collect::<Option<_>>()?;
+    let (member, ty) = (slots[0].member, slots[0].ty?);
+    if slots.iter().any(|it| it.ty != Some(ty) || it.member.is_optional() != member.is_optional()) {
+        return None;
+    }
+    let variants = arms.iter().map(|arm| format_ident!("{}", arm.variant.name));
+    let fields = slots.iter().map(|slot| format_ident!("{}", slot.member.name));
+    let ty = if member.is_optional() { quote!(Option<#ty>) } else { quote!(#ty) };
+    let name =
+        format_ident!("{}", scope.claim(format!("{}_mut", member.name.trim_end_matches('_'))));
+    let docs = doc(&format!("The field `{}` of whichever variant this is.", member.name));
+    Some(quote! {
+        #(#docs)*
+        pub fn #name(&mut self) -> &mut #ty {
+            match self { #(Self::#variants(value) => &mut value.#fields,)* }
+        }
+    })
 }

@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::print::Table;
 use super::rule::number;
-use super::{Code, Emitter, spell, validate_method};
+use super::{Code, Emitter, one_line, validate_method};
 use crate::formula::Formula;
 use crate::ir::{Check, Comparison, DefId, Newtype, Type};
 
@@ -28,7 +28,7 @@ impl Emitter<'_> {
             None => ("plain", quote!(impl #name { pub fn new(value: #input) -> Self {} })),
         };
         let (read, access) = self.access(name, inner, newtype);
-        let row = format!("{made}({}{conversion}) {read}", self.spell(&input));
+        let row = format!("{made}({}{conversion}) {read}", self.one_line(&input));
         let saturating =
             closed_range(newtype).filter(|_| newtype.inner == Type::Number).map(|(least, most)| {
                 quote! {
@@ -43,10 +43,10 @@ impl Emitter<'_> {
             items: if has_methods { quote!(impl #name { #saturating #rules }) } else { quote!() },
             tables: vec![Table::rows(
                 "newtype",
-                format!("{}, {}", spell(name), self.spell(inner)),
+                format!("{}, {}", one_line(name), self.one_line(inner)),
                 [row],
             )],
-            promised: quote!(#construction #access),
+            signatures: quote!(#construction #access),
         }
     }
 
@@ -57,25 +57,25 @@ impl Emitter<'_> {
         inner: &syn::Type,
         newtype: &Newtype,
     ) -> (String, TokenStream) {
-        let (display, deref) = (
-            quote!(impl std::fmt::Display for #name {}),
-            quote!(impl std::ops::Deref for #name {}),
-        );
+        let display = quote!(impl Display for #name {});
+        let deref = |target: &TokenStream| quote!(impl Deref for #name { type Target = #target; });
         if newtype.inner == Type::Number {
             ("float".to_owned(), quote!(impl #name { pub fn get(self) -> f64 {} } #display))
         } else if newtype.inner.is_number() {
             ("integer".to_owned(), quote!(impl #name { pub fn get(self) -> #inner {} } #display))
         } else if newtype.inner == Type::String {
+            let deref = deref(&quote!(str));
             (
                 "text".to_owned(),
-                quote!(impl #name { pub fn as_str(&self) -> &str {} } #deref impl std::str::FromStr for #name {} #display),
+                quote!(impl #name { pub fn as_str(&self) -> &str {} } #deref impl FromStr for #name {} #display),
             )
         } else {
             let item = super::argument(inner).filter(|_| matches!(newtype.inner, Type::List(_)));
             let (target, validate) =
                 (item.map_or(quote!(#inner), |item| quote!([#item])), validate_method());
+            let deref = deref(&target);
             (
-                format!("container({})", self.spell(&target)),
+                format!("container({})", self.one_line(&target)),
                 quote!(impl #name { pub fn into_inner(self) -> #inner {} #validate } #deref),
             )
         }

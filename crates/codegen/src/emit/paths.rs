@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use quote::format_ident;
+use quote::{ToTokens, format_ident};
 use syn::parse_quote;
 use syn::visit_mut::{self, VisitMut};
 
 use super::boxes::Boxes;
-use crate::Api;
+use super::foreign;
 use crate::ir::{DefId, Program, Type};
 
 /// The names of the prelude that generated code uses, with their modules.
@@ -38,7 +38,7 @@ impl<'a> Paths<'a> {
     pub(super) fn new(program: &'a Program) -> Self {
         let (files, mut modules) = (program.by_file(), BTreeMap::<&str, Vec<&str>>::new());
         for (root, definitions) in &files {
-            let aliases = program.aliases.iter().filter(|it| it.place.file == root.source.file);
+            let aliases = program.aliases.iter().filter(|it| it.location.file == root.source.file);
             for name in definitions.iter().map(|(_, it)| &it.name).chain(aliases.map(|it| &it.name))
             {
                 modules.entry(name).or_default().push(&root.module);
@@ -87,6 +87,14 @@ impl<'a> Paths<'a> {
         if self.boxes.is_boxed(owner, ty) { parse_quote!(Box<#rust>) } else { rust }
     }
 
+    pub(super) fn map_of(&self, value: &impl ToTokens) -> syn::Type {
+        if self.program.sorted_maps {
+            parse_quote!(std::collections::BTreeMap<String, #value>)
+        } else {
+            parse_quote!(rt::Map<#value>)
+        }
+    }
+
     pub(super) fn ty(&self, ty: &Type) -> syn::Type {
         let element = ty.element().map(|element| self.within(ty, element));
         match ty {
@@ -104,48 +112,12 @@ impl<'a> Paths<'a> {
             Type::List(_) => parse_quote!(Vec<#element>),
             Type::NonEmptyList(_) => parse_quote!(rt::NonEmptyVec<#element>),
             Type::Map(value) if **value == Type::Any => parse_quote!(rt::JsonObject),
-            Type::Map(_) if self.program.api == Api::V1 => {
-                parse_quote!(std::collections::BTreeMap<String, #element>)
-            }
-            Type::Map(_) => parse_quote!(rt::Map<#element>),
+            Type::Map(_) => self.map_of(&element),
             Type::Nullable(_) => parse_quote!(Option<#element>),
             Type::Named(id) => syn::TypePath { qself: None, path: self.of(*id).clone() }.into(),
-            Type::Foreign(path) => foreign(path),
+            Type::Foreign(path) => foreign::path(path),
         }
     }
-}
-
-/// One of the user's types. A path into another crate gets its `::`, since a module may have that name.
-pub(super) fn foreign(path: &str) -> syn::Type {
-    let is_crate =
-        path.split_once("::").is_some_and(|(first, _)| crate::names::is_identifier(first));
-    // The options have been checked.
-    syn::parse_str(&format!("{}{path}", if is_crate { "::" } else { "" }))
-        .unwrap_or_else(|_| parse_quote!(()))
-}
-
-/// Whether the runtime reads one of the user's types already.
-pub(super) fn is_built_in(path: &str) -> bool {
-    const WORDS: [&str; 16] = [
-        "std",
-        "string",
-        "String",
-        "bool",
-        "u64",
-        "i64",
-        "serde_json",
-        "Value",
-        "vec",
-        "Vec",
-        "option",
-        "Option",
-        "collections",
-        "BTreeMap",
-        "num",
-        "NonZeroU64",
-    ];
-    path.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .all(|word| word.is_empty() || WORDS.contains(&word))
 }
 
 fn module_of(name: &str) -> Option<&'static str> {

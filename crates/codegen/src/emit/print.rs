@@ -1,6 +1,6 @@
 //! Prints Rust source.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use proc_macro2::{Delimiter, Literal, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -25,7 +25,7 @@ impl Table {
     }
 
     /// With as many entries on a line as fit.
-    pub(super) fn words(
+    pub(super) fn wrapped(
         name: &'static str,
         head: String,
         words: impl IntoIterator<Item = String>,
@@ -61,7 +61,7 @@ pub(super) fn quoted(text: &str) -> Literal {
 }
 
 /// A type, a call or a signature on one line, spaced as one would write it.
-pub(crate) fn spell(tokens: &impl ToTokens) -> String {
+pub(crate) fn one_line(tokens: &impl ToTokens) -> String {
     let mut text = String::new();
     write_tokens(tokens.to_token_stream(), &mut text);
     text
@@ -93,7 +93,7 @@ fn write_tokens(tokens: TokenStream, text: &mut String) {
             },
             TokenTree::Ident(_) | TokenTree::Literal(_) => {
                 let gap = if text.ends_with(unicode_ident::is_xid_continue) { " " } else { "" };
-                write!(text, "{gap}{token}").ok();
+                text.extend([gap, &token.to_string()]);
             }
         }
     }

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use super::construct::method;
 use super::print::{Table, quoted};
 use super::rule::pattern;
-use super::{Code, Emitter, literal, spell, unboxed, validate_method};
+use super::{Code, Emitter, literal, one_line, unboxed, validate_method};
 use crate::ir::{Content, DefId, Member, Record};
 use crate::names::Scope;
 
@@ -22,7 +22,10 @@ impl Emitter<'_> {
         record
             .members
             .iter()
-            .map(|member| Slot { member, ty: member.ty().and_then(|_| types.next()) })
+            .map(|member| Slot {
+                member,
+                ty: member.ty().map(|_| types.next().expect("each field is a part")),
+            })
             .collect()
     }
 
@@ -40,9 +43,9 @@ impl Emitter<'_> {
         let maps = record
             .patterned
             .iter()
-            .map(|it| format!("[{}: {}]", it.name, spell(&pattern(&it.pattern))));
+            .map(|it| format!("[{}: {}]", it.name, one_line(&pattern(&it.pattern))));
         let rows = maps.chain(slots.iter().map(|slot| self.row(slot)));
-        let mut tables = vec![Table::rows("record", format!("{},{flags}", spell(name)), rows)];
+        let mut tables = vec![Table::rows("record", format!("{},{flags}", one_line(name)), rows)];
 
         let optional = || {
             slots
@@ -71,38 +74,40 @@ impl Emitter<'_> {
             );
             defaults.push(format!(
                 "{getter}: {} = {} or {};",
-                self.spell(ty),
+                self.one_line(ty),
                 member.name,
                 quoted(&default.to_string())
             ));
             getters.push(quote!(pub fn #getter(&self) -> #ty {}));
         }
-        tables
-            .extend((!defaults.is_empty()).then(|| Table::rows("defaults", spell(name), defaults)));
+        tables.extend(
+            (!defaults.is_empty()).then(|| Table::rows("defaults", one_line(name), defaults)),
+        );
 
         let (validate, default) = (validate_method(), self.default_impl(id, record));
         Code {
             items: quote!(impl #name { #constructors #rules } #default),
             tables,
-            promised: quote!(impl #name { #(#builders)* #(#getters)* #validate }),
+            signatures: quote!(impl #name { #(#builders)* #(#getters)* #validate }),
         }
     }
 
     fn row(&self, Slot { member, ty }: &Slot<'_>) -> String {
         let content = match (&member.content, ty) {
-            (Content::Constant(value), _) => format!("constant({})", spell(&literal(value))),
-            (Content::Required(_), Some(ty)) => format!("required({})", self.spell(ty)),
+            (Content::Constant(value), _) => format!("constant({})", one_line(&literal(value))),
+            (Content::Required(_), Some(ty)) => format!("required({})", self.one_line(ty)),
             (Content::Optional(_), Some(ty)) => {
                 let deprecated = if member.deprecated { "#[deprecated] " } else { "" };
                 let boxing = unboxed(ty)
-                    .map(|_| format!(" in {}", self.spell(&quote!(Box::new))))
+                    .map(|_| format!(" in {}", self.one_line(&quote!(Box::new))))
                     .unwrap_or_default();
                 let (with, input) =
-                    (method("with", member), self.spell(&self.accepted(member, ty).0));
-                format!("optional({}, {deprecated}{with}({input}){boxing})", self.spell(ty))
+                    (method("with", member), self.one_line(&self.accepted(member, ty).0));
+                format!("optional({}, {deprecated}{with}({input}){boxing})", self.one_line(ty))
             }
-            (Content::Forbidden | Content::Required(_) | Content::Optional(_), _) => {
-                "forbidden(rt::Never)".to_owned()
+            (Content::Forbidden, _) => "forbidden(rt::Never)".to_owned(),
+            (Content::Required(_) | Content::Optional(_), None) => {
+                unreachable!("a field has a type")
             }
         };
         format!("{} {}: {content};", quoted(&member.key), member.name)

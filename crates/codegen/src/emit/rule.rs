@@ -28,7 +28,7 @@ impl Emitter<'_> {
         if let Formula::Test(Check::Library(library)) = rule {
             return library_check(&library.schema);
         }
-        let (holds, words) = (self.expression(rule, shape), rule.words());
+        let (holds, words) = (self.expression(rule, shape), rule.describe());
         quote!(rt::ensure(#holds, #words))
     }
 
@@ -98,7 +98,9 @@ impl Emitter<'_> {
                 quote!(rt::keys(self).iter().all(|key| #pattern.is_match(key)))
             }
             Check::PatternedFit { map, patterns, unless, target } => {
-                let Shape::Record(record) = shape else { return quote!(true) };
+                let Shape::Record(record) = shape else {
+                    unreachable!("only a struct has pattern maps")
+                };
                 let (map, fits) = (
                     format_ident!("{}", record.patterned[*map].name),
                     self.fits(quote!(*value), target),
@@ -149,27 +151,28 @@ impl Emitter<'_> {
         }
     }
 
-    fn fits(&self, place: TokenStream, target: &Target) -> TokenStream {
-        let (ty, value) = (self.paths.ty(&target.ty), borrow(place));
+    fn fits(&self, subject: TokenStream, target: &Target) -> TokenStream {
+        let (ty, value) = (self.paths.ty(&target.ty), borrow(subject));
         quote!(rt::fits::<#ty>(#value))
     }
 
-    fn among(&self, place: TokenStream, ty: Option<&Type>, values: &[Value]) -> TokenStream {
+    fn among(&self, subject: TokenStream, ty: Option<&Type>, values: &[Value]) -> TokenStream {
         let texts: Vec<_> = values.iter().filter_map(Value::as_str).collect();
         if ty.is_some_and(|ty| self.program.is_text(ty)) && !texts.is_empty() {
-            let text = dereferenced(&place).unwrap_or(place);
+            let text = dereferenced(&subject).unwrap_or(subject);
             return quote!(matches!(#text.as_str(), #(#texts)|*));
         }
-        let (value, literals) = (borrow(place), values.iter().map(literal));
+        let (value, literals) = (borrow(subject), values.iter().map(literal));
         quote!(rt::is_among(#value, &[#(#literals),*]))
     }
 }
 
 /// The field for `key`, whether it is optional, and its type.
 fn field<'a>(shape: &'a Shape, key: &str) -> (TokenStream, bool, Option<&'a Type>) {
-    let member = if let Shape::Record(record) = shape { record.member(key) } else { None };
-    let name = member.map(|member| format_ident!("{}", member.name));
-    (quote!(self.#name), member.is_some_and(|it| it.is_optional()), member.and_then(|it| it.ty()))
+    let Shape::Record(record) = shape else { unreachable!("only a struct has rules on members") };
+    let member = record.member(key).expect("each key that a rule mentions is a member");
+    let name = format_ident!("{}", member.name);
+    (quote!(self.#name), member.is_optional(), member.ty())
 }
 
 /// Applies `test` to a member; an absent one passes.
@@ -186,19 +189,19 @@ fn on_member(
     quote!(#field.as_ref().is_none_or(|value| #test))
 }
 
-/// `x`, if `place` is `*x`.
-fn dereferenced(place: &TokenStream) -> Option<TokenStream> {
-    let mut tokens = place.clone().into_iter();
+/// `x`, if `subject` is `*x`.
+fn dereferenced(subject: &TokenStream) -> Option<TokenStream> {
+    let mut tokens = subject.clone().into_iter();
     (tokens.next()?.to_string() == "*").then(|| tokens.collect())
 }
 
-fn borrow(place: TokenStream) -> TokenStream {
-    dereferenced(&place).unwrap_or(quote!(&#place))
+fn borrow(subject: TokenStream) -> TokenStream {
+    dereferenced(&subject).unwrap_or(quote!(&#subject))
 }
 
 pub(super) fn number(value: &Number) -> Literal {
     let signed = || value.as_i64().map(Literal::i64_suffixed);
-    let float = || Literal::f64_suffixed(value.as_f64().unwrap_or_default());
+    let float = || Literal::f64_suffixed(value.as_f64().expect("a schema's numbers are finite"));
     value.as_u64().map(Literal::u64_suffixed).or_else(signed).unwrap_or_else(float)
 }
 

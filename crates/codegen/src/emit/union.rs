@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 use quote::quote;
 
 use super::print::{Table, quoted};
-use super::{Code, Emitter, spell, unboxed, validate_method};
+use super::{Code, Emitter, one_line, unboxed, validate_method};
 use crate::ir::{Choice, DefId, Type, Union, Variant, series};
 use crate::schema::Kinds;
 
 impl Emitter<'_> {
     pub(super) fn union(&self, id: DefId, union: &Union) -> Code {
-        let name = spell(self.paths.of(id));
+        let name = one_line(self.paths.of(id));
         let mut variants: Vec<_> = union.variants.iter().collect();
         let choose = match &union.choice {
             Choice::ByKind => None,
@@ -21,7 +21,7 @@ impl Emitter<'_> {
             }
             Choice::OneOf => Some("rt::one_of".to_owned()),
             Choice::If(premise) => {
-                Some(format!("rt::if_fits::<{}, _>", self.spell(&self.paths.ty(premise))))
+                Some(format!("rt::if_fits::<{}, _>", self.one_line(&self.paths.ty(premise))))
             }
         };
         let mut code = self.variants(
@@ -30,7 +30,7 @@ impl Emitter<'_> {
             matches!(union.choice, Choice::OneOf | Choice::If(_)),
         );
         code.tables.push(match choose {
-            Some(choose) => Table::words(
+            Some(choose) => Table::wrapped(
                 "choice",
                 format!("{name}, {choose}"),
                 variants.iter().map(|it| it.name.clone()),
@@ -40,7 +40,7 @@ impl Emitter<'_> {
         code
     }
 
-    /// Of branches that explain a document equally well, the one that demands most is meant, and then
+    /// Of branches that explain a document equally well, the one that requires most comes first, and then
     /// the one that leaves the fewest members unused.
     fn looseness(&self, ty: &Type) -> (Reverse<usize>, usize) {
         self.program.record(ty).map_or((Reverse(0), 0), |record| {
@@ -63,16 +63,16 @@ impl Emitter<'_> {
                 .count()
                 == 1
             {
-                rows.push(format!("{} <= {};", variant.name, self.spell(plain)));
+                rows.push(format!("{} <= {};", variant.name, self.one_line(plain)));
                 conversions.push(quote!(impl From<#plain> for #name {}));
             } else {
                 rows.push(format!("{};", variant.name));
             }
         }
-        let head = spell(name) + if reads_back { ", checked(reads_back)" } else { "" };
+        let head = one_line(name) + if reads_back { ", checked(reads_back)" } else { "" };
         Code {
-            tables: vec![Table::words("variants", head, rows)],
-            promised: quote!(impl #name { #validate } #(#conversions)*),
+            tables: vec![Table::wrapped("variants", head, rows)],
+            signatures: quote!(impl #name { #validate } #(#conversions)*),
             ..Code::default()
         }
     }
@@ -87,5 +87,5 @@ fn by_kind(name: &str, union: &Union) -> Table {
             union.variants.iter().find(|variant| variant.selector.overlaps(kinds))?.name
         ))
     });
-    Table::words("by_kind", format!("{name}, {}", quoted(&expected)), rows)
+    Table::wrapped("by_kind", format!("{name}, {}", quoted(&expected)), rows)
 }

@@ -8,7 +8,7 @@ use serde_json::{Number, Value};
 
 use super::{Check, Choice, Comparison, Content, Program, Record, Rule, Shape, Type, Unit};
 use crate::formula::Formula;
-use crate::refusal::Place;
+use crate::refusal::Location;
 use crate::schema::{Keyword, Patterns, validator};
 
 /// Values must have their whole numbers as integers, as those from a schema do.
@@ -16,7 +16,7 @@ pub(crate) struct Checker<'a> {
     pub(crate) program: &'a Program,
     pub(crate) patterns: Patterns,
     /// By the keyword that each stands for.
-    validators: RefCell<HashMap<(Place, Keyword), Option<jsonschema::Validator>>>,
+    validators: RefCell<HashMap<(Location, Keyword), jsonschema::Validator>>,
 }
 
 /// What an object takes under one key.
@@ -149,8 +149,8 @@ impl<'a> Checker<'a> {
             Check::Unique => items.iter().collect::<HashSet<_>>().len() == items.len(),
             Check::Library(library) => {
                 let mut validators = self.validators.borrow_mut();
-                let compiled = validators.entry((library.place.clone(), library.keyword)).or_insert_with(|| validator(&library.schema).ok());
-                compiled.as_ref().is_some_and(|it| it.is_valid(value))
+                let compiled = validators.entry((library.location.clone(), library.keyword)).or_insert_with(|| validator(&library.schema).expect("lowering has compiled it"));
+                compiled.is_valid(value)
             }
         }
     }
@@ -160,7 +160,7 @@ impl<'a> Checker<'a> {
 pub(crate) fn compare(one: &Number, other: &Number) -> Ordering {
     match one.as_i128().zip(other.as_i128()) {
         Some((one, other)) => one.cmp(&other),
-        None => one.as_f64().partial_cmp(&other.as_f64()).unwrap_or(Ordering::Equal),
+        None => one.as_f64().partial_cmp(&other.as_f64()).expect("JSON has no NaN"),
     }
 }
 

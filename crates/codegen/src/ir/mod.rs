@@ -1,21 +1,19 @@
 //! The Rust types that a folder of schemas comes to, before any code is written.
 
 mod accept;
+mod describe;
 mod query;
 mod schema;
 mod standalone;
-mod words;
 
 use std::collections::BTreeMap;
 
 use serde_json::{Number, Value};
 
 pub(crate) use self::accept::{Allowed, Checker, compare};
-pub(crate) use self::schema::Step;
-pub(crate) use self::words::{alternatives, series};
-use crate::Api;
+pub(crate) use self::describe::{alternatives, series};
 use crate::formula::Formula;
-use crate::refusal::Place;
+use crate::refusal::Location;
 use crate::schema::{Keyword, Kinds, NodeId, Source};
 
 pub(crate) struct Program {
@@ -26,9 +24,10 @@ pub(crate) struct Program {
     pub(crate) aliases: Vec<Alias>,
     /// Each of the user's types, with those that it replaces. None for one that stands for a `format`.
     pub(crate) foreign: BTreeMap<String, Option<Vec<Type>>>,
-    pub(crate) api: Api,
+    pub(crate) sorted_maps: bool,
+    pub(crate) max_inline_bytes: Option<usize>,
     /// Whether `1.0` is no integer, as in draft 4.
-    pub(crate) integers_by_spelling: bool,
+    pub(crate) strict_integers: bool,
 }
 
 /// The name of a definition whose type is a plain one, or has another name.
@@ -36,7 +35,7 @@ pub(crate) struct Alias {
     pub(crate) name: String,
     pub(crate) description: Option<String>,
     pub(crate) node: NodeId,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     pub(crate) ty: Type,
 }
 
@@ -55,12 +54,12 @@ pub(crate) struct DefId(pub(crate) usize);
 pub(crate) struct Definition {
     pub(crate) name: String,
     pub(crate) description: Option<String>,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     pub(crate) shape: Shape,
     /// Only rules refer to it, so it is no part of the API.
     pub(crate) hidden: bool,
     pub(crate) deprecated: bool,
-    /// The schema that says all that it does, if one does.
+    /// The schema that is equivalent to it, if there is one.
     pub(crate) node: Option<NodeId>,
     /// Those that the options add.
     pub(crate) derives: Vec<syn::Path>,
@@ -149,7 +148,7 @@ pub(crate) struct Constant {
     pub(crate) description: Option<String>,
     pub(crate) value: Value,
     /// Whether it is an integer that may not be spelled `1.0`.
-    pub(crate) by_spelling: bool,
+    pub(crate) is_strict_integer: bool,
 }
 
 /// Objects told apart by one member, the tag.
@@ -253,7 +252,7 @@ pub(crate) struct Target {
 /// A schema that is left to the jsonschema crate, because of `keyword`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Library {
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     pub(crate) keyword: Keyword,
     pub(crate) schema: Value,
 }

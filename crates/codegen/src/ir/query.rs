@@ -1,7 +1,7 @@
 //! Questions that several stages ask of the types.
 
 use std::collections::HashMap;
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 use serde_json::Value;
 
@@ -16,6 +16,12 @@ impl Index<DefId> for Program {
 
     fn index(&self, id: DefId) -> &Definition {
         &self.definitions[&id]
+    }
+}
+
+impl IndexMut<DefId> for Program {
+    fn index_mut(&mut self, id: DefId) -> &mut Definition {
+        self.definitions.get_mut(&id).expect("the program has each type that it refers to")
     }
 }
 
@@ -49,10 +55,10 @@ impl Program {
     pub(crate) fn by_file(&self) -> Vec<(&Root, Vec<(DefId, &Definition)>)> {
         let mut files = HashMap::<_, Vec<_>>::new();
         for (id, definition) in &self.definitions {
-            files.entry(&definition.place.file).or_default().push((*id, definition));
+            files.entry(&definition.location.file).or_default().push((*id, definition));
         }
         let files = self.roots.iter().map(|root| {
-            let mut found = files.remove(&root.source.file).unwrap_or_default();
+            let mut found = files.remove(&root.source.file).expect("each file has a root type");
             found.sort_by_key(|(id, definition)| (*id != root.id, &definition.name));
             (root, found)
         });

@@ -8,15 +8,8 @@ use super::{Check, Choice, Comparison, Content, Record, Rule, Shape, Type, Union
 use crate::formula::Formula;
 use crate::schema::Patterns;
 
-/// How a type is part of another.
-#[derive(Clone, Copy)]
-pub(crate) enum Step<'a> {
-    Member(&'a str),
-    Other,
-}
-
-/// Gives the schema of a part, or a reference to it.
-type Parts<'a> = dyn FnMut(&Type, Step<'_>) -> Value + 'a;
+/// Gives the schema of a part, or a reference to it. A struct's member comes with its key.
+type Parts<'a> = dyn FnMut(&Type, Option<&str>) -> Value + 'a;
 
 impl Type {
     /// `inner` gives the schema of a container's element, or of the type itself if it is named.
@@ -57,14 +50,13 @@ impl Shape {
                 schema
             }
             Self::Tagged(_) | Self::Union(_) => {
-                let variants: Vec<_> =
-                    self.parts().into_iter().map(|ty| parts(ty, Step::Other)).collect();
+                let variants: Vec<_> = self.parts().into_iter().map(|ty| parts(ty, None)).collect();
                 match self {
                     Self::Union(Union { choice: Choice::OneOf, .. }) => {
                         json!({ "oneOf": variants })
                     }
                     Self::Union(Union { choice: Choice::If(premise), .. }) => {
-                        json!({ "if": parts(premise, Step::Other), "then": variants.first(), "else": variants.last() })
+                        json!({ "if": parts(premise, None), "then": variants.first(), "else": variants.last() })
                     }
                     Self::Record(_)
                     | Self::Enum(_)
@@ -73,7 +65,7 @@ impl Shape {
                     | Self::Newtype(_) => json!({ "anyOf": variants }),
                 }
             }
-            Self::Newtype(newtype) => parts(&newtype.inner, Step::Other),
+            Self::Newtype(newtype) => parts(&newtype.inner, None),
         };
         for rule in self.rules() {
             schema = conjoin(schema, rule.schema(self, parts));
@@ -95,7 +87,7 @@ fn conjoin(mut schema: Value, rule: Value) -> Value {
         Some(flat) => keywords.extend(flat),
         None => {
             let others = keywords.entry("allOf").or_insert(json!([])).as_array_mut();
-            others.into_iter().for_each(|others| others.push(rule.clone()));
+            others.expect("`allOf` is a list").push(rule);
         }
     }
     schema
@@ -105,9 +97,7 @@ impl Record {
     fn schema(&self, parts: &mut Parts<'_>) -> Value {
         let properties = self.members.iter().map(|member| {
             let schema = match &member.content {
-                Content::Required(ty) | Content::Optional(ty) => {
-                    parts(ty, Step::Member(&member.key))
-                }
+                Content::Required(ty) | Content::Optional(ty) => parts(ty, Some(&member.key)),
                 Content::Constant(value) => json!({ "const": value }),
                 Content::Forbidden => json!(false),
             };
@@ -119,11 +109,11 @@ impl Record {
             schema["required"] = json!(self.required);
         }
         for (at, map) in self.patterned.iter().enumerate() {
-            schema["patternProperties"][self.keys_of(at, "")] = parts(&map.ty, Step::Other);
+            schema["patternProperties"][self.keys_of(at, "")] = parts(&map.ty, None);
         }
         match &self.extra {
             Some(Type::Any) => {}
-            Some(ty) => schema["additionalProperties"] = parts(ty, Step::Other),
+            Some(ty) => schema["additionalProperties"] = parts(ty, None),
             None => schema["additionalProperties"] = false.into(),
         }
         schema
@@ -169,22 +159,24 @@ impl Check {
             Self::Has(key) => json!({ "required": [key] }),
             Self::MemberIs(key, values) => json!({ "properties": { key: { "enum": values } } }),
             Self::MemberFits(key, it) => {
-                json!({ "properties": { key: parts(&it.ty, Step::Other) } })
+                json!({ "properties": { key: parts(&it.ty, None) } })
             }
-            Self::Fits(target) => parts(&target.ty, Step::Other),
-            Self::KeysFit(target) => json!({ "propertyNames": parts(&target.ty, Step::Other) }),
+            Self::Fits(target) => parts(&target.ty, None),
+            Self::KeysFit(target) => json!({ "propertyNames": parts(&target.ty, None) }),
             Self::KeysMatch(pattern) => json!({ "propertyNames": { "pattern": pattern } }),
             Self::PatternedFit { map, patterns, unless, target } => {
-                let Shape::Record(record) = owner else { return json!(true) };
+                let Shape::Record(record) = owner else {
+                    unreachable!("only a struct has pattern maps")
+                };
                 let guard = format!(
                     "(?{}{})",
                     if *unless { '!' } else { '=' },
                     anywhere(&patterns.join("|"))
                 );
-                json!({ "patternProperties": { record.keys_of(*map, &guard): parts(&target.ty, Step::Other) } })
+                json!({ "patternProperties": { record.keys_of(*map, &guard): parts(&target.ty, None) } })
             }
             Self::ItemsFit { start, to_end, target } => {
-                let (mut items, item) = (vec![json!(true); *start], parts(&target.ty, Step::Other));
+                let (mut items, item) = (vec![json!(true); *start], parts(&target.ty, None));
                 if *to_end {
                     return json!({ "prefixItems": items, "items": item });
                 }

@@ -1,58 +1,18 @@
 //! A schema as a yes-or-no question, answered as far as the context allows.
 
-use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::Lowering;
-use super::goal::{Fact, facts_below, own_case};
+use super::set::{Condition, Context, Test, facts_below, own_case};
 use crate::formula::Formula;
 use crate::ir::Case;
 use crate::schema::{Clause, Keyword, Kinds, NodeId, strings};
-
-pub(super) type Condition = Formula<Test>;
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Test {
-    Has(String),
-    /// The member is absent, or satisfies the schema.
-    Member(String, NodeId),
-    /// The value satisfies the schema.
-    Whole(NodeId),
-    Among(Vec<Value>),
-}
-
-/// What is known about the value.
-pub(super) struct Context {
-    pub(super) kinds: Kinds,
-    pub(super) facts: Vec<Fact>,
-    pub(super) required: IndexSet<String>,
-}
-
-impl Context {
-    pub(super) fn has(&self, key: &str) -> Condition {
-        if own_case(&facts_below(&self.facts, key)) == Some(&Case::Absent) {
-            Formula::Known(false)
-        } else if self.required.contains(key) {
-            Formula::Known(true)
-        } else {
-            Formula::Test(Test::Has(key.to_owned()))
-        }
-    }
-
-    /// The context of a value of which only `facts` are known.
-    fn from_facts(facts: Vec<Fact>) -> Self {
-        let is_object = facts.iter().any(|fact| !fact.path.is_empty());
-        let present = facts.iter().filter(|it| it.path.len() > 1 || it.case != Case::Absent);
-        let required = present.filter_map(|fact| fact.path.first().cloned()).collect();
-        Self { kinds: if is_object { Kinds::OBJECT } else { Kinds::ALL }, facts, required }
-    }
-}
 
 impl Lowering<'_> {
     pub(super) fn condition(&self, node: NodeId, context: &Context) -> Condition {
         let model = self.model;
         match own_case(&context.facts) {
-            Some(Case::Is(value)) => return Formula::Known(self.oracle.accepts(node, value)),
+            Some(Case::Is(value)) => return Formula::Known(self.interpreter.accepts(node, value)),
             Some(Case::NoneOf(excluded)) => {
                 let values = model.possible_values(node);
                 if values.is_some_and(|values| values.iter().all(|it| excluded.contains(it))) {
@@ -86,9 +46,9 @@ impl Lowering<'_> {
                 Formula::all([then, premise.negated().implies(Formula::all(of(Keyword::Else)))])
             }
             Keyword::Type if node.kinds().covers(context.kinds) => Formula::Known(true),
-            Keyword::Enum | Keyword::Const => {
-                Formula::Test(Test::Among(node.listed(keyword).unwrap_or_default().to_vec()))
-            }
+            Keyword::Enum | Keyword::Const => Formula::Test(Test::Among(
+                node.listed(keyword).expect("the loader has checked it").to_vec(),
+            )),
             Keyword::Required if is_object => {
                 Formula::all(node.required().map(|it| context.has(it)))
             }

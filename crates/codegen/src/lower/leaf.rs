@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::goal::{Goal, Settled, own_case};
-use super::origin::Hint;
+use super::hint::Hint;
+use super::set::{Reduced, SchemaSet, own_case};
 use super::{Lowered, Lowering};
 use crate::formula::Formula;
 use crate::ir::{Case, Check, Comparison, Constant, Newtype, Rule, Shape, Target, Type, Unit};
@@ -13,9 +13,9 @@ use crate::names::{self, Scope};
 use crate::schema::{Keyword, Kinds};
 
 impl Lowering<'_> {
-    /// Every valid value, if the schemas spell them out.
-    pub(super) fn finite_values(&self, settled: &Settled) -> Option<Vec<Value>> {
-        let Goal { nodes, kinds, facts, .. } = &settled.goal;
+    /// Every valid value, if the schemas list them.
+    pub(super) fn finite_values(&self, reduced: &Reduced) -> Option<Vec<Value>> {
+        let SchemaSet { nodes, kinds, facts, .. } = &reduced.set;
         let case = own_case(facts);
         let mut values = match case {
             Some(Case::Is(value)) => vec![value.clone()],
@@ -29,44 +29,43 @@ impl Lowering<'_> {
         values.retain(|value| {
             kinds.covers(Kinds::of(value))
                 && !matches!(case, Some(Case::NoneOf(excluded)) if excluded.contains(value))
-                && settled.clauses().all(|clause| self.oracle.allows(clause, value))
+                && reduced.clauses().all(|clause| self.interpreter.allows(clause, value))
         });
         Some(values)
     }
 
-    pub(super) fn finite(&mut self, settled: &Settled, values: Vec<Value>, hint: &Hint) -> Lowered {
+    pub(super) fn finite(&mut self, reduced: &Reduced, values: Vec<Value>, hint: &Hint) -> Lowered {
         match values.as_slice() {
             [] => return Lowered::Plain(Type::Never),
             [Value::Null] => return Lowered::Plain(Type::Null),
             [Value::Bool(_), Value::Bool(_)] => return Lowered::Plain(Type::Bool),
-            _ if values.contains(&Value::Null) => return self.nullable(settled, hint),
+            _ if values.contains(&Value::Null) => return self.nullable(reduced, hint),
             _ => {}
         }
         let model = self.model;
         let branches =
-            model.reach(&settled.goal.nodes, |it| matches!(it, Keyword::OneOf | Keyword::AnyOf));
+            model.reach(&reduced.set.nodes, |it| matches!(it, Keyword::OneOf | Keyword::AnyOf));
         let others = branches
             .iter()
             .rev()
-            .filter(|it| !settled.goal.nodes.contains(it))
+            .filter(|it| !reduced.set.nodes.contains(it))
             .map(|it| &model[*it]);
         let owners: HashMap<_, _> =
             others.filter_map(|node| Some((node.data(Keyword::Const)?, node))).collect();
-        let by_spelling = model.integers_by_spelling
-            && settled.goal.nodes.iter().any(|it| model[*it].demands_integer());
+        let is_strict_integer = model.strict_integers
+            && reduced.set.nodes.iter().any(|it| model[*it].demands_integer());
         let mut scope = Scope::reserving(&["ALL", "RULE"]);
         let constants = values.into_iter().map(|value| {
             let own = owners.get(&value);
             let title =
                 own.and_then(|node| node.text(Keyword::Title)).filter(|_| !value.is_string());
             Constant {
-                name: scope.claim(
-                    title.map_or_else(|| names::variant_in(self.api, &value), names::pascal),
-                ),
+                name: scope
+                    .claim(title.map_or_else(|| names::variant_or_version(&value), names::pascal)),
                 description: own
                     .and_then(|node| node.text(Keyword::Description))
                     .map(str::to_owned),
-                by_spelling: by_spelling && value.is_number(),
+                is_strict_integer: is_strict_integer && value.is_number(),
                 value,
             }
         });
@@ -74,22 +73,22 @@ impl Lowering<'_> {
     }
 
     /// A string or a number.
-    pub(super) fn leaf(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
-        let mut rules = self.all_rules(settled, hint);
-        if let Some(path) = settled.plain.iter().find_map(|clause| self.format_type(*clause)) {
+    pub(super) fn leaf(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
+        let mut rules = self.all_rules(reduced, hint);
+        if let Some(path) = reduced.plain.iter().find_map(|clause| self.format_type(*clause)) {
             self.foreign.insert(path.to_owned(), None);
             if rules.is_empty() {
                 return Lowered::Plain(Type::Foreign(path.to_owned()));
             }
             // The other rules are held against the text that the user's type writes.
-            let summary = format!("its rules ({})", Formula::all(rules.clone()).words());
+            let summary = format!("its rules ({})", Formula::all(rules.clone()).describe());
             let text = self.origin_of_helper(&hint.part("Rule"));
             let text =
-                self.draft(text, Some(Shape::Newtype(Newtype { inner: Type::String, rules })));
+                self.candidate(text, Some(Shape::Newtype(Newtype { inner: Type::String, rules })));
             let rule = Formula::Test(Check::Fits(Target { ty: Type::Named(text), summary }));
             return checked(Type::Foreign(path.to_owned()), vec![rule]);
         }
-        let inner = match settled.goal.kinds {
+        let inner = match reduced.set.kinds {
             Kinds::STRING if rules == at_least_one(Unit::Character) => {
                 return Lowered::Plain(Type::NonEmptyString);
             }

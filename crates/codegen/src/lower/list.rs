@@ -1,28 +1,25 @@
 //! Arrays.
 
-use super::goal::{Goal, Settled};
+use super::hint::Hint;
 use super::leaf::{at_least_one, checked};
-use super::origin::Hint;
+use super::set::{Reduced, SchemaSet};
 use super::{Lowered, Lowering};
-use crate::Api;
 use crate::formula::Formula;
 use crate::ir::{Check, Comparison, Rule, Type, Unit};
 use crate::schema::{Keyword, Kinds, NodeId};
 
 impl Lowering<'_> {
-    pub(super) fn list(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
-        let mut rules = self.all_rules(settled, hint);
+    pub(super) fn list(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
+        let mut rules = self.all_rules(reduced, hint);
         let (tuples, uniform): (Vec<NodeId>, Vec<_>) =
-            settled.goal.nodes.iter().partition(|it| self.model[**it].has(Keyword::PrefixItems));
+            reduced.set.nodes.iter().partition(|it| self.model[**it].has(Keyword::PrefixItems));
         let items: Vec<_> =
             uniform.iter().filter_map(|it| self.model[*it].schema(Keyword::Items)).collect();
-        // In API 1 the library checks tuples.
-        let tuples = if self.api == Api::V1 { Vec::new() } else { tuples };
         let item = match self.alike(&tuples, &items, &mut rules, hint) {
             Some(item) => item,
             None => {
                 tuples.into_iter().for_each(|tuple| self.tuple_rules(tuple, &mut rules, hint));
-                self.lower(&Goal::of(items), &hint.part("Item"))
+                self.lower(&SchemaSet::of(items), &hint.part("Item"))
             }
         };
         if rules == at_least_one(Unit::Item) {
@@ -52,7 +49,7 @@ impl Lowering<'_> {
         }
         let types = schemas
             .into_iter()
-            .map(|it| self.lower(&Goal::of([items, &[it]].concat()), &hint.part("Item")));
+            .map(|it| self.lower(&SchemaSet::of([items, &[it]].concat()), &hint.part("Item")));
         let mut types: Vec<_> = types.collect();
         types.dedup();
         let [item] = <[Type; 1]>::try_from(types).ok()?;

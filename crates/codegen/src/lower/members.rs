@@ -14,9 +14,7 @@
 use indexmap::IndexSet;
 
 use super::Lowering;
-use super::condition::{Condition, Context, Test};
-use super::goal::{Goal, Settled, facts_below};
-use crate::Api;
+use super::set::{Condition, Context, Reduced, SchemaSet, Test, facts_below};
 use crate::formula::Formula;
 use crate::schema::{Keyword, NodeId};
 
@@ -32,53 +30,48 @@ pub(super) enum Subject<'k> {
 
 impl<'a> Lowering<'a> {
     /// The patterns that get a map each.
-    pub(super) fn patterns(&self, settled: &Settled) -> Vec<&'a str> {
-        let nodes = settled.goal.nodes.iter().filter(|_| self.api != Api::V1);
+    pub(super) fn patterns(&self, reduced: &Reduced) -> Vec<&'a str> {
+        let nodes = reduced.set.nodes.iter();
         let patterns = nodes.flat_map(|it| self.model[*it].members(Keyword::PatternProperties));
         patterns.map(|(pattern, _)| pattern).collect::<IndexSet<_>>().into_iter().collect()
     }
 
-    pub(super) fn member_goal(&self, settled: &Settled, key: &str) -> Goal {
-        Goal {
-            facts: facts_below(&settled.goal.facts, key),
-            ..self.subject_goal(settled, Subject::Key(key))
+    pub(super) fn member_set(&self, reduced: &Reduced, key: &str) -> SchemaSet {
+        SchemaSet {
+            facts: facts_below(&reduced.set.facts, key),
+            ..self.subject_set(reduced, Subject::Key(key))
         }
     }
 
     /// The schemas that are certain to apply.
-    pub(super) fn subject_goal(&self, settled: &Settled, subject: Subject<'_>) -> Goal {
+    pub(super) fn subject_set(&self, reduced: &Reduced, subject: Subject<'_>) -> SchemaSet {
         let mut nodes = Vec::new();
-        for id in settled.goal.nodes.iter().copied() {
+        for id in reduced.set.nodes.iter().copied() {
             let node = &self.model[id];
             let property = if let Subject::Key(key) = subject { node.property(key) } else { None };
             nodes.extend(property);
-            if self.api != Api::V1 {
-                let matching = node
-                    .members(Keyword::PatternProperties)
-                    .filter(|(it, _)| self.matches(it, subject) == Some(true));
-                nodes.extend(matching.map(|(_, schema)| schema));
-            } else if property.is_none() {
-                nodes.extend(self.sole_pattern(id).map(|(_, schema)| schema));
-            }
-            let is_unmatched =
-                |(pattern, _)| self.api != Api::V1 && self.matches(pattern, subject) == Some(false);
+            let matching = node
+                .members(Keyword::PatternProperties)
+                .filter(|(it, _)| self.matches(it, subject) == Some(true));
+            nodes.extend(matching.map(|(_, schema)| schema));
+            let is_unmatched = |(pattern, _)| self.matches(pattern, subject) == Some(false);
             if property.is_none() && node.members(Keyword::PatternProperties).all(is_unmatched) {
                 nodes.extend(node.schema(Keyword::AdditionalProperties));
             }
-            if self.has_shape(id, settled) {
-                match (self.evaluated(id, subject, settled, &settled.context()).known(), subject) {
+            if self.has_shape(id, reduced) {
+                match (self.evaluated(id, subject, reduced, &reduced.context()).known(), subject) {
                     (Some(false), _) => nodes.extend(node.schema(Keyword::UnevaluatedProperties)),
-                    (None, Subject::Key(key)) => nodes.extend(self.gatekeeper(id, key)),
+                    (None, Subject::Key(key)) => nodes.extend(self.sole_declaration(id, key)),
                     _ => {}
                 }
             }
         }
-        Goal::of(nodes)
+        SchemaSet::of(nodes)
     }
 
     /// Where unevaluated members are forbidden, and all that could evaluate `key` lies within one branch
     /// that declares it, the member is there only if that branch holds. So this is the schema that it has.
-    fn gatekeeper(&self, id: NodeId, key: &str) -> Option<NodeId> {
+    fn sole_declaration(&self, id: NodeId, key: &str) -> Option<NodeId> {
         let model = self.model;
         model[id].schema(Keyword::UnevaluatedProperties).filter(|it| model[*it].refuses_all)?;
         let may_evaluate = |part: NodeId| {
@@ -88,7 +81,7 @@ impl<'a> Lowering<'a> {
                 || node.has(Keyword::UnevaluatedProperties) && part != id
                 || node
                     .members(Keyword::PatternProperties)
-                    .any(|(pattern, _)| self.oracle.patterns.matches(pattern, key))
+                    .any(|(pattern, _)| self.interpreter.patterns.matches(pattern, key))
         };
         let (mut outermost, mut seen, mut pending) = (Vec::new(), IndexSet::new(), vec![id]);
         while let Some(part) = pending.pop().filter(|_| outermost.len() < 2) {
@@ -113,7 +106,7 @@ impl<'a> Lowering<'a> {
     /// None if that depends on the key.
     pub(super) fn matches(&self, pattern: &str, subject: Subject<'_>) -> Option<bool> {
         match subject {
-            Subject::Key(key) => Some(self.oracle.patterns.matches(pattern, key)),
+            Subject::Key(key) => Some(self.interpreter.patterns.matches(pattern, key)),
             Subject::Matching([.., own]) if *own == pattern => Some(true),
             Subject::Matching(patterns) | Subject::Others(patterns) => {
                 patterns.contains(&pattern).then_some(false)
@@ -121,37 +114,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The pattern and value schema of a map whose keys must all match one pattern.
-    pub(super) fn sole_pattern(&self, id: NodeId) -> Option<(&'a str, NodeId)> {
-        let node = &self.model[id];
-        let closed = self.model[node.schema(Keyword::AdditionalProperties)?].refuses_all;
-        let patterns: Vec<_> = node.members(Keyword::PatternProperties).collect();
-        let is_map = closed && patterns.len() == 1 && !node.has(Keyword::Properties);
-        patterns.first().copied().filter(|_| is_map)
-    }
-
     /// Whether a schema has an `unevaluatedProperties` that types and rules can express.
-    pub(super) fn has_shape(&self, id: NodeId, settled: &Settled) -> bool {
+    pub(super) fn has_shape(&self, id: NodeId, reduced: &Reduced) -> bool {
         let model = self.model;
         if model[id].schema(Keyword::UnevaluatedProperties).is_none_or(|it| model.is_trivial(it)) {
             return false;
         }
-        if self.api != Api::V1 {
-            let (patterns, context) = (self.patterns(settled), settled.context());
-            let mut subjects = (1..=patterns.len())
-                .map(|end| Subject::Matching(&patterns[..end]))
-                .chain([Subject::Others(&patterns)]);
-            return subjects
-                .all(|subject| self.evaluated(id, subject, settled, &context).known().is_some());
-        }
-        let certain = model.flatten(&[id]);
-        !self.evaluators(id).iter().any(|part| {
-            let node = &model[*part];
-            node.has(Keyword::PatternProperties)
-                || node.has(Keyword::AdditionalProperties)
-                || node.has(Keyword::UnevaluatedProperties) && *part != id
-                || node.has(Keyword::Properties) && !certain.contains(part)
-        })
+        let (patterns, context) = (self.patterns(reduced), reduced.context());
+        let mut subjects = (1..=patterns.len())
+            .map(|end| Subject::Matching(&patterns[..end]))
+            .chain([Subject::Others(&patterns)]);
+        subjects.all(|subject| self.evaluated(id, subject, reduced, &context).known().is_some())
     }
 
     /// The schemas that may evaluate a member for `id`.
@@ -159,17 +132,17 @@ impl<'a> Lowering<'a> {
         self.model.reach(&[id], |keyword| keyword.applies_in_place() && keyword != Keyword::Not)
     }
 
-    /// The keys that only some branches evaluate, each with what `unevaluatedProperties` demands of it.
-    pub(super) fn partly_evaluated(&self, settled: &Settled) -> Vec<(&'a str, Condition)> {
-        let (model, context, mut found) = (self.model, settled.context(), Vec::new());
-        for id in settled.goal.nodes.iter().copied().filter(|id| self.has_shape(*id, settled)) {
+    /// The keys that only some branches evaluate, each with what `unevaluatedProperties` requires of it.
+    pub(super) fn partly_evaluated(&self, reduced: &Reduced) -> Vec<(&'a str, Condition)> {
+        let (model, context, mut found) = (self.model, reduced.context(), Vec::new());
+        for id in reduced.set.nodes.iter().copied().filter(|id| self.has_shape(*id, reduced)) {
             let parts = self.evaluators(id).into_iter();
             let keys: IndexSet<_> = parts
                 .flat_map(|it| model[it].members(Keyword::Properties))
                 .map(|(key, _)| key)
                 .collect();
             for key in keys {
-                let evaluated = self.evaluated(id, Subject::Key(key), settled, &context);
+                let evaluated = self.evaluated(id, Subject::Key(key), reduced, &context);
                 if evaluated.known() != Some(false) {
                     let otherwise = model[id]
                         .schema(Keyword::UnevaluatedProperties)
@@ -188,7 +161,7 @@ impl<'a> Lowering<'a> {
         &self,
         id: NodeId,
         subject: Subject<'_>,
-        settled: &Settled,
+        reduced: &Reduced,
         context: &Context,
     ) -> Condition {
         let node = &self.model[id];
@@ -197,11 +170,11 @@ impl<'a> Lowering<'a> {
             if takes_rest {
                 Formula::Known(true)
             } else {
-                self.evaluated(part, subject, settled, context)
+                self.evaluated(part, subject, reduced, context)
             }
         };
         let holds = |part: NodeId| {
-            if settled.goal.nodes.contains(&part) {
+            if reduced.set.nodes.contains(&part) {
                 Formula::Known(true)
             } else {
                 self.condition(part, context)

@@ -1,11 +1,11 @@
 //! From schemas to types.
 //!
-//! A type answers a [`Goal`]: several schemas that apply at once, narrowed by what is assumed of a
-//! tag. The goal is first settled, which decides every conditional that it can. What stays open
-//! either splits the goal into the variants of an enum, or becomes a rule of the type.
+//! A type stands for a [`SchemaSet`]: several schemas that apply at once, narrowed by what is assumed of a
+//! tag. The set is first reduced, which decides every conditional that it can. What stays open
+//! either splits the set into the variants of an enum, or becomes a rule of the type.
 
 mod condition;
-mod goal;
+mod hint;
 mod leaf;
 mod list;
 mod members;
@@ -13,20 +13,22 @@ mod naming;
 mod origin;
 mod outline;
 mod record;
+mod reduce;
 mod rules;
+mod set;
 mod tagged;
 mod union;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use self::goal::{Goal, Key, Settled};
-use self::origin::{Claim, Hint, Origin};
+use self::hint::{Hint, Origin, Priority};
 use self::outline::Outline;
+use self::set::{Key, Reduced, SchemaSet};
+use crate::Options;
 use crate::ir::{DefId, Newtype, Program, Shape, Type};
 use crate::refusal::{Refusal, Refusals};
-use crate::schema::{Kinds, Model, NodeId, Oracle};
-use crate::{Api, Options};
+use crate::schema::{Interpreter, Kinds, Model, NodeId};
 
 /// Conditionals multiply, so a small schema can ask for more types than rustc could compile.
 const MAX_TYPES: usize = 20_000;
@@ -43,24 +45,23 @@ pub(crate) fn lower(
     let mut lowering = Lowering {
         model,
         options,
-        api: options.api,
-        outline: Outline::new(model),
-        oracle: Oracle::new(model),
+        outline: Outline::new(model, options.prefer_titles),
+        interpreter: Interpreter::new(model),
         kinds: RefCell::default(),
         types: HashMap::new(),
         titled: HashMap::new(),
         replaced: HashMap::new(),
         foreign: BTreeMap::new(),
-        drafts: Vec::new(),
+        candidates: Vec::new(),
         overflow: None,
     };
     for (node, path) in replaced {
-        let settled = lowering.settle(&Goal::of(vec![*node]));
-        lowering.replaced.insert(*node, (lowering.key(&settled), path));
+        let reduced = lowering.reduce(&SchemaSet::of(vec![*node]));
+        lowering.replaced.insert(*node, (lowering.key(&reduced), path));
     }
     let roots = lowering.roots();
     let definitions = lowering.definitions();
-    lowering.oracle.finish()?;
+    lowering.interpreter.finish()?;
     match lowering.overflow.take() {
         Some(refusal) => Err(refusal.into()),
         None => Ok(lowering.finish(&roots, definitions)),
@@ -70,9 +71,8 @@ pub(crate) fn lower(
 struct Lowering<'a> {
     model: &'a Model,
     options: &'a Options,
-    api: Api,
     outline: Outline<'a>,
-    oracle: Oracle<'a>,
+    interpreter: Interpreter<'a>,
     /// What [`Self::possible_kinds`] has found.
     kinds: RefCell<HashMap<NodeId, Kinds>>,
     types: HashMap<Key, Type>,
@@ -81,31 +81,31 @@ struct Lowering<'a> {
     replaced: HashMap<NodeId, (Key, &'a str)>,
     foreign: BTreeMap<String, Option<Vec<Type>>>,
     /// Indexed by `DefId`.
-    drafts: Vec<Draft>,
+    candidates: Vec<Candidate>,
     overflow: Option<Refusal>,
 }
 
-/// A goal that is being lowered, or that may have come to a type of its own.
-struct Draft {
+/// A set that is being lowered, or that may have come to a type of its own.
+struct Candidate {
     origin: Origin,
     shape: Option<Shape>,
     /// Something inside it refers back to it, so it needs a name whatever its shape.
     recursive: bool,
 }
 
-/// What a goal comes to.
+/// The result of lowering a set.
 enum Lowered {
     Plain(Type),
     Named(Shape),
 }
 
 impl Lowering<'_> {
-    fn lower(&mut self, goal: &Goal, hint: &Hint) -> Type {
-        let settled = self.settle(goal);
-        let key = self.key(&settled);
-        let mut replaced = settled.goal.nodes.iter().filter_map(|node| self.replaced.get(node));
+    fn lower(&mut self, set: &SchemaSet, hint: &Hint) -> Type {
+        let reduced = self.reduce(set);
+        let key = self.key(&reduced);
+        let mut replaced = reduced.set.nodes.iter().filter_map(|node| self.replaced.get(node));
         let path = replaced.find(|(own, _)| *own == key).map(|(_, path)| (*path).to_owned());
-        let ty = self.generated(goal, &settled, key, hint);
+        let ty = self.generated(set, &reduced, key, hint);
         let Some(path) = path else { return ty };
         if let Some(originals) = self.foreign.entry(path.clone()).or_insert(Some(Vec::new()))
             && !originals.contains(&ty)
@@ -115,81 +115,79 @@ impl Lowering<'_> {
         Type::Foreign(path)
     }
 
-    fn generated(&mut self, goal: &Goal, settled: &Settled, mut key: Key, hint: &Hint) -> Type {
-        key.owner = self.owner_of_bare_kinds(settled, &key, hint);
+    fn generated(&mut self, set: &SchemaSet, reduced: &Reduced, mut key: Key, hint: &Hint) -> Type {
+        key.owner = self.owner_of_bare_kinds(reduced, &key, hint);
         if key.kinds == Kinds::NONE || self.overflow.is_some() {
             return Type::Never;
         }
         if let Some(ty) = self.types.get(&key) {
             if let Type::Named(id) = ty {
-                let draft = &mut self.drafts[id.0];
-                draft.recursive |= draft.shape.is_none();
+                let candidate = &mut self.candidates[id.0];
+                candidate.recursive |= candidate.shape.is_none();
             }
             return ty.clone();
         }
-        if let Some(clause) = key.clauses.last().filter(|_| self.drafts.len() >= MAX_TYPES) {
+        if let Some(clause) = key.clauses.last().filter(|_| self.candidates.len() >= MAX_TYPES) {
             let reason = format!("leads to more than the limit of {MAX_TYPES} types");
-            self.overflow = Some(self.model[clause.node].place.refuse(clause.keyword, reason));
+            self.overflow = Some(self.model[clause.node].location.refuse(clause.keyword, reason));
         }
 
-        let origin = self.origin(goal, settled, &key, hint);
+        let origin = self.origin(set, reduced, &key, hint);
         let inner = hint.inside(&origin);
-        let id = self.draft(origin, None);
+        let id = self.candidate(origin, None);
         self.types.insert(key.clone(), Type::Named(id));
-        let lowered = self.build(settled, &inner);
+        let lowered = self.build(reduced, &inner);
         let ty = self.define(id, lowered);
         self.types.insert(key, ty.clone());
         ty
     }
 
-    fn build(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
-        let kinds = settled.goal.kinds;
-        if let Some(values) = self.finite_values(settled) {
-            return self.finite(settled, values, hint);
+    fn build(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
+        let kinds = reduced.set.kinds;
+        if let Some(values) = self.finite_values(reduced) {
+            return self.finite(reduced, values, hint);
         }
         if kinds.each().len() > 1 {
-            return self.by_kind(settled, hint);
+            return self.by_kind(reduced, hint);
         }
-        let choice = self.tagged(settled, hint).or_else(|| self.untagged(settled, hint));
-        choice.or_else(|| self.conditional(settled, hint)).unwrap_or_else(|| match kinds {
-            Kinds::OBJECT => self.object(settled, hint),
-            Kinds::ARRAY => self.list(settled, hint),
-            _ => self.leaf(settled, hint),
+        let choice = self.tagged(reduced, hint).or_else(|| self.untagged(reduced, hint));
+        choice.or_else(|| self.conditional(reduced, hint)).unwrap_or_else(|| match kinds {
+            Kinds::OBJECT => self.object(reduced, hint),
+            Kinds::ARRAY => self.list(reduced, hint),
+            _ => self.leaf(reduced, hint),
         })
     }
 
-    fn draft(&mut self, origin: Origin, shape: Option<Shape>) -> DefId {
-        self.drafts.push(Draft { origin, shape, recursive: false });
-        DefId(self.drafts.len() - 1)
+    fn candidate(&mut self, origin: Origin, shape: Option<Shape>) -> DefId {
+        self.candidates.push(Candidate { origin, shape, recursive: false });
+        DefId(self.candidates.len() - 1)
     }
 
     fn define(&mut self, id: DefId, lowered: Lowered) -> Type {
-        let Draft { origin, recursive, .. } = &self.drafts[id.0];
+        let Candidate { origin, recursive, .. } = &self.candidates[id.0];
         let shape = match lowered {
-            Lowered::Plain(ty)
-                if !recursive && (self.api == Api::V1 || nesting(&ty) <= MAX_NESTING) =>
-            {
+            Lowered::Plain(ty) if !recursive && nesting(&ty) <= MAX_NESTING => {
                 return ty;
             }
             Lowered::Plain(inner) => Shape::Newtype(Newtype { inner, rules: Vec::new() }),
             Lowered::Named(shape) => shape,
         };
         // The same title on the same shape is one type, written out twice.
-        let namesakes = origin.title.clone().map(|title| self.titled.entry(title).or_default());
-        let is_twin = |it: &&DefId| {
-            let other = &self.drafts[it.0];
-            let is_near = self.api == Api::V1 || other.origin.place.file == origin.place.file;
-            is_near && !recursive && other.shape.as_ref() == Some(&shape)
+        let same_title = origin.title.clone().map(|title| self.titled.entry(title).or_default());
+        let is_duplicate = |it: &&DefId| {
+            let other = &self.candidates[it.0];
+            let is_same_file = other.origin.location.file == origin.location.file;
+            is_same_file && !recursive && other.shape.as_ref() == Some(&shape)
         };
-        if let Some(namesakes) = namesakes {
-            if let Some(twin) = namesakes.iter().filter(is_twin).min().copied() {
-                self.drafts[twin.0].origin.claim =
-                    origin.claim.max(self.drafts[twin.0].origin.claim);
-                return Type::Named(twin);
+        if let Some(same_title) = same_title {
+            if let Some(duplicate) = same_title.iter().filter(is_duplicate).min().copied() {
+                self.candidates[duplicate.0].origin.priority =
+                    origin.priority.max(self.candidates[duplicate.0].origin.priority);
+                return Type::Named(duplicate);
             }
-            namesakes.push(id);
+            same_title.push(id);
         }
-        self.drafts[id.0].shape = Some(shape);
+        self.candidates[id.0].shape = Some(shape);
         Type::Named(id)
     }
 
@@ -198,45 +196,35 @@ impl Lowering<'_> {
         let mut roots = Vec::new();
         for (source, node) in &self.model.files {
             let origin = self.origin_of_file(source, *node);
-            let inner = self.lower(&Goal::of(vec![*node]), &Hint::root(&origin));
+            let inner = self.lower(&SchemaSet::of(vec![*node]), &Hint::root(&origin));
             let own = inner.definition().filter(|id| {
-                inner == Type::Named(*id) && self.drafts[id.0].origin.place.file == source.file
+                inner == Type::Named(*id)
+                    && self.candidates[id.0].origin.location.file == source.file
             });
             roots.push(match own {
                 // A definition that the root only refers to keeps its name.
-                Some(id) if self.drafts[id.0].origin.claim == Claim::Key => id,
+                Some(id) if self.candidates[id.0].origin.priority == Priority::Key => id,
                 Some(id) => {
-                    self.drafts[id.0].origin = origin;
+                    self.candidates[id.0].origin = origin;
                     id
                 }
-                None => {
-                    self.draft(origin, Some(Shape::Newtype(Newtype { inner, rules: Vec::new() })))
-                }
+                None => self
+                    .candidate(origin, Some(Shape::Newtype(Newtype { inner, rules: Vec::new() }))),
             });
         }
         roots
     }
 
     /// The types of named definitions. One that is nested in another schema is a piece of that, and gets a
-    /// type only where it is used. In API 1, that goes for all that are used.
+    /// type only where it is used.
     fn definitions(&mut self) -> Vec<(NodeId, Type)> {
         let model = self.model;
-        let mut nodes = model.unused_definitions();
-        if self.api != Api::V1 {
-            let unused: HashSet<_> = nodes.into_iter().collect();
-            nodes = model.definitions();
-            nodes.retain(|id| unused.contains(id) || !self.outline.is_nested(*id));
-        }
+        let unused: HashSet<_> = model.unused_definitions().into_iter().collect();
+        let mut nodes = model.definitions();
+        nodes.retain(|id| unused.contains(id) || !self.outline.is_nested(*id));
         let lower = |id: NodeId| {
-            let name =
-                if self.api == Api::V1 { model[id].name() } else { model[id].label.as_deref() };
-            (
-                id,
-                self.lower(
-                    &Goal::of(vec![id]),
-                    &Hint::named(name.unwrap_or_default(), &model[id].place),
-                ),
-            )
+            let name = model[id].label.as_deref().expect("a definition has a key");
+            (id, self.lower(&SchemaSet::of(vec![id]), &Hint::named(name, &model[id].location)))
         };
         nodes.into_iter().map(lower).collect()
     }

@@ -1,4 +1,4 @@
-//! What a schema is called, judging by its own place in its file and nothing else.
+//! What a schema is called, going by its own location in its file and nothing else.
 
 use std::collections::HashMap;
 
@@ -14,10 +14,11 @@ pub(super) struct Outline<'a> {
     /// The key of each that is in `properties` or the like.
     keys: HashMap<NodeId, &'a str>,
     roots: HashMap<NodeId, &'a Source>,
+    prefer_titles: bool,
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(model: &'a Model) -> Self {
+    pub(super) fn new(model: &'a Model, prefer_titles: bool) -> Self {
         let (mut parents, mut keys) = (HashMap::new(), HashMap::new());
         for id in model.ids() {
             for (keyword, argument) in model[id]
@@ -37,6 +38,7 @@ impl<'a> Outline<'a> {
             model,
             parents,
             keys,
+            prefer_titles,
             roots: model.files.iter().map(|(source, root)| (*root, source)).collect(),
         }
     }
@@ -58,14 +60,15 @@ impl<'a> Outline<'a> {
         self.parents.get(&id).is_some_and(|(_, keyword)| keyword.applies_in_place())
     }
 
-    /// A title such as `OrderLine`. One such as `Type` is too likely to be somebody else's too.
+    /// A title such as `OrderLine`. One such as `Type` is too likely to be somebody else's too,
+    /// unless the options prefer titles.
     pub(super) fn type_name(&self, id: NodeId) -> Option<String> {
         let title = self.model[id].text(Keyword::Title)?;
-        let has_humps = title
+        let is_camel_case = title
             .chars()
             .zip(title.chars().skip(1))
             .any(|(a, b)| a.is_lowercase() && b.is_uppercase());
-        (has_humps && pascal(title) == title).then(|| title.to_owned())
+        (self.prefer_titles || is_camel_case && pascal(title) == title).then(|| pascal(title))
     }
 
     /// Its title, unless that is a sentence.
@@ -79,6 +82,9 @@ impl<'a> Outline<'a> {
 
     #[expect(clippy::wildcard_enum_match_arm, reason = "the other keywords only test a value")]
     pub(super) fn name(&self, id: NodeId) -> String {
+        if let Some(title) = self.type_name(id).filter(|_| self.prefer_titles) {
+            return title;
+        }
         if let Some(source) = self.roots.get(&id) {
             return self.short_title(id).unwrap_or_else(|| pascal(without_version(source.name())));
         }
@@ -92,9 +98,7 @@ impl<'a> Outline<'a> {
         };
         let siblings = || self.model[parent].schemas(keyword);
         let word = match keyword {
-            Keyword::Properties | Keyword::DependentSchemas => {
-                pascal(self.keys.get(&id).unwrap_or(&""))
-            }
+            Keyword::Properties | Keyword::DependentSchemas => pascal(self.keys[&id]),
             Keyword::Items | Keyword::Contains | Keyword::UnevaluatedItems => "Item".to_owned(),
             Keyword::PrefixItems => {
                 format!("Item{}", siblings().iter().take_while(|it| **it != id).count())
@@ -105,8 +109,8 @@ impl<'a> Outline<'a> {
             Keyword::PropertyNames => "Key".to_owned(),
             Keyword::AllOf => String::new(),
             Keyword::AnyOf | Keyword::OneOf => {
-                let is_rival = |it: &NodeId| *it != id && self.kinds(*it) != Kinds::NULL;
-                if siblings().iter().any(is_rival) { self.branch(id) } else { String::new() }
+                let is_other = |it: &NodeId| *it != id && self.kinds(*it) != Kinds::NULL;
+                if siblings().iter().any(is_other) { self.branch(id) } else { String::new() }
             }
             Keyword::Then | Keyword::Else => self.branch(id),
             _ => "Rule".to_owned(),
@@ -126,7 +130,7 @@ impl<'a> Outline<'a> {
         };
         let position = siblings.iter().take_while(|it| **it != id).count();
         let kinds = self.kinds(id);
-        let rivals: Vec<_> = siblings
+        let competitors: Vec<_> = siblings
             .into_iter()
             .filter(|it| *it != id && self.kinds(*it).overlaps(kinds))
             .collect();
@@ -136,8 +140,8 @@ impl<'a> Outline<'a> {
         };
         (self.referent(id))
             .or_else(|| self.short_title(id))
-            .or_else(|| kind().filter(|_| rivals.is_empty()))
-            .or_else(|| self.own_member(id, &rivals))
+            .or_else(|| kind().filter(|_| competitors.is_empty()))
+            .or_else(|| self.own_member(id, &competitors))
             .or_else(|| self.leaf_word(id))
             .or_else(|| node.schemas(Keyword::AllOf).into_iter().find_map(|it| self.referent(it)))
             .or_else(kind)
@@ -167,11 +171,11 @@ impl<'a> Outline<'a> {
         })
     }
 
-    /// The value of a tag, or a key that the branch requires or declares and its rivals don't.
-    fn own_member(&self, id: NodeId, rivals: &[NodeId]) -> Option<String> {
+    /// The value of a tag, or a key that the branch requires or declares and its competitors don't.
+    fn own_member(&self, id: NodeId, competitors: &[NodeId]) -> Option<String> {
         let node = &self.model[id];
-        let rivals: Vec<_> =
-            self.model.flatten(rivals).into_iter().map(|it| &self.model[it]).collect();
+        let competitors: Vec<_> =
+            self.model.flatten(competitors).into_iter().map(|it| &self.model[it]).collect();
         let sole = |schema: NodeId| {
             self.model
                 .possible_values(schema)
@@ -179,18 +183,19 @@ impl<'a> Outline<'a> {
         };
         let tag = node.members(Keyword::Properties).find_map(|(key, schema)| {
             let values = sole(schema)?;
-            let is_shared =
-                rivals.iter().any(|it| it.property(key).and_then(sole).as_ref() == Some(&values));
+            let is_shared = competitors
+                .iter()
+                .any(|it| it.property(key).and_then(sole).as_ref() == Some(&values));
             values.first().filter(|_| !is_shared).map(names::variant)
         });
         let required = || {
             node.required()
-                .find(|key| rivals.iter().all(|it| it.required().all(|other| other != *key)))
+                .find(|key| competitors.iter().all(|it| it.required().all(|other| other != *key)))
         };
         let declared = || {
             node.members(Keyword::Properties)
                 .map(|(key, _)| key)
-                .find(|key| rivals.iter().all(|it| it.property(key).is_none()))
+                .find(|key| competitors.iter().all(|it| it.property(key).is_none()))
         };
         tag.or_else(|| required().or_else(declared).map(pascal))
     }

@@ -2,75 +2,72 @@
 
 use indexmap::IndexSet;
 
-use super::condition::{Condition, Test};
-use super::goal::{Goal, Settled, own_case};
+use super::hint::Hint;
 use super::leaf::checked;
 use super::members::Subject;
-use super::origin::Hint;
+use super::set::{Condition, Reduced, SchemaSet, Test, own_case};
 use super::{Lowered, Lowering};
-use crate::Api;
 use crate::formula::Formula;
 use crate::ir::{Case, Check, Content, Member, Patterned, Record, Rule, Shape, Type};
 use crate::names::{self, Scope};
 use crate::schema::{Keyword, Kinds};
 
 impl Lowering<'_> {
-    pub(super) fn object(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
-        let (evaluated, demands): (Vec<_>, Vec<_>) =
-            self.partly_evaluated(settled).into_iter().unzip();
+    pub(super) fn object(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
+        let (evaluated, conditions): (Vec<_>, Vec<_>) =
+            self.partly_evaluated(reduced).into_iter().unzip();
         let open = Formula::all(
-            settled.open.iter().map(|(_, condition)| condition.clone()).chain(demands),
+            reduced.open.iter().map(|(_, condition)| condition.clone()).chain(conditions),
         );
-        let mut required = settled.required.clone();
+        let mut required = reduced.required.clone();
         let mut forbidden = IndexSet::new();
-        for demand in open.clone().conjuncts() {
-            if let Formula::Test(Test::Has(key)) = demand {
+        for conjunct in open.clone().conjuncts() {
+            if let Formula::Test(Test::Has(key)) = conjunct {
                 required.insert(key);
-            } else if let Formula::Test(Test::Has(key)) = demand.negated() {
+            } else if let Formula::Test(Test::Has(key)) = conjunct.negated() {
                 forbidden.insert(key);
             }
         }
 
         let mut scope = Scope::reserving(&["extra"]);
         let mut members = Vec::new();
-        let mut keys = self.keys(settled, &open);
+        let mut keys = self.keys(reduced, &open);
         keys.extend(evaluated.into_iter().map(str::to_owned));
         for key in keys {
-            let goal = self.member_goal(settled, &key);
+            let set = self.member_set(reduced, &key);
             let is_required = required.contains(&key);
-            let content =
-                if forbidden.contains(&key) || own_case(&goal.facts) == Some(&Case::Absent) {
-                    Content::Forbidden
-                } else {
-                    self.content(&goal, is_required, &hint.part(&key))
-                };
+            let content = if forbidden.contains(&key) || own_case(&set.facts) == Some(&Case::Absent)
+            {
+                Content::Forbidden
+            } else {
+                self.content(&set, is_required, &hint.part(&key))
+            };
             if is_required && content == Content::Forbidden {
                 return Lowered::Plain(Type::Never);
             }
             let declared =
-                settled.goal.nodes.iter().rev().filter_map(|it| self.model[*it].property(&key));
+                reduced.set.nodes.iter().rev().filter_map(|it| self.model[*it].property(&key));
             let declared: Vec<_> = declared.collect();
-            let annotated = if self.api == Api::V1 { &[][..] } else { &declared };
             members.push(Member {
                 name: scope.claim(names::snake(&key)),
                 key,
                 description: self.model.description(&declared),
                 content,
                 declared: !declared.is_empty(),
-                deprecated: self.model.is_deprecated(annotated),
-                default: self.model.annotation(annotated, Keyword::Default).cloned(),
+                deprecated: self.model.is_deprecated(&declared),
+                default: self.model.annotation(&declared, Keyword::Default).cloned(),
             });
         }
 
-        let mut rules = self.limits(settled, hint);
+        let mut rules = self.limits(reduced, hint);
         let open = open.bind(&mut |test| self.given_members(test, &members));
-        rules.extend(self.rule(&open, settled, hint).conjuncts());
-        let patterned = self.patterned(settled, &mut scope, &mut rules, hint);
-        let patterns = self.patterns(settled);
+        rules.extend(self.rule(&open, reduced, hint).conjuncts());
+        let patterned = self.patterned(reduced, &mut scope, &mut rules, hint);
+        let patterns = self.patterns(reduced);
         let extra = if patterns.iter().copied().any(matches_all) {
             Type::Never
         } else {
-            self.lower(&self.subject_goal(settled, Subject::Others(&patterns)), &hint.part("Value"))
+            self.lower(&self.subject_set(reduced, Subject::Others(&patterns)), &hint.part("Value"))
         };
         match (members.as_slice(), patterned.as_slice(), extra == Type::Never) {
             ([], [], false) => return checked(Type::Map(extra.into()), rules),
@@ -92,30 +89,30 @@ impl Lowering<'_> {
     }
 
     /// Every key that is mentioned. The properties of an extended schema come before its own.
-    pub(super) fn keys(&self, settled: &Settled, open: &Condition) -> IndexSet<String> {
-        let nodes = settled.goal.nodes.iter().map(|node| &self.model[*node]);
+    pub(super) fn keys(&self, reduced: &Reduced, open: &Condition) -> IndexSet<String> {
+        let nodes = reduced.set.nodes.iter().map(|node| &self.model[*node]);
         let declared = nodes.flat_map(|node| node.members(Keyword::Properties).map(|(key, _)| key));
         let tested = open.tests().into_iter().filter_map(|test| match test {
             Test::Has(key) | Test::Member(key, _) => Some(key),
             Test::Whole(_) | Test::Among(_) => None,
         });
-        let tags = settled.goal.facts.iter().filter_map(|fact| fact.path.first());
-        let others = settled.required.iter().chain(tested).chain(tags).cloned();
+        let tags = reduced.set.facts.iter().filter_map(|fact| fact.path.first());
+        let others = reduced.required.iter().chain(tested).chain(tags).cloned();
         declared.map(str::to_owned).chain(others).collect()
     }
 
-    fn content(&mut self, goal: &Goal, required: bool, hint: &Hint) -> Content {
+    fn content(&mut self, set: &SchemaSet, required: bool, hint: &Hint) -> Content {
         // An `enum` of one value keeps its field, because it is expected to grow.
-        let settled = self.settle(goal);
-        let is_fixed = own_case(&goal.facts).is_some()
-            || settled.plain.iter().any(|it| it.keyword == Keyword::Const);
+        let reduced = self.reduce(set);
+        let is_fixed = own_case(&set.facts).is_some()
+            || reduced.plain.iter().any(|it| it.keyword == Keyword::Const);
         if required
             && is_fixed
-            && let Some([value]) = self.finite_values(&settled).as_deref()
+            && let Some([value]) = self.finite_values(&reduced).as_deref()
         {
             return Content::Constant(value.clone());
         }
-        let ty = self.lower(goal, hint);
+        let ty = self.lower(set, hint);
         if ty == Type::Never {
             Content::Forbidden
         } else if required {
@@ -135,7 +132,7 @@ impl Lowering<'_> {
                 Some(Content::Optional(_)) | None => None,
             },
             Test::Member(key, node) => match content(key) {
-                Some(Content::Constant(value)) => Some(self.oracle.accepts(*node, value)),
+                Some(Content::Constant(value)) => Some(self.interpreter.accepts(*node, value)),
                 Some(Content::Forbidden) => Some(true),
                 Some(Content::Required(_) | Content::Optional(_)) | None => None,
             },
@@ -147,16 +144,16 @@ impl Lowering<'_> {
     /// A map for each pattern. What applies to only some keys of a map becomes a rule.
     fn patterned(
         &mut self,
-        settled: &Settled,
+        reduced: &Reduced,
         scope: &mut Scope,
         rules: &mut Vec<Rule>,
         hint: &Hint,
     ) -> Vec<Patterned> {
-        let (model, patterns, hint) = (self.model, self.patterns(settled), hint.part("Value"));
+        let (model, patterns, hint) = (self.model, self.patterns(reduced), hint.part("Value"));
         let mut maps = Vec::new();
         for (map, pattern) in patterns.iter().enumerate() {
             let subject = Subject::Matching(&patterns[..=map]);
-            for node in settled.goal.nodes.iter().map(|it| &model[*it]) {
+            for node in reduced.set.nodes.iter().map(|it| &model[*it]) {
                 let own = || node.members(Keyword::PatternProperties);
                 let open: Vec<_> =
                     own().filter(|(it, _)| self.matches(it, subject).is_none()).collect();
@@ -188,7 +185,7 @@ impl Lowering<'_> {
             maps.push(Patterned {
                 pattern: (*pattern).to_owned(),
                 name: scope.claim(if is_extension { "extensions" } else { "matching" }.to_owned()),
-                ty: self.lower(&self.subject_goal(settled, subject), &hint),
+                ty: self.lower(&self.subject_set(reduced, subject), &hint),
             });
         }
         maps

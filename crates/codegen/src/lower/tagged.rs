@@ -1,7 +1,7 @@
 //! Tagged unions: conditionals and choices that one member, the *discriminator*, decides.
 //!
 //! The idea is a split into cases. For each value that the discriminator can have, the whole schema is
-//! lowered again under the assumption that it has that value. The assumption settles the `if`, `oneOf`
+//! lowered again under the assumption that it has that value. The assumption decides the `if`, `oneOf`
 //! or `anyOf`, and what is left becomes that variant's type:
 //!
 //! ```text
@@ -24,9 +24,8 @@
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::condition::{Condition, Test};
-use super::goal::{Fact, Goal, Settled};
-use super::origin::Hint;
+use super::hint::Hint;
+use super::set::{Condition, Fact, Reduced, SchemaSet, Test};
 use super::union::MAX_NESTED_CHOICES;
 use super::{Lowered, Lowering};
 use crate::formula::Formula;
@@ -42,24 +41,24 @@ const MAX_TAG_DEPTH: usize = 3;
 const MAX_UNMENTIONED: usize = 16;
 
 impl Lowering<'_> {
-    pub(super) fn tagged(&mut self, settled: &Settled, hint: &Hint) -> Option<Lowered> {
-        if settled.goal.kinds != Kinds::OBJECT || settled.goal.facts.len() >= MAX_NESTED_CHOICES {
+    pub(super) fn tagged(&mut self, reduced: &Reduced, hint: &Hint) -> Option<Lowered> {
+        if reduced.set.kinds != Kinds::OBJECT || reduced.set.facts.len() >= MAX_NESTED_CHOICES {
             return None;
         }
-        let (keyword, path) = settled.open.iter().find_map(|(clause, condition)| {
-            Some((clause.keyword, self.tag_of(*clause, condition, settled)?))
+        let (keyword, path) = reduced.open.iter().find_map(|(clause, condition)| {
+            Some((clause.keyword, self.tag_of(*clause, condition, reduced)?))
         })?;
 
         // A tag that can have only one value may leave everything as open as it was.
-        let cases = self.cases(settled, &path);
-        let key_of = |case: &Case| self.key(&self.settle(&assuming(settled, &path, case.clone())));
-        if matches!(cases.as_slice(), [only] if key_of(only) == self.key(settled)) {
+        let cases = self.cases(reduced, &path);
+        let key_of = |case: &Case| self.key(&self.reduce(&assuming(reduced, &path, case.clone())));
+        if matches!(cases.as_slice(), [only] if key_of(only) == self.key(reduced)) {
             return None;
         }
 
         // Shared members are lowered first, so that they are named after the enum and not a variant.
-        let inherited = self.keys(settled, &Formula::Known(true)).into_iter().map(|key| {
-            let ty = self.lower(&self.member_goal(settled, &key), &hint.part(&key));
+        let inherited = self.keys(reduced, &Formula::Known(true)).into_iter().map(|key| {
+            let ty = self.lower(&self.member_set(reduced, &key), &hint.part(&key));
             (key, ty)
         });
         let inherited = inherited.collect();
@@ -68,13 +67,13 @@ impl Lowering<'_> {
         let mut variants = Vec::new();
         for case in cases {
             let name = scope.claim(match &case {
-                Case::Is(value) => names::variant_in(self.api, value),
+                Case::Is(value) => names::variant_or_version(value),
                 Case::NoneOf(_) if keyword == Keyword::If => "Other".to_owned(),
                 Case::NoneOf(_) => "Unknown".to_owned(),
                 Case::Absent => "Unspecified".to_owned(),
             });
             let ty =
-                self.lower(&assuming(settled, &path, case.clone()), &hint.variant(&name, settled));
+                self.lower(&assuming(reduced, &path, case.clone()), &hint.variant(&name, reduced));
             if ty != Type::Never {
                 variants.push(Variant { name, selector: case, ty });
             }
@@ -82,16 +81,16 @@ impl Lowering<'_> {
         if variants.is_empty() {
             return Some(Lowered::Plain(Type::Never));
         }
-        let tag_type = self.tag_type(settled, &path, hint);
+        let tag_type = self.tag_type(reduced, &path, hint);
         Some(Lowered::Named(Shape::Tagged(Tagged { path, tag_type, variants, inherited })))
     }
 
     /// The member that decides `clause`, if an enum serves better than a rule.
-    fn tag_of(&self, clause: Clause, condition: &Condition, settled: &Settled) -> Option<Path> {
+    fn tag_of(&self, clause: Clause, condition: &Condition, reduced: &Reduced) -> Option<Path> {
         let tests: Vec<_> = self
-            .tested_schemas(clause, settled)
+            .tested_schemas(clause, reduced)
             .iter()
-            .map(|it| self.probe(*it, settled))
+            .map(|it| self.probe(*it, reduced))
             .collect();
         let (path, _) = tests.iter().flatten().find(|(path, values)| {
             if clause.keyword != Keyword::If {
@@ -103,11 +102,11 @@ impl Lowering<'_> {
                 return disjoint && lists.len() >= 2 && lists.len() + 1 >= tests.len();
             }
             let decides = values.first().is_some_and(|value| {
-                let assumed = self.settle(&assuming(settled, path, Case::Is(value.clone())));
+                let assumed = self.reduce(&assuming(reduced, path, Case::Is(value.clone())));
                 assumed.open.iter().all(|(open, _)| *open != clause)
             });
-            let is_kind = settled.goal.facts.is_empty()
-                && self.tag_goal(settled, path).1
+            let is_kind = reduced.set.facts.is_empty()
+                && self.tag_set(reduced, path).1
                 && values.iter().all(Value::is_string);
             let retypes = |test: &&Test| matches!(test, Test::Member(key, _) if *key != path[0]);
             decides && (is_kind || condition.tests().iter().any(retypes))
@@ -116,25 +115,25 @@ impl Lowering<'_> {
     }
 
     /// The schemas whose verdict picks a branch of `clause`.
-    fn tested_schemas(&self, clause: Clause, settled: &Settled) -> Vec<NodeId> {
+    fn tested_schemas(&self, clause: Clause, reduced: &Reduced) -> Vec<NodeId> {
         if clause.keyword == Keyword::If {
             return self.model[clause.node].schemas(Keyword::If);
         }
-        self.live_branches(clause, &settled.context())
+        self.live_branches(clause, &reduced.context())
     }
 
     /// The members that `schema` holds to a few scalars, and that are not yet decided.
-    fn probe(&self, schema: NodeId, settled: &Settled) -> Vec<(Path, Vec<Value>)> {
+    fn probe(&self, schema: NodeId, reduced: &Reduced) -> Vec<(Path, Vec<Value>)> {
         let mut found = Vec::new();
-        self.probe_below(schema, settled, &[], &mut found);
-        found.retain(|(path, _)| settled.goal.facts.iter().all(|fact| fact.path != *path));
+        self.probe_below(schema, reduced, &[], &mut found);
+        found.retain(|(path, _)| reduced.set.facts.iter().all(|fact| fact.path != *path));
         found
     }
 
     fn probe_below(
         &self,
         schema: NodeId,
-        object: &Settled,
+        object: &Reduced,
         path: &[String],
         found: &mut Vec<(Path, Vec<Value>)>,
     ) {
@@ -152,32 +151,32 @@ impl Lowering<'_> {
                     }
                 }
             } else if path.len() < MAX_TAG_DEPTH && object.required.contains(key) {
-                let member = self.settle(&self.member_goal(object, key));
-                if member.goal.kinds == Kinds::OBJECT {
+                let member = self.reduce(&self.member_set(object, key));
+                if member.set.kinds == Kinds::OBJECT {
                     self.probe_below(property, &member, &path, found);
                 }
             }
         }
     }
 
-    /// What all variants demand of the tag, and whether they require it.
-    fn tag_goal(&self, object: &Settled, path: &[String]) -> (Goal, bool) {
-        let goal = self.member_goal(object, &path[0]);
+    /// What all variants conjunct of the tag, and whether they require it.
+    fn tag_set(&self, object: &Reduced, path: &[String]) -> (SchemaSet, bool) {
+        let set = self.member_set(object, &path[0]);
         match path {
-            [_, rest @ ..] if !rest.is_empty() => self.tag_goal(&self.settle(&goal), rest),
-            _ => (goal, path.iter().all(|key| object.required.contains(key))),
+            [_, rest @ ..] if !rest.is_empty() => self.tag_set(&self.reduce(&set), rest),
+            _ => (set, path.iter().all(|key| object.required.contains(key))),
         }
     }
 
     /// Cases that between them cover every value.
-    fn cases(&self, settled: &Settled, path: &Path) -> Vec<Case> {
+    fn cases(&self, reduced: &Reduced, path: &Path) -> Vec<Case> {
         let tested =
-            settled.open.iter().flat_map(|(clause, _)| self.tested_schemas(*clause, settled));
-        let probes = tested.flat_map(|schema| self.probe(schema, settled));
+            reduced.open.iter().flat_map(|(clause, _)| self.tested_schemas(*clause, reduced));
+        let probes = tested.flat_map(|schema| self.probe(schema, reduced));
         let mentioned: IndexSet<Value> =
             probes.filter(|it| it.0 == *path).flat_map(|it| it.1).collect();
-        let (goal, required) = self.tag_goal(settled, path);
-        let domain = self.finite_values(&self.settle(&goal));
+        let (set, required) = self.tag_set(reduced, path);
+        let domain = self.finite_values(&self.reduce(&set));
         let mut cases: Vec<_> =
             match domain.filter(|it| it.len() <= mentioned.len() + MAX_UNMENTIONED) {
                 Some(domain) => domain.into_iter().map(Case::Is).collect(),
@@ -191,10 +190,10 @@ impl Lowering<'_> {
     }
 
     /// The enum that the tag is declared with, before any other schema narrows it.
-    fn tag_type(&mut self, settled: &Settled, path: &Path, hint: &Hint) -> Option<DefId> {
-        let declared = *self.tag_goal(settled, path).0.nodes.first()?;
+    fn tag_type(&mut self, reduced: &Reduced, path: &Path, hint: &Hint) -> Option<DefId> {
+        let declared = *self.tag_set(reduced, path).0.nodes.first()?;
         self.model.possible_values(declared)?;
-        let Type::Named(id) = self.lower(&Goal::of(vec![declared]), &hint.part(path.last()?))
+        let Type::Named(id) = self.lower(&SchemaSet::of(vec![declared]), &hint.part(path.last()?))
         else {
             return None;
         };
@@ -202,8 +201,8 @@ impl Lowering<'_> {
     }
 }
 
-fn assuming(settled: &Settled, path: &[String], case: Case) -> Goal {
-    let mut goal = settled.goal.clone();
-    goal.facts.push(Fact { path: path.to_vec(), case });
-    goal
+fn assuming(reduced: &Reduced, path: &[String], case: Case) -> SchemaSet {
+    let mut set = reduced.set.clone();
+    set.facts.push(Fact { path: path.to_vec(), case });
+    set
 }

@@ -1,10 +1,8 @@
 //! Alternatives that have no tag.
 
-use super::condition::Test;
-use super::goal::{Goal, Settled};
-use super::origin::Hint;
+use super::hint::Hint;
+use super::set::{Reduced, SchemaSet, Test};
 use super::{Lowered, Lowering};
-use crate::Api;
 use crate::ir::{Choice, Shape, Type, Union, Variant};
 use crate::names::{self, Scope};
 use crate::schema::{Clause, Keyword, Kinds, NodeId};
@@ -14,47 +12,47 @@ pub(super) const MAX_NESTED_CHOICES: usize = 2;
 
 impl Lowering<'_> {
     /// A value that can be of several JSON types.
-    pub(super) fn by_kind(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
-        let Goal { kinds, facts, .. } = &settled.goal;
-        if *kinds == Kinds::ALL && facts.is_empty() && settled.clauses().next().is_none() {
+    pub(super) fn by_kind(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
+        let SchemaSet { kinds, facts, .. } = &reduced.set;
+        if *kinds == Kinds::ALL && facts.is_empty() && reduced.clauses().next().is_none() {
             return Lowered::Plain(Type::Any);
         }
         let each = kinds.each();
-        let takes_null = self.narrowed(settled, Kinds::NULL, hint) == Type::Null;
+        let takes_null = self.narrowed(reduced, Kinds::NULL, hint) == Type::Null;
         if each.len() == 2 && takes_null {
-            return self.nullable(settled, hint);
+            return self.nullable(reduced, hint);
         }
         let variants = each.into_iter().map(|(name, kind)| Variant {
             name: names::pascal(name),
             selector: kind,
-            ty: self.narrowed(settled, kind, &hint.part(name)),
+            ty: self.narrowed(reduced, kind, &hint.part(name)),
         });
         union(Choice::ByKind, variants.collect())
     }
 
-    pub(super) fn nullable(&mut self, settled: &Settled, hint: &Hint) -> Lowered {
-        let inner = self.narrowed(settled, settled.goal.kinds.without(Kinds::NULL), hint);
+    pub(super) fn nullable(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
+        let inner = self.narrowed(reduced, reduced.set.kinds.without(Kinds::NULL), hint);
         Lowered::Plain(if inner == Type::Never { Type::Null } else { Type::Nullable(inner.into()) })
     }
 
-    fn narrowed(&mut self, settled: &Settled, kinds: Kinds, hint: &Hint) -> Type {
-        let goal = Goal { kinds: kinds & settled.goal.kinds, ..settled.goal.clone() };
-        self.lower(&goal, &hint.within(settled))
+    fn narrowed(&mut self, reduced: &Reduced, kinds: Kinds, hint: &Hint) -> Type {
+        let set = SchemaSet { kinds: kinds & reduced.set.kinds, ..reduced.set.clone() };
+        self.lower(&set, &hint.within(reduced))
     }
 
     /// An `anyOf` or `oneOf` whose branches differ in more than which members they require.
-    pub(super) fn untagged(&mut self, settled: &Settled, hint: &Hint) -> Option<Lowered> {
-        if settled.goal.chosen.len() >= MAX_NESTED_CHOICES {
+    pub(super) fn untagged(&mut self, reduced: &Reduced, hint: &Hint) -> Option<Lowered> {
+        if reduced.set.chosen.len() >= MAX_NESTED_CHOICES {
             return None;
         }
         // The library's check of `unevaluatedProperties` takes in the whole `oneOf`. If only some variants had
         // it, a value that fits two branches could be left with one variant, and pass.
         let is_opaque = |it: &Clause| {
-            it.keyword == Keyword::UnevaluatedProperties && !self.has_shape(it.node, settled)
+            it.keyword == Keyword::UnevaluatedProperties && !self.has_shape(it.node, reduced)
         };
-        let is_opaque = self.api != Api::V1 && settled.plain.iter().any(is_opaque);
-        let context = settled.context();
-        let mut choices = settled
+        let is_opaque = reduced.plain.iter().any(is_opaque);
+        let context = reduced.context();
+        let mut choices = reduced
             .open
             .iter()
             .filter(|(clause, _)| !is_opaque || clause.keyword != Keyword::OneOf);
@@ -65,25 +63,20 @@ impl Lowering<'_> {
         })?;
 
         let mut scope = Scope::default();
-        let variants = branches.into_iter().enumerate().map(|(index, branch)| {
-            let parts = self.model.reach(&[branch], |keyword| keyword == Keyword::Ref);
-            let title = parts.iter().find_map(|part| self.model[*part].name());
-            let name = scope.claim(match self.api {
-                Api::V1 => title.map_or(format!("Variant{}", index + 1), names::pascal),
-                Api::V2 => self.outline.branch(branch),
-            });
-            let mut goal = settled.goal.clone();
-            goal.nodes.push(branch);
-            goal.chosen.push(clause);
-            let ty = self.lower(&goal, &hint.variant(&name, settled));
-            Variant { name, selector: settled.goal.kinds, ty }
+        let variants = branches.into_iter().map(|branch| {
+            let name = scope.claim(self.outline.branch(branch));
+            let mut set = reduced.set.clone();
+            set.nodes.push(branch);
+            set.chosen.push(clause);
+            let ty = self.lower(&set, &hint.variant(&name, reduced));
+            Variant { name, selector: reduced.set.kinds, ty }
         });
         let choice = if clause.keyword == Keyword::OneOf { Choice::OneOf } else { Choice::AnyOf };
         Some(union(choice, variants.collect()))
     }
 
     /// An `if` between two schemas that each describe the whole value, such as "a reference or an object".
-    pub(super) fn conditional(&mut self, settled: &Settled, hint: &Hint) -> Option<Lowered> {
+    pub(super) fn conditional(&mut self, reduced: &Reduced, hint: &Hint) -> Option<Lowered> {
         let model = self.model;
         let describes = |nodes: &[NodeId]| {
             let parts = [
@@ -97,13 +90,10 @@ impl Lowering<'_> {
                 .iter()
                 .any(|it| parts.iter().any(|keyword| model[*it].has(*keyword)))
         };
-        if self.api == Api::V1
-            || settled.goal.chosen.len() >= MAX_NESTED_CHOICES
-            || describes(&settled.goal.nodes)
-        {
+        if reduced.set.chosen.len() >= MAX_NESTED_CHOICES || describes(&reduced.set.nodes) {
             return None;
         }
-        let (clause, premise, branches) = settled.open.iter().find_map(|(clause, _)| {
+        let (clause, premise, branches) = reduced.open.iter().find_map(|(clause, _)| {
             let node = Some(&model[clause.node]).filter(|_| clause.keyword == Keyword::If)?;
             let branches = [node.schema(Keyword::Then)?, node.schema(Keyword::Else)?];
             describes(&branches).then_some((*clause, node.schema(Keyword::If)?, branches))
@@ -112,17 +102,17 @@ impl Lowering<'_> {
         let mut scope = Scope::default();
         let variants = branches.map(|branch| {
             let name = scope.claim(self.outline.branch(branch));
-            let mut goal = settled.goal.clone();
-            goal.nodes.push(branch);
-            goal.chosen.push(clause);
+            let mut set = reduced.set.clone();
+            set.nodes.push(branch);
+            set.chosen.push(clause);
             Variant {
-                ty: self.lower(&goal, &hint.variant(&name, settled)),
+                ty: self.lower(&set, &hint.variant(&name, reduced)),
                 name,
-                selector: settled.goal.kinds,
+                selector: reduced.set.kinds,
             }
         });
         let premise = self.lower(
-            &Goal { kinds: settled.goal.kinds, ..Goal::of(vec![premise]) },
+            &SchemaSet { kinds: reduced.set.kinds, ..SchemaSet::of(vec![premise]) },
             &hint.part("Rule"),
         );
         Some(Lowered::Named(Shape::Union(Union {

@@ -22,11 +22,11 @@ const FEW: usize = 3;
 const MAX_PAIRED: usize = 24;
 
 /// Keys for members that a schema does not name.
-pub(crate) fn made_up_keys(count: usize) -> Vec<String> {
+pub(crate) fn placeholder_keys(count: usize) -> Vec<String> {
     (0..count).map(|number| format!("other{number}")).collect()
 }
 
-pub(crate) fn is_made_up(key: &str) -> bool {
+pub(crate) fn is_placeholder(key: &str) -> bool {
     key.strip_prefix("other").is_some_and(|number| number.parse::<usize>().is_ok())
 }
 
@@ -124,7 +124,7 @@ impl<'a> Sampler<'a> {
             Type::I64 | Type::Integer => json!([1, 0, -1, i64::MIN, i64::MAX]),
             Type::Number => json!([1, 0, -1, 0.5, -1e18, 1e18]),
         };
-        fixed.as_array().cloned().unwrap_or_default()
+        fixed.as_array().expect("each arm gives a list").clone()
     }
 
     fn record(&mut self, ty: &Type, record: &Record, depth: Depth) -> Vec<Value> {
@@ -148,7 +148,7 @@ impl<'a> Sampler<'a> {
         }
         let maps = record.patterned.iter().map(|it| (matching(&it.pattern, &[]), &it.ty));
         for (keys, ty) in maps
-            .chain(record.extra.iter().map(|ty| (made_up_keys(record.members.len() + 1), ty)))
+            .chain(record.extra.iter().map(|ty| (placeholder_keys(record.members.len() + 1), ty)))
             .filter(|_| varies)
         {
             let key = keys.into_iter().find(|key| record.member(key).is_none());
@@ -163,19 +163,19 @@ impl<'a> Sampler<'a> {
         let with = |members: &[&(String, Value)]| -> Value {
             plain.clone().into_iter().chain(members.iter().copied().cloned()).collect()
         };
-        let mut frames = vec![with(&[])];
-        frames.extend(optional.iter().map(|member| with(&[member])));
+        let mut bases = vec![with(&[])];
+        bases.extend(optional.iter().map(|member| with(&[member])));
         for (at, second) in optional
             .iter()
             .enumerate()
             .take(MAX_PAIRED)
             .filter(|_| depth != Depth(0) || optional.len() < 8)
         {
-            frames.extend(optional[..at].iter().map(|first| with(&[first, second])));
+            bases.extend(optional[..at].iter().map(|first| with(&[first, second])));
         }
-        frames.push(with(&optional.iter().collect::<Vec<_>>()));
+        bases.push(with(&optional.iter().collect::<Vec<_>>()));
 
-        // Each value goes into the smallest frame whose rules allow it.
+        // Each value goes into the smallest object whose rules allow it.
         let is_valid = |value: &Value| {
             record.rules.is_empty() && record.patterned.is_empty()
                 || self.checker.accepts(ty, value)
@@ -183,17 +183,17 @@ impl<'a> Sampler<'a> {
         let varied =
             fields.iter().flat_map(|(key, values)| values.iter().map(move |value| (key, value)));
         let varied = varied.filter_map(|(key, value)| {
-            let mut documents = frames.iter().cloned().map(|mut document| {
+            let mut documents = bases.iter().cloned().map(|mut document| {
                 document[key] = value.clone();
                 document
             });
             documents.find(is_valid)
         });
-        let plainest = frames.iter().find(|frame| is_valid(frame)).cloned();
+        let plainest = bases.iter().find(|base| is_valid(base)).cloned();
         let all = plainest
             .into_iter()
             .chain(varied)
-            .chain(frames.iter().filter(|it| is_valid(it)).cloned());
+            .chain(bases.iter().filter(|it| is_valid(it)).cloned());
         all.take(if depth == Depth(0) { 2 * FEW } else { usize::MAX }).collect()
     }
 }

@@ -44,11 +44,11 @@ impl Draft {
 
     /// The draft in which a schema's keywords make sense: 2020-12, unless one belongs to another.
     pub(super) fn guess(schema: &Json) -> Self {
-        let mut signs = Vec::new();
-        gather_signs(schema, &mut signs);
-        let newest_old = signs.iter().filter(|it| it.is_latest).map(|it| it.draft).min();
-        let oldest_new = signs.iter().filter(|it| !it.is_latest).map(|it| it.draft).max();
-        // A keyword must never be ignored on a guess. Where the signs disagree, the newer draft is
+        let mut evidence = Vec::new();
+        gather_evidence(schema, &mut evidence);
+        let newest_old = evidence.iter().filter(|it| it.is_latest).map(|it| it.draft).min();
+        let oldest_new = evidence.iter().filter(|it| !it.is_latest).map(|it| it.draft).max();
+        // A keyword must never be ignored on a guess. Where the evidence conflicts, the newer draft is
         // taken, and the older keyword is then refused or warned of.
         newest_old.unwrap_or(Self::V2020).max(oldest_new.unwrap_or(Self::V4))
     }
@@ -141,13 +141,13 @@ impl Dialect {
 }
 
 /// A keyword that only some drafts have.
-struct Sign {
+struct Evidence {
     draft: Draft,
     /// Whether `draft` is the latest that has it, or the earliest.
     is_latest: bool,
 }
 
-fn gather_signs(schema: &Json, signs: &mut Vec<Sign>) {
+fn gather_evidence(schema: &Json, evidence: &mut Vec<Evidence>) {
     let Json::Object(members) = schema else { return };
     for (name, json) in members {
         let keyword = Keyword::parse(name);
@@ -165,15 +165,15 @@ fn gather_signs(schema: &Json, signs: &mut Vec<Sign>) {
             ("$recursiveRef", _) => Some(Draft::V2019),
             _ => keyword.map(Draft::introducing),
         };
-        signs.extend(latest.map(|draft| Sign { draft, is_latest: true }));
-        signs.extend(earliest.map(|draft| Sign { draft, is_latest: false }));
+        evidence.extend(latest.map(|draft| Evidence { draft, is_latest: true }));
+        evidence.extend(earliest.map(|draft| Evidence { draft, is_latest: false }));
         match (keyword.map(Keyword::form), json) {
             (Some(Form::Schema | Form::List), Json::List(items)) => {
-                items.iter().for_each(|it| gather_signs(it, signs))
+                items.iter().for_each(|it| gather_evidence(it, evidence))
             }
-            (Some(Form::Schema), _) => gather_signs(json, signs),
+            (Some(Form::Schema), _) => gather_evidence(json, evidence),
             (Some(Form::Map), Json::Object(members)) => {
-                members.values().for_each(|it| gather_signs(it, signs))
+                members.values().for_each(|it| gather_evidence(it, evidence))
             }
             _ => {}
         }

@@ -33,7 +33,7 @@ struct Copier<'a> {
 }
 
 impl Model {
-    pub(super) fn settle_dynamic_references(
+    pub(super) fn resolve_dynamic_references(
         &mut self,
         resources: &[NodeId],
     ) -> Result<(), Refusal> {
@@ -94,7 +94,7 @@ impl<'a> Copier<'a> {
         }
         if self.nodes.len() > self.written.len() + MAX_COPIES {
             let reason = format!("leads to more than the limit of {MAX_COPIES} copies of schemas");
-            return Err(self.written[id.0].place.refuse(Keyword::DynamicRef, reason));
+            return Err(self.written[id.0].location.refuse(Keyword::DynamicRef, reason));
         }
         self.copies.insert(key.clone(), copy);
         self.fill(copy, id, &key.1).map(|()| copy)

@@ -66,8 +66,7 @@ impl Input {
     }
 
     /// Puts the first version of a schema before the later ones: `order`, `order-v2`, `order-v10`.
-    #[must_use]
-    pub fn in_version_order(mut self) -> Self {
+    pub(crate) fn in_version_order(mut self) -> Self {
         self.roots.sort_by_cached_key(|source| {
             let runs =
                 source.name().as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
@@ -139,14 +138,14 @@ fn holds_schema(json: &Json) -> bool {
             || uri.ends_with("/schema")
             || json.get("properties").is_some();
     }
-    let is_telling = |name: &str| match Keyword::parse(name) {
+    let is_evidence = |name: &str| match Keyword::parse(name) {
         Some(Keyword::Type) => json
             .get(name)
             .is_some_and(|it| super::Kinds::parse(&it.to_value()) != super::Kinds::NONE),
         Some(keyword) => keyword.validates() || keyword.role() == Role::Organises,
         None => name == "openapi",
     };
-    members.keys().any(|name| is_telling(name))
+    members.keys().any(|name| is_evidence(name))
 }
 
 static META_SCHEMAS: [(&str, &LazyLock<Arc<Value>>); 19] = [

@@ -62,7 +62,7 @@ impl Json {
 
 /// `value` with its whole numbers as integers, so that `==` is JSON's equality.
 pub(crate) fn normalise(value: &Value) -> Value {
-    Json::deserialize(value).map_or_else(|_| value.clone(), |json| json.to_value())
+    Json::deserialize(value).expect("a value has no repeated key").to_value()
 }
 
 impl<'de> Deserialize<'de> for Json {

@@ -1,4 +1,4 @@
-//! From files to nodes. Every fault is noted and loading goes on, so that all are reported at once.
+//! From files to nodes. Every problem is noted and loading goes on, so that all are reported at once.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -11,10 +11,10 @@ use url::Url;
 use super::draft::Dialect;
 use super::json::Json;
 use super::keyword::Form;
-use super::normalise::{Fault, Member, Normal, is_schema, without_repeats};
+use super::normalise::{Member, Normal, Severity, is_schema, without_repeats};
 use super::{Argument, Draft, Input, Keyword, Model, Node, NodeId, Source};
 use crate::Options;
-use crate::refusal::{Place, Refusal, Refusals};
+use crate::refusal::{Location, Refusal, Refusals};
 
 impl Model {
     /// Parses the files and resolves their references. Nothing is fetched.
@@ -45,16 +45,16 @@ pub(super) struct Loader<'a> {
     pub(super) scopes: Vec<Scope>,
     /// By the file's name.
     pub(super) documents: HashMap<String, Rc<Json>>,
-    /// A name that several have is a fault only where it is used.
+    /// A name that several have is an error only where it is used.
     pub(super) resources: HashMap<Url, Vec<NodeId>>,
     pub(super) anchors: HashMap<(NodeId, String), Vec<NodeId>>,
-    pub(super) places: HashMap<Place, NodeId>,
+    pub(super) locations: HashMap<Location, NodeId>,
     pub(super) refusals: Vec<Refusal>,
 }
 
 impl<'a> Loader<'a> {
     fn new(input: &'a Input, options: &'a Options) -> Self {
-        let (scopes, documents, resources, anchors, places, refusals) = Default::default();
+        let (scopes, documents, resources, anchors, locations, refusals) = Default::default();
         Self {
             input,
             options,
@@ -63,7 +63,7 @@ impl<'a> Loader<'a> {
             documents,
             resources,
             anchors,
-            places,
+            locations,
             refusals,
         }
     }
@@ -75,7 +75,7 @@ impl<'a> Loader<'a> {
         url: Option<Url>,
         draft: Option<Draft>,
     ) -> Result<NodeId> {
-        let (json, place) = (Rc::new(source.json()?), Place::root(&source.file));
+        let (json, location) = (Rc::new(source.json()?), Location::root(&source.file));
         if !is_schema(&json) {
             bail!("{} is not a schema, which is an object or a boolean", source.file);
         }
@@ -86,12 +86,12 @@ impl<'a> Loader<'a> {
         self.model.files.push((source, root));
         let scope = |dialect| Scope { resource: root, base: Rc::new(base), dialect };
         if let Some(version) = json.get("openapi") {
-            return Ok(self.add_components(&json, version, place, scope(Draft::V2020.into())));
+            return Ok(self.add_components(&json, version, location, scope(Draft::V2020.into())));
         }
         let dialect = self
-            .dialect(&json, &place)?
+            .dialect(&json, &location)?
             .unwrap_or_else(|| draft.unwrap_or_else(|| Draft::guess(&json)).into());
-        Ok(self.add(&json, place, scope(dialect), None))
+        Ok(self.add(&json, location, scope(dialect), None))
     }
 
     /// An OpenAPI document is read as a schema that has nothing but definitions.
@@ -99,20 +99,20 @@ impl<'a> Loader<'a> {
         &mut self,
         document: &Json,
         version: &Json,
-        place: Place,
+        location: Location,
         scope: Scope,
     ) -> NodeId {
         if !version.as_str().is_some_and(|it| it.starts_with("3.") && !it.starts_with("3.0")) {
             let reason =
                 "must be 3.1 or later, since the schemas of earlier versions are not JSON Schema";
-            self.refusals.push(place.refuse("openapi", reason));
+            self.refusals.push(location.refuse("openapi", reason));
         }
-        let root = self.add(&Json::Scalar(true.into()), place.clone(), scope.clone(), None);
+        let root = self.add(&Json::Scalar(true.into()), location.clone(), scope.clone(), None);
         if let Some(schemas) = document.get("components").and_then(|it| it.get("schemas")) {
             let definitions = self.argument(
                 Keyword::Defs,
                 schemas,
-                &place.join("components").join("schemas"),
+                &location.join("components").join("schemas"),
                 &scope,
             );
             self.model.nodes[root.0].keywords.insert(Keyword::Defs, definitions);
@@ -123,7 +123,7 @@ impl<'a> Loader<'a> {
     pub(super) fn add(
         &mut self,
         json: &Json,
-        place: Place,
+        location: Location,
         mut scope: Scope,
         label: Option<&str>,
     ) -> NodeId {
@@ -131,13 +131,13 @@ impl<'a> Loader<'a> {
         let (label, refuses_all) =
             (label.map(str::to_owned), matches!(json, Json::Scalar(Value::Bool(false))));
         self.model.nodes.push(Node {
-            place: place.clone(),
+            location: location.clone(),
             label,
             refuses_all,
             keywords: IndexMap::new(),
             dynamic_anchor: None,
         });
-        self.places.insert(place.clone(), id);
+        self.locations.insert(location.clone(), id);
         let Json::Object(object) = json else {
             self.scopes.push(scope);
             return id;
@@ -148,14 +148,14 @@ impl<'a> Loader<'a> {
         if let Some(draft) = own_draft.filter(|_| scope.dialect.draft >= Draft::V2019) {
             scope.dialect = draft.into();
         }
-        let Normal { members, faults } = Normal::of(object, scope.dialect);
-        for (fault, name, reason) in faults {
-            self.note(fault, place.refuse(name, reason));
+        let Normal { members, problems } = Normal::of(object, scope.dialect);
+        for (severity, name, reason) in problems {
+            self.note(severity, location.refuse(name, reason));
         }
         self.register(id, &members, &mut scope);
         self.scopes.push(scope.clone());
         for Member { written, keyword, json } in members {
-            let argument = self.argument(keyword, &json, &place.join(written), &scope);
+            let argument = self.argument(keyword, &json, &location.join(written), &scope);
             let is_asserted =
                 |format| self.options.assert_formats || self.options.formats.contains_key(format);
             if keyword == Keyword::Format && json.as_str().is_some_and(is_asserted) {
@@ -170,16 +170,16 @@ impl<'a> Loader<'a> {
         &mut self,
         keyword: Keyword,
         json: &Json,
-        place: &Place,
+        location: &Location,
         scope: &Scope,
     ) -> Argument {
         let labels = matches!(keyword, Keyword::Defs | Keyword::Definitions);
         match (keyword.form(), json) {
             (Form::Schema, _) => {
-                Argument::Schema(self.add(json, place.clone(), scope.clone(), None))
+                Argument::Schema(self.add(json, location.clone(), scope.clone(), None))
             }
             (Form::List, Json::List(items)) => {
-                let add = |(at, item)| self.add(item, place.join(at), scope.clone(), None);
+                let add = |(at, item)| self.add(item, location.join(at), scope.clone(), None);
                 Argument::List(items.iter().enumerate().map(add).collect())
             }
             (Form::Map, Json::Object(members)) => {
@@ -187,7 +187,12 @@ impl<'a> Loader<'a> {
                     members.iter().filter(|(_, member)| is_schema(member)).map(|(key, member)| {
                         (
                             key.clone(),
-                            self.add(member, place.join(key), scope.clone(), labels.then_some(key)),
+                            self.add(
+                                member,
+                                location.join(key),
+                                scope.clone(),
+                                labels.then_some(key),
+                            ),
                         )
                     });
                 Argument::Map(members.collect())
@@ -204,40 +209,41 @@ impl<'a> Loader<'a> {
                 .find(|it| it.keyword == keyword)
                 .and_then(|it| Some((it.written, it.json.as_str()?)))
         };
-        let place = self.model[id].place.clone();
+        let location = self.model[id].location.clone();
         if let Some((written, uri)) = text(Keyword::Id) {
             match scope.base.join(uri.trim_end_matches('#')) {
                 Ok(uri) => {
                     (scope.resource, scope.base) = (id, Rc::new(uri.clone()));
-                    let rival = claim(self.resources.entry(uri).or_default(), id);
-                    self.note_rival(&place, written, rival);
+                    let other = add_holder(self.resources.entry(uri).or_default(), id);
+                    self.note_duplicate(&location, written, other);
                 }
                 Err(error) => self.note(
-                    Fault::Suspect,
-                    place.refuse(written, format!("is not a usable URI: {error}")),
+                    Severity::Warning,
+                    location.refuse(written, format!("is not a usable URI: {error}")),
                 ),
             }
         }
         for (written, name) in
             [Keyword::Anchor, Keyword::DynamicAnchor].into_iter().filter_map(text)
         {
-            let rival =
-                claim(self.anchors.entry((scope.resource, name.to_owned())).or_default(), id);
-            self.note_rival(&place, written, rival);
+            let other =
+                add_holder(self.anchors.entry((scope.resource, name.to_owned())).or_default(), id);
+            self.note_duplicate(&location, written, other);
         }
     }
 
-    fn note_rival(&mut self, place: &Place, keyword: &str, rival: Option<NodeId>) {
-        if let Some(rival) = rival {
+    fn note_duplicate(&mut self, location: &Location, keyword: &str, other: Option<NodeId>) {
+        if let Some(other) = other {
             self.note(
-                Fault::Unknown,
-                place.refuse(keyword, format!("is also the name of {}", self.model[rival].place)),
+                Severity::Unknown,
+                location
+                    .refuse(keyword, format!("is also the name of {}", self.model[other].location)),
             );
         }
     }
 
     /// The dialect that a file's `$schema` names, if that is known.
-    fn dialect(&mut self, json: &Json, place: &Place) -> Result<Option<Dialect>> {
+    fn dialect(&mut self, json: &Json, location: &Location) -> Result<Option<Dialect>> {
         let Some(uri) = json.get("$schema").and_then(Json::as_str) else { return Ok(None) };
         if let Some(draft) = Draft::named(uri) {
             return Ok(Some(draft.into()));
@@ -246,15 +252,15 @@ impl<'a> Loader<'a> {
         let Some(meta) = url.and_then(|url| Input::remote(&url, self.options)).transpose()? else {
             let is_older =
                 ["00", "01", "02", "03"].iter().any(|it| uri.contains(&format!("/draft-{it}/")));
-            let (fault, reason) = if is_older {
-                (Fault::Fatal, "names a draft before 4, and those are not supported")
+            let (severity, reason) = if is_older {
+                (Severity::Error, "names a draft before 4, and those are not supported")
             } else {
                 (
-                    Fault::Suspect,
+                    Severity::Warning,
                     "names no draft, so the keywords decide; `--draft` or `--map` can settle it",
                 )
             };
-            self.note(fault, place.refuse(Keyword::Schema, reason));
+            self.note(severity, location.refuse(Keyword::Schema, reason));
             return Ok(None);
         };
         let meta = meta.json()?;
@@ -269,8 +275,8 @@ impl<'a> Loader<'a> {
                 && !uri.ends_with("format-assertion");
             if !is_known && matches!(is_required, Json::Scalar(Value::Bool(true))) {
                 self.note(
-                    Fault::Fatal,
-                    place.refuse(
+                    Severity::Error,
+                    location.refuse(
                         Keyword::Schema,
                         format!("requires the vocabulary {uri}, which is not supported"),
                     ),
@@ -285,10 +291,10 @@ impl<'a> Loader<'a> {
         }))
     }
 
-    fn note(&mut self, fault: Fault, refusal: Refusal) {
-        if fault == Fault::Fatal || self.options.strict {
+    fn note(&mut self, severity: Severity, refusal: Refusal) {
+        if severity == Severity::Error || self.options.strict {
             self.refusals.push(refusal);
-        } else if fault == Fault::Suspect {
+        } else if severity == Severity::Warning {
             self.model.warnings.push(refusal);
         }
     }
@@ -300,16 +306,18 @@ impl<'a> Loader<'a> {
         }
         let resources: Vec<_> = self.scopes.iter().map(|scope| scope.resource).collect();
         self.model
-            .settle_dynamic_references(&resources)
+            .resolve_dynamic_references(&resources)
             .and_then(|()| self.model.check_loops())
             .map_err(Refusals::from)?;
         // One of each is enough to learn from.
         let mut seen = HashSet::new();
-        self.model.warnings.retain(|it| seen.insert((it.place.file.clone(), it.keyword.clone())));
+        self.model
+            .warnings
+            .retain(|it| seen.insert((it.location.file.clone(), it.keyword.clone())));
         Ok(self.model)
     }
 
-    /// Finds the two places where an older draft means something that 2020-12 can't say.
+    /// Finds the two cases where an older draft means something that 2020-12 can't say.
     fn check_older_meanings(&mut self) {
         let model = &self.model;
         let of = |draft| {
@@ -325,7 +333,7 @@ impl<'a> Loader<'a> {
             {
                 let reason =
                     "is not supported beside `contains` in 2019-09, where that evaluates no items";
-                self.refusals.push(model[id].place.refuse(Keyword::UnevaluatedItems, reason));
+                self.refusals.push(model[id].location.refuse(Keyword::UnevaluatedItems, reason));
             }
         }
         // Whether `1.0` is an integer is settled once for all types, so drafts that disagree can't both have it.
@@ -337,14 +345,14 @@ impl<'a> Loader<'a> {
         let warning = old
             .first()
             .filter(|_| !new.is_empty())
-            .map(|id| model[*id].place.refuse(Keyword::Type, reason));
+            .map(|id| model[*id].location.refuse(Keyword::Type, reason));
         self.model.warnings.extend(warning);
-        self.model.integers_by_spelling = !old.is_empty() && new.is_empty();
+        self.model.strict_integers = !old.is_empty() && new.is_empty();
     }
 }
 
 /// Adds `id` to those that have a name, and returns another that has it.
-fn claim(holders: &mut Vec<NodeId>, id: NodeId) -> Option<NodeId> {
+fn add_holder(holders: &mut Vec<NodeId>, id: NodeId) -> Option<NodeId> {
     if !holders.contains(&id) {
         holders.push(id);
     }

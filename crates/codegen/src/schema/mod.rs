@@ -3,12 +3,12 @@
 mod draft;
 mod dynamic;
 mod input;
+mod interpreter;
 mod json;
 mod keyword;
 mod kinds;
 mod load;
 mod normalise;
-mod oracle;
 mod patterns;
 mod query;
 mod render;
@@ -23,16 +23,16 @@ use serde_json::Value;
 pub use self::draft::Draft;
 pub use self::input::Input;
 pub(crate) use self::input::split;
+pub(crate) use self::interpreter::{Interpreter, validator};
 pub(crate) use self::json::normalise;
 pub(crate) use self::keyword::{Keyword, Role};
 pub(crate) use self::kinds::Kinds;
 pub(crate) use self::normalise::pattern_flags;
-pub(crate) use self::oracle::{Oracle, validator};
 pub(crate) use self::patterns::Patterns;
 pub(crate) use self::render::Bundle;
 pub use self::source::Source;
 pub(crate) use self::source::decode_text;
-use crate::refusal::{Place, Refusal};
+use crate::refusal::{Location, Refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct NodeId(usize);
@@ -55,7 +55,7 @@ pub(crate) enum Argument {
 /// A schema, or a schema within one.
 #[derive(Clone)]
 pub(crate) struct Node {
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     /// Its key in `$defs`, or wherever else it is kept to be referred to.
     pub(crate) label: Option<String>,
     /// Whether it is the schema `false`.
@@ -128,11 +128,6 @@ impl Node {
     pub(crate) fn demands_integer(&self) -> bool {
         self.kinds() & Kinds::NUMBER == Kinds::INTEGER
     }
-
-    /// What its author called it.
-    pub(crate) fn name(&self) -> Option<&str> {
-        self.text(Keyword::Title).or(self.label.as_deref())
-    }
 }
 
 /// The strings in a JSON array.
@@ -147,7 +142,7 @@ pub(crate) struct Model {
     pub(crate) files: Vec<(Source, NodeId)>,
     pub(crate) warnings: Vec<Refusal>,
     /// Whether `1.0` is no integer, as in draft 4.
-    pub(crate) integers_by_spelling: bool,
+    pub(crate) strict_integers: bool,
 }
 
 impl Index<NodeId> for Model {

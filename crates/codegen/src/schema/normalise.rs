@@ -32,20 +32,20 @@ pub(super) struct Member<'a> {
 
 /// How much is wrong with a member.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fault {
+pub(super) enum Severity {
     /// It is an annotation that the specification does not name.
     Unknown,
     /// It has no effect, which its author may not expect.
-    Suspect,
+    Warning,
     /// It should have an effect, and it can't be told which.
-    Fatal,
+    Error,
 }
 
 #[derive(Default)]
 pub(super) struct Normal<'a> {
     pub(super) members: Vec<Member<'a>>,
     /// Each with the member's name, and the rest of a sentence that starts with that.
-    pub(super) faults: Vec<(Fault, &'a str, String)>,
+    pub(super) problems: Vec<(Severity, &'a str, String)>,
 }
 
 impl<'a> Normal<'a> {
@@ -94,8 +94,8 @@ impl<'a> Normal<'a> {
                 return;
             }
             ("exclusiveMinimum" | "exclusiveMaximum", _) if draft == Draft::V4 => {
-                return self.faults.push((
-                    Fault::Fatal,
+                return self.problems.push((
+                    Severity::Error,
                     name,
                     "must be true or false in draft 4".to_owned(),
                 ));
@@ -137,8 +137,8 @@ impl<'a> Normal<'a> {
             _ => match Keyword::parse(name) {
                 Some(keyword) if dialect.has(keyword) => keyword,
                 _ => {
-                    let (fault, reason) = unknown(name, draft);
-                    return self.faults.push((fault, name, reason));
+                    let (severity, reason) = unknown(name, draft);
+                    return self.problems.push((severity, name, reason));
                 }
             },
         };
@@ -151,14 +151,18 @@ impl<'a> Normal<'a> {
             Ok(()) => self.members.push(Member { written, keyword, json }),
             Err(reason) => {
                 let has_effect = !matches!(keyword.role(), Role::Annotates | Role::Organises);
-                let fault = if has_effect { Fault::Fatal } else { Fault::Suspect };
-                self.faults.push((fault, written, reason.replace("{draft}", &draft.to_string())));
+                let severity = if has_effect { Severity::Error } else { Severity::Warning };
+                self.problems.push((
+                    severity,
+                    written,
+                    reason.replace("{draft}", &draft.to_string()),
+                ));
             }
         }
     }
 }
 
-fn unknown(name: &str, draft: Draft) -> (Fault, String) {
+fn unknown(name: &str, draft: Draft) -> (Severity, String) {
     let advice = match name {
         "nullable" => Some("add \"null\" to `type`".to_owned()),
         "dependencies" => Some("use `dependentRequired` or `dependentSchemas`".to_owned()),
@@ -167,9 +171,9 @@ fn unknown(name: &str, draft: Draft) -> (Fault, String) {
             Some("name a draft that has it in `$schema`".to_owned())
         }
         _ => {
-            let slips = if name.len() > 6 { 2 } else { 1 };
+            let max_edits = if name.len() > 6 { 2 } else { 1 };
             let is_near = |it: &&Keyword| {
-                osa_distance(&it.name().to_lowercase(), &name.to_lowercase()) <= slips
+                osa_distance(&it.name().to_lowercase(), &name.to_lowercase()) <= max_edits
             };
             let near = Keyword::ALL
                 .iter()
@@ -180,8 +184,10 @@ fn unknown(name: &str, draft: Draft) -> (Fault, String) {
     };
     let reason = format!("is not a keyword of JSON Schema {draft}");
     match advice {
-        Some(advice) => (Fault::Suspect, format!("{reason}; {advice}")),
-        None => (Fault::Unknown, format!("{reason}; fix its spelling, or move it into `$comment`")),
+        Some(advice) => (Severity::Warning, format!("{reason}; {advice}")),
+        None => {
+            (Severity::Unknown, format!("{reason}; fix its spelling, or move it into `$comment`"))
+        }
     }
 }
 
@@ -194,28 +200,28 @@ fn check(keyword: Keyword, json: &Json) -> Result<(), String> {
         |cause: &dyn std::fmt::Display| format!("is not valid JSON Schema {{draft}}: {cause}");
     match (keyword.form(), json) {
         (Form::Schema, _) if is_schema(json) => Ok(()),
-        (Form::Schema, _) => Err(invalid(&"it must be a schema")),
+        (Form::Schema, _) => Err(invalid(&"expected a schema")),
         (Form::List, Json::List(items)) if !items.is_empty() && items.iter().all(is_schema) => {
             Ok(())
         }
-        (Form::List, _) => Err(invalid(&"it must be a list of schemas, and not empty")),
+        (Form::List, _) => Err(invalid(&"expected a list of schemas, and not empty")),
         (Form::Map, Json::Object(members)) => {
             // What is kept among definitions matters only once it is referred to.
             let is_store = keyword.role() == Role::Organises;
             if let Some((key, _)) = members.iter().find(|(_, it)| !is_store && !is_schema(it)) {
-                return Err(invalid(&format_args!("its member {key:?} must be a schema")));
+                return Err(invalid(&format_args!("expected a schema under {key:?}")));
             }
             members
                 .keys()
                 .filter(|_| keyword == Keyword::PatternProperties)
                 .try_for_each(|it| check_pattern(it))
         }
-        (Form::Map, _) => Err(invalid(&"it must be an object")),
+        (Form::Map, _) => Err(invalid(&"expected an object")),
         (Form::Data | Form::Reference, _) => {
             let alone = json!({ keyword.name(): without_repeats(keyword, json.to_value()) });
             jsonschema::draft202012::meta::validate(&alone).map_err(|error| {
                 let types = format!(
-                    "it takes null, boolean, number, integer, string, array or object, not {}",
+                    "expected null, boolean, number, integer, string, array or object, not {}",
                     json.to_value()
                 );
                 invalid(if keyword == Keyword::Type { &types } else { &error })

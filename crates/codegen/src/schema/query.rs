@@ -32,9 +32,9 @@ impl Model {
 
     /// The schemas that have a key in `$defs` or the like, without the copies of dynamic references.
     pub(crate) fn definitions(&self) -> Vec<NodeId> {
-        let mut places = HashSet::new();
+        let mut locations = HashSet::new();
         self.ids()
-            .filter(|id| self[*id].label.is_some() && places.insert(&self[*id].place))
+            .filter(|id| self[*id].label.is_some() && locations.insert(&self[*id].location))
             .collect()
     }
 
@@ -42,9 +42,9 @@ impl Model {
     pub(crate) fn unused_definitions(&self) -> Vec<NodeId> {
         let files: Vec<NodeId> = self.files.iter().map(|(_, node)| *node).collect();
         let used = self.reach(&files, |it| !matches!(it, Keyword::Defs | Keyword::Definitions));
-        let mut places: HashSet<_> = used.into_iter().map(|id| &self[id].place).collect();
+        let mut locations: HashSet<_> = used.into_iter().map(|id| &self[id].location).collect();
         self.ids()
-            .filter(|id| self[*id].label.is_some() && places.insert(&self[*id].place))
+            .filter(|id| self[*id].label.is_some() && locations.insert(&self[*id].location))
             .collect()
     }
 

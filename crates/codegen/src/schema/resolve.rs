@@ -9,7 +9,7 @@ use super::keyword::Form;
 use super::load::Loader;
 use super::normalise::{RECURSIVE, is_schema};
 use super::{Argument, Draft, Input, Keyword, Model, NodeId};
-use crate::refusal::{Place, Refusal};
+use crate::refusal::{Location, Refusal};
 
 /// A node, or why there is none.
 type Found = Result<NodeId, String>;
@@ -20,13 +20,19 @@ impl Loader<'_> {
         let mut next = 0;
         while let Some(node) = self.model.nodes.get(next) {
             let references = node.keywords.keys().filter(|it| matches!(it.form(), Form::Reference));
-            let references: Vec<_> =
-                references.map(|it| (*it, node.text(*it).unwrap_or_default().to_owned())).collect();
+            let references: Vec<_> = references
+                .map(|it| {
+                    (
+                        *it,
+                        node.text(*it).expect("a reference is text until it is linked").to_owned(),
+                    )
+                })
+                .collect();
             for (keyword, reference) in references {
                 match self.target(NodeId(next), &reference)? {
                     Ok(target) => self.connect(NodeId(next), keyword, &reference, target),
                     Err(why) => {
-                        self.refusals.push(self.model.nodes[next].place.refuse(keyword, why))
+                        self.refusals.push(self.model.nodes[next].location.refuse(keyword, why))
                     }
                 }
             }
@@ -73,11 +79,12 @@ impl Loader<'_> {
 
     /// A document is found by its `$id`, else by its path, else by a map or among the meta-schemas.
     fn resource(&mut self, from: NodeId, address: &str) -> Result<Found> {
-        let (scope, file) = (self.scopes[from.0].clone(), self.model[from].place.file.clone());
+        let (scope, file) = (self.scopes[from.0].clone(), self.model[from].location.file.clone());
         let url = scope.base.join(address).ok();
         let path = (!address.contains(':'))
             .then(|| beside(&file, &percent_decode_str(address).decode_utf8_lossy()));
-        let by_path = path.as_ref().and_then(|path| self.places.get(&Place::root(path)).copied());
+        let by_path =
+            path.as_ref().and_then(|path| self.locations.get(&Location::root(path)).copied());
         // A path says more than the `file:` address that stands in for a missing `$id`.
         let is_stand_in = url.as_ref().is_some_and(|url| url.scheme() == "file");
         if let Some(root) = by_path.filter(|_| is_stand_in) {
@@ -87,7 +94,7 @@ impl Loader<'_> {
             let own: Vec<_> = holders
                 .iter()
                 .copied()
-                .filter(|it| self.model[*it].place.file == file || Some(*it) == by_path)
+                .filter(|it| self.model[*it].location.file == file || Some(*it) == by_path)
                 .collect();
             return Ok(self.sole(if own.is_empty() { holders } else { &own }, address));
         }
@@ -103,7 +110,7 @@ impl Loader<'_> {
                 "names {address}, which is not here; nothing is fetched, but `--map URL=PATH` names a copy"
             )));
         };
-        if let Some(root) = self.places.get(&Place::root(&source.file)) {
+        if let Some(root) = self.locations.get(&Location::root(&source.file)) {
             return Ok(Ok(*root));
         }
         self.add_file(source, url.filter(|_| !is_stand_in), Some(scope.dialect.draft)).map(Ok)
@@ -111,29 +118,30 @@ impl Loader<'_> {
 
     /// The schema at a pointer. It may be kept under any key, and is then loaded now.
     fn at(&mut self, resource: NodeId, pointer: &str) -> Option<NodeId> {
-        let Place { file, pointer: start } = self.model[resource].place.clone();
-        let place = Place { file, pointer: start + pointer };
-        if let Some(known) = self.places.get(&place) {
+        let Location { file, pointer: start } = self.model[resource].location.clone();
+        let location = Location { file, pointer: start + pointer };
+        if let Some(known) = self.locations.get(&location) {
             return Some(*known);
         }
-        let document = Rc::clone(self.documents.get(&place.file)?);
+        let document = Rc::clone(&self.documents[&location.file]);
         let (mut json, mut here, mut holder, mut label) =
-            (&*document, Place::root(&place.file), resource, String::new());
-        for segment in place.pointer.split('/').skip(1) {
-            holder = self.places.get(&here).copied().unwrap_or(holder);
+            (&*document, Location::root(&location.file), resource, String::new());
+        for segment in location.pointer.split('/').skip(1) {
+            holder = self.locations.get(&here).copied().unwrap_or(holder);
             label = segment.replace("~1", "/").replace("~0", "~");
             (json, here) = (json.get(&label)?, here.join(&label));
         }
-        is_schema(json).then(|| self.add(json, place, self.scopes[holder.0].clone(), Some(&label)))
+        is_schema(json)
+            .then(|| self.add(json, location, self.scopes[holder.0].clone(), Some(&label)))
     }
 
     fn sole(&self, holders: &[NodeId], name: &str) -> Found {
         match holders {
             [only] => Ok(*only),
             _ => {
-                let places: Vec<_> =
-                    holders.iter().take(2).map(|it| self.model[*it].place.to_string()).collect();
-                Err(format!("names {name}, which is the name of both {}", places.join(" and ")))
+                let locations: Vec<_> =
+                    holders.iter().take(2).map(|it| self.model[*it].location.to_string()).collect();
+                Err(format!("names {name}, which is the name of both {}", locations.join(" and ")))
             }
         }
     }
@@ -156,7 +164,7 @@ fn beside(file: &str, address: &str) -> String {
 
 impl Model {
     pub(super) fn check_loops(&self) -> Result<(), Refusal> {
-        let mut visits = vec![Visit::Due; self.nodes.len()];
+        let mut visits = vec![Visit::Unvisited; self.nodes.len()];
         self.ids().try_for_each(|id| count_in_place(self, id, &mut visits).map(drop))
     }
 }
@@ -166,8 +174,8 @@ const MAX_IN_PLACE: usize = 10_000;
 
 #[derive(Clone, Copy)]
 enum Visit {
-    Due,
-    Begun,
+    Unvisited,
+    InProgress,
     Counted(usize),
 }
 
@@ -176,21 +184,21 @@ fn count_in_place(model: &Model, id: NodeId, visits: &mut [Visit]) -> Result<usi
     if let Visit::Counted(count) = visits[id.0] {
         return Ok(count);
     }
-    visits[id.0] = Visit::Begun;
+    visits[id.0] = Visit::InProgress;
     let (node, mut count) = (&model[id], 1);
     for keyword in node.keywords.keys().filter(|keyword| keyword.applies_in_place()) {
         for next in node.schemas(*keyword) {
-            if matches!(visits[next.0], Visit::Begun) {
+            if matches!(visits[next.0], Visit::InProgress) {
                 let reason =
-                    format!("leads back to {} without entering the value", model[next].place);
-                return Err(node.place.refuse(keyword, reason));
+                    format!("leads back to {} without entering the value", model[next].location);
+                return Err(node.location.refuse(keyword, reason));
             }
             count += count_in_place(model, next, visits)?;
         }
         if count > MAX_IN_PLACE {
             let reason =
                 format!("applies more than the limit of {MAX_IN_PLACE} schemas to one value");
-            return Err(node.place.refuse(keyword, reason));
+            return Err(node.location.refuse(keyword, reason));
         }
     }
     visits[id.0] = Visit::Counted(count);

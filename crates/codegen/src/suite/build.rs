@@ -30,7 +30,7 @@ pub(super) enum Answer {
 
 /// A Cargo project under `target/`, kept between runs so that its dependencies are built once.
 pub(super) struct Project {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     target: PathBuf,
     _lock: std::fs::File,
 }
@@ -59,12 +59,12 @@ type Programs = BTreeMap<usize, Result<PathBuf, String>>;
 
 impl Project {
     /// Waits until no other run is using the project.
-    pub(super) fn open(workspace: Option<&Path>) -> Result<Self> {
+    pub(super) fn open(workspace: Option<&Path>, name: &str) -> Result<Self> {
         let default = workspace.unwrap_or(Path::new(".")).join("target");
         let target = std::path::absolute(
             std::env::var_os("CARGO_TARGET_DIR").map_or(default, PathBuf::from),
         )?;
-        let folder = target.join("suite");
+        let folder = target.join(name);
         fs_err::create_dir_all(&folder)?;
         let lock = fs_err::File::create(folder.join(".lock"))?.into_parts().0;
         lock.lock()?;
@@ -74,15 +74,21 @@ impl Project {
         Ok(Self { folder, target, _lock: lock })
     }
 
+    pub(super) fn cargo(&self) -> Command {
+        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo.current_dir(&self.folder);
+        cargo
+    }
+
     /// A group that draws an error or a warning is left out, and the others are built again.
     pub(super) fn build(&self, groups: &BTreeMap<usize, Generated>) -> Result<Programs> {
-        let (mut batches, mut programs) = (batches(groups)?, Programs::new());
+        let (mut batches, mut programs) = (batches(groups), Programs::new());
         while !batches.is_empty() {
-            sources(&batches)?.write(&self.folder)?;
-            let output = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+            sources(&batches).write(&self.folder)?;
+            let output = self
+                .cargo()
                 .args(["build", "--quiet", "--keep-going", "--message-format=json", "--target-dir"])
                 .arg(&self.target)
-                .current_dir(&self.folder)
                 .output()
                 .context("can't run cargo")?;
             let (mut built, mut diagnostics) = (Vec::new(), Vec::new());
@@ -99,10 +105,10 @@ impl Project {
                     it.file_stem().is_some_and(|stem| *stem == *format!("batch{number}"))
                 });
                 for Unit { index, .. } in &*batch {
-                    let complaint =
+                    let diagnostic =
                         diagnostics.iter().find(|it| it.contains(&format!("/g{index}.rs")));
                     programs.extend(
-                        complaint
+                        diagnostic
                             .cloned()
                             .map(Err)
                             .or(program.cloned().map(Ok))
@@ -126,11 +132,11 @@ impl Project {
 }
 
 /// The groups of a batch share a runtime, so they have to agree on its settings.
-fn batches(groups: &BTreeMap<usize, Generated>) -> Result<Vec<Vec<Unit<'_>>>> {
-    let settings = |it: &Generated| (it.program.api, it.program.integers_by_spelling);
+fn batches(groups: &BTreeMap<usize, Generated>) -> Vec<Vec<Unit<'_>>> {
+    let settings = |it: &Generated| (it.program.sorted_maps, it.program.strict_integers);
     let mut batches: Vec<Vec<Unit<'_>>> = Vec::new();
     for (index, generated) in groups {
-        let code = Emitter::new(&generated.program).generated(Embedding::Inline)?.contents();
+        let code = Emitter::new(&generated.program).generated(Embedding::Inline).contents();
         let has_room = |batch: &&mut Vec<Unit<'_>>| {
             let types: usize =
                 batch.iter().map(|unit| unit.generated.program.definitions.len()).sum();
@@ -143,22 +149,17 @@ fn batches(groups: &BTreeMap<usize, Generated>) -> Result<Vec<Vec<Unit<'_>>>> {
             None => batches.push(vec![unit]),
         }
     }
-    Ok(batches)
+    batches
 }
 
-fn sources(batches: &[Vec<Unit<'_>>]) -> Result<Files> {
+fn sources(batches: &[Vec<Unit<'_>>]) -> Files {
     let (mut files, mut dependencies) = (Files::default(), BTreeMap::new());
     for (number, batch) in batches.iter().enumerate() {
         let Some(first) = batch.first().map(|unit| &unit.generated.program) else { continue };
-        let runtime = Runtime::for_code(
-            batch.iter().map(|unit| &*unit.code),
-            first.api,
-            first.integers_by_spelling,
-            false,
-        );
+        let runtime = Runtime::for_code(batch.iter().map(|unit| &*unit.code), first, false);
         let (mut modules, mut table) = (String::new(), String::new());
         for Unit { index, generated, code } in batch {
-            let root = generated.program.roots.first().context("a group has no schema")?;
+            let root = &generated.program.roots[0];
             modules += &format!("mod g{index};\n");
             table += &format!(
                 "(\"{index}\", runner::answer::<g{index}::{}>),\n",
@@ -195,7 +196,7 @@ fn sources(batches: &[Vec<Unit<'_>>]) -> Result<Files> {
         "Cargo.toml".to_owned(),
         manifest(&notice("suite"), "suite", &dependencies) + MANIFEST_TAIL,
     );
-    Ok(files)
+    files
 }
 
 /// The answer of group `index` to each document.

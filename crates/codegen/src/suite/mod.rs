@@ -1,6 +1,7 @@
 //! Runs cases in the JSON Schema Test Suite's format through generated, compiled types.
 
 mod build;
+mod expand;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -16,7 +17,7 @@ use crate::codegen::Generated;
 use crate::ir::{Content, Shape};
 use crate::refusal::Refusals;
 use crate::schema::{Source, decode_text, normalise};
-use crate::{Api, Options, files};
+use crate::{Options, files};
 
 /// A schema and the verdicts that it must give.
 #[derive(Deserialize)]
@@ -114,7 +115,7 @@ pub fn run_groups(groups: &[Group], workspace: Option<&Path>) -> Result<Vec<Outc
             Err(outcome) => drop(outcomes.insert(index, outcome)),
         }
     }
-    let project = Project::open(workspace)?;
+    let project = Project::open(workspace, "suite")?;
     for (index, program) in project.build(&accepted)? {
         let (generated, tests) = (&accepted[&index], &groups[index].tests);
         let answers = program.and_then(|it| {
@@ -147,7 +148,7 @@ fn keeps_order(generated: &Generated) -> bool {
             .any(|it| matches!(&it.content, Content::Constant(value) if has_parts(value))),
         Shape::Tagged(_) | Shape::Union(_) | Shape::Newtype(_) => false,
     };
-    generated.program.api != Api::V1
+    !generated.program.sorted_maps
         && !generated.program.definitions.values().any(|it| spells_out(&it.shape))
 }
 

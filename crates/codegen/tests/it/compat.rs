@@ -5,7 +5,7 @@ use std::process::Command;
 
 use fastrand::Rng;
 use nearside_codegen::compat::{Class, Direction, Policy, Report};
-use nearside_codegen::unstable::judge;
+use nearside_codegen::unstable::compare_generated;
 use serde_json::{Value, json};
 
 use crate::random::{Random, seeds};
@@ -14,7 +14,7 @@ use crate::support::{Run, generate, run, write};
 fn compare(old: &Value, new: &Value, direction: Direction) -> Report {
     let mut policy = Policy::default();
     policy.direction = direction;
-    judge(&generate(old).unwrap(), &generate(new).unwrap(), &policy, false).unwrap()
+    compare_generated(&generate(old).unwrap(), &generate(new).unwrap(), &policy, false).unwrap()
 }
 
 #[test]

@@ -1,13 +1,12 @@
-//! The names and shapes of API 2.
+//! The names and shapes of generated types.
 
-use nearside_codegen::Options;
 use nearside_codegen::unstable::{Generated, Input};
 use serde_json::{Value, json};
 
-use crate::support::{fixture, generate, listing};
+use crate::support::{fixture, generate, listing, with_sorted_maps, workspace};
 
 fn headings(schema: &Value) -> Vec<String> {
-    listing(&generate(schema).unwrap())
+    listing(&generate(schema).unwrap().api())
         .lines()
         .filter(|it| !it.starts_with(' '))
         .map(str::to_owned)
@@ -15,12 +14,17 @@ fn headings(schema: &Value) -> Vec<String> {
 }
 
 #[test]
-fn a_published_schema_gets_natural_shapes() {
-    let generated =
-        Generated::new(Input::at(&fixture("service/schemas")).unwrap(), &Options::default())
-            .unwrap();
-    assert!(generated.library_checks().is_empty());
-    insta::assert_snapshot!(listing(&generated));
+fn everyday_schemas_get_natural_shapes_and_their_listing_is_that_of_the_compiled_code() {
+    for (name, folder, is_sorted) in [("service", "service/schemas", false), ("shop", "shop", true)]
+    {
+        let generated =
+            Generated::new(Input::at(&fixture(folder)).unwrap(), &with_sorted_maps(is_sorted))
+                .unwrap();
+        assert!(generated.library_checks().is_empty());
+        let compiled = listing(&generated.compiled_api(&workspace()).unwrap());
+        insta::assert_snapshot!(name, compiled);
+        assert_eq!(listing(&generated.api()), compiled);
+    }
 }
 
 #[test]
@@ -63,8 +67,8 @@ fn names_stay_when_something_else_is_added_before_them() {
         json!({ "$ref": "#/$defs/aardvark" }),
     );
     after["$defs"].as_object_mut().unwrap().shift_insert(0, "aardvark".to_owned(), newcomer);
-    let after = listing(&generate(&after).unwrap());
-    let before = listing(&generate(&before).unwrap());
+    let after = listing(&generate(&after).unwrap().api());
+    let before = listing(&generate(&before).unwrap().api());
     let moved: Vec<_> =
         before.lines().filter(|line| !after.lines().any(|it| it == *line)).collect();
     assert_eq!(moved, [""; 0]);

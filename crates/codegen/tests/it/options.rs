@@ -1,4 +1,6 @@
-//! Options that can't be followed are errors that say why.
+//! Options that can't be followed are errors that say why, and stored ones keep working.
+
+use serde_json::json;
 
 use crate::support::{fixture, run, write};
 
@@ -6,6 +8,7 @@ use crate::support::{fixture, run, write};
 fn a_wrong_option_is_named() {
     let cases = [
         ("derive = []", "unknown field `derive`"),
+        ("api = 3", "must be 1 or 2"),
         ("draft = '5'", "expected 4, 6, 7"),
         ("[rename]\nLimts = 'Caps'", "no type is called that; the nearest is `Limits`"),
         ("[rename]\nLimits = 'Step'", "two types that are called `Step`"),
@@ -31,4 +34,54 @@ fn a_wrong_option_is_named() {
         assert!(error.contains(cause), "{error}");
         assert!(!folder.path().join("out").exists());
     }
+}
+
+#[test]
+fn the_former_key_api_is_migrated() {
+    let folder = tempfile::tempdir().unwrap();
+    let object = |title| json!({ "title": title, "properties": { "a": { "type": "string" } }, "type": "object" });
+    let schema =
+        json!({ "type": "array", "items": object("Card"), "$defs": { "shop": object("Store") } });
+    write(folder.path(), "a.json", schema.to_string());
+    let generate = |flags: &str, options: &str| {
+        write(folder.path(), "options.toml", options);
+        let command =
+            format!("codegen --schemas a.json --module a.rs --config options.toml{flags}");
+        let warns = run(folder.path(), &command).exits(0).stderr.contains("under `[rename]`");
+        (fs_err::read_to_string(folder.path().join("a.rs")).unwrap(), warns)
+    };
+    let (default, _) = generate("", "");
+    assert_eq!(generate(" --api 2", "api = 2"), (default, false));
+
+    // Its other options go by the titles too.
+    const RENAME: &str = "[rename]\n'Card.a' = 'number'";
+    let (code, _) = generate(
+        "",
+        &format!("sorted_maps = true\nprefer_titles = true\nmax_inline_bytes = 1000000\n{RENAME}"),
+    );
+    assert!(
+        code.contains("struct Card {")
+            && code.contains("struct Store {")
+            && !code.contains("indexmap")
+    );
+    assert_eq!(generate("", &format!("api = 1\n{RENAME}")), (code.clone(), true));
+    assert_eq!(generate(" --api 1", RENAME), (code, true));
+}
+
+#[test]
+fn an_option_may_name_a_type_that_the_base_of_a_comparison_lacks() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "old.json", "{}");
+    write(
+        folder.path(),
+        "new.json",
+        r#"{"$defs": {"size": {"enum": ["s", "m"]}, "id": {"type": "string"}}}"#,
+    );
+    let options = "rename = { Size = 'Fit', 'Size.s' = 'Small' }\nreplace.Id = 'String'\nderives_for.Size = ['Default']";
+    write(folder.path(), "options.toml", options);
+    run(folder.path(), "compat --config options.toml --base-dir old.json --schemas new.json")
+        .exits(0);
+    let reverse =
+        run(folder.path(), "compat --config options.toml --base-dir new.json --schemas old.json");
+    assert!(reverse.exits(1).stderr.contains("no type is called that"));
 }

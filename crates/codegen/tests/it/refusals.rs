@@ -6,19 +6,19 @@ use serde_json::{Value, json};
 use crate::support::{generate, write};
 
 /// The pointer and keyword of each refusal, or else of each warning.
-fn complaints(schema: &Value, is_strict: bool) -> Result<Vec<String>, Vec<String>> {
+fn diagnostics(schema: &Value, is_strict: bool) -> Result<Vec<String>, Vec<String>> {
     let (folder, mut options) = (tempfile::tempdir().unwrap(), Options::default());
     options.strict = is_strict;
     write(folder.path(), "a.json", schema.to_string());
-    let places = |all: &[nearside_codegen::Refusal]| {
-        all.iter().map(|it| format!("{}/{}", it.place, it.keyword)).collect()
+    let locations = |all: &[nearside_codegen::Refusal]| {
+        all.iter().map(|it| format!("{}/{}", it.location, it.keyword)).collect()
     };
     let code = nearside_codegen::generate(
         folder.path().join("a.json"),
         &Output::Crate(folder.path().join("out")),
         &options,
     );
-    code.map(|code| places(code.warnings())).map_err(|error| places(error.refusals()))
+    code.map(|code| locations(code.warnings())).map_err(|error| locations(error.refusals()))
 }
 
 #[test]
@@ -43,16 +43,20 @@ fn a_refusal_names_the_schema_and_the_keyword() {
         ),
         (json!({ "openapi": "3.0.3" }), "/openapi"),
     ];
-    for (schema, place) in cases {
-        assert_eq!(complaints(&schema, false), Err(vec![format!("a.json#{place}")]), "{schema}");
+    for (schema, location) in cases {
+        assert_eq!(
+            diagnostics(&schema, false),
+            Err(vec![format!("a.json#{location}")]),
+            "{schema}"
+        );
     }
 }
 
 #[test]
 fn all_refusals_of_a_file_come_at_once() {
     let schema = json!({ "minimum": "1", "items": { "pattern": "(", "$ref": "#/nowhere" } });
-    let places = ["a.json#/minimum", "a.json#/items/pattern", "a.json#/items/$ref"];
-    assert_eq!(complaints(&schema, false), Err(places.map(String::from).into()));
+    let locations = ["a.json#/minimum", "a.json#/items/pattern", "a.json#/items/$ref"];
+    assert_eq!(diagnostics(&schema, false), Err(locations.map(String::from).into()));
 }
 
 #[test]
@@ -64,13 +68,13 @@ fn an_unknown_keyword_is_an_annotation_unless_that_is_refused() {
         ("x-owner", false),
         ("markdownDescription", false),
     ] {
-        let (schema, place) =
+        let (schema, location) =
             (json!({ "items": { keyword: true } }), format!("a.json#/items/{keyword}"));
         assert_eq!(
-            complaints(&schema, false),
-            Ok(Vec::from_iter(is_suspect.then(|| place.clone())))
+            diagnostics(&schema, false),
+            Ok(Vec::from_iter(is_suspect.then(|| location.clone())))
         );
-        assert_eq!(complaints(&schema, true), Err(vec![place]));
+        assert_eq!(diagnostics(&schema, true), Err(vec![location]));
     }
 }
 

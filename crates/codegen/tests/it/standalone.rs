@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use nearside_codegen::unstable::{Generated, Input};
-use nearside_codegen::{Api, Options, Output, generate};
+use nearside_codegen::{Options, Output, generate};
 
-use crate::support::{cargo, fixture, listing, target, with_api, write};
+use crate::support::{cargo, fixture, target, with_sorted_maps, write};
 
 /// An empty workspace, at a path that stays the same so that builds are kept.
 fn workspace(name: &str) -> PathBuf {
@@ -16,20 +15,17 @@ fn workspace(name: &str) -> PathBuf {
 }
 
 #[test]
-fn everyday_schemas_get_natural_shapes() {
-    let shop = Generated::new(Input::at(&fixture("shop")).unwrap(), &with_api(Api::V1)).unwrap();
-    assert!(shop.library_checks().is_empty());
-    insta::assert_snapshot!(listing(&shop));
-}
-
-#[test]
 fn a_crate_builds_without_warnings_and_has_no_doctests() {
     let root = workspace("shop");
-    for (name, api) in [("shop-types", Api::V1), ("shop-again", Api::V2)] {
-        generate(fixture("shop"), &Output::Crate(root.join("crates").join(name)), &with_api(api))
-            .unwrap()
-            .write()
-            .unwrap();
+    for (name, is_sorted) in [("shop-types", true), ("shop-again", false)] {
+        generate(
+            fixture("shop"),
+            &Output::Crate(root.join("crates").join(name)),
+            &with_sorted_maps(is_sorted),
+        )
+        .unwrap()
+        .write()
+        .unwrap();
     }
     write(&root, "crates/shop-types/tests/use.rs", fs_err::read(fixture("shop/use.rs")).unwrap());
     let output = cargo(&root, "test");

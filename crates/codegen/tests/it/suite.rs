@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use nearside_codegen::unstable::{Group, Outcome, Test, read_groups, run_groups};
-use nearside_codegen::{Api, Draft, Options};
+use nearside_codegen::{Draft, Options};
 use serde_json::json;
 
 use crate::random::{Random, seeds};
-use crate::support::{fixture, generate, run, with_api, workspace, write};
+use crate::support::{fixture, generate, run, with_sorted_maps, workspace, write};
 
 #[test]
 fn everyday_schemas_are_exact_without_the_library() {
@@ -78,7 +78,7 @@ fn random_group(seed: u64) -> Group {
     documents.extend(documents.clone().into_iter().map(|document| random.mutant(document)));
     let validator = jsonschema::draft202012::new(&schema).unwrap();
     let tests = documents.into_iter().map(|data| Test { valid: validator.is_valid(&data), data });
-    let options = with_api(if seed.is_multiple_of(4) { Api::V1 } else { Api::V2 });
+    let options = with_sorted_maps(seed.is_multiple_of(4));
     Group { description: format!("seed {seed}"), tests: tests.collect(), schema, options }
 }
 

@@ -1,10 +1,11 @@
 //! Running the command, and folders to run it on.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use nearside_codegen::unstable::{Generated, Source};
-use nearside_codegen::{Api, Options};
+use nearside_codegen::Options;
+use nearside_codegen::unstable::{Generated, Source, TypeApi};
 use serde_json::Value;
 
 pub(crate) struct Run {
@@ -70,9 +71,9 @@ pub(crate) fn cargo(folder: &Path, arguments: &str) -> String {
     run.stdout
 }
 
-pub(crate) fn with_api(api: Api) -> Options {
+pub(crate) fn with_sorted_maps(sorted_maps: bool) -> Options {
     let mut options = Options::default();
-    options.api = api;
+    options.sorted_maps = sorted_maps;
     options
 }
 
@@ -85,6 +86,6 @@ pub(crate) fn generate(schema: &Value) -> anyhow::Result<Generated> {
 }
 
 /// The public API, as text.
-pub(crate) fn listing(generated: &Generated) -> String {
-    generated.api().unwrap().values().flatten().map(ToString::to_string).collect()
+pub(crate) fn listing(api: &BTreeMap<&str, Vec<TypeApi>>) -> String {
+    api.values().flatten().map(ToString::to_string).collect()
 }

@@ -30,13 +30,13 @@ fn unions_and_recursion_take_plain_values() {
         .with_payment(Card::new("1234"))
         .with_reference("x".to_owned())
         .with_replaces(order());
-    assert_eq!(order.payment.as_ref().map(Payment::method), Some("card"));
+    assert_eq!(order.payment.as_ref().map(OrderPayment::method), Some("card"));
     assert_eq!(decode::<Order>(&serde_json::to_string(&order).unwrap()).unwrap(), order);
 }
 
 #[test]
 fn validate_finds_a_value_that_fits_two_exclusive_alternatives() {
-    let mut street = Street::new("Main");
+    let mut street = OrderPlaceStreet::new("Main");
     street.extra.insert("lat", 1.into());
     assert_eq!(order().with_place(street).validate().unwrap_err().pointer(), "/place");
 }

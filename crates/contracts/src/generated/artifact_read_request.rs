@@ -5,7 +5,7 @@
 use super::*;
 
 /// Asks for a range of an artifact's bytes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ArtifactReadRequest {
     /// The `id` of an artifact that the engine owns.

@@ -5,7 +5,7 @@
 use super::*;
 
 /// What Nearside writes into a `diagnostic` event: a provider failed, and the run moves on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DiagnosticPayload {
     /// The provider that failed.

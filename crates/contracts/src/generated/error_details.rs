@@ -5,7 +5,7 @@
 use super::*;
 
 /// What Nearside writes into an error's `details`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ErrorDetails {
     /// A cause that is finer than the error's class.
@@ -101,7 +101,7 @@ rt::string_enum! {
 }
 
 /// One provider's failure.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct FailedAttempt {
     /// The provider.
@@ -139,7 +139,7 @@ rt::record! {
 
 /// What a model wrote in place of the JSON or the tool call that was asked for, when it was cut
 /// off or refused.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct UnfinishedAnswer {
     /// The text, unchecked.

@@ -7,7 +7,7 @@ use super::*;
 /// The record of where a run went and why. It contains neither content nor secrets.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ExecutionProvenance {
     /// The profile that routing used, or `auto`.
@@ -91,7 +91,7 @@ rt::string_enum! {
 }
 
 /// One provider's turn at a run.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ExecutionProvenanceAttempt {
     /// The provider that was tried.
@@ -132,7 +132,7 @@ rt::record! {
 }
 
 /// A provider that was ruled out, with the codes of its reasons.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ExecutionProvenanceRouteRejection {
     /// The provider that was ruled out.

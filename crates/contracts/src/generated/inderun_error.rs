@@ -7,7 +7,7 @@ use super::*;
 /// A failure, as it is written on the wire.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct IndeRunError {
     /// The broad kind of a failure. A finer one may be in `details.code`.

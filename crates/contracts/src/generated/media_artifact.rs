@@ -5,7 +5,7 @@
 use super::*;
 
 /// A handle to a file that a run produced. The bytes are read separately.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MediaArtifact {
     /// The name by which it is read and disposed of.

@@ -5,7 +5,7 @@
 use super::*;
 
 /// A recording or an image in a request. Every task kind that takes one uses this type.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MediaInput {
     /// Its format, such as `audio/wav` or `image/png`.

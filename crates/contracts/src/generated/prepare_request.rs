@@ -5,7 +5,7 @@
 use super::*;
 
 /// Asks providers to get ready ahead of a run, by fetching or loading their models.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PrepareRequest {
     /// An id of the caller's choosing. It becomes the run id.
@@ -56,7 +56,7 @@ rt::record! {
 /// The voice to get ready, where there is such a voice.
 ///
 /// Rule: if `id` is present, then `providerId` is required.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PrepareVoice {
     /// A voice's id in its provider's catalog.

@@ -5,7 +5,7 @@
 use super::*;
 
 /// A provider's declaration together with the result of checking it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderCapabilitySnapshot {
     /// The provider that was checked.

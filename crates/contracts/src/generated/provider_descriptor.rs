@@ -5,7 +5,7 @@
 use super::*;
 
 /// What a provider declares about itself. It does not change while an engine runs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderDescriptor {
     /// Its name, unique within an engine.
@@ -121,7 +121,7 @@ rt::string_enum! {
 }
 
 /// The values that a provider takes for one control.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ControlRange {
     /// The control.
@@ -172,7 +172,7 @@ rt::string_enum! {
 }
 
 /// The largest input and output that a provider handles.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderLimits {
     /// The longest prompt, in tokens.
@@ -209,7 +209,7 @@ rt::record! {
 }
 
 /// What a million tokens cost. All providers of an engine use one currency.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderPrice {
     /// The price of a million prompt tokens.
@@ -238,7 +238,7 @@ rt::record! {
 }
 
 /// What a provider declares about where data goes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderPrivacy {
     /// Whether input is sent off the device.
@@ -268,7 +268,7 @@ rt::record! {
 
 /// A provider's features in general. An entry of `taskCapabilities` takes precedence for its
 /// task.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderSupports {
     /// It can return a whole result.
@@ -325,7 +325,7 @@ rt::record! {
 }
 
 /// What a provider declares for one task kind.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderTaskCapability {
     /// The task kind.
@@ -384,7 +384,7 @@ rt::record! {
 }
 
 /// The ways in which a task can be called.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderTaskInteraction {
     /// For a whole result.
@@ -417,7 +417,7 @@ rt::record! {
 }
 
 /// One way in which a provider delivers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderTaskOutput {
     /// The mode.

@@ -6,7 +6,7 @@ use super::*;
 
 /// The state of a provider on this machine right now. It can narrow what the descriptor
 /// declares, and never widen it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderDynamicCapabilities {
     /// Whether it can work at present.
@@ -72,7 +72,7 @@ rt::string_enum! {
 }
 
 /// The present state of one task kind on a provider.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderTaskAvailability {
     /// The task kind.
@@ -130,7 +130,7 @@ rt::record! {
 }
 
 /// A voice in a provider's catalog.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderVoice {
     /// The name to ask for it by, valid on this device. Absent if the provider's voices cannot be

@@ -5,7 +5,7 @@
 use super::*;
 
 /// The planner's answer: who is to run a task, in which order, and why the rest are not.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RoutePlan {
     /// The first candidate. Absent if there is none.
@@ -72,7 +72,7 @@ rt::string_enum! {
 }
 
 /// A provider that may not run the task.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RejectedProvider {
     /// The provider.
@@ -165,7 +165,7 @@ rt::string_enum! {
 }
 
 /// One thing that rules a provider out.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RejectionReason {
     /// The reason, for a program.
@@ -194,7 +194,7 @@ rt::record! {
 }
 
 /// A provider that may run the task.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RouteCandidate {
     /// The provider.
@@ -227,7 +227,7 @@ rt::record! {
 }
 
 /// The plan in words.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RouteExplanation {
     /// The decision and its cause.

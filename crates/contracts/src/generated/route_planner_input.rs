@@ -5,7 +5,7 @@
 use super::*;
 
 /// All that the planner knows when it makes a plan. It has none of the request's content.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RoutePlannerInput {
     /// What a provider has to be able to do. An absent field is not checked.
@@ -55,7 +55,7 @@ rt::record! {
 }
 
 /// One control, and its value.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ControlRequirement {
     /// The control.
@@ -92,7 +92,7 @@ rt::record! {
 }
 
 /// How the output must be delivered.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DeliveryRequirement {
     /// The mode.
@@ -138,7 +138,7 @@ rt::string_enum! {
 }
 
 /// The language that must be served.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct LocaleRequirement {
     /// A BCP 47 tag.
@@ -167,7 +167,7 @@ rt::record! {
 }
 
 /// A named list of providers to keep to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ModelProfile {
     /// The profile's name.
@@ -199,7 +199,7 @@ rt::record! {
 }
 
 /// What earlier runs showed about a provider.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ProviderObservations {
     /// Its usual wait until output begins, in milliseconds.
@@ -228,7 +228,7 @@ rt::record! {
 }
 
 /// The request's limits and the state of the host.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RouteConstraints {
     /// Where the data may go.
@@ -265,7 +265,7 @@ rt::record! {
 }
 
 /// What is known about one provider.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RouteProvider {
     /// What it declares.
@@ -301,7 +301,7 @@ rt::record! {
 }
 
 /// What a provider has to be able to do. An absent field is not checked.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RouteTask {
     /// The task kind.
@@ -356,7 +356,7 @@ rt::record! {
 /// The voice that is asked for.
 ///
 /// Rule: if `id` is present, then `providerId` is required.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct VoiceRequirement {
     /// A voice's id in its provider's catalog.

@@ -5,7 +5,7 @@
 use super::*;
 
 /// One step of a streamed run. The last event of every stream, and no other, is a `terminal`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StreamEvent {
     /// When `type` is `"content_delta"`.
@@ -92,6 +92,54 @@ impl StreamEvent {
             Self::JsonOutput(value) => &value.timestamp,
             Self::ReasoningDelta(value) => &value.timestamp,
             Self::Unknown(value) => &value.timestamp,
+        }
+    }
+
+    /// The field `run_id` of whichever variant this is.
+    pub fn run_id_mut(&mut self) -> &mut rt::NonEmptyString {
+        match self {
+            Self::ContentDelta(value) => &mut value.run_id,
+            Self::ContentSnapshot(value) => &mut value.run_id,
+            Self::Lifecycle(value) => &mut value.run_id,
+            Self::Diagnostic(value) => &mut value.run_id,
+            Self::PreparationProgress(value) => &mut value.run_id,
+            Self::Terminal(value) => &mut value.run_id,
+            Self::ToolCall(value) => &mut value.run_id,
+            Self::JsonOutput(value) => &mut value.run_id,
+            Self::ReasoningDelta(value) => &mut value.run_id,
+            Self::Unknown(value) => &mut value.run_id,
+        }
+    }
+
+    /// The field `sequence` of whichever variant this is.
+    pub fn sequence_mut(&mut self) -> &mut u64 {
+        match self {
+            Self::ContentDelta(value) => &mut value.sequence,
+            Self::ContentSnapshot(value) => &mut value.sequence,
+            Self::Lifecycle(value) => &mut value.sequence,
+            Self::Diagnostic(value) => &mut value.sequence,
+            Self::PreparationProgress(value) => &mut value.sequence,
+            Self::Terminal(value) => &mut value.sequence,
+            Self::ToolCall(value) => &mut value.sequence,
+            Self::JsonOutput(value) => &mut value.sequence,
+            Self::ReasoningDelta(value) => &mut value.sequence,
+            Self::Unknown(value) => &mut value.sequence,
+        }
+    }
+
+    /// The field `timestamp` of whichever variant this is.
+    pub fn timestamp_mut(&mut self) -> &mut NonNegative {
+        match self {
+            Self::ContentDelta(value) => &mut value.timestamp,
+            Self::ContentSnapshot(value) => &mut value.timestamp,
+            Self::Lifecycle(value) => &mut value.timestamp,
+            Self::Diagnostic(value) => &mut value.timestamp,
+            Self::PreparationProgress(value) => &mut value.timestamp,
+            Self::Terminal(value) => &mut value.timestamp,
+            Self::ToolCall(value) => &mut value.timestamp,
+            Self::JsonOutput(value) => &mut value.timestamp,
+            Self::ReasoningDelta(value) => &mut value.timestamp,
+            Self::Unknown(value) => &mut value.timestamp,
         }
     }
 }
@@ -277,7 +325,7 @@ rt::variants! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"content_delta"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ContentDeltaEvent {
     /// The run that this belongs to.
@@ -321,7 +369,7 @@ rt::record! {
 }
 
 /// Text that a run has produced.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ContentPayload {
     /// The text.
@@ -347,7 +395,7 @@ rt::record! { ContentPayload, open(extra); "text" text: required(String); }
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"content_snapshot"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ContentSnapshotEvent {
     /// The run that this belongs to.
@@ -395,7 +443,7 @@ rt::record! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"diagnostic"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DiagnosticEvent {
     /// The run that this belongs to.
@@ -443,7 +491,7 @@ rt::record! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"json_output"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct JsonOutputEvent {
     /// The run that this belongs to.
@@ -487,7 +535,7 @@ rt::record! {
 }
 
 /// An answer as JSON.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct JsonPayload {
     /// The answer.
@@ -513,7 +561,7 @@ rt::record! { JsonPayload, open(extra); "json" json: required(serde_json::Value)
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"lifecycle"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct LifecycleEvent {
     /// The run that this belongs to.
@@ -557,7 +605,7 @@ rt::record! {
 }
 
 /// The stage that a run has reached.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct LifecyclePayload {
     /// A stage of a run. `provider_selected` opens each attempt.
@@ -601,7 +649,7 @@ rt::string_enum! {
 }
 
 /// How far a provider has come in getting ready.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PreparationProgress {
     /// The provider.
@@ -658,7 +706,7 @@ rt::record! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"preparation_progress"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PreparationProgressEvent {
     /// The run that this belongs to.
@@ -706,7 +754,7 @@ rt::record! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"reasoning_delta"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ReasoningDeltaEvent {
     /// The run that this belongs to.
@@ -754,7 +802,7 @@ rt::record! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"terminal"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TerminalEvent {
     /// The run that this belongs to.
@@ -802,7 +850,7 @@ rt::record! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `type` is `"tool_call"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ToolCallEvent {
     /// The run that this belongs to.
@@ -848,7 +896,7 @@ rt::record! {
 /// An event of a kind that this version does not define. Readers pass over it.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct UnknownEvent {
     /// The run that this belongs to.
@@ -894,7 +942,7 @@ rt::record! {
     "payload" payload: optional(rt::JsonObject, with_payload(impl Into<rt::JsonObject>));
 }
 
-/// The schema `stream-event.schema.json#/oneOf/9`.
+/// The schema `stream-event.schema.json#`.
 ///
 /// Rule: must not be "content_delta", "content_snapshot", "lifecycle", "diagnostic",
 /// "preparation_progress", "terminal", "tool_call", "json_output" or "reasoning_delta".

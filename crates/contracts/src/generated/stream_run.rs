@@ -7,7 +7,7 @@ use super::*;
 /// Identifies a streamed run that has started.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct StreamRunHandle {
     /// The id on each of its events.

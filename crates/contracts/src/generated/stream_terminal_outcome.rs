@@ -5,7 +5,7 @@
 use super::*;
 
 /// How a streamed run ended.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StreamTerminalOutcome {
     /// When `outcome` is `"completed"`.
@@ -41,6 +41,24 @@ impl StreamTerminalOutcome {
             Self::Completed(value) => value.provenance.as_ref(),
             Self::Error(value) => value.provenance.as_ref(),
             Self::Cancelled(value) => value.provenance.as_ref(),
+        }
+    }
+
+    /// The field `run_id` of whichever variant this is.
+    pub fn run_id_mut(&mut self) -> &mut rt::NonEmptyString {
+        match self {
+            Self::Completed(value) => &mut value.run_id,
+            Self::Error(value) => &mut value.run_id,
+            Self::Cancelled(value) => &mut value.run_id,
+        }
+    }
+
+    /// The field `provenance` of whichever variant this is.
+    pub fn provenance_mut(&mut self) -> &mut Option<ExecutionProvenance> {
+        match self {
+            Self::Completed(value) => &mut value.provenance,
+            Self::Error(value) => &mut value.provenance,
+            Self::Cancelled(value) => &mut value.provenance,
         }
     }
 }
@@ -122,7 +140,7 @@ rt::variants! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `outcome` is `"cancelled"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct CancelledOutcome {
     /// The run that this belongs to.
@@ -171,7 +189,7 @@ rt::record! {
 /// On the wire, `outcome` is `"completed"`.
 ///
 /// Rule: `finalText` or `output` is required.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct CompletedOutcome {
     /// The run that this belongs to.
@@ -259,7 +277,7 @@ rt::record! {
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// On the wire, `outcome` is `"error"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ErrorOutcome {
     /// The run that this belongs to.
@@ -300,7 +318,7 @@ rt::record! {
 /// The failure that ended a streamed run.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct OutcomeError {
     /// The broad kind of the failure.
@@ -350,7 +368,7 @@ rt::record! {
 }
 
 /// Who served a streamed run, and how long it took.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct OutcomeTelemetry {
     /// The provider that served it.

@@ -5,7 +5,7 @@
 use super::*;
 
 /// What a run produced. `type` says which field holds it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TaskOutput {
     /// When `type` is `"text"`.
@@ -84,6 +84,17 @@ impl TaskOutput {
             Self::Artifact(value) => value.speech.as_ref(),
             Self::Prepared(value) => value.speech.as_ref(),
             Self::Chat(value) => value.speech.as_ref(),
+        }
+    }
+
+    /// The field `speech` of whichever variant this is.
+    pub fn speech_mut(&mut self) -> &mut Option<SpeechOutput> {
+        match self {
+            Self::Text(value) => &mut value.speech,
+            Self::Playback(value) => &mut value.speech,
+            Self::Artifact(value) => &mut value.speech,
+            Self::Prepared(value) => &mut value.speech,
+            Self::Chat(value) => &mut value.speech,
         }
     }
 }
@@ -196,7 +207,7 @@ rt::variants! {
 /// A file.
 ///
 /// On the wire, `type` is `"artifact"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ArtifactOutput {
     /// The generated text.
@@ -240,7 +251,7 @@ rt::record! {
 /// The model's turn in a chat. Its `text` may be empty where it calls tools.
 ///
 /// On the wire, `type` is `"chat"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ChatOutput {
     /// The generated text.
@@ -296,7 +307,7 @@ rt::record! {
 }
 
 /// What came of one control.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ControlOutcome {
     /// The control.
@@ -348,7 +359,7 @@ rt::string_enum! {
 }
 
 /// A report on sound that was played.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PlaybackOutput {
     /// The timings of a playback, in milliseconds.
@@ -373,7 +384,7 @@ rt::record! {
 }
 
 /// The timings of a playback, in milliseconds.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PlaybackTiming {
     /// The length of the sound.
@@ -408,7 +419,7 @@ rt::record! {
 /// Sound that has been played to its end.
 ///
 /// On the wire, `type` is `"playback"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PlayedOutput {
     /// The generated text.
@@ -450,7 +461,7 @@ rt::record! {
 }
 
 /// What came of getting one provider ready for one task.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PreparationItem {
     /// The provider.
@@ -516,7 +527,7 @@ rt::string_enum! {
 /// The report of a preparation.
 ///
 /// On the wire, `type` is `"prepared"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PreparedOutput {
     /// The generated text.
@@ -558,7 +569,7 @@ rt::record! {
 }
 
 /// The language and voice that actually spoke, which can differ from those preferred.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SpeechOutput {
     /// The language, as a BCP 47 tag.
@@ -591,7 +602,7 @@ rt::record! {
 }
 
 /// The voice that spoke.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SpeechOutputVoice {
     /// Its id in the provider's catalog.
@@ -648,7 +659,7 @@ rt::string_enum! {
 /// Generated text.
 ///
 /// On the wire, `type` is `"text"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TextOutput {
     /// The generated text.

@@ -6,7 +6,7 @@ use super::*;
 
 /// One piece of work for an engine. `task.kind` decides which payload it has; the remaining
 /// fields apply to any kind.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TaskRequest {
     /// When `task.kind` is `"text_to_text"`.
@@ -116,6 +116,60 @@ impl TaskRequest {
             Self::TextToText(_) => None,
             Self::TextToSpeech(value) => Some(&value.speech),
             Self::Chat(_) => None,
+        }
+    }
+
+    /// The field `request_id` of whichever variant this is.
+    pub fn request_id_mut(&mut self) -> &mut Option<rt::NonEmptyString> {
+        match self {
+            Self::TextToText(value) => &mut value.request_id,
+            Self::TextToSpeech(value) => &mut value.request_id,
+            Self::Chat(value) => &mut value.request_id,
+        }
+    }
+
+    /// The field `model_profile` of whichever variant this is.
+    pub fn model_profile_mut(&mut self) -> &mut Option<rt::NonEmptyString> {
+        match self {
+            Self::TextToText(value) => &mut value.model_profile,
+            Self::TextToSpeech(value) => &mut value.model_profile,
+            Self::Chat(value) => &mut value.model_profile,
+        }
+    }
+
+    /// The field `constraints` of whichever variant this is.
+    pub fn constraints_mut(&mut self) -> &mut Option<Constraints> {
+        match self {
+            Self::TextToText(value) => &mut value.constraints,
+            Self::TextToSpeech(value) => &mut value.constraints,
+            Self::Chat(value) => &mut value.constraints,
+        }
+    }
+
+    /// The field `preferences` of whichever variant this is.
+    pub fn preferences_mut(&mut self) -> &mut Option<Preferences> {
+        match self {
+            Self::TextToText(value) => &mut value.preferences,
+            Self::TextToSpeech(value) => &mut value.preferences,
+            Self::Chat(value) => &mut value.preferences,
+        }
+    }
+
+    /// The field `telemetry` of whichever variant this is.
+    pub fn telemetry_mut(&mut self) -> &mut Option<TelemetryOptions> {
+        match self {
+            Self::TextToText(value) => &mut value.telemetry,
+            Self::TextToSpeech(value) => &mut value.telemetry,
+            Self::Chat(value) => &mut value.telemetry,
+        }
+    }
+
+    /// The field `auth_context_ref` of whichever variant this is.
+    pub fn auth_context_ref_mut(&mut self) -> &mut Option<rt::NonEmptyString> {
+        match self {
+            Self::TextToText(value) => &mut value.auth_context_ref,
+            Self::TextToSpeech(value) => &mut value.auth_context_ref,
+            Self::Chat(value) => &mut value.auth_context_ref,
         }
     }
 }
@@ -255,7 +309,7 @@ rt::variants! {
 /// Keep the output as a file.
 ///
 /// On the wire, `mode` is `"artifact"`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ArtifactDelivery {
     /// The formats that the caller can use, such as `audio/wav`. The run fails if it can produce
@@ -289,7 +343,7 @@ rt::record! {
 /// What the model answered earlier.
 ///
 /// On the wire, `role` is `"assistant"`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct AssistantMessage {
     /// Its words. Absent is the same as empty.
@@ -325,7 +379,7 @@ rt::record! {
 
 /// A conversation, and what the answer may be. It is closed, so that a misspelt member is
 /// refused and not ignored.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ChatInput {
     /// The conversation so far, oldest first.
@@ -364,7 +418,7 @@ rt::record! {
 }
 
 /// One turn of a conversation.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ChatMessage {
     /// Whose turn it is.
@@ -395,7 +449,7 @@ rt::record! {
 /// Asks for the next turn of a conversation: text, JSON or tool calls.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ChatRequest {
     /// An id of the caller's choosing. It becomes the run id.
@@ -461,10 +515,10 @@ rt::record! {
     "responseFormat" response_format: forbidden(rt::Never);
 }
 
-/// The schema `task-request.schema.json#/properties/task`.
+/// The schema `task-request.schema.json#`.
 ///
 /// On the wire, `kind` is `"chat"`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ChatRequestTask {
     /// The members that the schema does not name.
@@ -516,7 +570,7 @@ rt::string_enum! {
 }
 
 /// Limits that a route must keep to.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Constraints {
     /// Where the data may go. `local_required` keeps it on the device, `local_preferred` tries the
@@ -554,7 +608,7 @@ rt::record! {
 /// A multiple, where 1 changes nothing.
 ///
 /// Rule: must be greater than 0.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Factor {
     inner: rt::Number,
 }
@@ -573,7 +627,7 @@ rt::newtype! { Factor, rt::Number; checked(f64, rt::Number::new) float }
 /// Rule: must be at least 0.
 ///
 /// Rule: must be at most 1.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fraction {
     inner: rt::Number,
 }
@@ -596,7 +650,7 @@ impl Fraction {
 rt::newtype! { Fraction, rt::Number; checked(f64, rt::Number::new) float }
 
 /// Settings for producing text.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct GenerationOptions {
     /// The most tokens to produce.
@@ -652,7 +706,7 @@ rt::record! {
 /// The answer is JSON.
 ///
 /// On the wire, `type` is `"json"`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct JsonFormat {}
 
@@ -687,7 +741,7 @@ rt::string_enum! {
 /// Rule: must have at least 1 item.
 ///
 /// Rule: must have unique items.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct MediaTypes {
     inner: Vec<rt::NonEmptyString>,
 }
@@ -709,7 +763,7 @@ rt::newtype! {
 }
 
 /// One turn of a chat.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Message {
     /// When `role` is `"system"`.
@@ -802,7 +856,7 @@ rt::variants! {
 }
 
 /// The model has to call this tool.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct NamedTool {
     /// The name of one of `tools`.
@@ -842,7 +896,7 @@ rt::string_enum! {
 /// Rule: must be at least -2.
 ///
 /// Rule: must be at most 2.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Penalty {
     inner: rt::Number,
 }
@@ -865,7 +919,7 @@ impl Penalty {
 rt::newtype! { Penalty, rt::Number; checked(f64, rt::Number::new) float }
 
 /// How the sound is to be played.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PlaybackControls {
     /// How loud this utterance is. The device's own volume is left alone.
@@ -892,7 +946,7 @@ rt::record! {
 /// Play the output on the device.
 ///
 /// On the wire, `mode` is `"playback"`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct PlaybackDelivery {
     /// How the sound is to be played.
@@ -920,7 +974,7 @@ rt::record! {
 }
 
 /// Wishes that order the eligible providers and exclude none.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Preferences {
     /// The goal to rank providers by. The default is `balanced`.
@@ -994,7 +1048,7 @@ rt::string_enum! {
 }
 
 /// A wish for a multiple of what a voice does by itself.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RelativeControl {
     /// A multiple, where 1 changes nothing.
@@ -1039,7 +1093,7 @@ rt::string_enum! {
 }
 
 /// The form of an answer that calls no tool. Absent means any text.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ResponseFormat {
     /// When `type` is `"json"`.
@@ -1099,7 +1153,7 @@ rt::variants! { ResponseFormat; Json <= JsonFormat; JsonSchema <= SchemaFormat; 
 /// The answer is JSON that fits a schema.
 ///
 /// On the wire, `type` is `"json_schema"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SchemaFormat {
     /// A JSON Schema. A `$ref` may point only within it.
@@ -1134,7 +1188,7 @@ rt::record! {
 }
 
 /// How the voice is to sound.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SpeechControls {
     /// The pace: 2 is twice as fast as the voice's own.
@@ -1163,7 +1217,7 @@ rt::record! {
 }
 
 /// Whether the speech is played or kept as a file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SpeechDelivery {
     /// When `mode` is `"playback"`.
@@ -1236,7 +1290,7 @@ impl<'de> rt::Wire<'de> for SpeechDelivery {
 rt::variants! { SpeechDelivery; Playback <= PlaybackDelivery; Artifact <= ArtifactDelivery; }
 
 /// What to say, in which language and with which voice.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SpeechInput {
     /// The words to speak. Markup has no meaning here and is read out as text.
@@ -1280,7 +1334,7 @@ rt::record! {
 /// Asks for text to be spoken.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SpeechRequest {
     /// An id of the caller's choosing. It becomes the run id.
@@ -1342,10 +1396,10 @@ rt::record! {
     "authContextRef" auth_context_ref: optional(rt::NonEmptyString, with_auth_context_ref(rt::NonEmptyString));
 }
 
-/// The schema `task-request.schema.json#/properties/task`.
+/// The schema `task-request.schema.json#`.
 ///
 /// On the wire, `kind` is `"text_to_speech"`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SpeechRequestTask {
     /// The members that the schema does not name.
@@ -1369,7 +1423,7 @@ rt::record! {
 /// Rule: if `id` is present, then `providerId` is required.
 ///
 /// Rule: if `requirement` is "required", then `id` or `gender` is required.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SpeechVoice {
     /// A voice's id in its provider's catalog. It may have gone since it was listed.
@@ -1426,7 +1480,7 @@ rt::record! {
 /// Instructions for the model.
 ///
 /// On the wire, `role` is `"system"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SystemMessage {
     /// The instructions.
@@ -1487,7 +1541,7 @@ rt::string_enum! {
 }
 
 /// What the application's telemetry sink may hear of this request.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TelemetryOptions {
     /// Whether events may be emitted at all. Absent leaves it to the engine's default.
@@ -1524,7 +1578,7 @@ rt::record! {
 /// Rule: must be at least 0.
 ///
 /// Rule: must be at most 2.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Temperature {
     inner: rt::Number,
 }
@@ -1551,7 +1605,7 @@ rt::newtype! { Temperature, rt::Number; checked(f64, rt::Number::new) float }
 /// On the wire, `schemaVersion` is `"1.0"`.
 ///
 /// Rule: `prompt` or `messages` is required.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TextRequest {
     /// An id of the caller's choosing. It becomes the run id.
@@ -1641,10 +1695,10 @@ rt::record! {
     "authContextRef" auth_context_ref: optional(rt::NonEmptyString, with_auth_context_ref(rt::NonEmptyString));
 }
 
-/// The schema `task-request.schema.json#/properties/task`.
+/// The schema `task-request.schema.json#`.
 ///
 /// On the wire, `kind` is `"text_to_text"`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TextRequestTask {
     /// The members that the schema does not name.
@@ -1664,7 +1718,7 @@ rt::record! {
 }
 
 /// A function that the model may call, and that the application runs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Tool {
     /// What the model calls it by.
@@ -1698,7 +1752,7 @@ rt::record! {
 }
 
 /// A model's call of a tool.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ToolCall {
     /// What the result refers to it by.
@@ -1744,7 +1798,7 @@ rt::record! {
 }
 
 /// Whether the model calls a tool. The default is `auto`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ToolChoice {
     /// The alternative `String`.
@@ -1760,7 +1814,7 @@ rt::by_kind! { ToolChoice, "of type string or object"; string: String, object: O
 /// What a tool returned.
 ///
 /// On the wire, `role` is `"tool"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ToolMessage {
     /// The `id` of a call in an earlier turn.
@@ -1806,7 +1860,7 @@ rt::string_enum! {
 /// What the user said.
 ///
 /// On the wire, `role` is `"user"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct UserMessage {
     /// The words of the turn.
@@ -1833,7 +1887,7 @@ rt::record! {
 }
 
 /// How loud this utterance is. The device's own volume is left alone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct VolumeControl {
     /// From 0, which is silent, to 1, which is unchanged.

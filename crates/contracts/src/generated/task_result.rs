@@ -7,7 +7,7 @@ use super::*;
 /// The answer to a request that succeeded.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TaskResult {
     /// The run that this belongs to.
@@ -85,7 +85,7 @@ rt::string_enum! {
 /// A number that is 0 or more.
 ///
 /// Rule: must be at least 0.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NonNegative {
     inner: rt::Number,
 }
@@ -107,7 +107,7 @@ impl NonNegative {
 rt::newtype! { NonNegative, rt::Number; checked(f64, rt::Number::new) float }
 
 /// Who served a run, and how long it took.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ResultTelemetry {
     /// The provider that served it.
@@ -144,7 +144,7 @@ rt::record! {
 }
 
 /// Something to know about an answer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RunWarning {
     /// The answer was ended because it went round in circles (`repetition`) or by a service's
@@ -176,7 +176,7 @@ rt::record! {
 }
 
 /// The tokens that a run used. A count that the provider did not give is absent.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Usage {
     /// Tokens in the prompt.

@@ -6,7 +6,7 @@ use super::*;
 
 /// A note about a run for the application's telemetry sink. It contains no prompt, output or
 /// provider's message.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TelemetryEvent {
     /// What a telemetry event reports.

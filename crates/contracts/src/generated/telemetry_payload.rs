@@ -6,7 +6,7 @@ use super::*;
 
 /// What Nearside writes into a telemetry event. Each event has the fields that are known by
 /// then.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct TelemetryPayload {
     /// The task kind.

@@ -5,7 +5,7 @@
 use super::*;
 
 /// The verdict on one document.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ValidationReport {
     /// Whether the schema accepts it.
@@ -38,7 +38,7 @@ rt::record! {
 }
 
 /// One fault in a document.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ValidationIssue {
     /// Its place, as a JSON pointer. Empty means the whole document.

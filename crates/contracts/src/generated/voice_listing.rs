@@ -5,7 +5,7 @@
 use super::*;
 
 /// A voice in the merged catalog of all providers. It is valid as a request's `speech.voice`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct VoiceListing {
     /// The provider that has it.

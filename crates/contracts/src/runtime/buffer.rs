@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::{fmt, vec};
 
-use serde::ser::{Error, Serialize, Serializer};
+use serde::ser::{Serialize, Serializer};
 
 use super::{Entries, Items, Result, Scalar, Wire, live};
 
@@ -21,7 +21,7 @@ pub(crate) enum Buffered<'de> {
 pub(crate) type Entry<'de> = (Cow<'de, str>, Buffered<'de>);
 
 impl<'de> Buffered<'de> {
-    /// What `value` encodes to.
+    /// What `value` encodes to. None if it is nested too deeply, or a type of the user's fails to encode.
     pub(crate) fn of(value: &impl Serialize) -> Option<Self> {
         live::read(serde_json::to_value(value).ok()?).ok()
     }
@@ -110,7 +110,7 @@ impl<'de, I: Iterator<Item = Entry<'de>>> Entries<'de> for Replay<'de, I> {
 
     #[inline]
     fn value<T: Wire<'de>>(&mut self) -> Result<T> {
-        self.value.take().unwrap_or(Buffered::Scalar(Scalar::Null)).read()
+        self.value.take().expect("a value is read once, after its key").read()
     }
 }
 
@@ -139,8 +139,8 @@ impl Literal {
 }
 
 fn equals(json: &str, value: &Buffered<'_>) -> bool {
-    live::read(&mut serde_json::Deserializer::from_str(json))
-        .is_ok_and(|literal: Buffered<'_>| literal.sorted() == value.clone().sorted())
+    let literal = live::read::<Buffered<'_>, _>(&mut serde_json::Deserializer::from_str(json));
+    literal.expect("the generator writes a literal as JSON").sorted() == value.clone().sorted()
 }
 
 impl Serialize for Literal {
@@ -149,7 +149,7 @@ impl Serialize for Literal {
             Self::Text(text) => serializer.serialize_str(text),
             Self::Integer(json) | Self::Json(json) => {
                 serde_json::from_str::<serde_json::Value>(json)
-                    .map_err(S::Error::custom)?
+                    .expect("the generator writes a literal as JSON")
                     .serialize(serializer)
             }
         }

@@ -7,7 +7,9 @@ use std::num::NonZeroU64;
 
 use serde_json::Value;
 
-use super::{DecodeError, Entries, Integer, Items, Result, Scalar, Validate, Wire, read_via, rt};
+use super::{
+    DecodeError, Entries, Integer, Items, Part, Result, Scalar, Validate, Visit, Wire, read_via, rt,
+};
 
 /// An object about whose members the schema says nothing.
 pub type JsonObject = serde_json::Map<String, Value>;
@@ -137,18 +139,19 @@ always_valid!((), bool, String, u64, i64, NonZeroU64, Integer, super::Number);
 always_valid!(Never);
 
 impl Validate for Value {
-    fn untyped(&self) -> usize {
-        1 + match self {
-            Self::Array(items) => items.untyped(),
-            Self::Object(members) => members.untyped(),
-            Self::Null | Self::Bool(_) | Self::Number(_) | Self::String(_) => 0,
-        }
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        let inner: &dyn Validate = match self {
+            Self::Array(items) => items,
+            Self::Object(members) => members,
+            Self::Null | Self::Bool(_) | Self::Number(_) | Self::String(_) => &(),
+        };
+        visit(Part::Json(self), inner);
     }
 }
 
 impl Validate for JsonObject {
-    fn untyped(&self) -> usize {
-        self.values().map(|value| 1 + value.untyped()).sum()
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        self.iter().for_each(|(key, value)| visit(Part::Entry(key), value));
     }
 }
 
@@ -157,8 +160,10 @@ impl<T: Validate> Validate for Option<T> {
         self.as_ref().map_or(Ok(()), T::check)
     }
 
-    fn untyped(&self) -> usize {
-        self.as_ref().map_or(0, T::untyped)
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        if let Some(value) = self {
+            value.parts(visit);
+        }
     }
 }
 
@@ -167,8 +172,8 @@ impl<T: Validate> Validate for Box<T> {
         T::check(self)
     }
 
-    fn untyped(&self) -> usize {
-        T::untyped(self)
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        T::parts(self, visit);
     }
 }
 
@@ -178,8 +183,8 @@ impl<T: Validate> Validate for Vec<T> {
         items.try_for_each(|(index, item)| item.check().map_err(|error| error.within(index)))
     }
 
-    fn untyped(&self) -> usize {
-        self.iter().map(T::untyped).sum()
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        self.iter().enumerate().for_each(|(index, item)| visit(Part::Item(index), item));
     }
 }
 
@@ -188,7 +193,7 @@ impl<T: Validate> Validate for BTreeMap<String, T> {
         self.iter().try_for_each(|(key, value)| super::check_member(key, value))
     }
 
-    fn untyped(&self) -> usize {
-        self.values().map(|value| 1 + value.untyped()).sum()
+    fn parts<'a>(&'a self, visit: Visit<'a, '_>) {
+        self.iter().for_each(|(key, value)| visit(Part::Entry(key), value));
     }
 }

@@ -3,7 +3,7 @@
 //! What generated types are made of: checked leaves, and one-pass decoding on top of serde.
 
 // No set of schemas needs every item, and the crate's own lints are not meant for this code.
-#![allow(dead_code, unreachable_pub, unused_imports, unused_macros, clippy::nursery, clippy::pedantic)]
+#![allow(dead_code, unreachable_pub, unused_imports, unused_macros, clippy::nursery, clippy::pedantic, clippy::restriction)]
 
 mod buffer;
 mod builtin;
@@ -51,7 +51,7 @@ pub use self::write::*;
 use super::runtime as rt;
 
 /// Whether `1.0` is no integer, as in draft 4.
-const INTEGERS_BY_SPELLING: bool = false;
+const STRICT_INTEGERS: bool = false;
 
-/// What an [`Extra`] keeps its members in.
-type Members<T> = std::collections::BTreeMap<String, T>;
+/// Where a struct keeps the members that are not fields.
+pub(crate) type Members<T> = std::collections::BTreeMap<String, T>;

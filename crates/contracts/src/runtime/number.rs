@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{DecodeError, INTEGERS_BY_SPELLING, Result, rt, serde_entry};
+use super::{DecodeError, Result, STRICT_INTEGERS, rt, serde_entry};
 
 /// A JSON number: a finite double, or a 64-bit integer with all its digits. `7` equals `7.0`.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl Number {
         match self.0 {
             Repr::Unsigned(value) => Ok(value.into()),
             Repr::Signed(value) => Ok(value.into()),
-            Repr::Float(value) if INTEGERS_BY_SPELLING || value.fract() != 0.0 => {
+            Repr::Float(value) if STRICT_INTEGERS || value.fract() != 0.0 => {
                 Err(DecodeError::new("must be an integer"))
             }
             // Both ends are open, because integers just out of range are rounded to them.

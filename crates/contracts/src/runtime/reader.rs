@@ -37,7 +37,7 @@ impl<'de> Reader<'de> {
     #[inline(always)]
     fn skip_space(&mut self) {
         while let [b' ' | b'\n' | b'\r' | b'\t', ..] = self.rest.as_bytes() {
-            self.rest = self.rest.get(1..).unwrap_or_default();
+            self.rest = &self.rest[1..];
         }
     }
 

@@ -4,13 +4,19 @@
 
 use super::{DecodeError, Result, Validate, check_member};
 
+/// Refuses a key that already had a value.
+pub(crate) fn ensure_new<T>(key: &str, earlier: Option<T>) -> Result<()> {
+    earlier.map_or(Ok(()), |_| Err(DecodeError::repeated(key)))
+}
+
 /// Checks members that are not fields. `belongs` says whether a key would be read into the same place.
 pub(crate) fn check_others<'a, T: Validate + 'a>(
-    mut members: impl Iterator<Item = (&'a str, &'a T)>,
+    mut members: impl Iterator<Item = (impl AsRef<str>, &'a T)>,
     known: &[&str],
     belongs: impl Fn(&str) -> bool,
 ) -> Result<()> {
     members.try_for_each(|(key, value)| {
+        let key = key.as_ref();
         if known.contains(&key) {
             Err(DecodeError::new("is a known key, so it can't be in `extra`").within(key))
         } else if !belongs(key) {
@@ -44,7 +50,7 @@ macro_rules! record {
             $(forbidden($never:ty))?;
         )*
     ) => {
-        #[allow(dead_code, unused, clippy::all, clippy::pedantic)]
+        #[allow(dead_code, unused, clippy::all, clippy::pedantic, clippy::unreachable)]
         const _: () = {
             const __KNOWN: &[&str] = &[$($key),*];
 
@@ -85,7 +91,7 @@ macro_rules! record {
                     so_far: ($(::std::option::Option<($($required)? $($optional)?)>,)*),
                 ) -> rt::Result<Self> {
                     let ($(mut $field,)*) = so_far;
-                    $(let mut $map = rt::Map::new();)*
+                    $(let mut $map = rt::Members::new();)*
                     $(let mut $extra = rt::Extra::new();)?
                     $(let mut $order = rt::Order::new();)?
                     while let Some(key) = entries.key()? {
@@ -98,8 +104,8 @@ macro_rules! record {
                                 __Slot::$field
                             })*
                             key => match __slot(key) {
-                                $(__Slot::$map => { $map.keep(key, entries)?; __Slot::$map })*
-                                $(__Slot::extra => { $extra.keep(key, entries)?; __Slot::extra })?
+                                $(__Slot::$map => { rt::ensure_new(key, $map.insert(key.to_owned(), entries.member(key)?))?; __Slot::$map })*
+                                $(__Slot::extra => { rt::ensure_new(key, $extra.insert(key, entries.member(key)?))?; __Slot::extra })?
                                 _ => return Err(rt::DecodeError::forbidden(key)),
                             },
                         };
@@ -129,7 +135,7 @@ macro_rules! record {
             impl ::serde::Serialize for $name {
                 fn serialize<S: ::serde::Serializer>(&self, serializer: S) -> ::std::result::Result<S::Ok, S::Error> {
                     let mut object = rt::Writer::open(serializer)?;
-                    $(let mut $map = self.$map.members();)*
+                    $(let mut $map = self.$map.iter();)*
                     $(let mut $extra = self.$extra.iter();)?
                     rt::record!(@write [$(self.$order)?] object [$($map)* $($extra)?] $($key {
                         $(object.member($key, &$value)?;)?
@@ -149,22 +155,20 @@ macro_rules! record {
                         $(rt::check_member($key, &self.$field as &$required)?;)?
                         $(rt::check_member($key, &self.$field as &::std::option::Option<$optional>)?;)?
                     )*
-                    $(rt::check_others(self.$map.members(), __KNOWN, |key| __slot(key) == __Slot::$map)?;)*
+                    $(rt::check_others(self.$map.iter(), __KNOWN, |key| __slot(key) == __Slot::$map)?;)*
                     $(rt::check_others(self.$extra.iter(), __KNOWN, |key| __slot(key) == __Slot::extra)?;)?
                     $(self.$rules()?;)?
                     Ok(())
                 }
 
                 #[inline]
-                fn untyped(&self) -> usize {
-                    let mut count = 0;
+                fn parts<'a>(&'a self, visit: rt::Visit<'a, '_>) {
+                    $(self.$extra.iter().for_each(|(key, value)| visit(rt::Part::Extra(key), value));)?
                     $(
-                        $(count += <$required as rt::Validate>::untyped(&self.$field);)?
-                        $(count += <::std::option::Option<$optional> as rt::Validate>::untyped(&self.$field);)?
+                        $(visit(rt::Part::Field($key), &self.$field as &$required);)?
+                        $(visit(rt::Part::Field($key), &self.$field as &::std::option::Option<$optional>);)?
                     )*
-                    $(count += rt::Validate::untyped(&self.$map);)*
-                    $(for (_, value) in self.$extra.iter() { count += 1 + rt::Validate::untyped(value); })?
-                    count
+                    $(rt::Validate::parts(&self.$map, visit);)*
                 }
             }
 
@@ -179,7 +183,7 @@ macro_rules! record {
             match __KNOWN.get(slot) {
                 $(Some(&$key) => $write)*
                 $(_ if slot == __Slot::$others as usize => $object.others($others.next(), __KNOWN)?,)*
-                _ => {}
+                _ => unreachable!("only the slots of this struct are noted"),
             }
         }
     };

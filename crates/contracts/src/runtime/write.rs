@@ -29,11 +29,11 @@ impl<M: SerializeMap> Writer<M> {
     /// Writes members that are not fields. It leaves out what would pass for one of the `known` keys.
     pub(crate) fn others<'a, T: Serialize + 'a>(
         &mut self,
-        members: impl IntoIterator<Item = (&'a str, &'a T)>,
+        members: impl IntoIterator<Item = (impl AsRef<str>, &'a T)>,
         known: &[&str],
     ) -> Result<(), M::Error> {
-        let mut unknown = members.into_iter().filter(|(key, _)| !known.contains(key));
-        unknown.try_for_each(|(key, value)| self.member(key, value))
+        let mut unknown = members.into_iter().filter(|(key, _)| !known.contains(&key.as_ref()));
+        unknown.try_for_each(|(key, value)| self.member(key.as_ref(), value))
     }
 
     pub(crate) fn close(self) -> Result<M::Ok, M::Error> {

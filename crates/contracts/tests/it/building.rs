@@ -86,3 +86,19 @@ fn details_go_into_an_open_object_and_come_back() {
     let wrong = json!({ "code": 1 });
     assert_eq!(ErrorDetails::try_from(wrong.as_object().unwrap()).unwrap_err().pointer(), "/code");
 }
+
+#[test]
+fn a_request_of_any_kind_gives_its_unknown_members_and_its_constraints() {
+    let json = r#"{"schemaVersion": "1.0", "task": {"kind": "chat", "a/b": {"c": 1}}, "d": 2,
+        "chat": {"messages": [{"role": "assistant",
+            "toolCalls": [{"id": "1", "name": "e", "arguments": {}, "f": 4}]}]}}"#;
+    let mut request: TaskRequest = decode(json).unwrap();
+    request.constraints_mut().get_or_insert_default().extra.insert("g", 5.into());
+    let pointers: Vec<_> = request.unknown_members().map(|it| it.pointer()).collect();
+    assert_eq!(pointers, ["/d", "/task/a~1b", "/constraints/g"]);
+
+    let mut message = ChatMessage::user(non_empty!("Hi"));
+    message.extra.insert("h", 6.into());
+    let request = TaskRequest::from(TextRequest::from_messages([message].into()));
+    assert_eq!(request.unknown_members().next().unwrap().pointer(), "/messages/0/h");
+}

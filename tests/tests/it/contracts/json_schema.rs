@@ -30,7 +30,7 @@ macro_rules! envelopes {
 fn envelopes(settings: &SchemaSettings) -> Vec<(&'static str, Schema)> {
     Vec::from(envelopes!(settings;
         ArtifactReadRequest DiagnosticPayload ErrorDetails ExecutionProvenance IndeRunError MediaArtifact
-        PrepareRequest ProviderCapabilitySnapshot ProviderDescriptor ProviderDynamicCapabilities RoutePlan
+        MediaInput PrepareRequest ProviderCapabilitySnapshot ProviderDescriptor ProviderDynamicCapabilities RoutePlan
         RoutePlannerInput StreamEvent StreamRunHandle StreamTerminalOutcome TaskOutput TaskRequest
         TaskResult TelemetryEvent TelemetryPayload ValidationReport VoiceListing
     ))

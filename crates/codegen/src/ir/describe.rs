@@ -29,7 +29,7 @@ enum Mood {
 
 impl Rule {
     /// What the rule demands, such as "must be at most 2".
-    pub(crate) fn words(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         self.phrase(Mood::Demand)
     }
 
@@ -54,7 +54,7 @@ impl Rule {
                 | Self::One(_)
                 | Self::Implies(..) => {
                     let verb = if mood == Mood::Demand { "must not be" } else { "is not" };
-                    format!("it {verb} that {}", inner.phrase(Mood::Statement))
+                    format!("the value {verb} such that {}", inner.phrase(Mood::Statement))
                 }
             },
             Self::All(terms) => series(each(&without_implied(terms), mood), "and"),
@@ -129,24 +129,27 @@ impl Check {
             }
             Self::Among(values) => (String::new(), BE, alternatives(values)),
             Self::Bound(comparison, bound) => {
-                (String::new(), BE, format!("{} {bound}", comparison.words()))
+                (String::new(), BE, format!("{} {bound}", comparison.describe()))
             }
             Self::Size(unit, comparison, size) => {
                 let plural = if *size == 1 { "" } else { "s" };
                 (
                     String::new(),
                     HAVE,
-                    format!("{} {size} {}{plural}", comparison.words(), unit.words()),
+                    format!("{} {size} {}{plural}", comparison.describe(), unit.describe()),
                 )
             }
             Self::MultipleOf(divisor) => (String::new(), BE, format!("a multiple of {divisor}")),
             Self::Pattern(pattern) => (String::new(), MATCH, format!("the pattern `{pattern}`")),
             Self::Unique => (String::new(), HAVE, "unique items".to_owned()),
-            Self::Library(library) => (String::new(), MATCH, format!("`{}`", library.place)),
+            Self::Library(library) => (String::new(), MATCH, format!("`{}`", library.location)),
         };
         let [infinitive, affirmed, denied] = verb;
-        let subject =
-            if subject.is_empty() && mood == Mood::Statement { "it ".into() } else { subject };
+        let subject = if subject.is_empty() && mood == Mood::Statement {
+            "the value ".into()
+        } else {
+            subject
+        };
         match (mood, holds) {
             (Mood::Demand, true) => format!("{subject}must {infinitive} {object}"),
             (Mood::Demand, false) => format!("{subject}must not {infinitive} {object}"),
@@ -161,7 +164,7 @@ const HAVE: [&str; 3] = ["have", "has", "does not have"];
 const MATCH: [&str; 3] = ["match", "matches", "does not match"];
 
 impl Comparison {
-    fn words(self) -> &'static str {
+    fn describe(self) -> &'static str {
         match self {
             Self::AtLeast => "at least",
             Self::Above => "greater than",
@@ -172,7 +175,7 @@ impl Comparison {
 }
 
 impl Unit {
-    fn words(self) -> &'static str {
+    fn describe(self) -> &'static str {
         match self {
             Self::Character => "character",
             Self::Item => "item",
@@ -183,7 +186,7 @@ impl Unit {
 
 impl Tagged {
     /// When a variant applies, such as "`task.kind` is "text"".
-    pub(crate) fn words(&self, case: &Case) -> String {
+    pub(crate) fn describe(&self, case: &Case) -> String {
         let tag = self.path.join(".");
         match case {
             Case::Is(value) => format!("`{tag}` is `{value}`"),

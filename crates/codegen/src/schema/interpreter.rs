@@ -1,4 +1,4 @@
-//! Says whether a schema accepts a value, such as one that another schema spells out.
+//! Evaluates a schema on a value, such as one that another schema spells out.
 //!
 //! Keywords that only lead to other schemas are followed here, since the jsonschema crate would compile
 //! all that they lead to for each of them. It is asked about the others.
@@ -17,7 +17,7 @@ pub(crate) fn validator(schema: &Value) -> Result<Validator, ValidationError<'st
     jsonschema::draft202012::options().should_validate_formats(true).build(schema)
 }
 
-pub(crate) struct Oracle<'a> {
+pub(crate) struct Interpreter<'a> {
     model: &'a Model,
     pub(crate) patterns: Patterns,
     validators: RefCell<HashMap<Clause, Option<Validator>>>,
@@ -25,7 +25,7 @@ pub(crate) struct Oracle<'a> {
     failures: RefCell<Vec<Refusal>>,
 }
 
-impl<'a> Oracle<'a> {
+impl<'a> Interpreter<'a> {
     pub(crate) fn new(model: &'a Model) -> Self {
         Self {
             model,
@@ -127,7 +127,7 @@ impl<'a> Oracle<'a> {
     pub(crate) fn compile(&self, clause: Clause, schema: &Value) -> Option<Validator> {
         let compiled = validator(schema).inspect_err(|error| {
             let reason = format!("can't be checked by the jsonschema crate: {error}");
-            let refusal = self.model[clause.node].place.refuse(clause.keyword, reason);
+            let refusal = self.model[clause.node].location.refuse(clause.keyword, reason);
             let mut failures = self.failures.borrow_mut();
             if !failures.contains(&refusal) {
                 failures.push(refusal);
