@@ -6,9 +6,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use nearside_engine::{Audio, AudioFormat};
+use nearside_language::spell_minus;
 use tokio::io::AsyncWriteExt;
 
-use crate::minus::spell_minus;
 use crate::process::{command, failure_reason};
 
 /// espeak-ng takes milliseconds for a sentence, so a process that runs this long has hung.
@@ -38,6 +38,24 @@ const MINUS: [(&str, &str); 20] = [
     ("tr", "eksi"),
     ("uk", "мінус"),
     ("yue", "負"),
+];
+
+/// Parts of numbers and units that espeak-ng mispronounces, by language, with a spelling that it
+/// reads correctly.
+const RESPELLINGS: [(&str, &str, &str); 13] = [
+    ("de", "sechste", "sexte"),
+    ("de", "byte", "bait"),
+    ("de", "et cetera", "et zetera"),
+    ("es", "byte", "bait"),
+    ("fr", "huitième", "huittième"),
+    ("fr", "centième", "centtième"),
+    ("fr", "dix-neuvième", "diz-neuvième"),
+    ("fr", "tre-vingt-deux", "tre-vin-deux"),
+    ("fr", "tre-vingt-huit", "tre-vin-huit"),
+    ("fr", "tre-vingt-onz", "tre-vin-onz"),
+    ("fr", "cent euros", "cent-t-euros"),
+    ("fr", "cent ans", "cent-t-ans"),
+    ("fr", "et cetera", "ette cétéra"),
 ];
 
 /// Why espeak-ng gave no answer.
@@ -96,7 +114,7 @@ impl Espeak {
             [WORDS_PER_MINUTE * rate, (50.0 + 50.0 * pitch.log2()).clamp(0.0, 99.0)]
                 .map(|it| format!("{it:.0}"));
         let arguments = ["--stdin", "-b", "1", "-v", voice, "-s", &speed, "-p", &pitch, "--stdout"];
-        let wav = self.run(&arguments, &escape(voice, text)).await?;
+        let wav = self.run(&arguments, &prepare(voice, text)).await?;
         let reader = hound::WavReader::new(&wav[..]).map_err(|error| {
             EspeakError::Failed(format!("the output is not WAV audio ({error})"))
         })?;
@@ -112,7 +130,7 @@ impl Espeak {
     /// The words of a clause in the International Phonetic Alphabet, with no punctuation.
     pub async fn phonemes(&self, voice: &str, text: &str) -> Result<String, EspeakError> {
         let arguments = ["--stdin", "-b", "1", "-v", voice, "-q", "--ipa"];
-        let output = self.run(&arguments, &escape(voice, text)).await?;
+        let output = self.run(&arguments, &prepare(voice, text)).await?;
         // A borrowed word is wrapped in the names of languages: "(en)tˈiːm(de)".
         let phonemes: String =
             String::from_utf8_lossy(&output).split(['(', ')']).step_by(2).collect();
@@ -154,12 +172,17 @@ pub(crate) fn language(voice: &str) -> String {
 }
 
 /// Removes what espeak-ng would interpret: `[[` starts phonemes, and a control character a command. Hebrew's
-/// vowel points go too, since it spells out a word that has them.
-fn escape(voice: &str, text: &str) -> String {
+/// vowel points go too, since it spells out a word that has them. What it would misread is respelled.
+fn prepare(voice: &str, text: &str) -> String {
     let language = language(voice);
     let minus = MINUS.iter().find(|(own, _)| *own == language);
     let minus = minus.map_or(" −".to_owned(), |(_, word)| format!(" {word} "));
     let is_point = |it: char| ('\u{591}'..='\u{5c7}').contains(&it) && it != '\u{5be}';
     let text = spell_minus(text, &minus).replace(is_point, "");
+    let respellings = RESPELLINGS.iter().filter(|(own, ..)| *own == language);
+    let capitalize = |word: &str| word[..1].to_uppercase() + &word[1..];
+    let text = respellings.fold(text, |text, (_, from, to)| {
+        text.replace(from, to).replace(&capitalize(from), &capitalize(to))
+    });
     text.replace(char::is_control, " ").replace('[', "[ ").replace(']', " ]") + "\n"
 }

@@ -1,17 +1,22 @@
 //! What Nearside's speech providers share, and [`Speaker`], which plays on the host's audio output.
 
+mod encode;
 mod espeak;
-mod minus;
 mod process;
+mod resample;
 mod script;
+mod sink;
 mod speaker;
 mod split;
 
 use nearside_engine::{Audio, AudioFormat};
 
 pub use self::espeak::{Espeak, EspeakError};
-pub use self::minus::spell_minus;
-pub use self::script::{Readable, Support, readable, readable_by_espeak, readable_in_latin};
+pub use self::resample::Resampler;
+pub use self::script::{
+    Readable, Support, locale, readable, readable_by_espeak, readable_in_latin,
+};
+pub use self::sink::Sink;
 pub use self::speaker::Speaker;
 pub use self::split::{is_silent, passages, passages_measured, sentences};
 

@@ -7,7 +7,9 @@
 use std::borrow::Cow;
 
 use nearside_engine::contracts::WarningCode;
-use nearside_engine::provider::{Completion, ProviderError};
+use nearside_engine::provider::{Attempt, ProviderError};
+use nearside_language::normalize;
+use tokio::task::spawn_blocking;
 use unicode_script::{Script, UnicodeScript};
 
 /// A text fails if more than one letter in this many is foreign, or if more than `LONGEST_RUN` follow
@@ -67,18 +69,31 @@ pub enum Support {
 /// A text without the letters that a voice can't read.
 #[derive(Debug)]
 pub struct Readable<'a> {
-    /// What to speak.
-    pub text: Cow<'a, str>,
+    text: Cow<'a, str>,
     /// What was left out, or will be mispronounced.
     warning: Option<String>,
 }
 
 impl Readable<'_> {
-    /// The completion of an attempt that spoke this text, with the warning if there is one.
-    pub fn completion(self) -> Completion {
-        let warn = |done: Completion, warning| done.with_warning(WarningCode::UnreadText, warning);
-        self.warning.into_iter().fold(Completion::default(), warn)
+    /// The text for `attempt` to speak, with its numbers and abbreviations in words where the language
+    /// has rules for that. The attempt gets the warning, if there is one.
+    pub async fn for_attempt(self, attempt: &Attempt) -> String {
+        if let Some(warning) = self.warning {
+            attempt.warn(WarningCode::UnreadText, warning);
+        }
+        // The longest text takes a noticeable time if it is all numbers.
+        let (text, locale) = (self.text.into_owned(), locale(attempt).to_owned());
+        let spoken = spawn_blocking(move || normalize(&text, &locale).into_owned());
+        spoken.await.expect("normalizing a text does not panic")
     }
+}
+
+/// The locale whose conventions an attempt's text follows: the request's, or the voice's if the
+/// request names no more than a language.
+pub fn locale(attempt: &Attempt) -> &str {
+    let asked = &attempt.speech().expect("the attempt is for speech").locale;
+    let voice = attempt.voice().filter(|_| !asked.contains(['-', '_']));
+    voice.map_or(asked, |voice| &voice.locale)
 }
 
 /// Checks a text for a voice of espeak-ng, such as `de` or `sit/cmn+f3`.

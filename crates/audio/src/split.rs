@@ -13,10 +13,9 @@ const PAUSES: &[char] = &[',', ';', ':', '—', '–', '،'];
 const WIDE_PAUSES: &[char] = &['、', '，', '；', '：'];
 const CLOSERS: &[char] = &['"', '\'', '”', '’', '“', '»', ')', ']', '*', '」', '』', '）'];
 /// Words whose full stop is nearly always followed by more of the same sentence.
-const ABBREVIATIONS: &[&str] = &[
-    "Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Gen", "Rev", "Capt", "Sgt", "Fig", "vs", "Hr",
-    "Fr", "Nr", "Mme", "Sra",
-];
+const ABBREVIATIONS: &str = "Mr Mrs Ms Dr Prof St Mt Gen Rev Capt Sgt Fig vs e.g i.e \
+    Hr Hrn Fr Nr bzw ca evtl ggf inkl vgl zzgl Mio Mrd MM Mme cf env Sr Sra Srta Dra Dña Avda ej aprox \
+    Sig Dott dhr mevr bijv np tzn";
 
 /// The sentences of `text`, trimmed, none longer than `max_chars` characters.
 ///
@@ -122,11 +121,19 @@ fn abbreviates(before: &str, after: &str) -> bool {
     let before_number = short
         && word.starts_with(char::is_uppercase)
         && after.trim_start().starts_with(|c: char| c.is_ascii_digit());
+    // Either part of "z. B." or "d. h.".
+    let is_stopped_letter = |word: Option<&str>| {
+        word.and_then(|it| it.strip_suffix('.')).is_some_and(|it| it.chars().count() == 1)
+    };
+    let previous = before[..before.len() - word.len()].split_whitespace().next_back();
+    let in_series = last.len() == 1
+        && last.starts_with(char::is_lowercase)
+        && (is_stopped_letter(previous) || is_stopped_letter(after.get(1..3)));
     initial
         || ordinal
         || before_number
-        || matches!(word, "e.g" | "i.e")
-        || ABBREVIATIONS.contains(&word)
+        || in_series
+        || ABBREVIATIONS.split_ascii_whitespace().any(|it| it == word)
 }
 
 /// Where to cut `window`, the start of `text`, when no sentence ends in it.

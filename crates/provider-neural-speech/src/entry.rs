@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nearside_audio::{is_silent, pause, sentences};
+use nearside_audio::{Sink, is_silent, locale, pause, sentences};
 use nearside_engine::contracts::{ControlId, ProviderReadiness, ProviderVoice};
-use nearside_engine::provider::{Attempt, Completion, Preparation};
+use nearside_engine::provider::{Attempt, Preparation};
 use nearside_engine::{Audio, AudioFormat};
 
 use crate::english::DateOrder;
@@ -56,11 +56,11 @@ impl Entry {
     }
 
     /// Speaks the attempt's text, a sentence at a time.
-    pub(crate) async fn speak(&self, attempt: &Attempt) -> Result<Completion, Error> {
+    pub(crate) async fn speak(&self, attempt: &Attempt) -> Result<(), Error> {
         let speech = attempt.speech().expect("the provider declares speech alone");
         let loaded = self.load().await?;
         let speaker = loaded.settings.speaker(self.speaker.as_deref())?;
-        let readable = readable_text(&loaded.settings, &speech.text)?;
+        let text = readable_text(&loaded.settings, &speech.text)?.for_attempt(attempt).await;
         // The model has no input for pitch. So its samples are declared at a higher rate, as if a tape
         // ran faster, and it speaks that much more slowly to keep the pace.
         let [rate, pitch] = [ControlId::SpeechSpeakingRate, ControlId::SpeechPitch]
@@ -69,13 +69,11 @@ impl Entry {
             AudioFormat::mono((f64::from(loaded.settings.sample_rate()) * pitch).round() as u32);
         let mut inference = loaded.settings.inference;
         inference.length_scale *= (pitch / rate) as f32;
-        let locale = &speech.locale;
-        let dates =
-            DateOrder::of(if locale.contains(['-', '_']) { locale } else { &self.listing.locale });
+        let dates = DateOrder::of(locale(attempt));
+        let mut sink = Sink::new(attempt);
         let stop = StopOnDrop::default();
         let mut spoke = false;
-        for sentence in sentences(&readable.text, MAX_CHARS).filter(|sentence| !is_silent(sentence))
-        {
+        for sentence in sentences(&text, MAX_CHARS).filter(|sentence| !is_silent(sentence)) {
             let symbols = self.phonemizer.phonemize(&loaded.settings, sentence, dates).await?;
             for piece in sentences(&symbols, MAX_PHONEMES) {
                 let ids = loaded.settings.ids(piece);
@@ -87,14 +85,14 @@ impl Entry {
                 if piece.ends_with(['.', '!', '?']) {
                     samples.extend(pause(format).samples());
                 }
-                attempt.audio(Audio::new(format, samples)).await;
+                sink.write(Audio::new(format, samples)).await?;
                 spoke = true;
             }
         }
         if !spoke {
-            attempt.audio(pause(format)).await;
+            sink.write(pause(format)).await?;
         }
-        Ok(readable.completion())
+        Ok(sink.finish().await?)
     }
 
     async fn validate(&self, settings: &Settings) -> Result<(), Error> {

@@ -27,8 +27,9 @@ pub(crate) enum Error {
     NotDownloaded,
     #[error("a part of the text has no phonemes that the model knows")]
     Unpronounceable,
-    #[error("{0}")]
-    Unreadable(String),
+    /// From checking the text, or from encoding the sound.
+    #[error(transparent)]
+    Provider(#[from] ProviderError),
     #[error("the model failed: {0}")]
     Inference(String),
     #[error(transparent)]
@@ -45,7 +46,8 @@ impl Error {
     pub(crate) fn into_provider_error(self, voice: &str) -> ProviderError {
         let message = self.describe(voice);
         match self {
-            Self::Unpronounceable | Self::Unreadable(_) => ProviderError::mismatch(message),
+            Self::Provider(error) => error,
+            Self::Unpronounceable => ProviderError::mismatch(message),
             Self::Inference(_) => ProviderError::internal(message),
             Self::Store(error) => {
                 ProviderError::unavailable(message).with_retryable(error.is_retryable())

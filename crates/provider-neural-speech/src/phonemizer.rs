@@ -154,7 +154,7 @@ pub(crate) fn readable_text<'a>(settings: &Settings, text: &'a str) -> Result<Re
         Phonemes::Espeak(voice) => readable_by_espeak(text, voice),
         Phonemes::Letters => readable(text, support),
     };
-    readable.map_err(|error| Error::Unreadable(error.to_string()))
+    Ok(readable?)
 }
 
 /// The symbols of a voice that reads letters.

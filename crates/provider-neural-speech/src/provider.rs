@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use nearside_audio::Sink;
 use nearside_engine::contracts::{
     ControlId, NonEmptyString, ProviderDynamicCapabilities, ProviderReadiness,
     ProviderTaskAvailability, ProviderType, ProviderVoice, non_empty,
@@ -46,6 +47,7 @@ impl Provider for NeuralSpeech {
         Declaration::speech(&self.id, ProviderType::Local)
             .control(ControlId::SpeechSpeakingRate, 0.5..=2.0)
             .control(ControlId::SpeechPitch, 0.7..=1.5)
+            .media_types(Sink::media_types())
             .preparable()
             .auto_download(self.auto_download)
     }
@@ -78,9 +80,8 @@ impl Provider for NeuralSpeech {
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
         let entry = self.entry(attempt.voice())?;
-        let completion =
-            entry.speak(attempt).await.map_err(|error| error.into_provider_error(&entry.id))?;
-        Ok(completion.with_model(entry.model.files.name()))
+        entry.speak(attempt).await.map_err(|error| error.into_provider_error(&entry.id))?;
+        Ok(Completion::default().with_model(entry.model.files.name()))
     }
 
     async fn download(&self, target: &Target) -> Option<Download> {

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nearside_audio::{Espeak, is_silent, pause, readable_by_espeak, sentences};
+use nearside_audio::{Espeak, Sink, is_silent, pause, readable_by_espeak, sentences};
 use nearside_engine::AudioFormat;
 use nearside_engine::contracts::{
     ControlId, ProviderDynamicCapabilities, ProviderTaskAvailability, ProviderTransport,
@@ -92,6 +92,7 @@ impl Provider for SystemSpeech {
     fn declare(&self) -> Declaration {
         Declaration::speech(&self.id, ProviderType::Local)
             .model("espeak-ng")
+            .media_types(Sink::media_types())
             .control(ControlId::SpeechSpeakingRate, 0.5..=2.5)
             .control(ControlId::SpeechPitch, 0.5..=2.0)
             .edit(|descriptor| descriptor.transport = ProviderTransport::SystemService)
@@ -114,23 +115,25 @@ impl Provider for SystemSpeech {
             .voice()
             .and_then(|bound| voices.iter().find(|voice| voice.listing.id == bound.id))
             .ok_or_else(|| ProviderError::mismatch("espeak-ng no longer has the chosen voice"))?;
-        let readable = readable_by_espeak(&speech.text, &voice.argument)?;
+        let text = readable_by_espeak(&speech.text, &voice.argument)?.for_attempt(attempt).await;
         let [rate, pitch] = [ControlId::SpeechSpeakingRate, ControlId::SpeechPitch]
             .map(|id| attempt.control(id).unwrap_or(1.0));
-        if is_silent(&readable.text) {
-            attempt.audio(pause(SILENCE)).await;
+        let mut sink = Sink::new(attempt);
+        if is_silent(&text) {
+            sink.write(pause(SILENCE)).await?;
         }
         // Left to itself, espeak-ng reads a lone "!" by its name.
-        for sentence in sentences(&readable.text, MAX_CHARS).filter(|piece| !is_silent(piece)) {
+        for sentence in sentences(&text, MAX_CHARS).filter(|piece| !is_silent(piece)) {
             match self.espeak.speak(&voice.argument, sentence, rate, pitch).await {
-                Ok(audio) => attempt.audio(audio).await,
+                Ok(audio) => sink.write(audio).await?,
                 Err(error) => {
                     self.catalog.lock().await.take();
                     return Err(ProviderError::unavailable(error.to_string()));
                 }
             }
         }
-        Ok(readable.completion())
+        sink.finish().await?;
+        Ok(Completion::default())
     }
 }
 

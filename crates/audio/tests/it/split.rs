@@ -11,6 +11,7 @@ fn sentences_end_where_a_reader_would_stop() {
         &["Use a tool, e.g. Cargo, etc. and go on."],
         &["The train leaves at 10:30.", "So do I.", "Hurry."],
         &["Wir kommen am 3. Mai."],
+        &["Obst, z. B. Äpfel bzw. Birnen, d. h. Kernobst.", "El Sr. Ruiz, p. ej. Ana."],
         &["Really?!", "Well...", "Yes."],
     ];
     for &expected in cases {

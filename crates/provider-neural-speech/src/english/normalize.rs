@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use nearside_audio::spell_minus;
+use nearside_language::spell_minus;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 

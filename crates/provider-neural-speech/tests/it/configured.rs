@@ -130,6 +130,18 @@ async fn another_language_takes_its_phonemes_from_espeak() {
     assert!((1.8..6.0).contains(&clip.seconds()), "{} s", clip.seconds());
 }
 
+/// With no noise, a voice gives the same samples for the same phonemes.
+#[tokio::test]
+#[ignore = "needs espeak-ng"]
+async fn a_date_sounds_exactly_like_its_words() {
+    let (folder, mut settings) = (tempfile::tempdir().unwrap(), german());
+    settings["inference"] = json!({ "noise_scale": 0, "noise_w": 0 });
+    let voice = Voice::file(copy(folder.path(), settings).await);
+    let engine = engine(NeuralSpeech::builder("neural").voice(voice));
+    let say = async |text| engine.generate_speech(text, "de").await.unwrap().bytes;
+    assert!(say("Z. B. am 8. Mai").await == say("Zum Beispiel am achten Mai").await);
+}
+
 #[tokio::test]
 async fn a_voice_that_cannot_work_says_why() {
     let cases = [

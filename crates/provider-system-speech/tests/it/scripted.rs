@@ -81,6 +81,18 @@ async fn a_failure_is_reported_in_the_programs_words() {
 }
 
 #[tokio::test]
+async fn sentences_are_split_after_their_numbers_and_abbreviations_are_in_words() {
+    let (engine, folder) = with_script(r#"cat >> "$0.input"; cat "$0.wav""#);
+    let silence = engine.generate_speech("!", "fr").await.unwrap().bytes;
+    fs::write(folder.path().join("espeak-ng.wav"), silence).unwrap();
+    engine.generate_speech("M. Roy a 70 ans, etc. Il part à 1h.", "fr-BE").await.unwrap();
+    assert_eq!(
+        fs::read_to_string(folder.path().join("espeak-ng.input")).unwrap(),
+        "Monsieur Roy a septante ans, ette cétéra.\nIl part à une heure.\n"
+    );
+}
+
+#[tokio::test]
 async fn a_cancelled_run_leaves_no_process() {
     let (engine, folder) = with_script(r#"echo /proc/$$ > "$0.process"; exec sleep 100"#);
     let note = folder.path().join("espeak-ng.process");

@@ -2,10 +2,13 @@ use std::f32::consts::TAU;
 
 use axum::body::to_bytes;
 use futures_util::StreamExt;
-use nearside_engine::contracts::{ControlId, ProviderType};
-use nearside_engine::provider::{Declaration, ProviderError};
+use nearside_engine::contracts::{ControlId, ProviderType, WarningCode};
+use nearside_engine::provider::{
+    Attempt, Completion, Declaration, Provider, ProviderError, async_trait,
+};
 use nearside_engine::testing::{ScriptedProvider, Step};
-use nearside_engine::{Audio, AudioFormat};
+use nearside_engine::{Audio, AudioFormat, Engine};
+use nearside_server::Server;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -34,13 +37,17 @@ fn local() -> ScriptedProvider {
 }
 
 #[tokio::test]
-async fn wav_is_sent_from_the_first_sentence_to_each_caller_at_once() {
+async fn a_wav_stream_is_sent_from_the_first_sentence_to_each_caller_at_once() {
     let provider = local().plays([sound(&[1, -2]), Step::Hang]);
     let app = App::of(&[&provider]);
     let mut bodies = Vec::new();
     for _ in 0..2 {
         let reply = app
-            .open(&format!("POST {SPEECH}"), &[], body(SPEECH, json!({"speed": 1.5})).to_string())
+            .open(
+                &format!("POST {SPEECH}"),
+                &[],
+                body(SPEECH, json!({"speed": 1.5, "stream_format": "audio"})).to_string(),
+            )
             .await;
         assert_eq!(
             [&reply.headers()["content-type"], &reply.headers()["x-nearside-locality"]],
@@ -59,6 +66,40 @@ async fn wav_is_sent_from_the_first_sentence_to_each_caller_at_once() {
     drop(bodies);
     while provider.running() > 0 {
         tokio::task::yield_now().await;
+    }
+}
+
+#[tokio::test]
+async fn a_wav_file_states_its_length() {
+    let reply =
+        App::of(&[&local().plays([sound(&[1, 2]), sound(&[3])])]).post(SPEECH, json!({})).await;
+    let size = |at: usize| u32::from_le_bytes(reply.bytes[at..at + 4].try_into().unwrap());
+    assert_eq!((reply.bytes.len(), size(4), size(40)), (50, 42, 6));
+}
+
+/// Leaves a letter out, and says so before its first sound.
+struct Partial;
+
+#[async_trait]
+impl Provider for Partial {
+    fn declare(&self) -> Declaration {
+        Declaration::speech("partial", ProviderType::Local)
+    }
+
+    async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
+        attempt.warn(WarningCode::UnreadText, "A letter was left out.");
+        attempt.audio(Audio::new(FORMAT, vec![1; 2000])).await;
+        Ok(Completion::default())
+    }
+}
+
+#[tokio::test]
+async fn unread_text_is_warned_of_in_a_file_and_in_a_stream() {
+    let app = App::new(Server::new(Engine::builder().provider(Partial).build().unwrap()));
+    for request in [json!({}), json!({"stream_format": "audio"}), json!({"response_format": "pcm"})]
+    {
+        let reply = app.post(SPEECH, request).await;
+        assert_eq!(reply.header("x-nearside-warning"), "unread_text: A letter was left out.");
     }
 }
 
@@ -103,6 +144,9 @@ async fn openais_voice_names_stay_on_the_device() {
         (json!({}), &device, "amy"),
         (json!({"voice": "alloy"}), &device, "amy"),
         (json!({"voice": "alloy", "model": "device", "locale": "de"}), &device, "karl"),
+        (json!({"voice": "alloy", "input": "Der Zug fährt um 14:30 Uhr."}), &device, "karl"),
+        (json!({"voice": "amy", "input": "Der Zug fährt um 14:30 Uhr."}), &device, "amy"),
+        (json!({"locale": "en", "input": "Der Zug fährt um 14:30 Uhr."}), &device, "amy"),
         (json!({"voice": "karl"}), &device, "karl"),
         (json!({"voice": {"id": "device/karl"}}), &device, "karl"),
         (json!({"voice": "alloy", "model": "cloud"}), &remote, "alloy"),
@@ -150,6 +194,12 @@ async fn a_compressed_format_needs_a_provider_that_has_it() {
 async fn speech_that_fails_halfway_does_not_end_like_a_whole_file() {
     let app =
         App::of(&[&local().plays([sound(&[1]), Step::Fail(ProviderError::unavailable("gone"))])]);
-    let reply = app.open(&format!("POST {SPEECH}"), &[], body(SPEECH, json!({})).to_string()).await;
+    let reply = app
+        .open(
+            &format!("POST {SPEECH}"),
+            &[],
+            body(SPEECH, json!({"response_format": "pcm"})).to_string(),
+        )
+        .await;
     assert!(to_bytes(reply.into_body(), usize::MAX).await.is_err());
 }

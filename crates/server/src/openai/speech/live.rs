@@ -30,6 +30,7 @@ pub(super) async fn speak(
     let mut reader = Reader { pieces, events, log: Arc::clone(&context.log) };
     let first = reader.next().await?.ok_or_else(ApiError::shutting_down)?;
     context.log.streaming(reader.events.responder());
+    context.log.warn(reader.events.warnings());
     let rest = stream::try_unfold(reader, async |mut reader| match reader.next().await {
         Ok(piece) => Ok(piece.map(|piece| (piece, reader))),
         // Sound has no place for an error. This breaks the connection off, which no client takes for an end.
@@ -75,7 +76,7 @@ struct Client {
 #[async_trait]
 impl AudioOutput for Client {
     async fn open(&self, format: AudioFormat) -> Result<Box<dyn Playback>, HostError> {
-        let encoder = Encoder::new(self.container, format)?;
+        let encoder = Encoder::new(self.container, format);
         Ok(Box::new(ClientPlayback { sender: self.sender.clone(), encoder }))
     }
 }
@@ -88,13 +89,13 @@ struct ClientPlayback {
 #[async_trait]
 impl Playback for ClientPlayback {
     async fn write(&mut self, samples: &[i16]) -> Result<(), HostError> {
-        let bytes = self.encoder.push(samples)?;
+        let bytes = self.encoder.push(samples);
         Ok(self.sender.send(bytes).await?)
     }
 
     /// Waits until the last piece has been taken, so that the terminal event can't overtake it.
     async fn finish(&mut self) -> Result<(), HostError> {
-        let bytes = self.encoder.finish()?;
+        let bytes = self.encoder.finish();
         self.sender.send(bytes).await?;
         Ok(self.sender.reserve().await.map(drop)?)
     }

@@ -11,6 +11,7 @@ use nearside_engine::contracts::{
     RejectionCode, RelativeControl, SpeechControls, SpeechDelivery, SpeechInput, SpeechRequest,
     TaskOutput, non_empty,
 };
+use nearside_language::detect_locale;
 use serde::Deserialize;
 
 use self::encode::Container;
@@ -31,7 +32,7 @@ struct Request {
     response_format: Option<Format>,
     speed: Option<Factor>,
     stream_format: Option<String>,
-    /// Nearside's addition: OpenAI's models tell the language from the text.
+    /// Nearside's addition: the default is the voice's locale, or else the language of the text.
     locale: Option<NonEmptyString>,
     #[serde(flatten)]
     rest: JsonObject,
@@ -56,7 +57,7 @@ enum Format {
 pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
     let request: Request = fields::parse(&context.body)?;
     let ignored = Ignored::collect(request.rest, &[])?;
-    if request.stream_format.is_some_and(|format| format != "audio") {
+    if request.stream_format.as_ref().is_some_and(|format| format != "audio") {
         return Err(ApiError::unsupported("stream_format", "has to be `audio`"));
     } else if request.speed.is_some_and(|speed| !SPEEDS.contains(&speed.get())) {
         return Err(ApiError::invalid("speed", "has to be from 0.25 to 4"));
@@ -67,7 +68,11 @@ pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
     let (voice, voice_locale) =
         voice::find(&context.shared.engine, name.as_deref(), &model).await?.unzip();
 
-    let locale = request.locale.or(voice_locale).unwrap_or_else(|| context.shared.locale.clone());
+    let locale = request.locale.or(voice_locale).unwrap_or_else(|| {
+        let detected = detect_locale(&text, &context.shared.locale);
+        NonEmptyString::new(detected)
+            .expect("the result is a language's tag, or the server's locale")
+    });
     let mut speech = SpeechInput::new(text, locale);
     speech.voice = voice;
     speech.controls = request
@@ -85,7 +90,11 @@ pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
         delivery.into()
     };
     let reply = match request.response_format.unwrap_or(Format::Wav) {
-        Format::Wav => live::speak(&context, build(played()), Container::Wav).await,
+        // A WAV header holds the length, so a client has to ask for a stream, whose header can't.
+        Format::Wav if request.stream_format.is_some() => {
+            live::speak(&context, build(played()), Container::Wav).await
+        }
+        Format::Wav => whole_file(&context, build(file(non_empty!("audio/wav")))).await,
         Format::Pcm => live::speak(&context, build(played()), Container::Pcm).await,
         Format::Mp3 => whole_file(&context, build(file(non_empty!("audio/mpeg")))).await,
         Format::Opus => {
@@ -97,7 +106,7 @@ pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
     Ok(ignored.report(reply?))
 }
 
-/// A compressed format, which only a provider can make.
+/// Replies when the file is complete, so that it states its true length.
 async fn whole_file(context: &Context, request: SpeechRequest) -> Result<Response, ApiError> {
     let engine = &context.shared.engine;
     let result = engine.run(request).await.map_err(|error| {
@@ -106,7 +115,7 @@ async fn whole_file(context: &Context, request: SpeechRequest) -> Result<Respons
             it.reasons.iter().any(|it| it.code == RejectionCode::OutputFormatNotSupported)
         });
         if lacks_format && error.details().failure_code.is_some() {
-            let problem = "is a format that no permitted provider has; ask for `wav` or `pcm`";
+            let problem = "is a format that no permitted provider has; the local voices have `wav`, `pcm`, `mp3` and `flac`";
             ApiError::unsupported("response_format", problem)
         } else {
             error.into()
