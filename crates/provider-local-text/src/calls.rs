@@ -29,7 +29,8 @@ pub(crate) enum CallFormat {
     /// `[TOOL_CALLS]f[CALL_ID]a1b2c3d4e[ARGS]{}`, once for each call: the later Mistrals, the
     /// latest of them without the id.
     Named { has_id: bool },
-    /// An answer that is nothing but `{"name": "f", "parameters": {}}`: Llama 3.
+    /// An answer that is nothing but `{"name": "f", "parameters": {}}`, perhaps with
+    /// `"type": "function"` first: Llama 3.
     Bare,
 }
 
@@ -156,7 +157,11 @@ impl CallFormat {
             ),
             Self::Named { .. } => format!("start: call {}\ncall: {opener} tool\n", more("call")),
             Self::Bare => {
-                format!("start: GAP? OPEN tool CLOSE\nOPEN: {opener} \" \"?\nCLOSE: GAP? \"}}\"\n")
+                let kind = format!("{} \" \"? {}", literal("\"type\":"), literal("\"function\","));
+                format!(
+                    "start: GAP? OPEN tool CLOSE\nOPEN: \"{{\" GAP? ({kind} GAP?)? {key} \" \"?\n\
+                     CLOSE: GAP? \"}}\"\n"
+                )
             }
         };
         let mut tools = Vec::new();
@@ -168,7 +173,7 @@ impl CallFormat {
             };
             let head = match self {
                 Self::Tagged | Self::List(_) => member("arguments"),
-                Self::Bare => member("parameters"),
+                Self::Bare => format!("{} | {}", member("parameters"), member("arguments")),
                 Self::Named { has_id } => {
                     let id = if has_id { "\"[CALL_ID]\" /[a-zA-Z0-9]{9}/" } else { "" };
                     format!("{} {id} \"[ARGS]\"", literal(name))

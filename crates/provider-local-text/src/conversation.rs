@@ -1,7 +1,10 @@
 //! What a model is asked, for either kind of text task.
 
-use nearside_engine::contracts::{ChatInput, JsonObject, Tool, ToolCall, ToolChoice};
+use nearside_engine::contracts::{
+    ChatInput, JsonObject, ReasoningEffort, ResponseFormat, Tool, ToolCall, ToolChoice,
+};
 use nearside_engine::provider::{Attempt, Role, Turn};
+use serde_json::Value;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Conversation {
@@ -10,12 +13,20 @@ pub(crate) struct Conversation {
     pub(crate) tools: Vec<Tool>,
     pub(crate) calling: Calling,
     pub(crate) response: Response,
+    /// What the response is for.
+    pub(crate) description: Option<String>,
+    /// Whether the model is to reason first. `None` leaves it to the model.
+    pub(crate) thinks: Option<bool>,
+    /// Whether the model is writing JSON or calls a second time.
+    pub(crate) is_retry: bool,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Message {
     pub(crate) role: Role,
     pub(crate) content: String,
+    pub(crate) name: Option<String>,
+    pub(crate) reasoning: Option<String>,
     pub(crate) calls: Vec<ToolCall>,
     /// Of the call that a tool answers.
     pub(crate) call_id: Option<String>,
@@ -42,20 +53,59 @@ pub(crate) enum Response {
 impl Conversation {
     pub(crate) fn of(attempt: &Attempt) -> Self {
         let messages = attempt.turns().map(Message::from).collect();
-        let Some(chat) = attempt.chat() else { return Self { messages, ..Self::default() } };
+        let chat = attempt.chat().expect("the provider declares only tasks that are chats");
         let calling = match chat.tool_choice {
             Some(ToolChoice::Object(_)) => Calling::ExactlyOne,
             _ if chat.requires_call() => Calling::AtLeastOne,
             _ => Calling::AnyNumber,
         };
         let response = if chat.requires_call() { Response::Text } else { response(chat) };
-        Self { messages, tools: chat.callable_tools().cloned().collect(), calling, response }
+        let description = match &chat.response_format {
+            Some(ResponseFormat::JsonSchema(format)) => format.description.clone(),
+            _ => None,
+        };
+        let effort = attempt.generation().and_then(|options| options.reasoning_effort);
+        let thinks = effort.map(|effort| effort != ReasoningEffort::None);
+        let tools = chat.callable_tools().cloned().collect();
+        Self { messages, tools, calling, response, description, thinks, is_retry: false }
     }
 
-    /// Whether the answer follows a grammar from its first token.
-    pub(crate) fn is_constrained(&self) -> bool {
-        self.response != Response::Text || self.calling != Calling::AnyNumber
+    /// What the template is asked for. A constrained answer reasons only if the request says so.
+    pub(crate) fn enable_thinking(&self) -> Option<bool> {
+        self.thinks.filter(|_| !self.is_retry).or(self.is_constrained().then_some(false))
     }
+
+    /// Whether the answer follows a grammar from its first token after any reasoning.
+    pub(crate) fn is_constrained(&self) -> bool {
+        self.response != Response::Text || self.calling != Calling::AnyNumber || self.is_retry
+    }
+}
+
+/// A lower bound on the tokens of the turns, if none stands for more than `longest` bytes. It copies
+/// nothing, so what can't fit is refused before it takes any memory.
+pub(crate) fn fewest_tokens<'a>(turns: impl Iterator<Item = Turn<'a>>, longest: usize) -> usize {
+    fn bytes(value: &Value, longest: usize) -> usize {
+        // Even in `[[],[]]`, no token stands for more than a few values.
+        longest.div_ceil(8)
+            + match value {
+                Value::String(text) => text.len(),
+                Value::Array(items) => items.iter().map(|item| bytes(item, longest)).sum(),
+                Value::Object(members) => object(members, longest),
+                Value::Null | Value::Bool(_) | Value::Number(_) => 0,
+            }
+    }
+    fn object(members: &JsonObject, longest: usize) -> usize {
+        members.iter().map(|(key, value)| key.len() + bytes(value, longest)).sum()
+    }
+    let call = |call: &ToolCall| {
+        let raw = call.raw_arguments.as_ref().map_or(0, String::len);
+        longest + call.name.len() + raw + object(&call.arguments, longest)
+    };
+    let turn = |turn: Turn<'_>| {
+        let calls: usize = turn.tool_calls.iter().map(call).sum();
+        (turn.content.len() + turn.name.map_or(0, str::len) + calls).div_ceil(longest).max(1)
+    };
+    turns.map(turn).sum()
 }
 
 fn response(chat: &ChatInput) -> Response {
@@ -68,13 +118,21 @@ fn response(chat: &ChatInput) -> Response {
 
 impl Message {
     pub(crate) fn new(role: Role, content: impl Into<String>) -> Self {
-        Self { role, content: content.into(), calls: Vec::new(), call_id: None }
+        Self {
+            role,
+            content: content.into(),
+            name: None,
+            reasoning: None,
+            calls: Vec::new(),
+            call_id: None,
+        }
     }
 }
 
 impl From<Turn<'_>> for Message {
     fn from(turn: Turn<'_>) -> Self {
         let (calls, call_id) = (turn.tool_calls.to_vec(), turn.tool_call_id.map(str::to_owned));
-        Self { calls, call_id, ..Self::new(turn.role, turn.content) }
+        let (name, reasoning) = (turn.name.map(str::to_owned), turn.reasoning.map(str::to_owned));
+        Self { name, reasoning, calls, call_id, ..Self::new(turn.role, turn.content) }
     }
 }

@@ -13,6 +13,9 @@ pub(crate) enum Error {
     /// The model works, but not for this request.
     #[error("{0}")]
     Refused(String),
+    /// The model keeps giving an answer that does not fit its schema.
+    #[error("{0}")]
+    Misfit(String),
     /// The prompt leaves no room in the window.
     #[error("{0}")]
     TooLong(String),

@@ -18,6 +18,7 @@
 mod backend;
 mod builder;
 mod calls;
+mod cancel;
 mod capacity;
 mod chat;
 mod conversation;

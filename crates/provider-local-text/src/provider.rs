@@ -17,7 +17,7 @@ use nearside_engine::provider::{
 use crate::LocalTextBuilder;
 use crate::conversation::Conversation;
 use crate::error::Error;
-use crate::generation::{Delta, Finish, Options};
+use crate::generation::{Delta, Finish, Options, Outcome, Request};
 use crate::model::Format;
 use crate::runtime::{Runtime, State};
 use crate::shelf::Shelf;
@@ -108,43 +108,24 @@ impl Provider for LocalText {
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
-        let _place = self.runtime.admit()?;
+        let permit = Some(Arc::new(self.runtime.admit()?));
         let loaded = self.runtime.load().await?;
-        let conversation = loaded.model.introduce(Conversation::of(attempt));
+        let (model, generator) = (&loaded.model, loaded.generator);
+        generator.chat.may_fit(attempt.turns())?;
+        let conversation = model.introduce(Conversation::of(attempt));
         let options = attempt.generation().map(options).unwrap_or_default();
         let emit = |delta| async move {
             match delta {
                 Delta::Text(text) => attempt.text(text).await,
-                Delta::Calling => attempt.calling().await,
+                Delta::Reasoning(text) => attempt.reasoning(text).await,
+                Delta::Withholding => attempt.calling().await,
             }
         };
-        let outcome = loaded.generator.generate(conversation, options, emit).await?;
-
-        let mut completion = match outcome.finish {
-            Finish::Stop => Completion::new(FinishReason::Stop),
-            Finish::Length => Completion::new(FinishReason::Length),
-            Finish::Cycle => Completion::new(FinishReason::Length).with_warning(
-                WarningCode::Repetition,
-                "The answer was ended early, because the model kept repeating itself.",
-            ),
-        };
-        for call in outcome.calls {
-            completion = completion.with_tool_call("", call.name, call.arguments);
-        }
-        let (used, wanted) = (&loaded.model.name, &self.runtime.shelf.model.name);
-        if used != wanted {
-            let advice = format!(
-                "{used} answered, because the default model is not on this device. \
-                 Get it with `nearside models pull {wanted}`, or allow the provider to download."
-            );
-            completion = completion.with_warning(WarningCode::OlderModel, advice);
-        }
-        let (input, output) = (outcome.prompt_tokens as u64, outcome.answer_tokens as u64);
-        let usage = Usage::new()
-            .with_input_tokens(input)
-            .with_output_tokens(output)
-            .with_total_tokens(input + output);
-        Ok(completion.with_usage(usage).with_model(used))
+        let check =
+            |json: &str, outcome: &Outcome| attempt.check_answer(json, &completion(outcome));
+        let request = Request { conversation, options, _permit: permit };
+        let outcome = generator.generate(request, emit, check).await?;
+        Ok(completion(&outcome).with_model(&model.name))
     }
 
     async fn download(&self, _target: &Target) -> Option<Download> {
@@ -197,6 +178,23 @@ impl Provider for LocalText {
     }
 }
 
+fn completion(outcome: &Outcome) -> Completion {
+    let mut completion = match outcome.finish {
+        Finish::Stop => Completion::new(FinishReason::Stop),
+        Finish::Length => Completion::new(FinishReason::Length),
+        Finish::Cycle => Completion::new(FinishReason::Length).with_warning(
+            WarningCode::Repetition,
+            "The answer was ended early, because the model kept repeating itself.",
+        ),
+    };
+    for call in &outcome.calls {
+        completion = completion.with_tool_call("", &call.name, &call.arguments);
+    }
+    let (input, output) = (outcome.prompt_tokens as u64, outcome.answer_tokens as u64);
+    let usage = Usage::new().with_input_tokens(input).with_output_tokens(output);
+    completion.with_usage(usage.with_total_tokens(input + output))
+}
+
 fn options(generation: &GenerationOptions) -> Options {
     Options {
         max_tokens: generation
@@ -205,6 +203,8 @@ fn options(generation: &GenerationOptions) -> Options {
         temperature: generation.temperature.map(|temperature| temperature.get()),
         top_p: generation.top_p.map(|top_p| top_p.get()),
         seed: generation.seed.map(|seed| seed.get() as u64),
+        frequency_penalty: generation.frequency_penalty.map_or(0.0, |it| it.get() as f32),
+        presence_penalty: generation.presence_penalty.map_or(0.0, |it| it.get() as f32),
         stop: generation.stop.clone().unwrap_or_default(),
     }
 }
@@ -220,6 +220,7 @@ impl From<Error> for ProviderError {
                 Self::unavailable(message).with_retryable(false)
             }
             Error::Refused(_) => Self::mismatch(message),
+            Error::Misfit(_) => Self::output_mismatch(message),
             Error::TooLong(_) => Self::too_long(message),
             Error::Busy(_) => Self::busy(message, BUSY_PAUSE),
             Error::Failed(_) => Self::internal(message),

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nearside_models::Progress;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::capacity::Capacity;
 use crate::error::{Error, unblock};
@@ -33,7 +33,7 @@ pub(crate) struct Runtime {
     stand_in: Option<Shelf>,
     capacity: Capacity,
     /// A permit for each request that may be running or waiting, be it for the model to load.
-    places: Semaphore,
+    places: Arc<Semaphore>,
     loaded: Mutex<Option<Loaded>>,
     /// Held while the model is loaded or freed.
     loading: Arc<tokio::sync::Mutex<()>>,
@@ -49,7 +49,7 @@ impl Runtime {
             shelf,
             stand_in,
             capacity,
-            places: Semaphore::new(places(capacity)),
+            places: Arc::new(Semaphore::new(places(capacity))),
             loaded: Mutex::default(),
             loading: Arc::default(),
             downloads: Arc::default(),
@@ -58,8 +58,8 @@ impl Runtime {
     }
 
     /// A place for one request, if the queue is not full.
-    pub(crate) fn admit(&self) -> Result<SemaphorePermit<'_>, Error> {
-        self.places.try_acquire().map_err(|_| Error::Busy(places(self.capacity)))
+    pub(crate) fn admit(&self) -> Result<OwnedSemaphorePermit, Error> {
+        Arc::clone(&self.places).try_acquire_owned().map_err(|_| Error::Busy(places(self.capacity)))
     }
 
     /// An error is the reason why the model can't work.

@@ -1,17 +1,15 @@
-//! A conversation as one template can take it. What the template can't express is written into the
+//! A conversation as a template's variables. What those have no place for is written into the
 //! messages' text, so that nothing is dropped.
 
 use std::collections::HashMap;
 
 use nearside_engine::contracts::{JsonObject, Tool};
-use nearside_engine::provider::Role;
 use serde_json::Value;
 
 use super::control::Escaper;
 use super::dialect::{Dialect, Listing};
-use crate::calls::CallFormat;
 use crate::conversation::{Conversation, Message, Response};
-use crate::grammar::parameters;
+use crate::grammar::{for_prompt, parameters};
 use crate::template::{Call, Definition, Function, Invocation, Turn, Variables, dumps};
 
 /// All of the conversation's own text goes through `escaper`, and none of ours.
@@ -20,7 +18,7 @@ pub(super) fn compose(
     dialect: Dialect,
     escaper: &Escaper<'_>,
 ) -> Variables {
-    let mut turns = turns(&conversation.messages, dialect, escaper);
+    let mut turns = turns(&conversation.messages, escaper);
     let mut tools = None;
     if !conversation.tools.is_empty() {
         let definitions: Vec<_> = conversation.tools.iter().map(|it| define(it, escaper)).collect();
@@ -30,25 +28,25 @@ pub(super) fn compose(
                 let functions: Vec<_> = definitions.iter().map(|it| &it.function).collect();
                 system(&mut turns).tools = Some(dumps(&functions));
             }
-            Listing::Instructions => append(system(&mut turns), &tool_instructions(&definitions)),
+            Listing::Instructions => system(&mut turns).append(&tool_instructions(&definitions)),
         }
     }
     // The grammar decides what can be written, but only the prompt says what it means.
     let demand = match &conversation.response {
         Response::Text => None,
         Response::AnyJson => Some("Answer in JSON.".to_owned()),
-        Response::Schema(schema) => Some(describe(escaper.object(schema))),
+        Response::Schema(schema) => Some(describe(escaper.object(&for_prompt(schema.clone())))),
     };
     if let Some(demand) = demand {
+        if let Some(description) = &conversation.description {
+            system(&mut turns).append(&escaper.text(description));
+        }
         let lead =
             if conversation.tools.is_empty() { "" } else { "Call the tools that you need first. " };
-        append(system(&mut turns), &format!("{lead}{demand}"));
-    }
-    if !dialect.writes_system {
-        turns = without_system(turns);
+        system(&mut turns).append(&format!("{lead}{demand}"));
     }
     let mut variables = Variables::new(turns, tools);
-    variables.enable_thinking = conversation.is_constrained().then_some(false);
+    variables.enable_thinking = conversation.enable_thinking();
     variables
 }
 
@@ -66,64 +64,55 @@ fn describe(mut schema: JsonObject) -> String {
     }
 }
 
-fn turns(messages: &[Message], dialect: Dialect, escaper: &Escaper<'_>) -> Vec<Turn> {
+fn turns(messages: &[Message], escaper: &Escaper<'_>) -> Vec<Turn> {
     // Mistral's templates want ids of nine letters and digits, and no model needs the real ones.
-    let (mut made, mut count) = (HashMap::<&str, Call>::new(), 0);
-    let (mut turns, mut follows_result) = (Vec::<Turn>::new(), false);
+    let (mut made, mut count) = (HashMap::<&str, (String, String)>::new(), 0);
+    let mut turns = Vec::<Turn>::new();
     for message in in_order_of_calls(messages) {
-        let mut turn = Turn::new(message.role.as_str(), escaper.text(&message.content));
+        // Hardly a template writes a speaker's name.
+        let speaker = message.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        let mut turn =
+            Turn::new(message.role.as_str(), escaper.text(&(speaker + &message.content)));
+        turn.reasoning_content = message.reasoning.as_ref().map(|text| escaper.text(text));
         for call in &message.calls {
-            let (name, arguments) = (escaper.text(&call.name), escaper.object(&call.arguments));
-            let renamed =
-                Call { id: format!("call{count:05}"), function: Invocation { name, arguments } };
-            made.insert(&call.id, renamed.clone());
-            turn.tool_calls.push(renamed);
+            let (id, name) = (format!("call{count:05}"), escaper.text(&call.name));
+            let arguments = match &call.raw_arguments {
+                Some(malformed) => escaper.text(malformed).into(),
+                None => escaper.object(&call.arguments).into(),
+            };
+            made.insert(&call.id, (id.clone(), name.clone()));
+            turn.tool_calls.push(Call { id, function: Invocation { name, arguments } });
             count += 1;
         }
-        // Llama's template raises an error at a second call.
-        let most = if dialect.format == CallFormat::Bare { 1 } else { usize::MAX };
-        if turn.tool_calls.len() > if dialect.writes_calls { most } else { 0 } {
-            let calls = dialect.format.write(&std::mem::take(&mut turn.tool_calls));
-            append(&mut turn, &calls);
-        }
-
-        let is_result = message.role == Role::Tool;
-        if is_result && dialect.writes_results {
-            let call = message.call_id.as_deref().and_then(|id| made.get(id));
-            turn.tool_call_id = call.map(|call| call.id.clone());
-            turn.name = call.map(|call| call.function.name.clone());
-        } else if is_result {
-            turn =
-                Turn::new("user", format!("<tool_response>\n{}\n</tool_response>", turn.content));
-        }
-        // Many templates insist that user and assistant take turns.
-        match turns.last_mut() {
-            Some(last) if follows_result && last.role == "user" && turn.role == "user" => {
-                append(last, &turn.content);
-            }
+        (turn.tool_call_id, turn.name) =
+            message.call_id.as_deref().and_then(|id| made.get(id)).cloned().unzip();
+        match &mut turns[..] {
+            // Many templates take one system message, or treat only the first as such.
+            [only] if only.role == "system" && turn.role == "system" => only.append(&turn.content),
             _ => turns.push(turn),
         }
-        follows_result = is_result;
     }
     turns
 }
 
-/// Most templates write no ids, so a result is known only by its position.
-fn in_order_of_calls(messages: &[Message]) -> Vec<&Message> {
-    let mut ordered: Vec<_> = messages.iter().collect();
-    for round in ordered.chunk_by_mut(|_, next| next.role == Role::Tool) {
-        let positions: HashMap<_, _> =
-            round[0].calls.iter().map(|call| &call.id).zip(0..).collect();
-        round[1..].sort_by_key(|result| positions.get(result.call_id.as_ref()?).copied());
+/// Puts each result right after its call. Most templates write no ids, so a result is known only by
+/// its position.
+fn in_order_of_calls(messages: &[Message]) -> impl Iterator<Item = &Message> {
+    let (mut calls, mut ordered) = (HashMap::new(), Vec::new());
+    for (index, message) in messages.iter().enumerate() {
+        calls.extend(message.calls.iter().zip(1..).map(|(call, nth)| (&call.id, (index, nth))));
+        let position = message.call_id.as_ref().and_then(|id| calls.get(id));
+        ordered.push((position.copied().unwrap_or((index, 0)), message));
     }
-    ordered
+    ordered.sort_by_key(|&(position, _)| position);
+    ordered.into_iter().map(|(_, message)| message)
 }
 
 fn define(tool: &Tool, escaper: &Escaper<'_>) -> Definition {
     let function = Function {
         name: escaper.text(&tool.name),
         description: escaper.text(tool.description.as_deref().unwrap_or_default()),
-        parameters: escaper.object(&parameters(tool)),
+        parameters: escaper.object(&for_prompt(parameters(tool))),
     };
     Definition { function }
 }
@@ -145,27 +134,4 @@ fn system(turns: &mut Vec<Turn>) -> &mut Turn {
         turns.insert(0, Turn::new("system", ""));
     }
     &mut turns[0]
-}
-
-/// Each system message becomes the start of the user's next.
-fn without_system(turns: Vec<Turn>) -> Vec<Turn> {
-    let (mut merged, mut is_open) = (Vec::<Turn>::new(), false);
-    for turn in turns {
-        let is_system = turn.role == "system";
-        match merged.last_mut() {
-            Some(last) if is_open && (is_system || turn.role == "user") => {
-                append(last, &turn.content)
-            }
-            _ => merged.push(if is_system { Turn::new("user", turn.content) } else { turn }),
-        }
-        is_open = is_system;
-    }
-    merged
-}
-
-fn append(turn: &mut Turn, paragraph: &str) {
-    if !turn.content.is_empty() {
-        turn.content.push_str("\n\n");
-    }
-    turn.content.push_str(paragraph);
 }

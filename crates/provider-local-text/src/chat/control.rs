@@ -34,6 +34,20 @@ impl ControlTokens {
         })
     }
 
+    /// Where to cut `text`, at `limit` or a little before, so that no control token is split.
+    pub(super) fn boundary(&self, text: &str, limit: usize) -> usize {
+        let cut = text.floor_char_boundary(limit);
+        let start = cut.saturating_sub(self.longest);
+        let near = &text.as_bytes()[start..text.len().min(cut + self.longest)];
+        let spans = self
+            .finder
+            .find_overlapping_iter(near)
+            .map(|it| (start + it.start(), start + it.end()));
+        spans
+            .filter(|&(first, end)| 0 < first && first < cut && cut < end)
+            .fold(cut, |cut, it| cut.min(it.0))
+    }
+
     /// `text` with `cut` after the first character of every control token.
     fn escape(&self, text: &str, cut: char) -> String {
         let mut starts: BTreeSet<usize> =
@@ -64,10 +78,12 @@ impl<'a> Escaper<'a> {
         control: &'a ControlTokens,
         conversation: &Conversation,
     ) -> Result<Self, Error> {
-        let Conversation { messages, tools, response, .. } = conversation;
-        let calls: Vec<_> = messages.iter().flat_map(|message| &message.calls).collect();
+        let Conversation { messages, tools, response, description, .. } = conversation;
+        let others: Vec<_> =
+            messages.iter().map(|it| (&it.name, &it.reasoning, &it.calls)).collect();
         let schema = if let Response::Schema(schema) = response { Some(schema) } else { None };
-        let data = serde_json::to_string(&(tools, calls, schema)).expect("these are JSON");
+        let data =
+            serde_json::to_string(&(tools, others, schema, description)).expect("these are JSON");
         let texts = messages.iter().map(|message| message.content.as_str()).chain([data.as_str()]);
         Ok(Self { control, mark: unused_character(texts)? })
     }

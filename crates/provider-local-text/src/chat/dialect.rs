@@ -5,12 +5,14 @@ use nearside_engine::contracts::JsonObject;
 
 use crate::calls::CallFormat;
 use crate::template::{Call, Definition, Function, Invocation, Template, Turn, Variables, dumps};
+use crate::vocabulary::THINK;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Dialect {
     pub(crate) format: CallFormat,
     pub(super) listing: Listing,
-    pub(super) writes_system: bool,
+    /// Whether `enable_thinking` switches a `<think>` block on and off.
+    pub(super) can_think: bool,
     pub(super) writes_calls: bool,
     pub(super) writes_results: bool,
 }
@@ -26,7 +28,6 @@ pub(super) enum Listing {
     Instructions,
 }
 
-const SYSTEM: &str = "probe_system";
 const TOOL: &str = "probe_tool";
 const DESCRIPTION: &str = "probe_description";
 const ARGUMENT: &str = "probe_argument";
@@ -37,12 +38,17 @@ impl Dialect {
         let render = |turns: &[Turn], tools| {
             template.render(&Variables::new(turns.to_vec(), tools)).unwrap_or_default()
         };
-        let (system, user) = (Turn::new("system", SYSTEM), Turn::new("user", "Hello"));
-        let writes_system = render(&[system.clone(), user.clone()], None).contains(SYSTEM);
+        let (system, user) = (Turn::new("system", "Be brief."), Turn::new("user", "Hello"));
+        let [on, off] = [true, false].map(|thinks| {
+            let mut variables = Variables::new(vec![user.clone()], None);
+            variables.enable_thinking = Some(thinks);
+            template.render(&variables).ok()
+        });
+        let can_think = on != off && template.mentions(THINK[0]);
         let taught = Self {
             format: CallFormat::Tagged,
             listing: Listing::Instructions,
-            writes_system,
+            can_think,
             writes_calls: false,
             writes_results: false,
         };
@@ -67,13 +73,7 @@ impl Dialect {
             }
         };
         let Some(format) = CallFormat::ALL.into_iter().find(is_its_format) else { return taught };
-        Self {
-            format,
-            listing,
-            writes_system,
-            writes_calls,
-            writes_results: round.contains(RESULT),
-        }
+        Self { format, listing, can_think, writes_calls, writes_results: round.contains(RESULT) }
     }
 }
 
@@ -94,7 +94,7 @@ fn definition() -> Definition {
 
 fn round_trip(user: Turn) -> [Turn; 3] {
     let (id, name) = ("call00000".to_owned(), TOOL.to_owned());
-    let arguments = JsonObject::from_iter([("text".to_owned(), ARGUMENT.into())]);
+    let arguments = serde_json::json!({"text": ARGUMENT});
     let call = Call { id: id.clone(), function: Invocation { name: name.clone(), arguments } };
     [
         user,

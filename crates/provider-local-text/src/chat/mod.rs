@@ -3,17 +3,27 @@
 mod compose;
 mod control;
 mod dialect;
+mod layout;
 #[cfg(test)]
 mod tests;
 
+use nearside_engine::provider::Turn;
 use nearside_transformer::Token;
 
 use self::control::{ControlTokens, Escaper};
 use self::dialect::Dialect;
-use crate::conversation::Conversation;
+use self::layout::{Layout, Probe};
+use crate::cancel::Cancel;
+use crate::conversation::{Conversation, fewest_tokens};
 use crate::error::Error;
-use crate::template::Template;
+use crate::template::{Template, Variables};
 use crate::vocabulary::{THINK, Vocabulary};
+
+const CHUNK_BYTES: usize = 16 << 10;
+/// More than a cut between two chunks can add to the count.
+const TOKENS_PER_CUT: usize = 8;
+/// More than prose or code has, in any language.
+const USUAL_BYTES_PER_TOKEN: usize = 8;
 
 /// A model's way of writing a conversation, and how much of one it can hold.
 pub(crate) struct Chat {
@@ -43,30 +53,45 @@ impl Chat {
         Ok(Self { vocabulary, window, dialect, template, control, longest_token })
     }
 
+    /// Refuses at a glance what is far too long.
+    pub(crate) fn may_fit<'a>(&self, turns: impl Iterator<Item = Turn<'a>>) -> Result<(), Error> {
+        match fewest_tokens(turns, self.longest_token) {
+            fewest if fewest >= self.window => Err(self.too_long(&format!("at least {fewest}"))),
+            _ => Ok(()),
+        }
+    }
+
     /// The prompt, which leaves room for an answer. Only the template can put a control token in it.
-    pub(crate) fn prompt(&self, conversation: &Conversation) -> Result<Prompt, Error> {
-        // Rendering and tokenizing take much time and memory, so what can't fit is spared them.
-        self.may_fit(conversation.messages.iter().map(|message| message.content.as_str()))?;
+    pub(crate) fn prompt(
+        &self,
+        conversation: &Conversation,
+        cancel: &Cancel,
+    ) -> Result<Prompt, Error> {
         let escaper = Escaper::new(&self.control, conversation)?;
         let variables = compose::compose(conversation, self.dialect, &escaper);
-        let mut text = self.template.render(&variables)?;
-        self.may_fit(text.split(escaper.mark))?;
+        let mut text = self.render(&variables, escaper.mark, cancel)?;
 
         // The same ending in the last message's own text is not the template's doing.
         let is_open = |text: &str| text.trim_end().ends_with(THINK[0]);
         let mut is_thinking =
             is_open(&text) && !variables.messages.last().is_some_and(|last| is_open(&last.content));
-        if is_thinking && conversation.is_constrained() {
-            text += &format!("\n{}\n\n", THINK[1]);
-            is_thinking = false;
+        match variables.enable_thinking {
+            // Some templates open the block whatever they are asked.
+            Some(false) if is_thinking => {
+                text += &format!("\n{}\n\n", THINK[1]);
+                is_thinking = false;
+            }
+            // Others leave that to the model, which under a grammar could not.
+            Some(true)
+                if !is_thinking && self.dialect.can_think && conversation.is_constrained() =>
+            {
+                text += &format!("{}\n", THINK[0]);
+                is_thinking = true;
+            }
+            Some(_) | None => {}
         }
 
-        let mut pieces = text.split(escaper.mark);
-        let mut tokens =
-            (self.vocabulary.encode)(pieces.next().expect("a split has a first piece"))?;
-        for piece in pieces {
-            tokens.extend(self.encode_continuation(piece)?);
-        }
+        let mut tokens = self.encode(&text, escaper.mark, cancel)?;
         if let Some(opening) = self.vocabulary.opening_token.filter(|it| tokens.first() != Some(it))
         {
             tokens.insert(0, opening);
@@ -80,18 +105,61 @@ impl Chat {
         }
     }
 
-    fn may_fit<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<(), Error> {
-        let fewest: usize = texts.map(|text| text.len().div_ceil(self.longest_token)).sum();
-        if fewest > self.window {
-            Err(self.too_long(&format!("at least {fewest}")))
-        } else {
-            Ok(())
+    /// Renders the conversation in the first layout in which all of it reaches the prompt.
+    fn render(&self, variables: &Variables, mark: char, cancel: &Cancel) -> Result<String, Error> {
+        let probe = Probe::new(variables, mark);
+        let render = |layout: Layout| {
+            let rendered = self.template.render(&layout.apply(&probe.variables, self.dialect))?;
+            if let Some(missing) = probe.missing(&rendered) {
+                return Err(Error::Refused(format!(
+                    "the model's chat template leaves out {missing}"
+                )));
+            }
+            self.template.render(&layout.apply(variables, self.dialect))
+        };
+        let mut first_error = None;
+        for layout in Layout::all() {
+            cancel.check()?;
+            match render(layout) {
+                Ok(text) => return Ok(text),
+                Err(error) => first_error.get_or_insert(error),
+            };
         }
+        Err(first_error.expect("there are layouts"))
     }
 
-    /// SentencePiece puts a space before whatever starts a text, so let a line break do that.
-    fn encode_continuation(&self, piece: &str) -> Result<Vec<Token>, Error> {
+    /// A tokenizer takes hundreds of bytes of memory for each byte of text. So it gets a chunk at a
+    /// time, and no more once the window is passed.
+    fn encode(&self, text: &str, mark: char, cancel: &Cancel) -> Result<Vec<Token>, Error> {
+        let mut tokens = Vec::new();
+        for piece in text.split(mark) {
+            let (start, mut rest, mut chunks) = (tokens.len(), piece, 0);
+            while !rest.is_empty() {
+                cancel.check()?;
+                let fewest = tokens.len().saturating_sub(chunks * TOKENS_PER_CUT);
+                if fewest >= self.window {
+                    return Err(self.too_long(&format!("at least {fewest}")));
+                }
+                let chunk;
+                (chunk, rest) = rest.split_at(self.control.boundary(rest, CHUNK_BYTES));
+                tokens.extend(self.encode_piece(chunk, tokens.is_empty())?);
+                chunks += 1;
+            }
+            // A cut may fall within a word. What is known to be about the window's size is done again whole.
+            if chunks > 1 && piece.len() <= self.window.saturating_mul(USUAL_BYTES_PER_TOKEN) {
+                tokens.truncate(start);
+                tokens.extend(self.encode_piece(piece, start == 0)?);
+            }
+        }
+        Ok(tokens)
+    }
+
+    /// SentencePiece puts a space before whatever starts a text, so for a later piece a line break does that.
+    fn encode_piece(&self, piece: &str, is_first: bool) -> Result<Vec<Token>, Error> {
         let encode = &self.vocabulary.encode;
+        if is_first {
+            return encode(piece);
+        }
         match encode(&format!("\n{piece}"))?.strip_prefix(encode("\n")?.as_slice()) {
             Some(rest) => Ok(rest.to_vec()),
             None => encode(piece),

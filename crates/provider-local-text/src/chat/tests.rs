@@ -1,5 +1,9 @@
 //! Prompts, from small templates that each behave as one family's does.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use nearside_engine::contracts::ToolCall;
 use nearside_engine::provider::Role;
 use serde_json::json;
 
@@ -28,9 +32,13 @@ fn chat(source: &str) -> Chat {
     Chat::new(template(source), testing::vocabulary(), 5000).unwrap()
 }
 
+fn prompt(chat: &Chat, conversation: &Conversation) -> Prompt {
+    chat.prompt(conversation, &Cancel::default()).unwrap()
+}
+
 /// The prompt, with each token that is not a byte in «».
 fn shown(chat: &Chat, conversation: &Conversation) -> String {
-    let spelled = chat.prompt(conversation).unwrap().tokens.into_iter().flat_map(|token| {
+    let spelled = prompt(chat, conversation).tokens.into_iter().flat_map(|token| {
         u8::try_from(token).map_or_else(
             |_| format!("«{}»", testing::ADDED[token as usize - 256]).into_bytes(),
             |byte| vec![byte],
@@ -123,13 +131,130 @@ fn only_the_template_can_write_a_control_token() {
 #[test]
 fn a_schema_is_told_in_its_own_order_and_rules_out_reasoning() {
     let chat = chat(&format!("{PLAIN}{{{{ enable_thinking }}}}<think>\n"));
-    assert!(chat.prompt(&user("Hi")).unwrap().is_thinking);
+    assert!(prompt(&chat, &user("Hi")).is_thinking);
 
     let schema = json!({"$schema": "x", "properties": {"z": {}, "a": {"title": "<é>"}}});
     let conversation = Conversation { response: Response::Schema(parse(schema)), ..user("Hi") };
-    assert!(!chat.prompt(&conversation).unwrap().is_thinking);
-    let prompt = shown(&chat, &conversation);
-    assert!(prompt.contains(r#"{"properties": {"z": {}, "a": {"title": "<é>"}}}"#), "{prompt}");
-    assert!(prompt.ends_with("False<think>\n</think>\n\n"), "{prompt}");
-    assert!(!self::chat(PLAIN).prompt(&user("Explain <think>")).unwrap().is_thinking);
+    assert!(!prompt(&chat, &conversation).is_thinking);
+    let text = shown(&chat, &conversation);
+    assert!(text.contains(r#"{"properties": {"z": {}, "a": {"title": "<é>"}}}"#), "{text}");
+    assert!(text.ends_with("False<think>\n</think>\n\n"), "{text}");
+    assert!(!prompt(&self::chat(PLAIN), &user("Explain <think>")).is_thinking);
+}
+
+#[test]
+fn the_request_switches_reasoning_on_and_off() {
+    let switched = format!("{PLAIN}{{{{ '<think></think>' if enable_thinking is false }}}}");
+    let always = format!("{PLAIN}<think>");
+    let cases = [
+        (&*switched, None, Response::Text, "Hi\n"),
+        (&switched, Some(false), Response::Text, "Hi\n<think></think>"),
+        (&switched, Some(true), Response::AnyJson, "Hi\n<think>\n"),
+        (&always, Some(false), Response::Text, "Hi\n<think>\n</think>\n\n"),
+        (&always, Some(true), Response::AnyJson, "Hi\n<think>"),
+        (PLAIN, Some(true), Response::AnyJson, "Hi\n"),
+    ];
+    for (source, thinks, response, ending) in cases {
+        let text = shown(&chat(source), &Conversation { thinks, response, ..user("Hi") });
+        assert!(text.ends_with(ending), "{text}");
+    }
+}
+
+#[test]
+fn every_message_reaches_a_template_that_would_drop_or_refuse_it() {
+    let each = |body: &str| tagged().replacen("<|turn|>", &format!("{body}<|turn|>"), 1);
+    let skipping =
+        |condition| each(&format!("{{% if {condition} %}}{{% continue %}}{{% endif %}}"));
+    let refusing = |condition| each(&format!("{{{{ raise_exception('No') if {condition} }}}}"));
+    let templates = [
+        ("anything", tagged()),
+        ("drops later system messages", skipping("m.role == 'system' and not loop.first")),
+        ("one leading system message", refusing("m.role == 'system' and not loop.first")),
+        (
+            "drops the system message after a result",
+            skipping("m.role == 'system' and messages[-1].role != 'user'"),
+        ),
+        (
+            "drops the text beside calls",
+            tagged().replace("m.content", "m.content if not m.tool_calls"),
+        ),
+        ("strict turns", refusing("(m.role == 'user') != (loop.index0 is even)")),
+    ];
+    let mut call: ToolCall = parse(json!({"id": "a", "name": "now", "arguments": {}}));
+    call.raw_arguments = Some("{\"cut".to_owned());
+    let messages = vec![
+        Message::new(Role::System, "S1"),
+        Message::new(Role::System, "S2"),
+        Message::new(Role::Assistant, "A1"),
+        Message { name: Some("Zoë".to_owned()), ..Message::new(Role::User, "U1") },
+        Message::new(Role::User, "U2"),
+        Message::new(Role::System, "S3"),
+        Message { calls: vec![call], ..Message::new(Role::Assistant, "A2") },
+        Message::new(Role::System, "S4"),
+        Message { call_id: Some("a".to_owned()), ..Message::new(Role::Tool, "T1") },
+        Message::new(Role::Assistant, "A3"),
+    ];
+    let conversation = Conversation { messages, ..Conversation::default() };
+    let prompts = templates.map(|(name, source)| {
+        let text = shown(&chat(&source), &conversation);
+        let parts = ["S1", "S2", "A1", "Zoë: U1", "U2", "S3", "A2", "cut", "T1", "S4", "A3"];
+        let positions =
+            parts.map(|part| text.find(part).unwrap_or_else(|| panic!("{part} in {text}")));
+        assert!(positions.is_sorted(), "{name}: {text}");
+        format!("## {name}\n{text}")
+    });
+    insta::assert_snapshot!(prompts.join("\n"));
+
+    let refusal = chat("{{ messages[0].content }}").prompt(&conversation, &Cancel::default());
+    assert!(refusal.err().unwrap().to_string().contains("leaves out a message"));
+}
+
+#[test]
+fn the_model_is_told_what_a_response_is_for_and_how_a_date_is_written() {
+    let date = json!({"format": "date", "description": "Due", "pattern": "a".repeat(99)});
+    let response = Response::Schema(parse(json!({"properties": {"format": date}})));
+    let conversation =
+        Conversation { response, description: Some("For a child.".to_owned()), ..user("Hi") };
+    let text = shown(&chat(PLAIN), &conversation);
+    assert!(text.contains("system: For a child.\n\nAnswer in JSON"), "{text}");
+    assert!(
+        text.contains(r#"{"format": "date", "description": "Due (a date as YYYY-MM-DD)"}"#),
+        "{text}"
+    );
+}
+
+#[test]
+fn tokenizing_stops_at_the_window_and_when_the_request_is_gone() {
+    let (bytes, mut vocabulary) = (Arc::new(AtomicUsize::new(0)), testing::vocabulary());
+    let counted = Arc::clone(&bytes);
+    vocabulary.encode = Box::new(move |text| {
+        counted.fetch_add(text.len(), Ordering::Relaxed);
+        Ok(testing::encode(text))
+    });
+    let chat = Chat::new(template(PLAIN), vocabulary, 40_000).unwrap();
+    let many = Conversation { messages: vec![Message::new(Role::User, "a"); 20_000], ..user("") };
+    let tools = parse(json!([{"name": "a", "description": "a".repeat(200_000)}]));
+    let long = [
+        user(&"a".repeat(200_000)),
+        user(&"<|turn|>".repeat(20_000)),
+        many,
+        Conversation { tools, ..user("") },
+    ];
+    for conversation in &long {
+        let error = chat.prompt(conversation, &Cancel::default()).err().unwrap();
+        assert!(error.to_string().contains("has at least"), "{error}");
+        assert!(bytes.swap(0, Ordering::Relaxed) < 120_000);
+    }
+    let (cancel, guard) = Cancel::new();
+    drop(guard);
+    assert!(chat.prompt(&long[0], &cancel).is_err());
+    assert_eq!(bytes.load(Ordering::Relaxed), 0);
+}
+
+#[test]
+fn a_chunk_ends_before_a_control_token_and_not_within() {
+    let text = format!("{}é<|turn|>b", "a".repeat(20));
+    let boundaries =
+        [19, 21, 22, 25, 30, 99].map(|limit| chat(PLAIN).control.boundary(&text, limit));
+    assert_eq!(boundaries, [19, 20, 22, 22, 30, 31]);
 }

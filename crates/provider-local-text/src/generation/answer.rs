@@ -1,106 +1,126 @@
-//! Takes an answer apart as it comes: reasoning, which is dropped, then text or JSON, then calls.
+//! Takes an answer apart as it comes: reasoning, then text or JSON, then calls.
 //!
-//! An answer is either free or guided by a grammar. With a response format or a required call it is
-//! guided from the start. With optional tools it starts free, and is guided from where the model
-//! opens a call:
+//! Reasoning is free. What follows is free too, or guided by a grammar. With a response format or a
+//! required call it is guided at once. With optional tools it is guided from where the model opens a call:
 //!
 //! ```text
 //! <think>…</think>   Let me look.   <tool_call>{"name": "weather", "arguments": {…}}</tool_call>
-//! └── dropped ───┘   └── shown ─┘   └───────────── guided, and kept until the end ─────────────┘
+//! └─ reasoning ──┘   └── text ──┘   └───────────── guided, and kept until the end ─────────────┘
 //! ```
 
 use nearside_engine::provider::{Scanned, StopSequences, ThinkingFilter};
 
 use super::opener::CallDetector;
+use super::output::Delta;
 use crate::calls::{CallFormat, WrittenCall};
+use crate::conversation::Conversation;
 use crate::error::Error;
 use crate::grammar::{Guide, Shape};
 
 pub(super) struct Answer {
     format: CallFormat,
     /// `None` once the answer is guided.
+    thinking: Option<ThinkingFilter>,
+    /// `None` if the answer is guided as soon as its reasoning ends.
     free: Option<Free>,
     guide: Option<Guide>,
-    /// Guided text that has not been shown: calls, or what may still turn out to be calls.
-    held: String,
-    has_shown_json: bool,
+    has_reported_withholding: bool,
 }
 
 struct Free {
-    thinking: ThinkingFilter,
     /// `None` if there is no tool to call.
     detector: Option<CallDetector>,
     stop: StopSequences,
 }
 
 impl Answer {
-    /// An answer that starts free. With a `guide` it may go on to make calls.
-    pub(super) fn free(
+    /// `is_thinking` says that the prompt has opened the reasoning.
+    pub(super) fn new(
+        conversation: &Conversation,
         format: CallFormat,
         guide: Option<Guide>,
         is_thinking: bool,
         stop: Vec<String>,
     ) -> Self {
-        let thinking = is_thinking.then(ThinkingFilter::inside_block).unwrap_or_default();
-        let detector = guide.as_ref().map(|_| CallDetector::new(format));
-        let free = Free { thinking, detector, stop: StopSequences::new(stop) };
-        Self { format, free: Some(free), guide, held: String::new(), has_shown_json: false }
-    }
-
-    /// An answer that is guided throughout.
-    pub(super) fn guided(format: CallFormat, guide: Option<Guide>) -> Self {
-        Self { format, free: None, guide, held: String::new(), has_shown_json: false }
+        let free = (!conversation.is_constrained()).then(|| Free {
+            detector: guide.as_ref().map(|_| CallDetector::new(format, &conversation.tools)),
+            stop: StopSequences::new(stop),
+        });
+        let thinking = if is_thinking {
+            Some(ThinkingFilter::inside_block())
+        } else {
+            free.as_ref().map(|_| ThinkingFilter::default())
+        };
+        Self { format, thinking, free, guide, has_reported_withholding: false }
     }
 
     /// The guide that the next token has to satisfy.
     pub(super) fn guide(&mut self) -> Option<&mut Guide> {
-        self.guide.as_mut().filter(|_| self.free.is_none())
-    }
-
-    pub(super) fn is_calling(&self) -> bool {
-        self.free.is_none() && self.guide.as_ref().and_then(Guide::shape) == Some(Shape::Calls)
+        self.guide.as_mut().filter(|_| self.thinking.is_none())
     }
 
     pub(super) fn is_thinking(&self) -> bool {
-        self.free.as_ref().is_some_and(|free| free.thinking.is_thinking())
+        self.thinking.as_ref().is_some_and(ThinkingFilter::is_thinking)
     }
 
-    /// Takes the text of the next token, which the guide has seen already if there is one, and
-    /// returns what to show.
-    pub(super) fn push(&mut self, text: String, last: bool) -> Result<Scanned, Error> {
-        let Some(free) = &mut self.free else { return self.push_guided(&text, last) };
-        let mut text = free.thinking.pass(text);
-        if last && !free.thinking.is_thinking() {
-            text += &std::mem::take(&mut free.thinking).finish();
+    /// Takes the text of a token that no guide chose, and adds to `deltas`. Says whether a stop
+    /// sequence has come.
+    pub(super) fn push(
+        &mut self,
+        text: String,
+        last: bool,
+        deltas: &mut Vec<Delta>,
+    ) -> Result<bool, Error> {
+        let thinking = self.thinking.as_mut().expect("an answer that is not guided has a filter");
+        let mut text = thinking.pass(text);
+        deltas.extend(
+            Some(thinking.take_reasoning()).filter(|it| !it.is_empty()).map(Delta::Reasoning),
+        );
+        if thinking.is_thinking() {
+            return Ok(false);
+        } else if last {
+            text += &std::mem::take(thinking).finish();
         }
-        let (Some(detector), Some(guide)) = (&mut free.detector, &mut self.guide) else {
-            return Ok(free.stop.scan(&text, last));
+        let Some(free) = &mut self.free else { return self.begin_guided(&text).map(|()| false) };
+        let (text, calls) = match &mut free.detector {
+            Some(detector) => detector.scan(&text, last),
+            None => (text, None),
         };
-        let (text, calls) = detector.scan(&text, last);
-        let scanned = free.stop.scan(&text, last || calls.is_some());
-        if let (Some(calls), Scanned::Passed(_)) = (calls, &scanned) {
-            // The token that completed the opener was free, and may run on in a way that can't be.
-            self.held = guide.take_text(&calls)?.to_owned();
-            self.free = None;
+        let (text, is_stopped) = match free.stop.scan(&text, last || calls.is_some()) {
+            Scanned::Passed(text) => (text, false),
+            Scanned::Stopped(text) => (text, true),
+        };
+        deltas.extend((!text.is_empty()).then_some(Delta::Text(text)));
+        if let Some(calls) = calls.filter(|_| !is_stopped) {
+            self.begin_guided(&calls)?;
         }
-        Ok(scanned)
+        Ok(is_stopped)
     }
 
-    fn push_guided(&mut self, text: &str, last: bool) -> Result<Scanned, Error> {
-        self.held += text;
-        let guide = self.guide.as_mut().expect("an answer that is not free has a guide");
-        let shape = if last { guide.whole()?.or(guide.shape()) } else { guide.shape() };
-        if shape != Some(Shape::Json) {
-            return Ok(Scanned::Passed(String::new()));
-        }
-        let text = std::mem::take(&mut self.held);
-        let text = if self.has_shown_json { &text } else { text.trim_start() };
-        self.has_shown_json |= !text.is_empty();
-        Ok(Scanned::Passed(text.to_owned()))
+    /// The token that led here was free, and may run on in a way that the guide leaves out.
+    fn begin_guided(&mut self, text: &str) -> Result<(), Error> {
+        self.thinking = None;
+        self.guide().expect("a constrained answer, or one with tools, has a guide").take_text(text)
     }
 
-    /// The calls, at the end.
-    pub(super) fn calls(&self) -> Vec<WrittenCall> {
-        self.format.read(&self.held)
+    /// Adds to `deltas` what the guide has settled.
+    pub(super) fn show_guided(&mut self, last: bool, deltas: &mut Vec<Delta>) -> Result<(), Error> {
+        let Some(guide) = self.guide() else { return Ok(()) };
+        let (text, withholds) = (guide.show(last)?, guide.withholds()?);
+        deltas.extend((!text.is_empty()).then_some(Delta::Text(text)));
+        if withholds && !std::mem::replace(&mut self.has_reported_withholding, true) {
+            deltas.push(Delta::Withholding);
+        }
+        Ok(())
+    }
+
+    /// At the end: the JSON that has not been shown, and the calls.
+    pub(super) fn finish(&mut self) -> Result<(String, Vec<WrittenCall>), Error> {
+        let format = self.format;
+        let Some(guide) = self.guide() else { return Ok(Default::default()) };
+        Ok(match guide.shape(true)? {
+            Some(Shape::Calls) => (String::new(), format.read(&guide.rest())),
+            Some(Shape::Json) | None => (guide.rest(), Vec::new()),
+        })
     }
 }

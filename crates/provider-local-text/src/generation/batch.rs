@@ -176,7 +176,7 @@ impl<N: Network> Batcher for Batch<N> {
             let Some(logits) = logits else { continue };
             let job = &mut self.requests[index].job;
             match isolate(|| job.decoder.step(logits)) {
-                Ok(step) if step.outcome.is_none() && step.delta.is_none() => {}
+                Ok(step) if step.outcome.is_none() && step.deltas.is_empty() => {}
                 Ok(step) if step.outcome.is_none() => job.send(Ok(step)),
                 last => self.retire(index).send(last),
             }

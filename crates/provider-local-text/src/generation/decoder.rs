@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use nearside_engine::provider::Scanned;
 use nearside_transformer::{Sampling, Token};
 
+use super::accents::Accents;
 use super::answer::Answer;
-use super::output::{Delta, Finish, Outcome, Update};
+use super::output::{Finish, Outcome, Update};
 use super::repetition::Repetition;
 use super::sampler::{Options, Sampler};
 use super::text::TextStream;
-use crate::chat::Chat;
+use crate::chat::{Chat, Prompt};
 use crate::conversation::Conversation;
 use crate::error::Error;
-use crate::grammar::{Guide, least_items};
+use crate::grammar::{Guide, Violation};
 
 pub(super) struct Decoder {
     chat: Arc<Chat>,
@@ -26,108 +26,109 @@ pub(super) struct Decoder {
     pub(super) is_repeatable: bool,
     sampler: Sampler,
     repetition: Repetition,
+    accents: Accents,
     text: TextStream,
     answer: Answer,
-    has_reported_call: bool,
 }
 
 impl Decoder {
+    /// With a violation to be `resumed` from, the answer begins with all that came before that.
     pub(super) fn new(
         chat: &Arc<Chat>,
         sampling: &Sampling,
-        guide: Option<Guide>,
         conversation: &Conversation,
-        options: Options,
+        options: &Options,
+        Prompt { mut tokens, is_thinking }: Prompt,
+        mut guide: Option<Guide>,
+        resumed: Option<&Violation>,
     ) -> Result<Self, Error> {
-        let prompt = chat.prompt(conversation)?;
-        let sampler = Sampler::new(&options, sampling);
-        let mut answer = if conversation.is_constrained() {
-            Answer::guided(chat.dialect.format, guide)
-        } else {
-            Answer::free(chat.dialect.format, guide, prompt.is_thinking, options.stop)
-        };
-        let (prompt_length, least_items) = (prompt.tokens.len(), least_items(conversation));
-        let repetition = Repetition::new(&prompt.tokens, &chat.vocabulary, least_items);
+        let prompt_length = tokens.len();
+        let limit =
+            prompt_length.saturating_add(options.max_tokens.unwrap_or(usize::MAX)).min(chat.window);
+        let repetition = Repetition::new(&tokens, &chat.vocabulary, options);
+        let accents = Accents::new(if guide.is_some() { &tokens } else { &[] }, &chat.vocabulary);
+        if let (Some(guide), Some(violation)) = (&mut guide, resumed) {
+            tokens.extend(guide.resume(violation)?);
+        }
+        if tokens.len() >= chat.window {
+            return Err(Error::TooLong("the window has no room for a second try".to_owned()));
+        }
+        let (sampler, format) = (Sampler::new(options, sampling), chat.dialect.format);
+        let mut answer =
+            Answer::new(conversation, format, guide, is_thinking, options.stop.clone());
         Ok(Self {
+            tokens,
             prompt_length,
-            limit: prompt_length
-                .saturating_add(options.max_tokens.unwrap_or(usize::MAX))
-                .min(chat.window),
+            limit,
             is_repeatable: sampler.is_repeatable(answer.guide().is_some()),
             sampler,
             repetition,
-            tokens: prompt.tokens,
+            accents,
             text: TextStream::new(chat.vocabulary.adds_space()?),
             answer,
-            has_reported_call: false,
             chat: Arc::clone(chat),
         })
     }
 
     /// Takes the logits of what follows `tokens`, and adds a token to them.
     pub(super) fn step(&mut self, logits: Vec<f32>) -> Result<Update, Error> {
+        let is_guided = self.answer.guide().is_some();
         let token = self.choose(logits)?;
         let bytes = token.map_or(&[][..], |token| self.chat.vocabulary.text(token));
         self.tokens.extend(token);
 
-        let guide = self.answer.guide();
-        let is_cycling = token.is_some_and(|it| self.repetition.push(it, bytes, guide.is_some()));
-        let finish = if token.is_none() || guide.is_some_and(|guide| guide.is_exhausted()) {
-            Some(Finish::Stop)
-        } else if is_cycling {
-            Some(Finish::Cycle)
-        } else {
-            (self.tokens.len() >= self.limit).then_some(Finish::Length)
-        };
-        let text = self.text.push(bytes, finish.is_some());
-        let (text, finish) = match self.answer.push(text, finish.is_some())? {
-            Scanned::Passed(text) => (text, finish),
-            Scanned::Stopped(text) => (text, Some(Finish::Stop)),
-        };
+        let is_cycling = token.is_some_and(|token| self.repetition.push(token, bytes, is_guided));
+        let mut finish =
+            if token.is_none() || self.answer.guide().is_some_and(|it| it.is_exhausted()) {
+                Some(Finish::Stop)
+            } else if self.tokens.len() >= self.limit {
+                Some(Finish::Length)
+            } else {
+                is_cycling.then_some(Finish::Cycle)
+            };
+        let (mut deltas, is_last) = (Vec::new(), finish.is_some());
+        if !is_guided && self.answer.push(self.text.push(bytes, is_last), is_last, &mut deltas)? {
+            finish = Some(Finish::Stop);
+        }
         if finish == Some(Finish::Stop) && self.answer.is_thinking() {
             return Err(Error::Refused(
                 "the model stopped in the middle of its reasoning, with no answer".to_owned(),
             ));
         }
 
-        let delta = if !text.is_empty() {
-            Some(Delta::Text(text))
-        } else if self.answer.is_calling() && !std::mem::replace(&mut self.has_reported_call, true)
+        let mut violation = None;
+        if let Some(guide) =
+            self.answer.guide().filter(|_| matches!(finish, None | Some(Finish::Stop)))
         {
-            Some(Delta::Calling)
+            violation = guide.review(is_last)?;
+        }
+        if violation.is_some() {
+            finish = Some(Finish::Stop);
         } else {
-            None
-        };
-        let outcome = finish.map(|finish| Outcome {
-            finish,
-            calls: self.answer.calls(),
-            prompt_tokens: self.prompt_length,
-            answer_tokens: self.tokens.len() - self.prompt_length,
-        });
-        Ok(Update { delta, outcome })
+            self.answer.show_guided(is_last, &mut deltas)?;
+        }
+        let Some(finish) = finish else { return Ok(Update { deltas, outcome: None }) };
+        let (withheld, calls) = self.answer.finish()?;
+        let (prompt_tokens, answer_tokens) =
+            (self.prompt_length, self.tokens.len() - self.prompt_length);
+        let outcome = Outcome { finish, withheld, violation, calls, prompt_tokens, answer_tokens };
+        Ok(Update { deltas, outcome: Some(outcome) })
     }
 
     /// The next token, or `None` at the answer's end.
     fn choose(&mut self, mut logits: Vec<f32>) -> Result<Option<Token>, Error> {
         let vocabulary = &self.chat.vocabulary;
-        let Some(guide) = self.answer.guide() else {
-            if let Some(divisor) = self.sampler.repetition_penalty() {
-                self.repetition.penalize(&mut logits, vocabulary, divisor);
+        self.repetition.penalize(&mut logits, vocabulary, self.sampler.repetition_penalty());
+        if let Some(guide) = self.answer.guide() {
+            let mut preferred = self.sampler.pick(&logits, true)?;
+            if let Some(copy) = self.accents.copy(preferred, &logits, guide.text(), vocabulary)
+                && guide.allows(copy)?
+            {
+                preferred = copy;
             }
-            let token = self.sampler.pick(&logits, false)?;
-            return Ok(Some(token).filter(|token| !vocabulary.end_tokens.contains(token)));
-        };
-        let preferred = self.sampler.pick(&logits, true)?;
-        if guide.take(preferred)? {
-            return Ok(Some(preferred));
+            return guide.choose(preferred, logits, |logits| self.sampler.pick(logits, true));
         }
-        // Whatever the model wants to put after a whole answer, be it an end token or more words.
-        if guide.whole()?.is_some() {
-            return Ok(None);
-        }
-        guide.mask(&mut logits)?;
-        let token = self.sampler.pick(&logits, true)?;
-        assert!(guide.take(token)?, "a grammar takes the tokens that its mask allows");
-        Ok(Some(token))
+        let token = self.sampler.pick(&logits, false)?;
+        Ok(Some(token).filter(|token| !vocabulary.end_tokens.contains(token)))
     }
 }

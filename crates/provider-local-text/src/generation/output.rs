@@ -1,6 +1,7 @@
 //! What a generation gives.
 
 use crate::calls::WrittenCall;
+use crate::grammar::Violation;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Finish {
@@ -14,20 +15,26 @@ pub(crate) enum Finish {
 pub(crate) enum Delta {
     /// Never empty.
     Text(String),
-    /// The model has begun its tool calls.
-    Calling,
+    /// Never empty.
+    Reasoning(String),
+    /// The model has begun tool calls, or JSON that can be checked only as a whole.
+    Withholding,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Outcome {
     pub(crate) finish: Finish,
+    /// JSON that has not been shown, because it is yet to be checked.
+    pub(super) withheld: String,
+    /// The value at which the answer was broken off.
+    pub(super) violation: Option<Violation>,
     pub(crate) calls: Vec<WrittenCall>,
     pub(crate) prompt_tokens: usize,
     pub(crate) answer_tokens: usize,
 }
 
 pub(super) struct Update {
-    pub(super) delta: Option<Delta>,
+    pub(super) deltas: Vec<Delta>,
     /// Set on the last step.
     pub(super) outcome: Option<Outcome>,
 }

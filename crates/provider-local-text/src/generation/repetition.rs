@@ -1,37 +1,36 @@
-//! Keeps an answer from going round in circles, and notices when it does all the same.
+//! Penalties on repetition, and the end of an answer that would never end.
 //!
-//! The usual penalty, on every token that has occurred, ruins JSON and code, which must repeat their
-//! keys and brackets. This one is on phrases, like llama.cpp's DRY sampler: a word is penalized if it
-//! would prolong a run of prose that the answer has had before, and the more the longer the run.
-//! It spares code blocks, JSON, and whatever is quoted from the prompt.
+//! Repetition is often what was asked for: a table, a refrain, a line written fifty times. So nothing
+//! is penalized unless the request or the model's publisher says so, and an answer is ended only long
+//! after any such request would have been met.
 //!
-//! A cycle is found by counting n-grams. One is stale at its third occurrence beyond those in the
-//! prompt, and an answer cycles when nearly all its latest n-grams are stale. That finds loops that
-//! vary a little, such as a numbered list of one item, and lets a passage be said twice.
+//! A cycle is found by counting n-grams. One is stale once it has come more often than any number in
+//! the prompt could account for, and an answer cycles when nearly all its latest n-grams are stale. That
+//! also finds loops that vary a little, such as a numbered list of one item.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use nearside_transformer::Token;
 
+use super::sampler::Options;
 use crate::vocabulary::Vocabulary;
 
-/// A run of this many tokens may recur freely.
-const FREE_RUN: usize = 6;
-/// The penalty on a logit at that length, and its growth with each further token.
-const PENALTY: [f32; 2] = [1.0, 1.5];
-/// Beyond this length the penalty is prohibitive anyway.
-const LONGEST_RUN: usize = 24;
-/// A token with one of these belongs to code or a table, and ends a run.
-const NOT_PROSE: &[u8] = b"{}[]<>=;_|\\`\t";
+/// A request that limits its answer to this many tokens has an end in sight, and is never cut short.
+const NEAR_LIMIT: usize = 8192;
+/// The largest number in a prompt that is taken for a count, and those that are taken for years.
+const MAX_COUNT: usize = 10_000;
+const YEARS: std::ops::Range<usize> = 1900..2100;
 
 pub(super) struct Repetition {
-    answer: Vec<Token>,
-    /// How many tokens at the answer's end are prose.
-    prose_length: usize,
-    /// The prompt's runs of `FREE_RUN + 1` tokens.
-    quotes: HashSet<Vec<Token>>,
+    /// How often the answer has had each token.
+    counts: HashMap<Token, f32>,
+    frequency_penalty: f32,
+    presence_penalty: f32,
+    may_end: bool,
     context: Context,
-    /// Of the words of prose, which tolerates little.
+    is_prose: bool,
+    /// Of the words of prose, which tolerates less.
     words: NgramCounter,
     /// Of all tokens, which tolerates what data and code need.
     tokens: NgramCounter,
@@ -40,18 +39,24 @@ pub(super) struct Repetition {
 }
 
 impl Repetition {
-    /// `least_items` is the largest minimum in the answer's schema, which may force that many repeats.
-    pub(super) fn new(prompt: &[Token], vocabulary: &Vocabulary, least_items: usize) -> Self {
+    pub(super) fn new(prompt: &[Token], vocabulary: &Vocabulary, options: &Options) -> Self {
         let is_word = |token: &Token| is_word(vocabulary.text(*token));
         let words: Vec<_> = prompt.iter().copied().filter(is_word).collect();
-        let patience = 384_usize.saturating_add(least_items.saturating_mul(32));
+        let text: Vec<u8> =
+            prompt.iter().flat_map(|&token| vocabulary.text(token)).copied().collect();
+        let digits = text.split(|byte| !byte.is_ascii_digit());
+        let numbers = digits.filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok());
+        let counts = numbers.filter(|number| *number <= MAX_COUNT && !YEARS.contains(number));
+        let allowed = 2 * counts.fold(1, usize::max) as i32;
         Self {
-            answer: Vec::new(),
-            prose_length: 0,
-            quotes: prompt.windows(FREE_RUN + 1).map(<[Token]>::to_vec).collect(),
+            counts: HashMap::new(),
+            frequency_penalty: options.frequency_penalty,
+            presence_penalty: options.presence_penalty,
+            may_end: options.max_tokens.is_none_or(|limit| limit > NEAR_LIMIT),
             context: Context { is_line_start: true, ..Context::default() },
-            words: NgramCounter::new(&words, 4, 100, 85),
-            tokens: NgramCounter::new(prompt, 24, patience, patience),
+            is_prose: false,
+            words: NgramCounter::new(&words, 4, allowed, 1200, 1020),
+            tokens: NgramCounter::new(prompt, 24, allowed, 2048, 2048),
             number: Vec::new(),
         }
     }
@@ -60,10 +65,8 @@ impl Repetition {
     pub(super) fn push(&mut self, token: Token, text: &[u8], is_guided: bool) -> bool {
         let is_line_start = self.context.is_line_start;
         self.context.push(text);
-        self.answer.push(token);
-        let is_prose = !is_guided && self.context.is_prose();
-        let is_plain = is_prose && !text.iter().any(|byte| NOT_PROSE.contains(byte));
-        self.prose_length = if is_plain { self.prose_length + 1 } else { 0 };
+        *self.counts.entry(token).or_default() += 1.0;
+        self.is_prose = !is_guided && self.context.is_prose();
 
         let mut cycles = self.tokens.push(token);
         let is_digits = !text.is_empty() && text.iter().all(u8::is_ascii_digit);
@@ -73,43 +76,28 @@ impl Repetition {
             let mut words = std::mem::take(&mut self.number);
             words.retain(|_| !matches!(text.first(), Some(b'.' | b')')));
             words.extend(is_word(text).then_some(token));
-            for word in words.into_iter().filter(|_| is_prose) {
+            for word in words.into_iter().filter(|_| self.is_prose) {
                 cycles |= self.words.push(word);
             }
         }
-        cycles
+        cycles && self.may_end
     }
 
-    /// Lowers the logits of words that would prolong a repeated run. `divisor` is the model's own
-    /// penalty on every token that the answer has had. Neither applies outside prose.
-    pub(super) fn penalize(&self, logits: &mut [f32], vocabulary: &Vocabulary, divisor: f32) {
-        if self.prose_length == 0 {
-            return;
-        }
-        let answer = &self.answer;
-        let mut runs = HashMap::new();
-        for (index, &next) in answer.iter().enumerate() {
-            let pairs = answer[..index].iter().rev().zip(answer.iter().rev());
-            let same = pairs.take(self.prose_length.min(LONGEST_RUN)).take_while(|(a, b)| a == b);
-            let run = runs.entry(next).or_insert(0);
-            *run = same.count().max(*run);
-        }
-        let latest = &answer[answer.len().saturating_sub(FREE_RUN)..];
-        for (token, run) in runs {
-            let text = vocabulary.text(token);
-            if !is_word(text) {
-                continue;
-            }
+    /// Applies the request's penalties, as OpenAI defines them, to each token that the answer has had.
+    /// `divisor` is the model's own, which would ruin JSON and code and so applies only to words of prose.
+    pub(super) fn penalize(
+        &self,
+        logits: &mut [f32],
+        vocabulary: &Vocabulary,
+        divisor: Option<f32>,
+    ) {
+        let divisor = divisor.filter(|_| self.is_prose);
+        for (&token, count) in &self.counts {
             let logit = &mut logits[token as usize];
-            *logit = if *logit > 0.0 { *logit / divisor } else { *logit * divisor };
-            // Within a word, the only way out of a penalty would be to misspell it.
-            let is_word_start = text.first().is_some_and(|&first| first == b' ' || first >= 0xe3);
-            if run >= FREE_RUN
-                && is_word_start
-                && !self.quotes.contains(&[latest, &[token]].concat())
-            {
-                *logit -= PENALTY[0] * PENALTY[1].powi((run - FREE_RUN) as i32);
+            if let Some(divisor) = divisor.filter(|_| is_word(vocabulary.text(token))) {
+                *logit = if *logit > 0.0 { *logit / divisor } else { *logit * divisor };
             }
+            *logit -= count * self.frequency_penalty + self.presence_penalty;
         }
     }
 }
@@ -157,8 +145,9 @@ impl Context {
 struct NgramCounter {
     length: usize,
     gram: Vec<Token>,
-    /// Occurrences in the answer, less those in the prompt.
-    counts: HashMap<Vec<Token>, i32>,
+    /// By an n-gram's hash: its occurrences in the answer, less those in the prompt.
+    counts: HashMap<u64, i32>,
+    allowed: i32,
     latest: VecDeque<bool>,
     stale: usize,
     window: usize,
@@ -166,11 +155,13 @@ struct NgramCounter {
 }
 
 impl NgramCounter {
-    /// It raises the alarm when `limit` of the last `window` n-grams of this `length` are stale.
-    fn new(prompt: &[Token], length: usize, window: usize, limit: usize) -> Self {
+    /// An n-gram of this `length` is stale past `allowed` occurrences. The sequence cycles when `limit`
+    /// of the last `window` are.
+    fn new(prompt: &[Token], length: usize, allowed: i32, window: usize, limit: usize) -> Self {
         let mut counts = HashMap::new();
-        prompt.windows(length).for_each(|gram| *counts.entry(gram.to_vec()).or_default() -= 1);
-        Self { length, gram: Vec::new(), counts, latest: VecDeque::new(), stale: 0, window, limit }
+        prompt.windows(length).for_each(|gram| *counts.entry(hash(gram)).or_default() -= 1);
+        let (gram, latest) = (Vec::new(), VecDeque::new());
+        Self { length, gram, counts, allowed, latest, stale: 0, window, limit }
     }
 
     fn push(&mut self, token: Token) -> bool {
@@ -178,13 +169,17 @@ impl NgramCounter {
         if self.gram.len() > self.length {
             self.gram.remove(0);
         }
-        let count = self.counts.entry(self.gram.clone()).or_default();
+        let count = self.counts.entry(hash(&self.gram)).or_default();
         *count += 1;
-        self.latest.push_back(*count >= 3);
-        self.stale += usize::from(*count >= 3);
+        self.latest.push_back(*count > self.allowed);
+        self.stale += usize::from(*count > self.allowed);
         if self.latest.len() > self.window {
             self.stale -= usize::from(self.latest.pop_front() == Some(true));
         }
         self.stale >= self.limit
     }
+}
+
+fn hash(gram: &[Token]) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(gram)
 }

@@ -16,6 +16,8 @@ pub(crate) struct Options {
     pub(crate) top_p: Option<f64>,
     pub(crate) seed: Option<u64>,
     pub(crate) stop: Vec<String>,
+    pub(crate) frequency_penalty: f32,
+    pub(crate) presence_penalty: f32,
 }
 
 pub(super) struct Sampler {
@@ -44,11 +46,10 @@ impl Sampler {
         self.seeded || self.temperature(is_guided) <= 0.0
     }
 
-    /// The model's own penalty, which may be 1. `None` where the request asks for the likeliest
-    /// tokens, and so for no control of repetition at all.
+    /// The model's own penalty, unless the request asks for the likeliest tokens.
     pub(super) fn repetition_penalty(&self) -> Option<f32> {
         let divisor = self.recommended.repetition_penalty.filter(|divisor| *divisor > 0.0);
-        (self.temperature != Some(0.0) && self.top_p > 0.0).then_some(divisor.unwrap_or(1.0) as f32)
+        divisor.filter(|_| self.temperature != Some(0.0) && self.top_p > 0.0).map(|it| it as f32)
     }
 
     /// Data wants no variety, so under a grammar only the request can ask for it.

@@ -1,11 +1,33 @@
-//! Constrained decoding: which tokens keep an answer within its schema, or within a tool call.
+//! Constrained decoding, which keeps an answer within its schema and never bends what the model means.
 //!
-//! llguidance does the parsing. Its mask over the whole vocabulary is the costly part, and a model
-//! that was told the schema mostly picks a token that fits. So the decoder asks about that one
-//! token first, and for a mask only when it does not fit.
+//! A grammar sees one token at a time. If it simply forced a token that fits, `3 February 2024` under
+//! `format: date` would go on from its `3` to become `3022-04-01`, and 150 under `maximum: 100` would
+//! become 15. So each schema gives two grammars, which llguidance follows side by side:
+//!
+//! | Grammar | Has | Where the model's token does not fit |
+//! |---|---|---|
+//! | Loose | The structure: types, keys, counts, and choices from an enum | The best one that fits is taken. |
+//! | Strict | Also formats, patterns, lengths, bounds and distinct items | Another is taken only if the model likes it about as well. |
+//!
+//! Otherwise the model finishes the value as it meant it. The [`Guide`] then respells it, if that is
+//! all it takes, or reports a [`Violation`], and the model is told and writes that value again.
+//!
+//! llguidance's mask over the whole vocabulary is the costly part, and a model that was told the schema
+//! mostly picks a token that fits. So that one token is tried first.
 
+mod format;
 mod guide;
+mod lark;
+#[cfg(test)]
+mod libraries;
+mod number;
+mod parser;
+mod prompt;
+mod respell;
+mod scalars;
 mod schema;
+mod string;
+mod subschema;
 #[cfg(test)]
 mod tests;
 
@@ -15,25 +37,29 @@ use std::thread;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::{ApproximateTokEnv, InferenceCapabilities, TokEnv, TokRxInfo, TokTrie};
 use llguidance::{Matcher, ParserFactory};
-use nearside_engine::contracts::{JsonObject, Tool};
 use nearside_transformer::Token;
-use serde_json::json;
+use serde_json::{Value, json};
 
-pub(crate) use self::guide::{Guide, Shape};
-use self::schema::{GAP, Schema};
+pub(crate) use self::guide::{Guide, Violation};
+use self::lark::{Checks, Lark};
+pub(crate) use self::parser::Shape;
+use self::parser::{Parser, gave_up};
+pub(crate) use self::prompt::{for_prompt, parameters};
+use self::schema::{Subject, translate};
 use crate::calls::CallFormat;
+use crate::cancel::Cancel;
 use crate::conversation::{Calling, Conversation, Response};
 use crate::error::Error;
 use crate::vocabulary::Vocabulary;
 
-/// llguidance recurses once for each `$ref` in a chain. Stack that goes unused costs no memory.
+/// llguidance recurses once for each rule in a chain. Stack that goes unused costs no memory.
 const STACK_BYTES: usize = 512 << 20;
 
 /// Makes grammars for one vocabulary.
 pub(crate) struct Compiler(ParserFactory);
 
 impl Compiler {
-    pub(crate) fn new(vocabulary: &Vocabulary) -> Result<Self, String> {
+    pub(crate) fn new(vocabulary: &Vocabulary) -> Self {
         // A token with no text fits no grammar. llguidance keeps the byte 0xFF for its own use, and
         // wants an end token, which is made up because the decoder looks after endings itself.
         let size = vocabulary.pieces.len() as Token;
@@ -43,10 +69,13 @@ impl Compiler {
         let trie = TokTrie::from(&TokRxInfo::new(size + 1, size), &words);
         let tokens: TokEnv = Arc::new(ApproximateTokEnv::new(trie));
         let factory = ParserFactory::new(&tokens, InferenceCapabilities::default(), &[]);
-        let mut factory = factory.map_err(|error| error.to_string())?;
+        let mut factory = factory.expect("only a regex can be at fault, and it is given none");
+        let limits = factory.quiet().limits_mut();
         // Its long errors quote the answer so far, which is not for logs.
-        factory.quiet().limits_mut().verbose_errors = false;
-        Ok(Self(factory))
+        limits.verbose_errors = false;
+        // Any property of any branch of a union may come next.
+        (limits.max_items_in_row, limits.step_max_items) = (20_000, 500_000);
+        Self(factory)
     }
 
     /// The guide for all that the conversation lets an answer be, other than free text.
@@ -54,87 +83,75 @@ impl Compiler {
         &self,
         conversation: &Conversation,
         format: CallFormat,
+        cancel: &Cancel,
     ) -> Result<Guide, Error> {
         let compile = || {
-            let calls = self.calls(conversation, format)?.map(|it| (Shape::Calls, it));
-            let json = self.json(&conversation.response)?.map(|it| (Shape::Json, it));
-            Ok(Guide::new(calls.into_iter().chain(json).collect(), Arc::clone(self.0.tok_env())))
+            // If llguidance can't take so much, the model writes any JSON, which is then checked.
+            self.compile(conversation, format, cancel, false)
+                .or_else(|_| self.compile(conversation, format, cancel, true))
         };
         thread::scope(|scope| {
             let worker =
                 thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, compile)?;
-            worker
-                .join()
-                .map_err(|_| refused("a schema", "the compiler of grammars gave up on it"))?
+            worker.join().map_err(|_| Error::failed("the compiler of grammars panicked"))?
         })
     }
 
-    fn json(&self, response: &Response) -> Result<Option<Matcher>, Error> {
-        let schema = match response {
-            Response::Text => return Ok(None),
-            // Given the choice, a model that wants to write prose opens a string.
-            Response::AnyJson => Schema::new(object([("type", json!(["object", "array"]))])),
-            Response::Schema(schema) => Schema::new(schema.clone()),
-        };
-        self.one("the response schema", &schema).map(Some)
-    }
-
-    fn calls(
+    fn compile(
         &self,
         conversation: &Conversation,
         format: CallFormat,
-    ) -> Result<Option<Matcher>, Error> {
-        let Conversation { tools, calling, .. } = conversation;
-        if tools.is_empty() {
-            return Ok(None);
-        }
-        let names = tools.iter().map(|tool| tool.name.as_str());
-        let mut rules = format.rules(names, *calling != Calling::ExactlyOne);
-        let schemas: Vec<_> =
-            tools.iter().map(|tool| Schema::of_arguments(parameters(tool))).collect();
-        for (index, schema) in schemas.iter().enumerate() {
-            rules += &format!("arguments_{index}: %json {schema}\n");
-        }
-        self.compile(&rules).map(Some).or_else(|cause| {
-            for (tool, schema) in tools.iter().zip(&schemas) {
-                self.one(&format!("the parameters of `{}`", tool.name), schema)?;
+        cancel: &Cancel,
+        ignores_schemas: bool,
+    ) -> Result<Guide, Error> {
+        let mut checks = Checks { is_partial: ignores_schemas, ..Checks::default() };
+        let mut rule = |lark: &mut Lark, schema: Value, subject| {
+            cancel.check()?;
+            let any = if subject == Subject::Arguments { "any_object" } else { "any" };
+            let rule =
+                if ignores_schemas { None } else { translate(&schema, subject, lark, &mut checks) };
+            // What no value fits is for the check to refuse, which can say why.
+            checks.is_partial |= rule.is_none();
+            Ok::<_, Error>(rule.unwrap_or_else(|| any.to_owned()))
+        };
+
+        let mut grammars = Vec::new();
+        let Conversation { tools, calling, response, .. } = conversation;
+        if !tools.is_empty() {
+            let mut lark = Lark::default();
+            let names = tools.iter().map(|tool| tool.name.as_str());
+            lark.shared = format.rules(names, *calling != Calling::ExactlyOne);
+            for (index, tool) in tools.iter().enumerate() {
+                let arguments = rule(&mut lark, parameters(tool).into(), Subject::Arguments)?;
+                lark.shared += &format!("arguments_{index}: {arguments}\n");
             }
-            Err(refused("the tools", &cause))
-        })
+            grammars.push((Shape::Calls, lark.finish()));
+        }
+        let schema = match response {
+            Response::Text => None,
+            // Given the choice, a model that wants to write prose opens a string.
+            Response::AnyJson => Some(json!({"type": ["object", "array"]})),
+            Response::Schema(schema) => Some(schema.clone().into()),
+        };
+        if let Some(schema) = schema {
+            let mut lark = Lark::default();
+            let json = rule(&mut lark, schema, Subject::Response)?;
+            lark.shared += &format!("start: GAP? {json}\n");
+            grammars.push((Shape::Json, lark.finish()));
+        }
+
+        let parser = |index: usize| {
+            let branches = grammars.iter().map(|(shape, texts)| {
+                cancel.check()?;
+                let grammar = TopLevelGrammar::from_lark(texts[index].clone());
+                let matcher = Matcher::new(self.0.create_parser(grammar));
+                matcher.get_error().map_or(Ok((*shape, matcher)), |cause| Err(gave_up(cause)))
+            });
+            Ok::<_, Error>(Parser::new(
+                branches.collect::<Result<_, _>>()?,
+                Arc::clone(self.0.tok_env()),
+            ))
+        };
+        Ok(Guide::new(parser(0)?, parser(1).ok(), checks))
     }
-
-    fn one(&self, what: &str, schema: &Schema) -> Result<Matcher, Error> {
-        let compile =
-            |schema: &Schema| self.compile(&format!("start: GAP? json\njson: %json {schema}\n"));
-        compile(schema)
-            .map_err(|cause| refused(what, &schema.blame(&cause, |it| compile(it).is_ok())))
-    }
-
-    fn compile(&self, rules: &str) -> Result<Matcher, String> {
-        let grammar = TopLevelGrammar::from_lark(format!("{rules}GAP: /{GAP}/\n"));
-        let matcher = Matcher::new(self.0.create_parser(grammar));
-        matcher.get_error().map_or(Ok(matcher), Err)
-    }
-}
-
-/// A tool's parameters. One that has none takes an empty object.
-pub(crate) fn parameters(tool: &Tool) -> JsonObject {
-    let none = || object([("type", json!("object")), ("properties", json!({}))]);
-    tool.parameters.clone().filter(|given| !given.is_empty()).unwrap_or_else(none)
-}
-
-/// The most items or characters that any schema of the conversation demands in one place.
-pub(crate) fn least_items(conversation: &Conversation) -> usize {
-    let response =
-        if let Response::Schema(schema) = &conversation.response { Some(schema) } else { None };
-    let parameters = conversation.tools.iter().filter_map(|tool| tool.parameters.as_ref());
-    parameters.chain(response).map(schema::largest_minimum).max().unwrap_or(0)
-}
-
-fn object<const N: usize>(members: [(&str, serde_json::Value); N]) -> JsonObject {
-    members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
-}
-
-fn refused(what: &str, cause: &str) -> Error {
-    Error::Refused(format!("a model on this device can't be held to {what}: {cause}"))
 }

@@ -1,111 +1,288 @@
 //! What the grammars take and refuse.
 
-use serde_json::Value;
+use nearside_engine::contracts::{JsonObject, Tool};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
 
-use super::*;
-use crate::calls::WrittenCall;
+use self::Verdict::{Becomes, Fits, Impossible, Unchecked, Violates};
+use super::{Compiler, Guide};
+use crate::calls::{CallFormat, WrittenCall};
+use crate::cancel::Cancel;
+use crate::conversation::{Calling, Conversation, Response};
 use crate::template::{Call, Invocation};
-use crate::testing::{self, parse, user};
+use crate::testing::{self, END, parse, user};
 
-fn guide(conversation: &Conversation, format: CallFormat) -> Result<Guide, String> {
-    let compiler = Compiler::new(&testing::vocabulary())?;
-    compiler.guide(conversation, format).map_err(|error| error.to_string())
+/// What comes of a text that the model is set on.
+#[derive(Debug, PartialEq)]
+pub(super) enum Verdict {
+    Fits,
+    /// It is written, and withheld for the check of the whole answer.
+    Unchecked,
+    Becomes(String),
+    /// A value is put to the model again.
+    Violates,
+    /// The structure has no place for it.
+    Impossible,
 }
 
-fn for_schema(schema: Value) -> Result<Guide, String> {
+fn guide(conversation: &Conversation, format: CallFormat) -> Guide {
+    Compiler::new(&testing::vocabulary()).guide(conversation, format, &Cancel::default()).unwrap()
+}
+
+pub(super) fn for_schema(schema: Value) -> Guide {
     guide(
         &Conversation { response: Response::Schema(parse(schema)), ..user("") },
         CallFormat::Tagged,
     )
 }
 
-fn takes(mut guide: Guide, text: &str) -> bool {
-    testing::encode(text).into_iter().all(|token| guide.take(token).unwrap())
-        && guide.whole().unwrap().is_some()
-}
-
-#[test]
-fn an_answer_is_held_to_its_schema() {
-    let pair = json!({"type": "object", "properties": {"z": {"type": "integer"}, "a": {"type": "string"}}, "required": ["z"]});
-    let layered = json!({"allOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]});
-    let tree = json!({"properties": {"kids": {"type": "array", "items": {"$ref": "#"}}}});
-    let cases = [
-        (&pair, r#"{"z": 1, "a": "<tool_call>"}"#, true),
-        (&pair, "{\n    \"z\": 1\n}", true),
-        (&pair, r#"{"a": "", "z": 1}"#, false),
-        (&pair, r#"{"z": 1, "invented": 2}"#, false),
-        (&pair, r#"{"z": 1, "a": "<|turn|>"}"#, false),
-        (&pair, r#"{"z":  1}"#, false),
-        (&pair, "{\n\n\n\"z\": 1}", false),
-        (&layered, r#"{"a": 1, "b": 2}"#, true),
-        (&tree, r#"{"kids": [{"kids": []}]}"#, true),
-        (&json!({"properties": {"a": {}}, "required": ["b"]}), r#"{"b": 2}"#, true),
-        (
-            &json!({"properties": {"not": {"const": {"format": "x"}}}}),
-            r#"{"not": {"format": "x"}}"#,
-            true,
-        ),
-        (&json!({"type": "string", "format": "colour", "deprecated": true}), r#""red""#, true),
-        (&json!({"type": "string", "format": "date"}), r#""soon""#, false),
-        (&json!({"type": "array", "uniqueItems": true}), "[1, 2]", true),
-        (&json!({"oneOf": [{"pattern": "a"}, {"pattern": "b"}], "type": "string"}), r#""a""#, true),
-        (&json!({"type": "object", "propertyNames": {"type": "string"}}), r#"{"a": 1}"#, true),
-        (&json!({"type": "array", "x-guidance": {"item_separator": ";"}}), "[1;2]", false),
-        (&json!({"type": "integer", "maximum": 20}), "21", false),
-    ];
-    for (schema, text, expected) in cases {
-        assert_eq!(takes(for_schema(schema.clone()).unwrap(), text), expected, "{schema} {text}");
+pub(super) fn verdict(mut guide: Guide, text: &str) -> Verdict {
+    let size = testing::vocabulary().pieces.len();
+    for token in testing::encode(text).into_iter().chain([END]) {
+        let mut logits = vec![0.0; size];
+        logits[token as usize] = 100.0;
+        let best =
+            |all: &[f32]| Ok((0..size).max_by(|&a, &b| all[a].total_cmp(&all[b])).unwrap() as u32);
+        if guide.choose(token, logits, best).unwrap().unwrap_or(END) != token {
+            return Impossible;
+        } else if guide.review(token == END).unwrap().is_some() {
+            return Violates;
+        }
+    }
+    match guide.rest() {
+        written if written != text => Becomes(written),
+        _ if guide.withholds().unwrap() => Unchecked,
+        _ => Fits,
     }
 }
 
-#[test]
-fn a_schema_that_has_no_grammar_is_refused_with_its_keyword() {
-    let cases = [
-        (json!({"not": {"type": "string"}}), "`not`"),
-        (json!({"properties": {"a": {"if": {}, "then": {"const": 1}}}}), "`if`, `then`"),
-        (json!({"type": "array", "contains": {"const": 1}}), "`contains`"),
-        (json!({"type": "string", "minLength": 1, "pattern": "(?=a)b"}), "`pattern`"),
-        (
-            json!({"type": "object", "patternProperties": {"a": {}, "ab": {}}}),
-            "`patternProperties`",
-        ),
-        (json!({"type": "integer", "minimum": 2, "maximum": 1}), "`minimum`"),
-        (json!({"$ref": "https://example.com/a.json"}), "`$ref`"),
-    ];
-    for (schema, keyword) in cases {
-        let refusal = for_schema(schema).err().unwrap();
-        assert!(refusal.contains("the response schema") && refusal.contains(keyword), "{refusal}");
+fn check<const N: usize>(schema: Value, cases: [(&str, Verdict); N]) {
+    for (text, expected) in cases {
+        assert_eq!(verdict(for_schema(schema.clone()), text), expected, "{text} in {schema}");
     }
-    let tools = parse(json!([{"name": "a"}, {"name": "b", "parameters": {"not": {}}}]));
-    let refusal = guide(&Conversation { tools, ..user("") }, CallFormat::Tagged).err().unwrap();
-    assert!(refusal.ends_with("the parameters of `b`: there is no grammar for `not`"), "{refusal}");
+}
+
+fn becomes(text: &str) -> Verdict {
+    Becomes(text.to_owned())
 }
 
 #[test]
-fn a_keyword_is_not_blamed_for_a_schema_inside_it() {
-    let fault = json!({"type": "object", "properties": {"a": {}}, "minProperties": 1});
+fn an_object_has_each_property_once_and_optional_ones_anywhere() {
+    let properties = json!({"a": {"type": "string"}, "z": {"type": "integer"}, "b": {}, "y": {}});
+    check(
+        json!({"type": "object", "properties": properties, "required": ["y", "z"]}),
+        [
+            (r#"{"a": "<tool_call>", "z": 1, "y": []}"#, Fits),
+            ("{\n    \"b\": 0,\n    \"z\": 1, \"y\": 2, \"a\": \"\"\n}", Fits),
+            (r#"{"y": 2, "z": 1}"#, Impossible),
+            (r#"{"z": 1}"#, Impossible),
+            (r#"{"b": 0, "z": 1, "y": 2, "b": 0}"#, Impossible),
+            (r#"{"z": 1, "y": 2, "invented": 2}"#, Impossible),
+            (r#"{"z": 1, "y": "<|turn|>"}"#, Impossible),
+            (r#"{"z":  1, "y": 2}"#, Impossible),
+        ],
+    );
+    let many: JsonObject = (0..100).map(|index| (format!("p{index}"), json!({}))).collect();
+    let names: Vec<_> = many.keys().collect();
+    check(json!({"properties": many}), [(r#"{"p99": 1, "p3": 2, "p60": 3}"#, Fits)]);
+    let full = Value::from(many.clone()).to_string();
+    check(
+        json!({"properties": many, "required": names}),
+        [(&full, Fits), (r#"{"p0": 1}"#, Impossible)],
+    );
+    check(json!({"properties": {"a": {}}, "required": ["b"]}), [(r#"{"b": 2}"#, Fits)]);
+    check(
+        json!({"properties": {"a": {"type": "null"}}, "additionalProperties": {"type": "integer"}}),
+        [(r#"{"b": 2, "a": null, "c": 3}"#, Fits), (r#"{"a": 2}"#, Impossible)],
+    );
+    check(
+        json!({"type": "object", "propertyNames": {"pattern": "^x"}, "minProperties": 2, "maxProperties": 2}),
+        [
+            (r#"{"x": 1, "xy": 2}"#, Fits),
+            (r#"{"x": 1}"#, Impossible),
+            (r#"{"a": 1, "x": 2}"#, Violates),
+        ],
+    );
+    check(
+        json!({"propertyNames": {"$ref": "#/$defs/a%20b"}, "$defs": {"a b": {"enum": ["s", "l"]}}}),
+        [
+            (r#"{"l": 1, "s": 2}"#, Fits),
+            (r#"{"l": 1, "l": 2}"#, Impossible),
+            (r#"{"m": 1}"#, Impossible),
+        ],
+    );
+}
+
+#[test]
+fn applicators_combine_subschemas() {
+    check(
+        json!({"allOf": [{"properties": {"a": {"minimum": 1}}}, {"properties": {"a": {"maximum": 2}, "b": {}}}]}),
+        [(r#"{"b": 2, "a": 1}"#, Fits), (r#"{"a": 3}"#, Violates), (r#"{"c": 3}"#, Impossible)],
+    );
+    check(
+        json!({"properties": {"kids": {"type": "array", "items": {"$ref": "#"}}}, "type": "object"}),
+        [(r#"{"kids": [{"kids": []}]}"#, Fits), (r#"{"kids": [1]}"#, Impossible)],
+    );
+    check(
+        json!({"anyOf": [{"not": {}}, {"type": "integer"}]}),
+        [("31", Fits), ("null", Impossible)],
+    );
+    check(
+        json!({"$ref": "#a", "$defs": {"x": {"$anchor": "a", "const": 1}}}),
+        [("1", Fits), ("2", Impossible)],
+    );
+    check(
+        json!({"enum": [{"a": [1]}, "b", 2], "type": ["object", "string"]}),
+        [(r#"{"a": [1]}"#, Fits), ("2", Impossible)],
+    );
+    check(
+        json!({"type": "array", "prefixItems": [{"const": 1}, {"const": 2}], "items": {"const": 3}, "minItems": 1, "maxItems": 4}),
+        [
+            ("[1]", Fits),
+            ("[1, 2, 3, 3]", Fits),
+            ("[]", Impossible),
+            ("[1, 3]", Impossible),
+            ("[1, 2, 3, 3, 3]", Impossible),
+        ],
+    );
+    check(
+        json!({"items": [{}], "additionalItems": false}),
+        [("[1]", Fits), ("[1, 2]", Impossible)],
+    );
+}
+
+#[test]
+fn a_character_may_have_any_of_its_spellings() {
+    let spellings = [r#""Kraków 🦀/""#, r#""Krak\u00f3w \ud83e\udd80\/""#, r#""Krak\u00F3w 🦀/""#];
     let schemas = [
-        json!({"type": "object", "patternProperties": {"^a": fault}}),
-        json!({"allOf": [fault]}),
-        json!({"anyOf": [fault]}),
-        json!({"oneOf": [fault]}),
-        json!({"$ref": "#/$defs/a", "$defs": {"a": fault}}),
+        json!({"type": "string", "maxLength": 9}),
+        json!({"enum": ["Krakau", "Kraków 🦀/"]}),
+        json!({"pattern": r"^\p{L}+ [^a]/$"}),
+        json!({"pattern": "k[ó-ö]w"}),
     ];
     for schema in schemas {
-        let refusal = for_schema(schema.clone()).err().unwrap();
-        assert!(refusal.contains("its `minProperties`"), "{schema}: {refusal}");
+        check(schema, spellings.map(|text| (text, Fits)));
+    }
+    check(json!({"pattern": "^[a-zé]+$"}), [(r#""\u00e9""#, Fits), (r#""\u00e8""#, Violates)]);
+    check(json!({"type": "string"}), [(r#""\ud83e""#, Impossible)]);
+}
+
+#[test]
+fn a_value_that_does_not_fit_is_respelled_or_reported_and_never_bent() {
+    let format = |name| json!({"type": "string", "format": name});
+    check(
+        format("date"),
+        [
+            (r#""2024-02-29""#, Fits),
+            (r#""3 February 2024""#, becomes(r#""2024-02-03""#)),
+            (r#""21st of June 2022""#, becomes(r#""2022-06-21""#)),
+            (r#""Feb 3, 2024""#, becomes(r#""2024-02-03""#)),
+            (r#""2024-02-03T00:00:00Z""#, becomes(r#""2024-02-03""#)),
+            (r#""03/02/2024""#, Violates),
+            (r#""2023-02-29""#, Violates),
+        ],
+    );
+    check(format("date-time"), [(r#""2024-02-03 15:30""#, becomes(r#""2024-02-03T15:30:00Z""#))]);
+    check(format("time"), [(r#""15:30""#, becomes(r#""15:30:00Z""#)), (r#""3:30 pm""#, Violates)]);
+    check(format("colour"), [(r#""red""#, Fits)]);
+    check(json!({"pattern": r"^\d{4}$"}), [(r#""12345""#, Violates), (r#""123""#, Violates)]);
+    check(json!({"maxLength": 5}), [(r#""Alexandria""#, Violates)]);
+    check(
+        json!({"type": "array", "items": {"type": "integer", "minimum": 10, "maximum": 100}}),
+        [
+            ("[150]", Violates),
+            ("[5]", Violates),
+            ("[12.5]", Violates),
+            ("[-20]", Violates),
+            ("[12.0, 020, 1e2]", becomes("[12, 20, 100]")),
+        ],
+    );
+    check(json!({"type": "integer", "minimum": 10}), [("5", Violates), ("12.0", becomes("12"))]);
+    check(json!({"minimum": 1, "exclusiveMinimum": true}), [("1", Violates), ("1.5", Fits)]);
+}
+
+#[test]
+fn patterns_are_read_as_javascript_does() {
+    let cases = [
+        (r"^{[a-z]+}$", "{a}", "a"),
+        (r"^[\w-.]+$", "a-b.c", "é"),
+        (r"^[a[\]]+$", "[a]", "b"),
+        (r"^(?![.])(?!.*[.]{2})[a-z.]+$", "a.b", "a..b"),
+        (r"^(?=.*\d).{3,}$", "a\"1", "abc"),
+        (r"^$|^a|z$", "oz", "za"),
+        (r"^\D\W$", "éé", "1é"),
+    ];
+    for (pattern, good, bad) in cases {
+        let [good, bad] = [good, bad].map(|text| json!(text).to_string());
+        check(json!({"pattern": pattern}), [(&good, Fits), (&bad, Violates)]);
     }
 }
 
 #[test]
-fn a_long_chain_of_references_does_not_overflow_the_stack() {
+fn a_repeated_item_of_a_set_is_dropped() {
+    let set = |items| json!({"type": "array", "items": items, "uniqueItems": true});
+    check(
+        set(json!({"enum": ["read", "read_all", "b", 1]})),
+        [
+            (r#"["read", "read_all", 1, "b"]"#, Fits),
+            (r#"["read", "b", "read", 1, 1]"#, becomes(r#"["read", "b", 1]"#)),
+            (r#"["b", "b", "b", "b", "b"]"#, Violates),
+        ],
+    );
+    check(set(json!({"type": "string"})), [(r#"["é", "b", "\u00e9"]"#, becomes(r#"["é", "b"]"#))]);
+    let lists = json!({"properties": {"a": set(json!({"enum": [1, 2]})), "b": {"type": "array"}}});
+    check(lists, [(r#"{"a": [1, 1], "b": [1, 1]}"#, becomes(r#"{"a": [1], "b": [1, 1]}"#))]);
+}
+
+#[test]
+fn what_has_no_grammar_is_left_to_the_check() {
     let link =
         |index: usize| (index.to_string(), json!({"$ref": format!("#/$defs/{}", index + 1)}));
-    let links: JsonObject =
-        (0..20_000).map(link).chain([("20000".to_owned(), json!({"const": 1}))]).collect();
-    match for_schema(json!({"$ref": "#/$defs/0", "$defs": links})) {
-        Ok(guide) => assert!(takes(guide, "1")),
-        Err(refusal) => assert!(refusal.contains("the response schema"), "{refusal}"),
+    let chain: JsonObject =
+        (0..20_000).map(link).chain([("20000".to_owned(), json!({}))]).collect();
+    let choice = json!({"anyOf": [{"minLength": 1}, {"maxLength": 9}]});
+    let schemas = [
+        json!({"not": {"type": "null"}}),
+        json!({"if": {}, "then": {"const": "aa"}}),
+        json!({"pattern": r"^(a)\1$"}),
+        json!({"pattern": r"(?<!b)a\b"}),
+        json!({"$ref": "#/$defs/0", "$defs": chain}),
+        json!({"allOf": vec![choice; 60]}),
+        json!({"not": {}}),
+    ];
+    for schema in schemas {
+        check(schema, [(r#""aa""#, Unchecked)]);
+    }
+    check(json!({"type": "integer", "multipleOf": 5}), [("7", Unchecked), ("[]", Impossible)]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn bounds_are_exact(bound in -1200..1200, offset in prop_oneof![-2..3, -2000..2000], scale in 0..3, keyword in 0..4_usize) {
+        let [bound, number] = [bound, bound + offset].map(|it| f64::from(it) / 10_f64.powi(scale));
+        let keywords = ["minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum"];
+        let fits = [number >= bound, number > bound, number <= bound, number < bound][keyword];
+        check(json!({keywords[keyword]: bound}), [(&number.to_string(), if fits { Fits } else { Violates })]);
+    }
+}
+
+#[test]
+fn arguments_come_in_any_order_beside_a_tool_that_has_no_grammar() {
+    let read =
+        json!({"properties": {"path": {}, "mode": {}, "limit": {}}, "required": ["path", "mode"]});
+    let tools = parse(
+        json!([{"name": "odd", "parameters": {"not": {}}}, {"name": "read", "parameters": read}]),
+    );
+    let conversation = Conversation { tools, ..user("") };
+    for (arguments, expected) in
+        [(r#""limit": 1, "mode": 2, "path": 3"#, Unchecked), (r#""mode": 2"#, Impossible)]
+    {
+        let call =
+            format!(r#"{{"type": "function", "name": "read", "arguments": {{{arguments}}}}}"#);
+        assert_eq!(verdict(guide(&conversation, CallFormat::Bare), &call), expected);
     }
 }
 
@@ -113,7 +290,7 @@ fn a_long_chain_of_references_does_not_overflow_the_stack() {
 fn each_format_takes_and_reads_what_it_writes_and_no_other_call() {
     let call = |name: &str, arguments| Call {
         id: "a1b2c3d4e".to_owned(),
-        function: Invocation { name: name.to_owned(), arguments: parse(arguments) },
+        function: Invocation { name: name.to_owned(), arguments },
     };
     let tricky = call("weather", json!({"city": "</tool_call>[ARGS]\"}]"}));
     let (now, odd) = (call("now", json!({})), call("a \"b\"\\", json!({})));
@@ -130,13 +307,12 @@ fn each_format_takes_and_reads_what_it_writes_and_no_other_call() {
             (Calling::AnyNumber, vec![call("now", json!({"city": "Oslo"}))], false),
         ];
         for (calling, calls, expected) in cases {
-            let guide =
-                guide(&Conversation { tools: tools.clone(), calling, ..user("") }, format).unwrap();
+            let guide = guide(&Conversation { tools: tools.clone(), calling, ..user("") }, format);
             let text = format.write(&calls);
-            assert_eq!(takes(guide, &text), expected, "{text}");
+            assert_eq!(verdict(guide, &text) == Unchecked, expected, "{text}");
             let written = calls.into_iter().map(|Call { function, .. }| WrittenCall {
                 name: function.name,
-                arguments: Value::from(function.arguments).to_string(),
+                arguments: function.arguments.to_string(),
             });
             assert_eq!(format.read(&text), written.collect::<Vec<_>>());
             assert_eq!(format.read(&text[..text.len() - 1]).last(), Some(&WrittenCall::default()));

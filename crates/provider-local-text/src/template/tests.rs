@@ -49,8 +49,7 @@ const DIALECT: &[(&str, &str)] = &[
 ];
 
 fn variables(turns: usize, has_tools: bool) -> Variables {
-    let arguments =
-        parse(json!({"z": "<é> & 'x'\n", "a": [1.0, 1e-7, 1e16, -3, true, null, {}, []]}));
+    let arguments = json!({"z": "<é> & 'x'\n", "a": [1.0, 1e-7, 1e16, -3, true, null, {}, []]});
     let (id, name) = ("call00000".to_owned(), "f".to_owned());
     let call = Call { id: id.clone(), function: Invocation { name: name.clone(), arguments } };
     let messages = [

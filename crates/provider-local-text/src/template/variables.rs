@@ -3,7 +3,7 @@
 use nearside_engine::contracts::JsonObject;
 use serde::Serialize;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub(crate) struct Variables {
     pub(crate) messages: Vec<Turn>,
     pub(crate) tools: Option<Vec<Definition>>,
@@ -25,6 +25,8 @@ impl Variables {
 pub(crate) struct Turn {
     pub(crate) role: &'static str,
     pub(crate) content: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reasoning_content: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) tool_calls: Vec<Call>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,6 +43,13 @@ impl Turn {
     pub(crate) fn new(role: &'static str, content: impl Into<String>) -> Self {
         Self { role, content: content.into(), ..Self::default() }
     }
+
+    pub(crate) fn append(&mut self, paragraph: &str) {
+        if !self.content.is_empty() && !paragraph.is_empty() {
+            self.content.push_str("\n\n");
+        }
+        self.content.push_str(paragraph);
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -53,7 +62,8 @@ pub(crate) struct Call {
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Invocation {
     pub(crate) name: String,
-    pub(crate) arguments: JsonObject,
+    /// An object, or the text of arguments that were malformed.
+    pub(crate) arguments: serde_json::Value,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -72,8 +72,15 @@ async fn a_cancelled_stream_leaves_the_model_sound() {
 #[tokio::test]
 async fn a_prompt_that_is_too_long_is_refused_with_both_counts() {
     let engine = engine(small());
-    for (words, count) in [(9000, "has 9030 tokens"), (2_000_000, "has at least ")] {
-        let error = ask(&engine, &[&" word".repeat(words)], greedy(1)).await.unwrap_err();
+    let cases = [
+        (" word".repeat(9000), "has 9030 tokens"),
+        // Tokenizing stops in the chunk in which the window is passed.
+        (" word".repeat(100_000), "has at least 98"),
+        ("x7".repeat(200_000), "has at least 16"),
+        (" word".repeat(2_000_000), "has at least "),
+    ];
+    for (prompt, count) in cases {
+        let error = ask(&engine, &[&prompt], greedy(1)).await.unwrap_err();
         assert_eq!(error.class(), ErrorClass::CapabilityMismatch);
         assert!(error.message().contains(count) && error.message().contains("8192"), "{error}");
     }

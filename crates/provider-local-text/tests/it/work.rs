@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
-use nearside_engine::contracts::{ChatInput, ChatRequest, ErrorClass, ErrorCode, ResponseFormat};
-use nearside_engine::{Engine, Toolbox};
+use nearside_engine::contracts::{
+    ChatInput, ChatOutput, ChatRequest, ErrorCode, FinishReason, GenerationOptions, TaskOutput,
+};
+use nearside_engine::{Engine, Error, Toolbox};
 use nearside_provider_local_text::LocalText;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -63,21 +65,58 @@ async fn it_calls_a_tool_and_answers_from_the_result() {
     assert!(answer.text.contains("Thursday") && *asked.lock().unwrap() == [4711], "{answer:?}");
 }
 
+async fn chat(engine: &Engine, chat: Value, limit: u64) -> Result<ChatOutput, Error> {
+    let request = ChatRequest::new(serde_json::from_value::<ChatInput>(chat).unwrap());
+    let generation: GenerationOptions = serde_json::from_value(greedy(limit)).unwrap();
+    let result = engine.run(request.with_generation(generation)).await?;
+    let TaskOutput::Chat(output) = result.output else { panic!("no chat") };
+    Ok(output)
+}
+
+fn asking(text: &str, properties: Value) -> Value {
+    let required: Vec<_> = properties.as_object().unwrap().keys().collect();
+    let schema = json!({"type": "object", "properties": properties, "required": required});
+    let format = json!({"type": "json_schema", "schema": schema});
+    json!({"messages": [{"role": "user", "content": text}], "responseFormat": format})
+}
+
 #[tokio::test]
-async fn json_that_is_cut_off_or_has_no_grammar_is_an_error() {
+async fn a_value_arrives_as_it_was_meant_or_not_at_all() {
     let engine = default_model();
-    let ask = async |schema: Value, limit| {
-        let format = ResponseFormat::json_schema(serde_json::from_value(schema).unwrap());
-        let request =
-            ChatRequest::new(ChatInput::prompt("Name five trees.").with_response_format(format));
-        let generation = serde_json::from_value(greedy(limit)).unwrap();
-        engine.run(request.with_generation(generation)).await.unwrap_err()
-    };
-    let cut = ask(json!({"type": "array", "minItems": 5}), 4).await;
-    assert_eq!(cut.code(), Some(ErrorCode::OutputMismatch), "{cut}");
-    let refused = ask(json!({"not": {"type": "string"}}), 40).await;
-    assert_eq!(refused.class(), ErrorClass::CapabilityMismatch);
-    assert!(refused.message().contains("`not`"), "{refused}");
+    let date = json!({"item": {"type": "string"}, "shipped": {"type": "string", "format": "date"}});
+    let invoice = chat(&engine, asking("Invoice: lamp, shipped 25/12/2021.", date), 60).await;
+    assert_eq!(invoice.unwrap().json.unwrap()["shipped"], "2021-12-25");
+
+    let age = json!({"age": {"type": "integer", "minimum": 60, "maximum": 70}});
+    let invented = json!({"name": {"type": "string"}, "age": age["age"]});
+    chat(&engine, asking("Make up a person.", invented), 60).await.unwrap();
+    let refusal = chat(&engine, asking("My daughter is 6 years old.", age), 60).await.unwrap_err();
+    assert_eq!(refusal.code(), Some(ErrorCode::OutputMismatch), "{refusal}");
+    assert!(refusal.message().contains("at least 60"), "{refusal}");
+}
+
+#[tokio::test]
+async fn arguments_keep_their_accents_and_come_in_any_order() {
+    let properties = json!({"days": {"type": "integer"}, "town": {"type": "string"}});
+    let parameters = json!({"type": "object", "properties": properties, "required": ["town"]});
+    let odd = json!({"type": "object", "properties": {"a": {"pattern": r"^(?=a)[\w-.[]\b"}}});
+    let tools = json!([
+        {"name": "forecast", "description": "Gives a town's weather.", "parameters": parameters},
+        {"name": "label", "description": "Stores a label.", "parameters": odd},
+    ]);
+    let messages = json!([{"role": "user", "content": "Get the forecast for Plzeň for 3 days."}]);
+    let output = chat(&default_model(), json!({"messages": messages, "tools": tools}), 60).await;
+    let arguments = output.unwrap().tool_calls.unwrap().remove(0).arguments;
+    assert_eq!(Value::from(arguments), json!({"town": "Plzeň", "days": 3}));
+}
+
+#[tokio::test]
+async fn json_that_the_callers_limit_cuts_off_keeps_its_text() {
+    let trees = asking("Name five trees.", json!({"trees": {"type": "array", "minItems": 5}}));
+    let cut = chat(&default_model(), trees, 4).await.unwrap_err();
+    let unfinished = cut.details().unfinished.as_ref().unwrap();
+    assert!(unfinished.text.starts_with('{') && unfinished.finish_reason == FinishReason::Length);
+    assert_eq!(unfinished.usage.as_ref().unwrap().output_tokens, Some(4));
 }
 
 #[tokio::test]

@@ -5,7 +5,8 @@ use super::*;
 
 fn submit(generator: &Generator, prompt: &str, max_tokens: usize) -> Updates {
     let options = Options { max_tokens: Some(max_tokens), ..Options::default() };
-    let decoder = generator.decoder(&user(prompt), options).unwrap();
+    let decoder =
+        generator.decoder(&request(user(prompt), options), None, &Cancel::default()).unwrap();
     Arc::clone(&generator.scheduler).submit(decoder).unwrap()
 }
 
@@ -162,11 +163,11 @@ async fn a_reader_that_leaves_stops_its_request_and_frees_its_slot() {
 
 #[tokio::test]
 async fn a_panic_fails_its_request_and_no_other() {
-    // The network panics at `~`. After `^` it names a token that the vocabulary lacks.
+    // The network panics at `~`. After `\x03` it names a token that the vocabulary lacks.
     let (generator, _) = scripted("abcdef", true);
     let [pass, first, decoder, second] = {
         let _held = generator.scheduler.hold();
-        ["abcd~", "a", "^", "ab"].map(|prompt| submit(&generator, prompt, 4))
+        ["abcd~", "a", "\x03", "ab"].map(|prompt| submit(&generator, prompt, 4))
     };
     for mut updates in [pass, decoder] {
         let error = updates.next().await.err().unwrap();

@@ -2,29 +2,34 @@
 
 use std::future::ready;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 
+use futures_util::FutureExt;
 use nearside_transformer::Token;
-use serde_json::{Value, json};
 
 use super::*;
 use crate::backend::Chunk;
-use crate::conversation::{Calling, Response};
-use crate::testing::{self, END, parse, template, user};
+use crate::testing::{self, END, template, user};
 
+mod answers;
 mod batching;
 
 const CHUNK_SIZE: usize = 4;
+
+/// A script starts after this token, if the prompt has it.
+const START: Token = 1;
+const RETRY: Token = 2;
 
 const LIMITS: BatchLimits = BatchLimits { requests: 4, tokens: 10_000, idle_bytes: 1000 };
 
 /// For each pass, the positions that were computed of each sequence.
 type Passes = Arc<Mutex<Vec<Vec<Range<usize>>>>>;
 
-/// Continues `script` from wherever it has got to, and records its passes. Denied that, it would
+/// Continues a script from wherever it has got to, and records its passes. Denied that, it would
 /// rather close what is open than do anything else. Its cache is the tokens, of a byte each.
 struct ScriptedNetwork {
-    script: Vec<Token>,
+    /// One for each try, as `START` and `RETRY` in the prompt say.
+    scripts: Vec<Vec<Token>>,
     invariant: bool,
     passes: Passes,
 }
@@ -72,8 +77,11 @@ impl Network for ScriptedNetwork {
                 .iter()
                 .zip([5.0, 4.0, 3.0, 2.0, 1.0])
                 .for_each(|(&byte, logit)| logits[usize::from(byte)] = logit);
-            logits[self.script.get(cache.len()).copied().unwrap_or(END) as usize] = 100.0;
-            logits.extend(tokens.contains(&b'^'.into()).then_some(200.0));
+            let start = cache.iter().rposition(|&token| token == START).map_or(0, |at| at + 1);
+            let tries = cache.iter().filter(|&&token| token == RETRY).count();
+            let script = &self.scripts[tries.min(self.scripts.len() - 1)];
+            logits[script.get(cache.len() - start).copied().unwrap_or(END) as usize] = 100.0;
+            logits.extend(tokens.contains(&3).then_some(200.0));
             wants_logits.then_some(logits)
         };
         Ok(chunks.into_iter().filter_map(run).collect())
@@ -94,12 +102,20 @@ fn generator(
     window: usize,
 ) -> (Arc<Generator>, Passes) {
     let passes = Passes::default();
-    let network =
-        ScriptedNetwork { script: testing::encode(script), invariant, passes: Arc::clone(&passes) };
+    let network = ScriptedNetwork {
+        scripts: script.split('¦').map(testing::encode).collect(),
+        invariant,
+        passes: Arc::clone(&passes),
+    };
     let chat = Chat::new(template(source), testing::vocabulary(), window).unwrap();
     (Arc::new(Generator::new(chat, Sampling::default(), network, limits)), passes)
 }
 
+fn request(conversation: Conversation, options: Options) -> Request {
+    Request { conversation, options, _permit: None }
+}
+
+/// The deltas of text, and of reasoning in «». An answer with a 7 in it fails the check.
 async fn collect(
     generator: &Arc<Generator>,
     conversation: Conversation,
@@ -107,12 +123,20 @@ async fn collect(
 ) -> Result<(Vec<String>, Outcome), Error> {
     let mut deltas = Vec::new();
     let emit = |delta| {
-        if let Delta::Text(text) = delta {
-            deltas.push(text);
+        match delta {
+            Delta::Text(text) => deltas.push(text),
+            Delta::Reasoning(text) => deltas.push(format!("«{text}»")),
+            Delta::Withholding => {}
         }
         ready(())
     };
-    let outcome = Arc::clone(generator).generate(conversation, options, emit).await?;
+    let check =
+        |json: &str, outcome: &Outcome| match format!("{json}{:?}", outcome.calls).contains('7') {
+            true => Err("7 is unlucky".to_owned()),
+            false => Ok(()),
+        };
+    let outcome =
+        Arc::clone(generator).generate(request(conversation, options), emit, check).await?;
     Ok((deltas, outcome))
 }
 
@@ -123,133 +147,6 @@ async fn deltas(
 ) -> (Vec<String>, Finish) {
     let (deltas, outcome) = collect(generator, user(prompt), options).await.unwrap();
     (deltas, outcome.finish)
-}
-
-/// What comes of a model that would say `preferred`: the text, then each call, and the finish.
-async fn answer(
-    conversation: Conversation,
-    preferred: &str,
-    max_tokens: usize,
-) -> (String, Finish) {
-    let (generator, _) = generator(LIMITS, ">", &format!(">{preferred}"), true, 5000);
-    let options =
-        Options { max_tokens: Some(max_tokens), temperature: Some(0.0), ..Options::default() };
-    let (deltas, outcome) = collect(&generator, conversation, options).await.unwrap();
-    let calls = outcome.calls.iter().map(|call| format!("|{}({})", call.name, call.arguments));
-    (deltas.into_iter().chain(calls).collect(), outcome.finish)
-}
-
-fn with_schema(schema: Value) -> Conversation {
-    Conversation { response: Response::Schema(parse(schema)), ..user("") }
-}
-
-#[tokio::test]
-async fn an_answer_is_taken_apart_into_text_and_calls() {
-    const NOW: &str = r#"<tool_call>{"name": "now", "arguments": {}}</tool_call>"#;
-    let oslo =
-        "<tool_call>\n{\"name\": \"weather\", \"arguments\": {\"city\": \"Oslo\"}}\n</tool_call>";
-    let optional = Conversation { tools: testing::tools(), ..user("") };
-    let required = Conversation { calling: Calling::AtLeastOne, ..optional.clone() };
-    let once = Conversation { calling: Calling::ExactlyOne, ..optional.clone() };
-    let either = Conversation { response: Response::AnyJson, ..optional.clone() };
-    let cases = [
-        (&user(""), format!("<think>Hm.</think>\n\nYes {NOW}"), format!("Yes {NOW}")),
-        (&optional, "No tool <tool. \n".to_owned(), "No tool <tool. \n".to_owned()),
-        (&optional, format!("\n{oslo}\n{NOW}"), r#"|weather({"city":"Oslo"})|now({})"#.to_owned()),
-        (
-            &optional,
-            format!("<think>{oslo}</think>Let me see.\n{NOW} Done."),
-            "Let me see.|now({})".to_owned(),
-        ),
-        (&optional, NOW.replace("now", "nix"), "|now({})".to_owned()),
-        (&required, NOW.to_owned(), "|now({})".to_owned()),
-        (&once, format!("{NOW}{NOW}"), "|now({})".to_owned()),
-        (&either, NOW.to_owned(), "|now({})".to_owned()),
-        (&either, "\n{\"a\": 1} and more".to_owned(), "{\"a\": 1}".to_owned()),
-    ];
-    for (conversation, preferred, expected) in cases {
-        let actual = answer(conversation.clone(), &preferred, 500).await;
-        assert_eq!(actual, (expected, Finish::Stop), "{preferred}");
-    }
-    assert_eq!(answer(optional, oslo, 20).await, ("|()".to_owned(), Finish::Length));
-}
-
-#[tokio::test]
-async fn a_grammar_overrules_the_model_and_ends_the_answer() {
-    let flag = json!({"type": "object", "properties": {"ok": {"const": true}}, "required": ["ok"]});
-    let cases = [
-        (flag.clone(), r#"{"ok": true} Anything else?"#, r#"{"ok": true}"#),
-        (flag, "Certainly! Here it is.", r#"{"ok":true}"#),
-        (json!({"type": "integer"}), "12.5", "12"),
-        (json!({"type": "string"}), "\"Unclosed", "\"Unclosed\""),
-    ];
-    for (schema, preferred, expected) in cases {
-        let actual = answer(with_schema(schema), preferred, 500).await;
-        assert_eq!(actual, (expected.to_owned(), Finish::Stop));
-    }
-}
-
-#[tokio::test]
-async fn reasoning_that_never_closes_is_no_answer() {
-    let (opened, _) = generator(LIMITS, "<think>", "<think>Hm.</think>Yes", true, 100);
-    assert_eq!(deltas(&opened, "", Options::default()).await.0.concat(), "Yes");
-    let (unclosed, _) = scripted("><think>Hm.", true);
-    let error = collect(&unclosed, user(">"), Options::default()).await.unwrap_err();
-    assert!(error.to_string().contains("in the middle of its reasoning"), "{error}");
-}
-
-#[tokio::test]
-async fn an_answer_that_cycles_ends_early_and_one_that_only_repeats_does_not() {
-    let lines = |line: fn(usize) -> String| (1..120).map(line).collect::<String>();
-    let zeros = format!("[{}0]", "0, ".repeat(299));
-    let cases = [
-        (user(""), "And so on. ".repeat(100), Finish::Cycle),
-        (user(""), lines(|n| format!("{n}. Apple pie\n")), Finish::Cycle),
-        (user(""), "!".repeat(1000), Finish::Cycle),
-        (with_schema(json!({})), zeros.clone(), Finish::Cycle),
-        (with_schema(json!({"minItems": 300})), zeros, Finish::Stop),
-        (user(""), lines(|n| format!("{n}\n")), Finish::Stop),
-        (user(""), format!("```\n{}```", lines(|n| format!("check(item[{n}]);\n"))), Finish::Stop),
-        (
-            user(""),
-            format!("[{}]", lines(|n| format!("{{\"id\": {n}, \"ok\": true}},"))),
-            Finish::Stop,
-        ),
-    ];
-    for (conversation, preferred, expected) in cases {
-        let (text, finish) = answer(conversation, &preferred, 4000).await;
-        assert_eq!(finish, expected, "{text}");
-        assert!(
-            preferred.starts_with(&text) && (text == preferred) == (finish == Finish::Stop),
-            "{text}"
-        );
-    }
-}
-
-#[test]
-fn only_prose_that_repeats_itself_is_penalized() {
-    let cases = [
-        ("", "It is a fine day. It is a fine", true),
-        ("", "It is a fine day. So fine", false),
-        ("It is a fine day.", "It is a fine day. It is a fine", false),
-        ("", "```\nIt is a fine day. It is a fine", false),
-        ("", "Code:\n    It is a fine day. It is a fine", false),
-        ("", "[\"It is a fine day. It is a fine", false),
-    ];
-    // A token that starts a word, as those of real vocabularies do.
-    let (mut vocabulary, day) = (testing::vocabulary(), 257);
-    vocabulary.pieces[day].bytes = b" day".to_vec();
-    let encode = |text: &str| testing::encode(&text.replace(" day", testing::ADDED[1]));
-    for (prompt, answer, is_penalized) in cases {
-        let mut repetition = repetition::Repetition::new(&encode(prompt), &vocabulary, 0);
-        for token in encode(answer) {
-            repetition.push(token, vocabulary.text(token), false);
-        }
-        let mut logits = vec![1.0; vocabulary.pieces.len()];
-        repetition.penalize(&mut logits, &vocabulary, 1.0);
-        let lowered: Vec<_> = (0..logits.len()).filter(|&token| logits[token] < 1.0).collect();
-        assert_eq!(lowered, Vec::from_iter(is_penalized.then_some(day)), "{answer}");
-    }
 }
 
 #[tokio::test]
@@ -274,13 +171,37 @@ async fn deltas_are_whole_characters_up_to_a_stop() {
 #[tokio::test]
 async fn the_window_bounds_prompt_and_answer() {
     let (generator, _) = scripted(&"a".repeat(200), true);
-    assert_eq!(
-        deltas(&generator, &"a".repeat(99), Options::default()).await,
-        (vec!["a".to_owned()], Finish::Length)
-    );
-    for (length, count) in [(100, "has 100 tokens"), (2000, "has at least 134 tokens")] {
-        let refused = collect(&generator, user(&"a".repeat(length)), Options::default()).await;
-        let error = refused.unwrap_err().to_string();
-        assert!(error.contains(count) && error.contains("holds 100"), "{error}");
-    }
+    let last = deltas(&generator, &"a".repeat(99), Options::default()).await;
+    assert_eq!(last, (vec!["a".to_owned()], Finish::Length));
+    let refused = collect(&generator, user(&"a".repeat(100)), Options::default()).await;
+    let error = refused.unwrap_err().to_string();
+    assert!(error.contains("has 100 tokens") && error.contains("holds 100"), "{error}");
+}
+
+#[tokio::test]
+async fn a_request_that_is_dropped_keeps_its_permit_until_its_thread_has_stopped() {
+    let ((entered, has_entered), (release, released)) = (mpsc::channel(), mpsc::channel());
+    let (mut vocabulary, released) = (testing::vocabulary(), Mutex::new(released));
+    vocabulary.encode = Box::new(move |text| {
+        entered.send(()).unwrap();
+        released.lock().unwrap().recv().unwrap_or(());
+        Ok(testing::encode(text))
+    });
+    let chat = Chat::new(template(ECHO), vocabulary, 100_000).unwrap();
+    let network =
+        ScriptedNetwork { scripts: Vec::new(), invariant: true, passes: Passes::default() };
+    let generator = Arc::new(Generator::new(chat, Sampling::default(), network, LIMITS));
+    let permits = Arc::new(Semaphore::new(1));
+    let permit = Some(Arc::new(Arc::clone(&permits).try_acquire_owned().unwrap()));
+    let long =
+        Request { _permit: permit, ..request(user(&"a".repeat(90_000)), Options::default()) };
+
+    let mut running = Box::pin(generator.generate(long, |_| ready(()), |_, _| Ok(())));
+    assert!((&mut running).now_or_never().is_none());
+    has_entered.recv().unwrap();
+    drop(running);
+    assert_eq!(permits.available_permits(), 0);
+    drop(release);
+    drop(permits.acquire().await);
+    assert_eq!(has_entered.try_iter().count(), 0, "a second chunk was tokenized");
 }

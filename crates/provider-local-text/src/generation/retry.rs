@@ -1,0 +1,115 @@
+//! Has the model try again where its answer does not fit a schema. It is told what was wrong, in
+//! messages that the caller never sees.
+
+use std::collections::HashSet;
+
+use nearside_engine::contracts::{JsonObject, ToolCall};
+use nearside_engine::provider::Role;
+
+use super::output::Outcome;
+use crate::conversation::{Conversation, Message};
+use crate::error::Error;
+use crate::grammar::Violation;
+
+/// For one answer: how many of its values may be written again, and how often the whole of it.
+const MAX_VALUES: usize = 16;
+const MAX_ANSWERS: usize = 2;
+
+/// How a model says that it has no value. To force one on it would be to invent a fact.
+const NO_VALUE: [&str; 6] = ["", "n/a", "none", "not available", "null", "unknown"];
+
+#[derive(Default)]
+pub(super) struct Retries {
+    /// How many of the messages are the caller's.
+    given: Option<usize>,
+    values: Vec<Violation>,
+    answers: Vec<String>,
+}
+
+impl Retries {
+    /// Prepares `conversation` for the model to write one value again.
+    ///
+    /// If the second try does not fit either, what follows depends on the value. One that the model
+    /// means is an error, since any other would be wrong. One that it made up, such as an id or a
+    /// fictional age, is written a third time under the strict grammar.
+    pub(super) fn value(
+        &mut self,
+        conversation: &mut Conversation,
+        mut violation: Violation,
+    ) -> Result<(), Error> {
+        let Violation { value, demand, key, .. } = &violation;
+        let subject = if key.is_empty() { "the value".to_owned() } else { format!("\"{key}\"") };
+        let earlier = self.values.last().filter(|last| last.kept == violation.kept);
+        let given =
+            &conversation.messages[..*self.given.get_or_insert(conversation.messages.len())];
+        let is_final =
+            |earlier: &Violation| earlier.is_arbitrary || is_meant(&earlier.value, value, given);
+        if earlier.is_some_and(is_final) || self.values.len() == MAX_VALUES {
+            return Err(Error::Misfit(format!(
+                "the model's answer does not fit the schema, even on a second try: {subject} must be {demand}"
+            )));
+        }
+        if earlier.is_none() {
+            let note = format!("Do not write {value} for {subject}. It must be {demand}.");
+            conversation.messages.push(Message::new(Role::User, note));
+        }
+        (conversation.is_retry, violation.is_arbitrary) = (true, earlier.is_some());
+        self.values.push(violation);
+        Ok(())
+    }
+
+    /// The value from which the next try goes on.
+    pub(super) fn resumed(&self) -> Option<Violation> {
+        self.values.last().cloned()
+    }
+
+    /// Prepares `conversation` for a whole new answer, if another try is worth it.
+    pub(super) fn answer(
+        &mut self,
+        conversation: &mut Conversation,
+        outcome: &Outcome,
+        misfit: &str,
+    ) -> bool {
+        let draft = format!("{}{:?}", outcome.withheld, outcome.calls);
+        if self.answers.len() == MAX_ANSWERS || self.answers.contains(&draft) {
+            return false;
+        }
+        self.given.get_or_insert(conversation.messages.len());
+        let id = |index| format!("retry {} {index}", self.answers.len());
+        let calls = outcome.calls.iter().enumerate().map(|(index, call)| {
+            let arguments: JsonObject = serde_json::from_str(&call.arguments).unwrap_or_default();
+            ToolCall::new(id(index), &call.name, arguments)
+        });
+        let calls: Vec<_> = calls.collect();
+        let note = format!("That was refused: {misfit}. Write it again, with that corrected.");
+        let results = calls.iter().map(|call| Message {
+            call_id: Some(call.id.clone()),
+            ..Message::new(Role::Tool, format!("Error: nothing was run. {note}"))
+        });
+        let mut replies: Vec<_> = results.collect();
+        replies.extend(calls.is_empty().then(|| Message::new(Role::User, note)));
+        conversation
+            .messages
+            .push(Message { calls, ..Message::new(Role::Assistant, &outcome.withheld) });
+        conversation.messages.extend(replies);
+        conversation.is_retry = true;
+        self.answers.push(draft);
+        self.values.clear();
+        true
+    }
+}
+
+/// Whether the model means a value that it has spelled as `first` and then as `second`: it has taken
+/// a word or a number of it from the messages, says that there is none, or insists on a number.
+fn is_meant(first: &str, second: &str, messages: &[Message]) -> bool {
+    let words = |text: &str| -> HashSet<String> {
+        let words = text.split(|it: char| !it.is_alphanumeric());
+        let telling = words.filter(|word| word.len() > 3 || word.parse::<u16>().is_ok());
+        telling.map(|word| word.trim_start_matches('0').to_lowercase()).collect()
+    };
+    let text = serde_json::from_str::<String>(first).unwrap_or_else(|_| first.to_owned());
+    let own = words(&text);
+    (first == second && !first.starts_with('"'))
+        || NO_VALUE.contains(&text.trim().to_lowercase().as_str())
+        || messages.iter().any(|message| !words(&message.content).is_disjoint(&own))
+}

@@ -1,0 +1,55 @@
+//! A schema as the model is shown it.
+
+use nearside_engine::contracts::{JsonObject, Tool};
+use serde_json::{Value, json};
+
+use super::format::Format;
+
+/// Keywords whose values are documents, in which nothing is a keyword.
+const DATA: [&str; 5] = ["const", "default", "enum", "example", "examples"];
+/// Keywords whose values map names to schemas.
+const NAMED: [&str; 5] =
+    ["$defs", "definitions", "dependentSchemas", "patternProperties", "properties"];
+/// The formats that a model spells in other ways unless it is told.
+const EXPLAINED: [&str; 4] = ["date", "date-time", "duration", "time"];
+/// Zod 4 puts a regex of hundreds of characters beside a format, which tells a model no more.
+const LONG_PATTERN: usize = 64;
+
+/// A tool's parameters. One that has none takes an empty object.
+pub(crate) fn parameters(tool: &Tool) -> JsonObject {
+    let none = || [("type".to_owned(), json!("object")), ("properties".to_owned(), json!({}))];
+    let given = tool.parameters.clone().filter(|given| !given.is_empty());
+    given.unwrap_or_else(|| none().into_iter().collect())
+}
+
+/// The schema with its formats explained.
+pub(crate) fn for_prompt(mut schema: JsonObject) -> JsonObject {
+    explain(&mut schema);
+    schema
+}
+
+fn explain(schema: &mut JsonObject) {
+    let text = |keyword| schema.get(keyword).and_then(Value::as_str);
+    if let Some(name) = text("format")
+        && let Some(format) = Format::named(name)
+    {
+        let described = text("description").map(|own| format!("{own} ({})", format.hint));
+        let description =
+            EXPLAINED.contains(&name).then(|| described.unwrap_or(format.hint.to_owned()));
+        if text("pattern").is_some_and(|pattern| pattern.len() > LONG_PATTERN) {
+            schema.shift_remove("pattern");
+        }
+        schema.extend(description.map(|text| ("description".to_owned(), text.into())));
+    }
+    for (keyword, value) in schema.iter_mut().filter(|(key, _)| !DATA.contains(&key.as_str())) {
+        let children: Vec<_> = match value {
+            Value::Array(items) => items.iter_mut().collect(),
+            _ if NAMED.contains(&keyword.as_str()) => {
+                value.as_object_mut().into_iter().flat_map(|it| it.values_mut()).collect()
+            }
+            Value::Object(_) => vec![value],
+            Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => Vec::new(),
+        };
+        children.into_iter().filter_map(Value::as_object_mut).for_each(explain);
+    }
+}
