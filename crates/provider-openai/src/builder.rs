@@ -11,7 +11,7 @@ use nearside_engine::provider::Declaration;
 use nearside_planner::locale;
 
 use crate::chat::Chat;
-use crate::http::{BaseUrl, Body, Headers, Server, ServerOptions};
+use crate::http::{BaseUrl, Body, Headers, Proxy, Server, ServerOptions};
 use crate::limits::IDLE_TIMEOUT;
 use crate::provider::{OpenAi, Task};
 use crate::setup_error::{Setting, SetupError};
@@ -25,6 +25,7 @@ pub struct OpenAiBuilder {
     base_url: String,
     model: String,
     placement: ProviderType,
+    proxy: Option<String>,
     requires_key: bool,
     tools: bool,
     structured_output: bool,
@@ -55,6 +56,7 @@ impl OpenAi {
             base_url: base_url.into(),
             model: model.into(),
             placement: ProviderType::Cloud,
+            proxy: None,
             requires_key: false,
             tools: true,
             structured_output: true,
@@ -74,10 +76,16 @@ impl OpenAi {
 impl OpenAiBuilder {
     /// Says where the server is: on this device, on a machine of the user's own, or in the cloud.
     ///
-    /// Only a `Local` server gets requests that must stay on the device. It needs a loopback address,
-    /// and is never reached through a proxy.
+    /// Only a `Local` server gets requests that must stay on the device. It needs a loopback address.
+    /// The proxies that the environment names apply only to the cloud.
     pub fn placement(self, placement: ProviderType) -> Self {
         Self { placement, ..self }
+    }
+
+    /// Reaches the server through this HTTP proxy, whatever the environment says. A user and password
+    /// in the URL are the proxy's login.
+    pub fn proxy(self, url: impl Into<String>) -> Self {
+        Self { proxy: Some(url.into()), ..self }
     }
 
     /// Fails a request whose auth context has no key for this provider, without sending it.
@@ -108,7 +116,7 @@ impl OpenAiBuilder {
     }
 
     /// Says that the model's template opens its `<think>` block, so that everything up to `</think>`
-    /// is held back. Without this, a stream shows that reasoning, and then takes it back.
+    /// is reasoning. Without this, the provider tells that from where the tag stands.
     pub fn starts_in_reasoning(self, starts_in_reasoning: bool) -> Self {
         Self { starts_in_reasoning, ..self }
     }
@@ -136,8 +144,9 @@ impl OpenAiBuilder {
         self
     }
 
-    /// Leaves out a field that the server refuses: `max_tokens`, `seed`, `speed`, `stop`,
-    /// `stream_options`, `temperature` or `top_p`. Stop sequences are then applied here.
+    /// Leaves out a field that the server refuses: `frequency_penalty`, `max_tokens`,
+    /// `presence_penalty`, `reasoning_effort`, `seed`, `speed`, `stop`, `stream_options`,
+    /// `temperature` or `top_p`. Stop sequences are then applied here.
     pub fn omit(mut self, field: impl Into<String>) -> Self {
         self.omitted.push(field.into());
         self
@@ -175,13 +184,14 @@ impl OpenAiBuilder {
         require(self.input_limit.size() >= InputLimit::MIN, Setting::InputLimit, || {
             format!("must be at least {}", InputLimit::MIN)
         })?;
+        let base_url = BaseUrl::parse(&self.base_url)?;
         let options = ServerOptions {
+            proxy: Proxy::new(self.proxy.as_deref(), &base_url, self.placement)?,
             headers: Headers::new(self.headers)?.with_placement(self.placement),
             body: Body::new(self.body, self.omitted)?,
             idle_timeout: self.idle_timeout,
             first_timeout: self.idle_timeout.max(self.timeout.unwrap_or_default()),
         };
-        let base_url = BaseUrl::parse(&self.base_url)?;
         require(
             self.placement != ProviderType::Local || base_url.is_loopback(),
             Setting::BaseUrl,
@@ -201,7 +211,7 @@ impl OpenAiBuilder {
                         it.supports.tools = self.tools;
                         it.supports.structured_output = self.structured_output;
                     });
-                (declaration, Task::Text(Chat::new(self.starts_in_reasoning)))
+                (declaration, Task::Text(Chat::new(self.starts_in_reasoning, base_url.service())))
             }
             Some(voices) => {
                 let mut declaration =

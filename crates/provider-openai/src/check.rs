@@ -37,7 +37,7 @@ impl Checker {
     }
 
     pub(crate) async fn check(&self, server: &Server, check: &Check) -> Availability {
-        if server.placement != ProviderType::Cloud && names_ollama_cloud(&server.model) {
+        if server.placement != ProviderType::Cloud && server.is_ollama_cloud() {
             let model = &server.model;
             return Err(format!("Ollama runs `{model}` in its cloud; {FORWARDING_REMEDY}"));
         }
@@ -135,12 +135,6 @@ async fn ask_about_key(session: &Session<'_>) -> Result<(), ProviderError> {
 
 const FORWARDING_REMEDY: &str =
     "choose a model that it runs itself, or place the provider as `cloud`";
-
-/// Ollama passes a model with such a tag straight to its cloud, `/api/show` included, so asking is no use.
-fn names_ollama_cloud(model: &str) -> bool {
-    let tag = model.rsplit_once(':').map(|(_, tag)| tag.trim().to_ascii_lowercase());
-    tag.is_some_and(|tag| tag == "cloud" || tag.ends_with("-cloud"))
-}
 
 /// Ollama also has models that stand for one on another host. Any other server refuses the question.
 async fn ask_ollama(session: &Session<'_>) -> Result<Access, ProviderError> {

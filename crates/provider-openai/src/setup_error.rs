@@ -45,6 +45,8 @@ pub enum Setting {
     Omit,
     /// The most text in one request for speech.
     InputLimit,
+    /// The proxy's address.
+    Proxy,
 }
 
 impl fmt::Display for Setting {
@@ -60,6 +62,7 @@ impl fmt::Display for Setting {
             Self::Body => "body",
             Self::Omit => "omit",
             Self::InputLimit => "input_limit",
+            Self::Proxy => "proxy",
         })
     }
 }

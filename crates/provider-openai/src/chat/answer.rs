@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use nearside_contracts::{Usage, has_more_values};
+use nearside_contracts::{Usage, WarningCode, has_more_values};
 use nearside_engine::provider::{Completion, ProviderError};
 
 use super::calls::{Calls, Fragment};
-use super::chunk::{Chunk, Message, TokenCounts};
+use super::chunk::{Chunk, TokenCounts};
+use super::dialect::{Dialect, Quirk};
 use super::finish::{Contents, Finish, finish_reason};
-use super::text::{Change, Text};
+use super::text::{Output, REFUSED, Text};
 use crate::http::Session;
 use crate::limits::{EARLY_FINISH_WAIT, TOOL_CALLS, TRAILER_WAIT, VALUES};
 
@@ -25,7 +26,10 @@ pub(super) enum ReadError {
 pub(super) struct Answer {
     text: Text,
     begun: bool,
-    /// `None` where the request is no chat, and so offers no tools.
+    has_output: bool,
+    is_refusal: bool,
+    quirks: Dialect,
+    /// `None` where the request offers no tools.
     calls: Option<Calls>,
     has_stray_calls: bool,
     has_reported_calls: bool,
@@ -47,12 +51,45 @@ enum Confidence {
     None,
 }
 
+/// A reply that has been read to its end.
+pub(super) struct Finished {
+    /// What has yet to be passed on.
+    pub(super) output: Output,
+    pub(super) has_calls: bool,
+    pub(super) usage: Option<Usage>,
+    pub(super) quirks: Dialect,
+    completion: Completion,
+}
+
+impl Finished {
+    /// Counts in the tokens of a reply that was not used.
+    pub(super) fn plus_usage(mut self, other: Self) -> Self {
+        if let Some((own, other)) = self.usage.as_mut().zip(other.usage) {
+            for (own, more) in [
+                (&mut own.input_tokens, other.input_tokens),
+                (&mut own.output_tokens, other.output_tokens),
+                (&mut own.total_tokens, other.total_tokens),
+            ] {
+                *own = own.map(|own| own.saturating_add(more.unwrap_or(0)));
+            }
+        }
+        self
+    }
+
+    pub(super) fn into_completion(self) -> Completion {
+        self.usage.into_iter().fold(self.completion, Completion::with_usage)
+    }
+}
+
 impl Answer {
-    pub(super) fn new(is_chat: bool, text: Text) -> Self {
+    pub(super) fn new(offers_tools: bool, text: Text) -> Self {
         Self {
             text,
             begun: false,
-            calls: is_chat.then(Calls::default),
+            has_output: false,
+            is_refusal: false,
+            quirks: Dialect::default(),
+            calls: offers_tools.then(Calls::default),
             has_stray_calls: false,
             has_reported_calls: false,
             has_progressed: false,
@@ -61,6 +98,16 @@ impl Answer {
             usage: None,
             model: None,
         }
+    }
+
+    /// Whether the model has written anything: text, reasoning or a call.
+    pub(super) fn has_output(&self) -> bool {
+        self.has_output
+    }
+
+    /// What the reply has shown of its server.
+    pub(super) fn quirks(&self) -> Dialect {
+        self.quirks
     }
 
     /// True once, after the first piece of a call.
@@ -78,7 +125,7 @@ impl Answer {
     }
 
     /// Takes in one event's data.
-    pub(super) fn take_chunk(&mut self, data: &str) -> Result<Change, ReadError> {
+    pub(super) fn take_chunk(&mut self, data: &str) -> Result<Output, ReadError> {
         if has_more_values(data.as_bytes(), VALUES) {
             return Err(ReadError::TooManyValues);
         }
@@ -86,7 +133,7 @@ impl Answer {
     }
 
     /// Takes in a completion that was not streamed.
-    pub(super) fn take_whole(&mut self, body: &[u8]) -> Result<Change, ReadError> {
+    pub(super) fn take_whole(&mut self, body: &[u8]) -> Result<Output, ReadError> {
         if has_more_values(body, VALUES) {
             return Err(ReadError::TooManyValues);
         }
@@ -123,37 +170,42 @@ impl Answer {
             Some(Finish::Stop) => self.begun || self.call_count() > 0,
             Some(Finish::Length) => true,
             Some(Finish::ToolCalls) => self.call_count() > 0,
+            Some(Finish::Refusal | Finish::Filter(_)) => self.begun,
             Some(Finish::Failure(_) | Finish::Other(_)) | None => false,
         };
         is_whole && self.confidence != Confidence::None
     }
 
-    /// Returns the text that was held back, and the summary.
-    pub(super) fn finish(
-        mut self,
-        session: &Session<'_>,
-    ) -> Result<(String, Completion), ProviderError> {
-        let (is_thinking, rest) = (self.text.is_thinking(), self.text.finish());
-        let contents = Contents {
-            has_text: self.text.has_text(),
-            has_calls: self.call_count() > 0,
-            has_stray_calls: self.has_stray_calls,
-            is_thinking,
-        };
+    pub(super) fn finish(mut self, session: &Session<'_>) -> Result<Finished, ProviderError> {
+        let has_calls = self.call_count() > 0;
+        let (is_thinking, output) = (self.text.is_thinking(), self.text.finish(has_calls));
+        let (has_text, has_stray_calls) = (self.text.has_text(), self.has_stray_calls);
+        let contents = Contents { has_text, has_calls, has_stray_calls, is_thinking };
         let finish = if self.is_stopped() { Some(&Finish::Stop) } else { self.finish.as_ref() };
-        let completion = Completion::new(finish_reason(finish, contents, session)?);
-        let completion = self.calls.unwrap_or_default().add_to(completion);
-        let model = self.model.map(|model| session.quote(&model));
-        let completion = completion.with_model(model.unwrap_or_default());
-        Ok((rest, self.usage.into_iter().fold(completion, Completion::with_usage)))
+        let mut completion = Completion::new(finish_reason(finish, contents, session)?);
+        if let Some(Finish::Filter(name)) = finish {
+            let message = format!("a content filter cut the answer off ({})", session.quote(name));
+            completion = completion.with_warning(WarningCode::ContentFilter, message);
+        } else if finish == Some(&Finish::Refusal) && !self.is_refusal {
+            completion = completion.with_warning(WarningCode::Refusal, REFUSED);
+        }
+        if self.text.began_in_reasoning() {
+            self.quirks.add(&[Quirk::OpensThinking]);
+        }
+        let model = self.model.map(|model| session.quote(&model)).unwrap_or_default();
+        let completion = self.calls.unwrap_or_default().add_to(completion.with_model(model));
+        Ok(Finished { output, has_calls, usage: self.usage, quirks: self.quirks, completion })
     }
 
-    fn take(&mut self, chunk: Chunk<'_>) -> Result<Change, ReadError> {
+    fn take(&mut self, chunk: Chunk<'_>) -> Result<Output, ReadError> {
         if chunk.error.is_some()
             || chunk.x_groq.is_some_and(|groq| groq.error.is_some())
             || (chunk.message.is_some() && chunk.choices.is_none())
         {
             return Err(ReadError::ErrorReply);
+        }
+        if chunk.system_fingerprint.is_some_and(|it| it.0 == "fp_ollama") {
+            self.quirks.add(&[Quirk::Ollama]);
         }
         if self.model.is_none() {
             self.model =
@@ -163,7 +215,7 @@ impl Answer {
             self.usage = Some(usage);
         }
         let Some(choice) = chunk.choices.into_iter().flatten().next() else {
-            return Ok(Change::Append(String::new()));
+            return Ok(Output::default());
         };
         if choice.error.is_some() {
             return Err(ReadError::ErrorReply);
@@ -171,19 +223,21 @@ impl Answer {
 
         // After deltas, a `message` only repeats them.
         let is_new = !self.begun && self.call_count() == 0;
-        let mut message = choice.delta.or(choice.message.filter(|_| is_new));
-        let fragments = message.as_mut().and_then(|message| message.tool_calls.take());
-        let has_calls = self.take_calls(fragments.unwrap_or_default())?;
-        let has_reasoning = message.as_ref().is_some_and(Message::has_reasoning);
-        if has_reasoning {
-            self.text.reasons_elsewhere();
+        let mut message = choice.delta.or(choice.message.filter(|_| is_new)).unwrap_or_default();
+        let has_calls = self.take_calls(message.tool_calls.take().unwrap_or_default())?;
+        if message.has_reasoning_content() {
+            self.quirks.add(&[Quirk::SendsReasoning]);
         }
-        let content = message.map(Message::into_text).unwrap_or_default();
-        let has_more = has_calls || has_reasoning || !content.is_empty();
+        let starts_refusal = message.is_refusal() && !std::mem::replace(&mut self.is_refusal, true);
+        let (reasoning, content) = message.into_reasoning_and_text();
+        let has_more = has_calls || !reasoning.is_empty() || !content.is_empty();
         self.begun |= !content.is_empty();
+        self.has_output |= has_more;
         self.has_progressed |= has_more;
         self.take_finish(choice.finish_reason.and_then(|name| Finish::named(&name.0)), has_more);
-        Ok(self.text.push(content))
+        let mut output = self.text.push(reasoning, content);
+        output.starts_refusal = starts_refusal;
+        Ok(output)
     }
 
     /// Returns whether there were any.
@@ -194,6 +248,9 @@ impl Answer {
             return Ok(has_calls);
         };
         for fragment in fragments {
+            if fragment.is_signed() {
+                self.quirks.add(&[Quirk::SignsCalls]);
+            }
             calls.take(fragment);
             if calls.len() > TOOL_CALLS {
                 return Err(ReadError::TooManyCalls);

@@ -16,6 +16,8 @@ pub(super) struct Chunk<'a> {
     pub(super) model: Option<Name<'a>>,
     #[serde(borrow)]
     pub(super) choices: Option<Vec<Choice<'a>>>,
+    #[serde(borrow)]
+    pub(super) system_fingerprint: Option<Name<'a>>,
     pub(super) usage: Option<TokenCounts>,
     pub(super) error: Option<IgnoredAny>,
     /// Where an error has no `error` around it.
@@ -41,13 +43,12 @@ pub(super) struct Choice<'a> {
     pub(super) error: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Message {
     content: Option<Content>,
     /// What a model says in place of content when it declines.
     refusal: Option<String>,
     pub(super) tool_calls: Option<Vec<Fragment>>,
-    // Reasoning is no part of the answer, but shows that the model is at work.
     reasoning: Option<Scalar>,
     reasoning_content: Option<Scalar>,
 }
@@ -65,8 +66,31 @@ enum Part {
     Text {
         text: String,
     },
+    /// Mistral's holds parts of its own.
+    #[serde(alias = "reasoning")]
+    Thinking {
+        #[serde(alias = "text")]
+        thinking: Option<Content>,
+    },
     #[serde(other)]
     Other,
+}
+
+impl Content {
+    fn into_reasoning_and_text(self) -> (String, String) {
+        let parts = match self {
+            Self::Text(text) => return (String::new(), text),
+            Self::Parts(parts) => parts.into_iter(),
+        };
+        let split = parts.map(|part| match part {
+            Part::Text { text } => (String::new(), text),
+            Part::Thinking { thinking: Some(it) } => {
+                (it.into_reasoning_and_text().1, String::new())
+            }
+            Part::Thinking { thinking: None } | Part::Other => Default::default(),
+        });
+        split.collect()
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -78,20 +102,22 @@ pub(super) struct TokenCounts {
 }
 
 impl Message {
-    pub(super) fn has_reasoning(&self) -> bool {
-        let in_parts = matches!(&self.content, Some(Content::Parts(parts)) if parts.iter().any(|it| matches!(it, Part::Other)));
-        let fields = [&self.reasoning, &self.reasoning_content].into_iter().flatten();
-        in_parts || fields.filter_map(Scalar::text).any(|text| !text.is_empty())
+    pub(super) fn has_reasoning_content(&self) -> bool {
+        self.reasoning_content.as_ref().and_then(Scalar::text).is_some_and(|it| !it.is_empty())
     }
 
-    pub(super) fn into_text(self) -> String {
-        let part_text = |part| if let Part::Text { text } = part { Some(text) } else { None };
-        let content = match self.content {
-            Some(Content::Text(text)) => text,
-            Some(Content::Parts(parts)) => parts.into_iter().filter_map(part_text).collect(),
-            None => String::new(),
-        };
-        if content.is_empty() { self.refusal.unwrap_or_default() } else { content }
+    pub(super) fn is_refusal(&self) -> bool {
+        self.refusal.as_ref().is_some_and(|words| !words.is_empty())
+    }
+
+    pub(super) fn into_reasoning_and_text(self) -> (String, String) {
+        let (in_parts, text) =
+            self.content.map(Content::into_reasoning_and_text).unwrap_or_default();
+        // Some servers send the same reasoning under both names.
+        let fields = [&self.reasoning_content, &self.reasoning].into_iter().flatten();
+        let in_field = fields.filter_map(Scalar::text).find(|reasoning| !reasoning.is_empty());
+        let text = if text.is_empty() { self.refusal.unwrap_or_default() } else { text };
+        (in_field.map_or(in_parts, str::to_owned), text)
     }
 }
 
@@ -99,8 +125,11 @@ impl TokenCounts {
     pub(super) fn into_usage(self) -> Option<Usage> {
         let mut usage = Usage::new();
         usage.input_tokens = self.prompt_tokens.number();
-        usage.output_tokens = self.completion_tokens.number();
         usage.total_tokens = self.total_tokens.number();
+        // Gemini and xAI count reasoning only in the total, though it uses up the token limit too.
+        let rest = usage.total_tokens.zip(usage.input_tokens);
+        let rest = rest.and_then(|(total, input)| total.checked_sub(input));
+        usage.output_tokens = self.completion_tokens.number().max(rest);
         (usage != Usage::new()).then_some(usage)
     }
 }

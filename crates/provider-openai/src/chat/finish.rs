@@ -12,7 +12,11 @@ pub(super) enum Finish {
     ToolCalls,
     /// The server failed, with this reason.
     Failure(String),
-    /// The server chose to end the answer, as a content filter does.
+    /// The model declined.
+    Refusal,
+    /// A content filter ended the answer.
+    Filter(String),
+    /// The server chose to end the answer for some other reason.
     Other(String),
 }
 
@@ -36,6 +40,16 @@ impl Finish {
             "abort" | "error" | "insufficient_system_resource" | "network_error" | "timeout" => {
                 Self::Failure(name.to_owned())
             }
+            "refusal" => Self::Refusal,
+            "blocklist"
+            | "guardrail_intervened"
+            | "prohibited_content"
+            | "recitation"
+            | "safety"
+            | "sensitive"
+            | "spii" => Self::Filter(name.to_owned()),
+            // Gemini adds the filter's name, as in `content_filter: RECITATION`.
+            filter if filter.starts_with("content_filter") => Self::Filter(name.to_owned()),
             _ => Self::Other(name.to_owned()),
         })
     }
@@ -56,10 +70,13 @@ pub(super) fn finish_reason(
         )))),
         // The caller set the limit, and is told that it was reached.
         Some(Finish::Length) => Ok(FinishReason::Length),
-        Some(Finish::Other(name)) if is_empty => {
+        Some(Finish::Filter(name) | Finish::Other(name)) if is_empty => {
             Err(ProviderError::mismatch(say(&format!("gave no answer: {}", session.quote(name)))))
         }
-        Some(Finish::Other(_)) => Ok(FinishReason::Error),
+        Some(Finish::Filter(_) | Finish::Other(_)) => Ok(FinishReason::Error),
+        Some(Finish::Refusal) if is_empty => {
+            Err(ProviderError::mismatch(say("gave no answer: refusal")))
+        }
         _ if contents.has_calls => Ok(FinishReason::Stop),
         _ if contents.is_thinking => Err(ProviderError::mismatch(say(
             "gave no answer: the reasoning has no closing `</think>`",
@@ -73,6 +90,6 @@ pub(super) fn finish_reason(
         None if is_empty => {
             Err(ProviderError::unavailable(say("ended its reply with no answer in it")))
         }
-        Some(Finish::Stop) | None => Ok(FinishReason::Stop),
+        Some(Finish::Stop | Finish::Refusal) | None => Ok(FinishReason::Stop),
     }
 }

@@ -3,36 +3,39 @@
 mod answer;
 mod calls;
 mod chunk;
+mod dialect;
 mod events;
 mod finish;
+mod history;
+mod ollama;
+mod reader;
 mod request;
 mod text;
 mod tools;
 
-use std::sync::{Mutex, PoisonError};
+use std::num::NonZeroU64;
 
-use bytes::Bytes;
+use nearside_contracts::{ReasoningEffort, WarningCode};
 use nearside_engine::provider::{Attempt, Completion, ProviderError};
-use reqwest::StatusCode;
-use tokio::time::Instant;
 
-use self::answer::{Answer, ReadError};
-use self::events::{Event, Events};
-use self::request::{ChatRequest, Dialect};
-use self::text::{Change, Text};
-use crate::http::{Endpoint, ErrorReply, Reply, Session, before};
-use crate::limits::{ERROR_BODY_BYTES, TOOL_CALLS, VALUES};
+use self::answer::{Answer, Finished};
+use self::dialect::{Dialect, KnownDialect, Quirk};
+use self::reader::{Interruption, Reader};
+use self::request::ChatRequest;
+use self::text::{CLOSE, Output, Start, Text};
+use self::tools::Scope;
+use crate::http::{Endpoint, Session};
 
 #[derive(Debug)]
 pub(crate) struct Chat {
     starts_in_reasoning: bool,
-    /// The way of asking that the server last accepted.
-    dialect: Mutex<Dialect>,
+    dialect: KnownDialect,
 }
 
 impl Chat {
-    pub(crate) fn new(starts_in_reasoning: bool) -> Self {
-        Self { starts_in_reasoning, dialect: Mutex::default() }
+    /// `service` is the server's name in OpenTelemetry, if it has one.
+    pub(crate) fn new(starts_in_reasoning: bool, service: Option<&str>) -> Self {
+        Self { starts_in_reasoning, dialect: KnownDialect::new(Dialect::of_service(service)) }
     }
 
     pub(crate) async fn answer(
@@ -40,160 +43,161 @@ impl Chat {
         session: &Session<'_>,
         attempt: &Attempt,
     ) -> Result<Completion, ProviderError> {
-        let mut reply = self.ask(session, attempt).await?;
-        let stop = attempt.generation().filter(|_| session.server.options.body.omits("stop"));
-        let stop = stop.and_then(|options| options.stop.clone()).unwrap_or_default();
-        let answer =
-            Answer::new(attempt.chat().is_some(), Text::new(self.starts_in_reasoning, stop));
-        let mut reader = Reader { session, attempt, status: reply.status(), answer };
-        // Content types are too often wrong to go by, and no event stream starts with one of these.
-        match reply.skip_padding().await? {
-            Some(b'{' | b'[') => reader.read_document(reply).await?,
-            Some(b'<') => return Err(reply.into_error().await),
-            _ => reader.read_stream(reply).await?,
-        }
-        let (rest, completion) = reader.answer.finish(session)?;
-        attempt.text(rest).await;
-        Ok(completion)
-    }
-
-    async fn ask<'a>(
-        &self,
-        session: &'a Session<'_>,
-        attempt: &Attempt,
-    ) -> Result<Reply<'a>, ProviderError> {
-        let known = *self.dialect.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut dialect = known;
-        loop {
-            let request = ChatRequest::new(&session.server.model, attempt, dialect);
-            let reply = session.post(Endpoint::Chat, &request).await?;
-            if reply.status().is_success() {
-                if dialect != known {
-                    *self.dialect.lock().unwrap_or_else(PoisonError::into_inner) = dialect;
-                }
-                return Ok(reply);
-            }
-            let rejection = reply.read_error().await;
-            dialect = request.adapt(&rejection).ok_or_else(|| rejection.into_error(session))?;
-        }
+        let dialect = self.dialect.get();
+        let mut exchange = Exchange { chat: self, session, attempt, dialect, warned: Vec::new() };
+        let input = attempt.chat().expect("the task is a chat");
+        let may_do_either = input.response_format.is_some()
+            && input.callable_tools().next().is_some()
+            && !input.requires_call();
+        let mut finished = if may_do_either {
+            exchange.call_or_answer().await?
+        } else {
+            exchange.ask(Scope::Answer, None).await?
+        };
+        std::mem::take(&mut finished.output).send(attempt).await;
+        Ok(finished.into_completion())
     }
 }
 
-/// Passes a successful reply on to the attempt.
-struct Reader<'a> {
+/// The requests of one attempt.
+struct Exchange<'a> {
+    chat: &'a Chat,
     session: &'a Session<'a>,
     attempt: &'a Attempt,
-    status: StatusCode,
-    answer: Answer,
+    dialect: Dialect,
+    warned: Vec<&'static str>,
 }
 
-impl Reader<'_> {
-    /// Some servers ignore `stream`.
-    async fn read_document(&mut self, reply: Reply<'_>) -> Result<(), ProviderError> {
-        let body = reply.document().await?;
-        let change = self.answer.take_whole(&body).map_err(|error| self.error(error, &body))?;
-        self.pass_on(change).await;
-        Ok(())
+impl<'a> Exchange<'a> {
+    /// For a chat with both tools and a response format.
+    ///
+    /// Many servers hold the model to the format from its first token, so that it can never call a
+    /// tool. There, an answer counts only once the model has declined the tools without the format.
+    async fn call_or_answer(&mut self) -> Result<Finished, ProviderError> {
+        let is_apart = |dialect: Dialect| dialect.has(Quirk::ToolsApartFromFormat);
+        if self.dialect.has(Quirk::ToolsWithFormat) && !is_apart(self.dialect) {
+            return self.ask(Scope::Answer, None).await;
+        }
+        let first = self.ask(Scope::Either, Some(Output::default())).await?;
+        match (is_apart(self.dialect), first.has_calls) {
+            (true, true) => Ok(first),
+            (true, false) => Ok(self.ask(Scope::Answer, None).await?.plus_usage(first)),
+            (false, true) => {
+                self.chat.dialect.learn(Dialect::of(&[Quirk::ToolsWithFormat]));
+                Ok(first)
+            }
+            (false, false) => {
+                let second = self.ask(Scope::Call, Some(Output::default())).await?;
+                if !second.has_calls {
+                    return Ok(first.plus_usage(second));
+                }
+                self.chat.dialect.learn(Dialect::of(&[Quirk::ToolsApartFromFormat]));
+                Ok(second.plus_usage(first))
+            }
+        }
     }
 
-    async fn read_stream(&mut self, mut reply: Reply<'_>) -> Result<(), ProviderError> {
-        let mut events = Events::new();
-        let mut deadline = None;
+    /// Gets one reply, adapting the request for as long as the server's rejections show how. With
+    /// `held`, the output is collected there, and not passed on.
+    async fn ask(&mut self, scope: Scope, held: Option<Output>) -> Result<Finished, ProviderError> {
         loop {
-            if self.answer.has_progressed() {
-                reply.progressed();
-                deadline = None;
-            }
-            let next = match self.answer.trailer_wait() {
-                // The answer is whole. Only its usage may follow, and nothing is lost if that never comes.
-                Some(wait) => {
-                    let deadline = *deadline.get_or_insert_with(|| Instant::now() + wait);
-                    before(deadline, reply.next_without_progress()).await.unwrap_or(Ok(None))
+            match self.ask_once(scope, held.clone()).await {
+                Ok(finished) => {
+                    self.chat.dialect.forget(Quirk::OpensThinking);
+                    self.dialect = self.dialect.without(Quirk::OpensThinking).with(finished.quirks);
+                    self.chat.dialect.learn(self.dialect);
+                    return Ok(finished);
                 }
-                None => reply.next_without_progress().await,
-            };
-            let done = match next {
-                Ok(Some(bytes)) => self.read_events(&mut events, bytes).await,
-                Ok(None) => return self.read_last_event(&mut events).await,
-                Err(error) => Err(error),
-            };
-            match done {
-                Ok(false) => {}
-                // Hanging up stops the model.
-                Ok(true) if self.answer.is_stopped() => return Ok(()),
-                Ok(true) => break,
-                Err(_) if self.answer.ended_well() => return Ok(()),
-                Err(error) => return Err(error),
+                Err(Interruption::Ollama) => {
+                    let ollama = Dialect::of(&[Quirk::Ollama, Quirk::ToolsApartFromFormat]);
+                    self.dialect = self.dialect.with(ollama);
+                    self.chat.dialect.learn(ollama);
+                }
+                Err(Interruption::Rejected(rejection)) => {
+                    let body = &self.session.server.options.body;
+                    let encoded = |dialect| body.encode(&self.request(scope, dialect)).ok();
+                    let mut others = self.dialect.after(&rejection).peekable();
+                    let sent = others.peek().and_then(|_| encoded(self.dialect));
+                    let adapted = others.find(|dialect| encoded(*dialect) != sent);
+                    self.dialect = adapted.ok_or_else(|| rejection.into_error(self.session))?;
+                }
+                Err(Interruption::Failed(error)) => return Err(error),
             }
         }
-        reply.drain().await;
-        Ok(())
     }
 
-    /// Returns whether `[DONE]`, or a stop sequence, was among them.
-    async fn read_events(
+    async fn ask_once(
         &mut self,
-        events: &mut Events,
-        mut bytes: Bytes,
-    ) -> Result<bool, ProviderError> {
-        while let Some(event) = events.next(&mut bytes)? {
-            match event {
-                Event::Done => return Ok(true),
-                Event::Error(data) => {
-                    return Err(self.error(ReadError::ErrorReply, data.as_bytes()));
-                }
-                Event::Data(data) => {
-                    let change = self.answer.take_chunk(&data);
-                    self.pass_on(change.map_err(|error| self.error(error, data.as_bytes()))?).await;
-                    if self.answer.is_stopped() {
-                        return Ok(true);
-                    }
-                    if self.answer.has_just_begun_calling() {
-                        self.attempt.calling().await;
-                    }
-                }
+        scope: Scope,
+        held: Option<Output>,
+    ) -> Result<Finished, Interruption> {
+        let (session, attempt) = (self.session, self.attempt);
+        let (server, is_ollama) = (session.server, self.dialect.has(Quirk::Ollama));
+        let mut request = self.request(scope, self.dialect);
+        // Ollama's cloud refuses a prompt that is too long, and would charge for a trial.
+        let may_cut = is_ollama && !server.is_ollama_cloud();
+        let room = if may_cut { ollama::room(session, &request).await? } else { None };
+        if let Some(room) = room {
+            let limit = request.max_tokens.or(server.options.body.token_limit());
+            request.max_tokens = Some(limit.map_or(room, |limit: NonZeroU64| limit.min(room)));
+        }
+
+        let reply = session.post(Endpoint::Chat, &request).await?;
+        let status = reply.status();
+        if !status.is_success() {
+            return Err(Interruption::Rejected(Box::new(reply.read_error().await)));
+        }
+        self.warn_of_options(&request);
+        let stop = attempt.generation().filter(|_| server.options.body.omits("stop"));
+        let stop = stop.and_then(|options| options.stop.clone()).unwrap_or_default();
+        let offers_tools = !request.extras.tools.is_empty();
+        let answer = Answer::new(offers_tools, Text::new(self.start(&request), stop));
+        let reader =
+            Reader { session, attempt, status, answer, held, watches_for_ollama: !is_ollama };
+        let finished = reader.read(reply).await?;
+        if may_cut && room.is_none() {
+            ollama::check_usage(session, &request, finished.usage.as_ref())?;
+        }
+        Ok(finished)
+    }
+
+    fn request(&self, scope: Scope, dialect: Dialect) -> ChatRequest<'a> {
+        ChatRequest::new(self.session.server, self.attempt, scope, dialect)
+    }
+
+    /// What is known of whether the reply will begin in reasoning that has no opening tag.
+    fn start(&self, request: &ChatRequest<'_>) -> Start {
+        let is_switched_off = request.reasoning_effort == Some(ReasoningEffort::None);
+        if self.chat.starts_in_reasoning && !is_switched_off {
+            Start::Reasoning
+        } else if self.attempt.turns().any(|turn| turn.content.contains(CLOSE)) {
+            // The answer may well quote it.
+            Start::Answer
+        } else if self.chat.starts_in_reasoning || self.dialect.has(Quirk::OpensThinking) {
+            Start::LikelyReasoning
+        } else {
+            Start::Unknown
+        }
+    }
+
+    /// Tells the caller of each option that had to give way.
+    fn warn_of_options(&mut self, request: &ChatRequest<'_>) {
+        let asked = self.attempt.generation().and_then(|options| options.reasoning_effort);
+        let effort = match (asked, request.reasoning_effort) {
+            (Some(_), None) => Some("refuses this `reasoningEffort`, so its own default applies"),
+            (Some(asked), Some(sent)) if asked != sent => {
+                Some("takes tools only without reasoning, so `reasoningEffort` is `none`")
             }
-        }
-        Ok(false)
-    }
-
-    async fn pass_on(&self, change: Change) {
-        match change {
-            Change::Append(text) => self.attempt.text(text).await,
-            Change::Replace(text) => self.attempt.snapshot(text).await,
-        }
-    }
-
-    /// A server may leave out the blank line after its last event.
-    async fn read_last_event(&mut self, events: &mut Events) -> Result<(), ProviderError> {
-        let done = self.read_events(events, Bytes::from_static(b"\n\n")).await;
-        if self.answer.ended_well() || done? || self.answer.has_finish_reason() {
-            return Ok(());
-        }
-        let address = self.session.address();
-        Err(ProviderError::unavailable(format!(
-            "the stream from {address} ended before the answer did"
-        )))
-    }
-
-    fn error(&self, error: ReadError, data: &[u8]) -> ProviderError {
-        match error {
-            ReadError::ErrorReply => {
-                ErrorReply::new(self.status, data, None).into_error(self.session)
+            _ => None,
+        };
+        let penalties = self.dialect.has(Quirk::NoPenalties);
+        let penalties = penalties.then_some("refuses the penalties, so none applies");
+        for cause in effort.into_iter().chain(penalties) {
+            if !self.warned.contains(&cause) {
+                self.warned.push(cause);
+                let message = format!("the server of `{}` {cause}", self.session.server.model);
+                self.attempt.warn(WarningCode::OptionNotApplied, message);
             }
-            ReadError::TooManyCalls => ProviderError::internal(format!(
-                "the server passed the limit of {TOOL_CALLS} tool calls in one answer"
-            )),
-            ReadError::TooManyValues => ProviderError::internal(format!(
-                "the server passed the limit of {VALUES} JSON values in one reply or event: {}",
-                self.session
-                    .quote(&String::from_utf8_lossy(&data[..data.len().min(ERROR_BODY_BYTES)]))
-            )),
-            ReadError::Garbled(cause) => ProviderError::unavailable(format!(
-                "{} sent a completion that can't be read: {}",
-                self.session.address(),
-                self.session.quote(&cause.to_string())
-            )),
         }
     }
 }

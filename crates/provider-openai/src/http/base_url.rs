@@ -39,11 +39,22 @@ pub(crate) enum Endpoint {
     Key,
     /// Ollama's own API, which is at the server's root.
     OllamaShow,
+    /// More of it, beside `/v1`.
+    OllamaChat,
+    OllamaLoaded,
 }
 
 impl Endpoint {
     /// In the order of declaration.
-    const ALL: [Self; 5] = [Self::Chat, Self::Speech, Self::Models, Self::Key, Self::OllamaShow];
+    const ALL: [Self; 7] = [
+        Self::Chat,
+        Self::Speech,
+        Self::Models,
+        Self::Key,
+        Self::OllamaShow,
+        Self::OllamaChat,
+        Self::OllamaLoaded,
+    ];
 
     /// Whether it does the work, as opposed to answering a check.
     pub(super) fn is_task(self) -> bool {
@@ -51,7 +62,11 @@ impl Endpoint {
     }
 
     fn under(self, base: &Url) -> Url {
-        let prefix = if self == Self::OllamaShow { "" } else { base.path() };
+        let prefix = match self {
+            Self::OllamaShow => "",
+            Self::OllamaChat | Self::OllamaLoaded => base.path().trim_end_matches("/v1"),
+            Self::Chat | Self::Speech | Self::Models | Self::Key => base.path(),
+        };
         let mut url = base.clone();
         url.set_path(&[prefix, self.path()].concat());
         url
@@ -64,6 +79,8 @@ impl Endpoint {
             Self::Models => "/models",
             Self::Key => "/key",
             Self::OllamaShow => "/api/show",
+            Self::OllamaChat => "/api/chat",
+            Self::OllamaLoaded => "/api/ps",
         }
     }
 }
@@ -133,12 +150,7 @@ impl BaseUrl {
     }
 
     pub(crate) fn is_loopback(&self) -> bool {
-        match self.url.host() {
-            Some(Host::Domain(name)) => name == LOCALHOST,
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => IpAddr::V6(address).to_canonical().is_loopback(),
-            None => unreachable!("an HTTP URL has a host"),
-        }
+        is_loopback(&self.url)
     }
 
     pub(super) fn is_tls(&self) -> bool {
@@ -156,6 +168,14 @@ impl BaseUrl {
     /// Every part that may be secret, in each spelling in which a server might echo it.
     pub(super) fn secrets(&self) -> &[Secret] {
         &self.secrets
+    }
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    match url.host().expect("an HTTP URL has a host") {
+        Host::Domain(name) => name == LOCALHOST,
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => IpAddr::V6(address).to_canonical().is_loopback(),
     }
 }
 

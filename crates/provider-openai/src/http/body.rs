@@ -1,5 +1,7 @@
 //! The fields that a provider adds to a request's body, and those that it leaves out.
 
+use std::num::NonZeroU64;
+
 use nearside_contracts::JsonObject;
 use serde::Serialize;
 use serde_json::Value;
@@ -7,8 +9,18 @@ use serde_json::Value;
 use crate::setup_error::{Setting, SetupError};
 
 /// The fields that a server may refuse, and that an answer can do without.
-pub(crate) const OPTIONAL: [&str; 7] =
-    ["max_tokens", "seed", "speed", "stop", "stream_options", "temperature", "top_p"];
+pub(crate) const OPTIONAL: [&str; 10] = [
+    "frequency_penalty",
+    "max_tokens",
+    "presence_penalty",
+    "reasoning_effort",
+    "seed",
+    "speed",
+    "stop",
+    "stream_options",
+    "temperature",
+    "top_p",
+];
 /// These say what is asked, or how the reply is read.
 const RESERVED: [&str; 10] = [
     "input",
@@ -48,8 +60,13 @@ impl Body {
         self.omitted.iter().any(|name| name == field)
     }
 
+    /// The limit on an answer's tokens that is added to a request with none of its own.
+    pub(crate) fn token_limit(&self) -> Option<NonZeroU64> {
+        NonZeroU64::new(self.added.get("max_tokens")?.as_u64()?)
+    }
+
     /// A field of the request's own outranks an added one of its name.
-    pub(super) fn encode(&self, request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    pub(crate) fn encode(&self, request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
         if self.added.is_empty() && self.omitted.is_empty() {
             return serde_json::to_vec(request);
         }

@@ -103,6 +103,28 @@ impl ErrorReply {
             && self.body.param.text().map_or_else(|| self.says(&[field]), |param| param == field)
     }
 
+    pub(crate) fn is_too_long(&self) -> bool {
+        self.cause() == Cause::TooLong
+    }
+
+    /// Whether the server finds fault with the request, and no setting is the remedy.
+    pub(crate) fn is_invalid_request(&self) -> bool {
+        self.cause() == Cause::Invalid
+    }
+
+    /// Whether the request may be at fault. A template's objection often comes as a 500, or inside a 200.
+    pub(crate) fn may_blame_request(&self) -> bool {
+        let cause = self.cause();
+        matches!(cause, Cause::Invalid | Cause::Field(_) | Cause::Other)
+            || (cause == Cause::Down && matches!(self.status.as_u16(), 200 | 500))
+    }
+
+    /// Whether the message, or the name of the field at fault, has one of these in lower case.
+    pub(crate) fn mentions(&self, phrases: &[&str]) -> bool {
+        let in_param = |param: &str| phrases.iter().any(|phrase| param.contains(phrase));
+        self.says(phrases) || self.body.param.text().is_some_and(in_param)
+    }
+
     pub(crate) fn into_error(self, session: &Session<'_>) -> ProviderError {
         let omit;
         let cause = self.cause();

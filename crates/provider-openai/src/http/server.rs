@@ -14,6 +14,7 @@ use reqwest::{Client, redirect};
 use super::base_url::{BaseUrl, LOCALHOST};
 use super::body::Body;
 use super::headers::Headers;
+use super::proxy::Proxy;
 use crate::limits::{CONNECT_TIMEOUT, IDLE_CONNECTIONS};
 
 pub(crate) struct Server {
@@ -30,6 +31,7 @@ pub(crate) struct Server {
 pub(crate) struct ServerOptions {
     pub(crate) headers: Headers,
     pub(crate) body: Body,
+    pub(crate) proxy: Proxy,
     /// How long the answer may stall.
     pub(crate) idle_timeout: Duration,
     /// The same before its first piece.
@@ -61,6 +63,14 @@ impl Server {
         Self { base_url, options, placement, model: model.to_owned(), clients, has_served }
     }
 
+    /// Whether Ollama's cloud runs the model. Ollama passes one with such a tag straight there,
+    /// `/api/show` included, so asking is no use.
+    pub(crate) fn is_ollama_cloud(&self) -> bool {
+        let tag = self.model.rsplit_once(':').map(|(_, tag)| tag.trim().to_ascii_lowercase());
+        tag.is_some_and(|tag| tag == "cloud" || tag.ends_with("-cloud"))
+            || self.base_url.host() == "ollama.com"
+    }
+
     /// Closes the idle connections.
     pub(crate) fn disconnect(&self) {
         *self.clients.lock().unwrap_or_else(PoisonError::into_inner) = Clients::default();
@@ -86,13 +96,11 @@ impl Server {
             .pool_max_idle_per_host(idle)
             // A redirect would carry the request to a host that routing never checked.
             .redirect(redirect::Policy::none());
-        if self.base_url.is_loopback() {
-            // Every local server is here. Neither a proxy, a hosts file nor DNS gets a say in where its data goes.
-            let loopback: [SocketAddr; 2] =
-                [(Ipv4Addr::LOCALHOST, 0).into(), (Ipv6Addr::LOCALHOST, 0).into()];
-            client = client.no_proxy().resolve_to_addrs(LOCALHOST, &loopback);
-        }
-        if !self.base_url.is_tls() {
+        // Neither a hosts file nor DNS gets a say in where a local server's data goes.
+        let loopback: [SocketAddr; 2] =
+            [(Ipv4Addr::LOCALHOST, 0).into(), (Ipv6Addr::LOCALHOST, 0).into()];
+        client = self.options.proxy.apply(client).resolve_to_addrs(LOCALHOST, &loopback);
+        if !self.base_url.is_tls() && !self.options.proxy.is_tls() {
             // Reading the system's certificates takes time, and fails where there are none.
             client = client.tls_certs_only([]);
         }

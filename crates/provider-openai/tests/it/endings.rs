@@ -108,8 +108,11 @@ async fn reasoning_with_only_its_closing_tag_is_taken_back_or_held_back() {
     )
     .await;
     let unaware = engine([cloud("a", &server)]);
-    assert_eq!(unaware.generate_text("Hi").await.unwrap(), "Hi");
     assert_eq!(stream(&unaware, hello()).await.terminal["finalText"], "Hi");
+    // From then on it is expected, unless the conversation is about the tag.
+    assert_eq!(stream(&unaware, hello()).await.summary(), ("completed", "Hi"));
+    assert_eq!(unaware.generate_text("Show </think>").await.unwrap(), "Hm.\n</think>\n\nHi");
+    assert_eq!(unaware.generate_text("Hi").await.unwrap(), "Hi");
     let aware = engine([cloud("a", &server).starts_in_reasoning(true)]);
     assert_eq!(stream(&aware, hello()).await.summary(), ("completed", "Hi"));
 }

@@ -2,10 +2,12 @@
 #![cfg(test)]
 
 mod checks;
+mod dialects;
 mod endings;
 mod errors;
 mod fallback;
 mod limits;
+mod ollama;
 mod privacy;
 mod quirks;
 mod requests;

@@ -71,6 +71,18 @@ async fn local_traffic_goes_past_any_proxy() {
     assert_eq!((server.calls().len(), proxy.connections()), (2, 1));
 }
 
+#[tokio::test]
+async fn a_named_proxy_carries_checks_and_requests() {
+    let (server, proxy) =
+        (Server::replying(says("direct")).await, Server::replying(says("Hi")).await);
+    let through = proxy.origin.replace("//", "//me:pass@");
+    let engine = engine([cloud("a", &server).placement(ProviderType::Edge).proxy(through)]);
+    engine.check_capabilities().await.unwrap();
+    assert_eq!(engine.generate_text("Hello").await.unwrap(), "Hi");
+    assert_eq!((proxy.log.borrow().requests.len(), server.connections()), (2, 0));
+    assert_eq!(proxy.calls()[0].headers["proxy-authorization"], "Basic bWU6cGFzcw==");
+}
+
 async fn ollama(show: impl Fn(Option<&str>) -> Reply + Send + Sync + 'static) -> Server {
     Server::scripted(move |call| match &*call.path {
         "/api/show" if call.body == json!({ "model": "m" }) => show(call.authorization.as_deref()),

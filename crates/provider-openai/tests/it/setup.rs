@@ -48,6 +48,12 @@ fn a_mistake_names_its_setting_and_the_remedy() {
         (at("file:///CANARY"), Setting::BaseUrl, "must start with http://"),
         (at("http://me:CANARY@localhost:port"), Setting::BaseUrl, "invalid port"),
         (at("http://localhost/v1/chat/completions/"), Setting::BaseUrl, "leave that out"),
+        (fine().proxy("me:CANARY@proxy:3128"), Setting::Proxy, "must be a URL"),
+        (
+            fine().placement(ProviderType::Local).proxy("http://192.0.2.1"),
+            Setting::Proxy,
+            "loopback",
+        ),
         (speaking(json!([])), Setting::Voices, "list at least one"),
         (speaking(json!([{ "locale": "en" }])), Setting::Voices, "no id"),
         (speaking(json!([voice, voice])), Setting::Voices, "`v` twice"),

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::server::{Action, Reply};
-use crate::support::{DONE, content, delta, event, finish, outcome_of, sse};
+use crate::server::{Action, Reply, Server};
+use crate::support::{DONE, chat, cloud, content, delta, engine, event, finish, outcome_of, sse};
 
 const ANSWER: &str = "né 日本 🦀";
 
@@ -91,6 +91,10 @@ async fn usage_and_model_are_reported_as_far_as_they_are_known() {
             json!({ "prompt_tokens": -1, "completion_tokens": 1, "total_tokens": null }),
             json!({ "outputTokens": 1 }),
         ),
+        (
+            json!({ "prompt_tokens": 3, "completion_tokens": 1, "total_tokens": 9 }),
+            json!({ "inputTokens": 3, "outputTokens": 6, "totalTokens": 9 }),
+        ),
         (json!({}), json!(null)),
         (json!(null), json!(null)),
     ] {
@@ -121,10 +125,11 @@ async fn only_a_natural_end_is_a_stop() {
 }
 
 #[tokio::test]
-async fn reasoning_is_left_out_of_the_answer() {
+async fn reasoning_is_passed_on_apart_from_the_answer() {
     for reasoning in [
         delta(json!({ "content": null, "reasoning_content": "Let me see" })),
         delta(json!({ "content": "", "reasoning": "Let me see" })),
+        delta(json!({ "reasoning": "Let me see", "reasoning_content": "Let me see" })),
         delta(
             json!({ "content": [{ "type": "thinking", "thinking": [{ "type": "text", "text": "Let me see" }] }] }),
         ),
@@ -136,10 +141,11 @@ async fn reasoning_is_left_out_of_the_answer() {
             (cut_off.summary(), &cut_off.terminal["finishReason"]),
             (("completed", ""), &json!("length"))
         );
-        assert_eq!(
-            outcome_of(sse().send(reasoning).send(content("Hi")).send(DONE)).await.summary(),
-            ("completed", "Hi")
-        );
+        let reply = sse().send(reasoning).send(content("Hi")).send(DONE);
+        assert_eq!(outcome_of(reply.clone()).await.summary(), ("completed", "Hi"));
+        let request = chat(json!({ "messages": [{ "role": "user", "content": "Hello" }] }));
+        let result = engine([cloud("a", &Server::replying(reply).await)]).run(request).await;
+        assert_eq!(json!(result.unwrap().output)["reasoning"], "Let me see");
     }
 }
 
@@ -158,5 +164,19 @@ async fn text_is_found_wherever_a_server_puts_it() {
         ("as a refusal", sse().send(delta(json!({ "content": null, "refusal": "Hi" }))).send(DONE)),
     ] {
         assert_eq!(outcome_of(reply).await.summary(), ("completed", "Hi"), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_or_a_filtered_answer_keeps_its_text_and_says_what_it_is() {
+    for (events, code) in [
+        ([delta(json!({ "refusal": "No" })), finish("stop")], "refusal"),
+        ([content("No"), finish("refusal")], "refusal"),
+        ([content("No"), finish("content_filter")], "content_filter"),
+        ([content("No"), finish("SAFETY")], "content_filter"),
+    ] {
+        let outcome = outcome_of(sse().send(events.concat() + DONE)).await;
+        assert_eq!(outcome.summary(), ("completed", "No"));
+        assert_eq!(outcome.terminal["warnings"][0]["code"], code);
     }
 }

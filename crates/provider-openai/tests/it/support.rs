@@ -92,6 +92,11 @@ pub(crate) fn ask(fields: Value) -> TaskRequest {
     serde_json::from_value(request).unwrap()
 }
 
+pub(crate) fn chat(chat: Value) -> TaskRequest {
+    serde_json::from_value(json!({"schemaVersion": "1.0", "task": {"kind": "chat"}, "chat": chat}))
+        .unwrap()
+}
+
 pub(crate) fn hello() -> TaskRequest {
     ask(json!({}))
 }

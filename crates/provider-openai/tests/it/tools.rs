@@ -4,12 +4,7 @@ use nearside_contracts::{FinishReason, TaskRequest};
 use serde_json::{Value, json};
 
 use crate::server::{Reply, Server};
-use crate::support::{DONE, cloud, content, delta, engine, finish, says, sse};
-
-fn chat(chat: Value) -> TaskRequest {
-    serde_json::from_value(json!({"schemaVersion": "1.0", "task": {"kind": "chat"}, "chat": chat}))
-        .unwrap()
-}
+use crate::support::{DONE, chat, cloud, content, delta, engine, finish, says, sse};
 
 fn with_tools() -> TaskRequest {
     chat(
@@ -24,18 +19,20 @@ async fn a_chat_is_sent_whole_and_in_its_own_order() {
     let call = json!({"id": "c1", "name": "f", "arguments": {"z": 1, "a": "é"}});
     let messages = json!([
         {"role": "system", "content": "Be brief."},
-        {"role": "user", "content": ""},
+        {"role": "user", "content": "", "name": "ada"},
         {"role": "assistant", "toolCalls": [call]},
         {"role": "tool", "toolCallId": "c1", "content": "42"},
     ]);
-    let tools =
-        json!([{"name": "f", "description": "Does it.", "parameters": schema}, {"name": "g"}]);
+    let f = json!({"name": "f", "description": "Does it.", "parameters": schema, "strict": true});
+    let tools = json!([f, {"name": "g"}]);
+    let described = json!({"type": "json_schema", "schema": schema, "name": "pair", "description": "Two things.", "strict": true});
     let hi = json!([{"role": "user", "content": "Hi"}]);
     let chats = [
         json!({"messages": messages, "tools": tools, "responseFormat": {"type": "json_schema", "schema": schema}}),
         json!({"messages": hi, "tools": tools, "toolChoice": "required"}),
         json!({"messages": hi, "tools": tools, "toolChoice": {"name": "g"}}),
         json!({"messages": hi, "tools": tools, "toolChoice": "none", "responseFormat": {"type": "json"}}),
+        json!({"messages": hi, "responseFormat": described}),
     ];
     for one in chats {
         // An answer without the required call is an error, and beside the point.
@@ -130,7 +127,53 @@ async fn a_call_that_is_cut_off_or_a_server_without_tools_gives_no_result() {
         delta(json!({"tool_calls": [{"index": 0, "function": {"name": "f", "arguments": ""}}]}));
     let server = Server::replying(sse().send(call).send(finish("length")).send(DONE)).await;
     let cut = engine([cloud("a", &server)]).run(with_tools()).await.unwrap_err();
-    assert!(cut.message().contains("its tool call was cut off"), "{cut}");
+    assert!(cut.message().contains("the tool call was cut off"), "{cut}");
     engine([cloud("a", &server).tools(false)]).run(with_tools()).await.unwrap_err();
     assert_eq!(server.calls().len(), 1);
+}
+
+#[tokio::test]
+async fn arguments_that_are_repeated_or_replaced_make_one_call() {
+    const WHOLE: &str = r#"{"x":{"y":1}}"#;
+    let sequences: [&[&str]; 9] = [
+        &[WHOLE, WHOLE],
+        &["{}", WHOLE],
+        &[WHOLE, "{}"],
+        &[r#"{"x":0}"#, WHOLE],
+        &[r#"{"x":"#, WHOLE],
+        &[r#"{"z":"a"#, WHOLE],
+        &[r#"{"x"#, r#"{"x":{"y"#, WHOLE],
+        &[r#"{"x":"#, r#"{"y":1}"#, "}", WHOLE],
+        &[WHOLE, r#"{"x":"#, r#"{"y":1}"#, "}"],
+    ];
+    let heads = [(Some(0), None, None), (None, None, None), (Some(0), Some("a"), Some("f"))];
+    for (arguments, head) in sequences.iter().flat_map(|it| heads.map(|head| (*it, head))) {
+        let pieces = arguments.iter().enumerate().map(|(at, text)| {
+            let (index, id, name) = if at == 0 { heads[2] } else { head };
+            delta(json!({"tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": text}}]}))
+        });
+        let server = Server::replying(sse().send(String::from_iter(pieces) + DONE)).await;
+        let result = engine([cloud("a", &server)]).run(with_tools()).await.unwrap();
+        let made =
+            Vec::from_iter(result.tool_calls().iter().map(|it| json!(it.arguments).to_string()));
+        assert_eq!(made, [WHOLE], "{arguments:?} as {head:?}");
+    }
+}
+
+#[tokio::test]
+async fn two_calls_of_one_tool_stay_two_and_a_broken_one_is_not_mended() {
+    let piece = |name: Option<&str>, text: &str| {
+        delta(json!({"tool_calls": [{"index": 0, "function": {"name": name, "arguments": text}}]}))
+    };
+    let (f, one, two) = (Some("f"), r#"{"x":1}"#, r#"{"x":2}"#);
+    for (pieces, count) in [
+        (vec![piece(f, one), piece(f, two)], Some(2)),
+        (vec![piece(f, one), piece(f, ""), piece(None, two)], Some(2)),
+        (vec![piece(f, one), piece(f, "")], Some(1)),
+        (vec![piece(f, r#"{"outer":"#), piece(None, one)], None),
+    ] {
+        let server = Server::replying(sse().send(pieces.concat() + DONE)).await;
+        let result = engine([cloud("a", &server)]).run(with_tools()).await;
+        assert_eq!(result.ok().map(|it| it.tool_calls().len()), count, "{pieces:?}");
+    }
 }

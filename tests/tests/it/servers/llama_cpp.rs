@@ -6,11 +6,12 @@ use nearside_contracts::{ErrorClass, StreamTerminalOutcome};
 use nearside_engine::host::{Credentials, HostError, Secret};
 use nearside_engine::provider::async_trait;
 use nearside_engine::{Engine, Toolbox};
-use nearside_provider_local_text::LocalText;
 use serde_json::json;
 
 use super::process::{PATIENCE, Process};
-use super::{QUESTION, answers_properly, ask, first_text, gguf, in_process, provider, rest};
+use super::{
+    QUESTION, answers_properly, ask, default_gguf, first_text, gguf, in_process, provider, rest,
+};
 
 /// With these an answer goes on for far longer than any test, and keeps the server's one slot.
 const ENDLESS: [&str; 3] = ["--ignore-eos", "-c", "8192"];
@@ -137,9 +138,7 @@ struct Order {
 #[tokio::test]
 #[ignore = "needs llama-server"]
 async fn with_the_default_model_it_fills_a_type_and_makes_a_round_trip_to_a_tool() {
-    let model =
-        LocalText::builder("default").auto_download(true).build().gguf_path().await.unwrap();
-    let server = serving(model, &["-c", "2048", "--jinja"]).await;
+    let server = serving(default_gguf().await, &["-c", "2048", "--jinja"]).await;
     let engine = Engine::builder().provider(provider(&server, "any")).build().unwrap();
     let (greedy, question) = (engine.options().temperature(0.0), "When does my order 4711 arrive?");
     assert_eq!(greedy.extract::<Order>(question).await.unwrap(), Order { number: 4711 });

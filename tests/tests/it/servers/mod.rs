@@ -25,6 +25,10 @@ async fn gguf() -> PathBuf {
     in_process().gguf_path().await.unwrap()
 }
 
+async fn default_gguf() -> PathBuf {
+    LocalText::builder("default").auto_download(true).build().gguf_path().await.unwrap()
+}
+
 fn provider(server: &Process, model: &str) -> OpenAi {
     OpenAi::builder("server", &server.origin, model).placement(ProviderType::Local).build().unwrap()
 }

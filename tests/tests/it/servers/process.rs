@@ -42,7 +42,7 @@ impl Process {
             }
             assert!(
                 process.child.try_wait().unwrap().is_none() && Instant::now() < deadline,
-                "it did not start:\n{log}"
+                "the server did not start:\n{log}"
             );
             sleep(Duration::from_millis(50)).await;
         }

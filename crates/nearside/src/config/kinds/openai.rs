@@ -40,6 +40,7 @@ pub(super) struct Settings {
     tools: Option<bool>,
     structured_output: Option<bool>,
     voices: Option<Spanned<Vec<Voice>>>,
+    proxy: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -132,6 +133,7 @@ impl Kind for Settings {
                 Setting::Body => self.body.as_ref().map_or(header, Spanned::span),
                 Setting::Omit => self.omit.as_ref().map_or(header, Spanned::span),
                 Setting::InputLimit => self.input_limit.as_ref().map_or(header, Spanned::span),
+                Setting::Proxy => self.proxy.as_ref().map_or(header, Spanned::span),
                 Setting::Id | Setting::Timeout | Setting::IdleTimeout => header,
                 _ => header,
             };
@@ -167,6 +169,7 @@ impl Settings {
         for (name, value) in self.body.iter().flat_map(Spanned::get_ref) {
             provider = provider.body_field(name, value.clone());
         }
+        provider = self.proxy.iter().map(Spanned::get_ref).fold(provider, OpenAiBuilder::proxy);
         provider = self.omit.iter().flat_map(Spanned::get_ref).fold(provider, OpenAiBuilder::omit);
         let limit = self.input_limit.as_ref().map(|limit| match *limit.get_ref() {
             Limit::Characters(size) => InputLimit::Characters(size),
