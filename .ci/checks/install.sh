@@ -5,12 +5,11 @@ set -euo pipefail
 checkout=$PWD
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
-# With the checkout's target folder, lock file and profiles, other people's crates are not built again.
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
+# No profile of ours applies out there. All builds share a target folder, and skip debug information.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target} CARGO_PROFILE_DEV_DEBUG=false
 workspace() {
     cp "$checkout/Cargo.lock" .
     printf '[workspace]\nresolver = "3"\nmembers = ["crates/*"]\n' >Cargo.toml
-    sed -n '/^\[profile/,$p' "$checkout/Cargo.toml" >>Cargo.toml
 }
 
 packages=$CARGO_TARGET_DIR/package
@@ -66,3 +65,54 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 RUST
+
+importer local-text-alone "nearside = { $source, default-features = false, features = [\"local-text\"] }
+tokio = { version = \"1\", features = [\"macros\", \"rt\"] }" 'candle|rten|misaki|llama|keyring' <<'RUST'
+use nearside::local_text::{LocalText, Model, Store};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    for id in ["first", "second"] {
+        let provider = LocalText::builder(id).model(Model::folder("model")).store(Store::at("cache"));
+        let engine = nearside::Engine::builder().provider(provider.build()).build()?;
+        println!("{}", engine.generate_text("a").await?);
+    }
+    Ok(())
+}
+RUST
+
+# A Llama of one layer, whose only token is "a". It answers until its window of 4 tokens is full.
+mkdir model
+echo '{"model_type": "llama", "vocab_size": 1, "hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1,
+    "num_attention_heads": 1, "max_position_embeddings": 4, "tie_word_embeddings": true}' >model/config.json
+echo '{"model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}}' >model/tokenizer.json
+echo '{{ messages[0].content }}' >model/chat_template.jinja
+header='' end=0
+for tensor in embed_tokens:1,32 {norm,layers.0.{input,post_attention}_layernorm}:32 \
+    layers.0.{self_attn.{q,k,v,o},mlp.{gate,up,down}}_proj:32,32; do
+    shape=${tensor#*:} start=$end
+    end=$((start + 4 * ${shape/,/*}))
+    header+=",\"model.${tensor%:*}.weight\":{\"dtype\":\"F32\",\"shape\":[$shape],\"data_offsets\":[$start,$end]}"
+done
+# The header is padded to 4,096 bytes. Four of "<" are the number 0.0115.
+printf '\0\20\0\0\0\0\0\0%-4096s%s' "{${header#,}}" "$(printf "%${end}s" | tr ' ' '<')" >model/model.safetensors
+
+run() {
+    cargo build --quiet --package local-text-alone "$@"
+    "$CARGO_TARGET_DIR/debug/local-text-alone" >answers 2>notice || { cat notice >&2 && false; }
+    diff answers <(printf 'aaa\naaa\n')
+}
+profile() { sed -n '/^\[profile.dev.package."\*"\]/,/^\(```\)\?$/p' "$1" | grep '[]=]'; }
+
+echo 'Running a model unoptimised, which has to give one notice with the lines of the README'
+run
+diff <(profile notice) <(profile "$checkout/README.md")
+[[ $(grep -c unoptimised notice) == 1 ]]
+
+echo 'Running it with those lines, which has to give none'
+profile notice >>Cargo.toml
+# Other people's crates stay as they have just been built. Optimising them would take ten minutes.
+cargo tree --package local-text-alone --prefix none | cut -d ' ' -f 1 | grep -v '^nearside\|^local-text' | sort -u |
+    xargs printf '[profile.dev.package.%s]\nopt-level = 0\ndebug-assertions = true\noverflow-checks = true\n' >others.toml
+run --config others.toml
+diff notice /dev/null

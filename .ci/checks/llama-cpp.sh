@@ -8,11 +8,6 @@ export CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG
 export CMAKE_PROJECT_ggml_INCLUDE="$PWD/.ci/checks/llama-cpp.cmake"
 
 # With --workspace, most dependencies keep the features that they have already been built with.
-# Those that are built again need not be optimised: llama.cpp does the arithmetic.
-options=(
-    --workspace --test local_text --features nearside-provider-local-text/llama-cpp
-    --config profile.dev.package.candle-core.opt-level=0
-    --config profile.dev.package.nearside-provider-local-text.opt-level=0
-)
+options=(--workspace --test local_text --features nearside-provider-local-text/llama-cpp)
 cargo clippy "${options[@]}" -- -D warnings
 cargo test "${options[@]}"

@@ -9,7 +9,7 @@ cross=$TOOLS/cross/bin
 export RUSTC=$cross/rustc RUSTDOC=$cross/rustdoc CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/cross
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -cpu max -L /usr/aarch64-linux-gnu'
-EXPECTED_KERNELS='NEON with dot products' cargo test --quiet --ignore-rust-version \
+cargo test --quiet --ignore-rust-version \
     --package nearside-kernels --lib --target aarch64-unknown-linux-gnu
 
 # A type check links nothing, so the one C library need not be built. That would take each

@@ -3,7 +3,7 @@
 //! For a query `q` it is `Σ pᵢ·vᵢ / Σ pᵢ`, with `pᵢ = exp(q·kᵢ − max)`. As in FlashAttention, the
 //! scores of the whole sequence are never held: each query keeps its highest score so far, its sum of
 //! `p` and its sum of `p·v`, and scales the two down when a page brings a higher score. Many queries
-//! take their turn at a page while it is in the processor's cache.
+//! are applied to a page while it is in the processor's cache.
 //!
 //! A position that a query does not see has a `p` of exactly zero, so it makes no difference which
 //! queries are taken together.
@@ -127,7 +127,7 @@ impl Kernel for Attention<'_, '_> {
         let seen = span(queries);
         for page in seen.start / PAGE_TOKENS..seen.end.div_ceil(PAGE_TOKENS) {
             let (keys, values) = pages[page].as_chunks().0.split_at(cache.key_vectors());
-            // The first rows to come to this page ask for the next one.
+            // The first rows to come to this page prefetch the next one.
             let next = pages.get(page + 1).unwrap_or(&pages[page]);
             let mut to_next = next.as_ptr().addr().wrapping_sub(pages[page].as_ptr().addr());
             for first in (0..queries.len()).step_by(ROWS) {
@@ -149,7 +149,7 @@ impl Kernel for Attention<'_, '_> {
                 keys.accumulate(simd, &scaled[first * size..], scores.as_flattened_mut());
                 for (row, scores) in rows.clone().zip(scores.iter_mut()) {
                     let visible = within(queries[row].visible.clone(), page);
-                    states[row].weigh(simd, scores, visible, &mut sums[row * width..][..width]);
+                    states[row].update(simd, scores, visible, &mut sums[row * width..][..width]);
                 }
                 let values = Panels::<F16> {
                     vectors: values,
@@ -164,12 +164,12 @@ impl Kernel for Attention<'_, '_> {
         }
 
         for ((query, state), sums) in queries.iter_mut().zip(states).zip(sums.chunks(width)) {
-            let share = state.total.iter().sum::<f32>().recip();
+            let inverse = state.total.iter().sum::<f32>().recip();
             query
                 .numbers
                 .iter_mut()
                 .zip(sums.as_flattened())
-                .for_each(|(it, sum)| *it = sum * share);
+                .for_each(|(it, sum)| *it = sum * inverse);
         }
     }
 }
@@ -177,7 +177,7 @@ impl Kernel for Attention<'_, '_> {
 impl Softmax {
     /// Turns a page's scores into weights, and scales `sums` to match them.
     #[inline(always)]
-    fn weigh<S: Simd>(
+    fn update<S: Simd>(
         &mut self,
         simd: S,
         scores: &mut [Lanes; PAGE_VECTORS],
@@ -222,12 +222,13 @@ fn mask(scores: &mut [Lanes; PAGE_VECTORS], visible: &Range<usize>, filler: f32)
 #[inline]
 fn span(queries: &[Query<'_>]) -> Range<usize> {
     let start = queries.iter().map(|query| query.visible.start).min();
-    start.unwrap_or(0)..queries.iter().map(|query| query.visible.end).max().unwrap_or(0)
+    let end = queries.iter().map(|query| query.visible.end).max();
+    start.zip(end).map(|(start, end)| start..end).expect("there is a query")
 }
 
 /// Those of the positions that are in a page, counted from its start.
 #[inline]
 fn within(positions: Range<usize>, page: usize) -> Range<usize> {
-    let place = |position: usize| position.saturating_sub(page * PAGE_TOKENS).min(PAGE_TOKENS);
-    place(positions.start)..place(positions.end)
+    let clamp = |position: usize| position.saturating_sub(page * PAGE_TOKENS).min(PAGE_TOKENS);
+    clamp(positions.start)..clamp(positions.end)
 }

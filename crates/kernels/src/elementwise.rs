@@ -1,12 +1,12 @@
-//! What is done to each number by itself.
+//! Activation functions and normalization.
 
 use rayon::prelude::*;
 
 use crate::input::ROUNDER;
 use crate::simd::{Kernel, LANES, Processor, Simd};
 
-/// A thread takes this many numbers at a time, so that taking them is worth the while.
-const SHARE: usize = 1 << 14;
+/// A thread takes this many numbers at a time, which outweighs the cost of scheduling.
+const CHUNK: usize = 1 << 14;
 
 /// What a feed-forward layer's gate goes through.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,8 +19,8 @@ pub enum Activation {
 
 /// Replaces each of `gates` with its activation times the same one of `ups`.
 pub fn gate(processor: Processor, activation: Activation, gates: &mut [f32], ups: &[f32]) {
-    let shares = gates.par_chunks_mut(SHARE).zip(ups.par_chunks(SHARE));
-    shares.for_each(|(gates, ups)| processor.run(Gate { activation, gates, ups }));
+    let chunks = gates.par_chunks_mut(CHUNK).zip(ups.par_chunks(CHUNK));
+    chunks.for_each(|(gates, ups)| processor.run(Gate { activation, gates, ups }));
 }
 
 struct Gate<'a> {
@@ -80,7 +80,7 @@ pub(crate) fn exp<S: Simd>(simd: S, x: S::Floats) -> S::Floats {
 /// it with them.
 pub fn rms_norm(numbers: &mut [f32], weights: &[f32], epsilon: f32) {
     let rows =
-        numbers.par_chunks_exact_mut(weights.len()).with_min_len(SHARE.div_ceil(weights.len()));
+        numbers.par_chunks_exact_mut(weights.len()).with_min_len(CHUNK.div_ceil(weights.len()));
     rows.for_each(|row| {
         let (vectors, rest) = row.as_chunks::<LANES>();
         let mut squares = [0.0; LANES];

@@ -1,4 +1,4 @@
-//! The activations that a matrix is multiplied with, rounded to 8 bits for the quantized types.
+//! The activations that a matrix is multiplied with, quantized to 8 bits for the quantized types.
 
 use bytemuck::cast;
 use rayon::prelude::*;
@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::simd::{Kernel, LANES, Processor, Simd};
 use crate::unpack::{GROUP, RUNS};
 
-/// A thread rounds at least this many groups, so that taking them is worth the while.
+/// A thread rounds at least this many groups, which outweighs the cost of scheduling.
 const MIN_GROUPS: usize = 512;
 
 /// One row of numbers for each token.
@@ -31,6 +31,7 @@ pub(crate) struct Rounded {
 impl<'a> Input<'a> {
     /// `numbers` has whole rows of `columns`.
     pub fn new(processor: Processor, numbers: &'a [f32], columns: usize) -> Self {
+        assert!(numbers.len().is_multiple_of(columns), "the input has whole rows");
         // No quantized matrix has rows of any other length.
         let groups = if columns.is_multiple_of(GROUP) { columns / GROUP } else { 0 };
         let tokens = (numbers.len() / columns).max(1);

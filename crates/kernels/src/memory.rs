@@ -5,16 +5,16 @@ use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
 
-/// Zeroed bytes that take room only once they are written, and go back to the system when dropped.
+/// Zeroed bytes that take memory only once they are written, and go back to the system when dropped.
 /// An allocator may keep what was freed, and then unloading a model would free nothing.
 #[derive(Debug)]
 pub struct Memory(MmapMut);
 
 impl Memory {
-    /// Fails if the system has no such room.
+    /// Fails if the system has not that much memory.
     pub fn new(bytes: usize) -> io::Result<Self> {
         let memory = MmapMut::map_anon(bytes)?;
-        // Huge pages are faster to fill and to stream through. Where there are none, that is no fault.
+        // Huge pages are faster to fill and to stream through. Where there are none, that is no error.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
         Ok(Self(memory))

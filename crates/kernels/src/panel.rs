@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast};
 
 use crate::simd::{Halves, Lanes, Simd, Words};
 
@@ -43,7 +43,7 @@ impl Number for F16 {
 
     #[inline(always)]
     fn load<S: Simd>(simd: S, vector: &Halves) -> S::Floats {
-        simd.widen_f16(vector)
+        simd.widen_f16(cast(*vector))
     }
 }
 
@@ -52,7 +52,7 @@ impl Number for Bf16 {
 
     #[inline(always)]
     fn load<S: Simd>(simd: S, vector: &Halves) -> S::Floats {
-        simd.widen_bf16(vector)
+        simd.widen_bf16(cast(*vector))
     }
 }
 
@@ -63,7 +63,7 @@ pub(crate) struct Panels<'a, N: Number> {
     pub(crate) count: usize,
     /// The part of each panel, and of each row of scalars, that counts.
     pub(crate) used: Range<usize>,
-    /// How many bytes after each vector, modulo the address space, lies one to ask for meanwhile.
+    /// How many bytes after each vector, modulo the address space, lies the one to prefetch.
     pub(crate) ahead: usize,
 }
 

@@ -29,7 +29,7 @@ pub(crate) fn streams(format: Format) -> usize {
 }
 
 /// The groups of a larger tile jump about in it, which the processor can't foresee. Such tiles are
-/// asked for ahead; for the others that only gets in the prefetcher's way.
+/// prefetched explicitly; for the others that only gets in the prefetcher's way.
 const fn is_read_in_order(format: Format) -> bool {
     format.block_weights() <= GROUP
 }

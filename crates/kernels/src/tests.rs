@@ -43,7 +43,7 @@ fn load(
     shape: [usize; 2],
     bytes: &[u8],
 ) -> (Weights, Matrix) {
-    let mut weights = Weights::new(processor, Matrix::room(format, shape[0], shape[1])).unwrap();
+    let mut weights = Weights::new(processor, Matrix::bytes(format, shape[0], shape[1])).unwrap();
     let read = |at: usize, into: &mut [u8]| {
         into.copy_from_slice(&bytes[at..][..into.len()]);
         Ok(())
@@ -64,11 +64,50 @@ fn assert_close(actual: &[f32], expected: &[f64], share: f64, label: &str) {
     }
 }
 
+/// Without this, a broken detection would leave the other tests with the scalar kernels alone.
 #[test]
-fn the_instruction_sets_that_were_asked_for_are_tested() {
-    let names: Vec<_> = Processor::all().map(|it| it.to_string()).collect();
-    let wanted = std::env::var("EXPECTED_KERNELS").unwrap_or("scalar".to_owned());
-    assert!(names.contains(&wanted), "{names:?}");
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn every_instruction_set_that_linux_reports_is_found() {
+    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap();
+    let sets = [("AVX-512 with VNNI", "avx512_vnni"), ("AVX2", "avx2"), ("scalar", "fpu")];
+    let reported = sets.iter().filter(|(_, flag)| info.split_whitespace().any(|it| it == *flag));
+    let found = Vec::from_iter(Processor::all().map(|it| it.to_string()));
+    assert_eq!(found, Vec::from_iter(reported.map(|it| it.0)));
+}
+
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn neon_is_found_with_and_without_dot_products() {
+    let skipped = usize::from(!std::arch::is_aarch64_feature_detected!("dotprod"));
+    let found = Vec::from_iter(Processor::all().map(|it| it.to_string()));
+    assert_eq!(found, ["NEON with dot products", "NEON", "scalar"][skipped..]);
+}
+
+#[test]
+fn a_convolution_is_the_plain_one() {
+    let mut random = Rng::with_seed(4);
+    for (inputs, outputs, taps, dilation) in [(5, 1, 7, 1), (32, 32, 3, 5), (3, 84, 1, 1)] {
+        let steps = 2 * Conv1d::TILE;
+        let [bias, weights, input] = [outputs, taps * inputs * outputs, (steps + 10) * inputs]
+            .map(|count| numbers(&mut random, count));
+        let weight = |tap: usize, i: usize, o: usize| weights[(tap * inputs + i) * outputs + o];
+        let plain = |at: usize| {
+            let (step, o) = (at / outputs, at % outputs);
+            let terms = (0..taps).flat_map(|tap| (0..inputs).map(move |i| (tap, i)));
+            let term = |(tap, i)| weight(tap, i, o) * input[(step + tap * dilation) * inputs + i];
+            terms.map(term).chain([bias[o]]).map(f64::from).sum()
+        };
+        let expected = Vec::from_iter((0..steps * outputs).map(plain));
+        for processor in Processor::all() {
+            let mut output = vec![0.0; expected.len()];
+            Conv1d::new(inputs, taps, dilation, &bias, weight).apply(
+                processor,
+                &input,
+                &mut output,
+            );
+            assert_close(&output, &expected, 1e-5, &format!("{outputs} on {processor}"));
+        }
+    }
 }
 
 #[test]

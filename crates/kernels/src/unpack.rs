@@ -4,6 +4,8 @@
 //! one scale and offset for each 32 weights or each 16. This module is all that the kernels know of
 //! the types. Below, `d` and `m` are a block's halves, and the lists say what its words hold.
 
+use bytemuck::cast;
+
 use crate::format::Format;
 use crate::simd::{Halves, Simd, Words};
 
@@ -63,7 +65,7 @@ pub(crate) struct Tile<'a, S> {
 impl<S: Simd> Tile<'_, S> {
     #[inline(always)]
     fn half(self, index: usize) -> S::Floats {
-        self.simd.widen_f16(&self.halves[index])
+        self.simd.widen_f16(cast(self.halves[index]))
     }
 
     /// From each of a word's four bytes, `width` bits that start at bit `from`.

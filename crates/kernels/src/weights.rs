@@ -16,12 +16,12 @@ use crate::unpack::{ByType, GROUP, Quantized, with_type};
 
 /// A thread reads about this much of a file at a time.
 const READ_BYTES: usize = 256 << 10;
-/// A thread takes at least this many products, or copies this many numbers, so that taking them is
-/// worth the while.
+/// A thread takes at least this many products, or copies this many numbers, which outweighs the
+/// cost of scheduling.
 const MIN_PRODUCTS: usize = 1 << 15;
 const MIN_COPIES: usize = 1 << 14;
 
-/// Room for matrices.
+/// The memory that holds a model's matrices.
 #[derive(Debug)]
 pub struct Weights {
     processor: Processor,
@@ -39,13 +39,14 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// The room that a matrix takes, with its rows filled up to a whole band. It saturates.
-    pub fn room(format: Format, rows: usize, columns: usize) -> usize {
+    /// The memory that a matrix takes, with its rows padded to a whole band. It saturates, since a
+    /// file may claim any shape.
+    pub fn bytes(format: Format, rows: usize, columns: usize) -> usize {
         format.bytes(columns).saturating_mul(rows.div_ceil(LANES)).saturating_mul(LANES)
     }
 
     fn band_bytes(&self) -> usize {
-        Self::room(self.format, 1, self.columns)
+        Self::bytes(self.format, 1, self.columns)
     }
 }
 
@@ -55,8 +56,13 @@ impl Weights {
         Ok(Self { processor, memory: Memory::new(bytes)?, used: 0 })
     }
 
+    /// The instruction set that its products run on.
+    pub fn processor(&self) -> Processor {
+        self.processor
+    }
+
     /// Adds a matrix. `read` fills a buffer with its bytes as GGUF has them, from an offset, and is
-    /// called on several threads. `columns` has to be whole blocks.
+    /// called on several threads. `columns` has to be whole blocks, and the matrix has to fit.
     pub fn add(
         &mut self,
         format: Format,
@@ -65,11 +71,10 @@ impl Weights {
     ) -> io::Result<Matrix> {
         let matrix = Matrix { format, rows, columns, start: self.used };
         let (row_bytes, band_bytes) = (format.bytes(columns), matrix.band_bytes());
-        let room = self.memory[self.used..].get_mut(..Matrix::room(format, rows, columns));
-        let room = room.filter(|room| !room.is_empty()).ok_or(io::ErrorKind::OutOfMemory)?;
-        self.used += room.len();
+        let memory = &mut self.memory[self.used..][..Matrix::bytes(format, rows, columns)];
+        self.used += memory.len();
         let step = READ_BYTES.next_multiple_of(band_bytes);
-        room.par_chunks_mut(step).enumerate().try_for_each_init(
+        memory.par_chunks_mut(step).enumerate().try_for_each_init(
             Vec::new,
             |buffer, (index, bands)| {
                 buffer.resize(step.min(rows * row_bytes - index * step), 0);
@@ -94,6 +99,7 @@ impl Weights {
 
     /// Replaces `output` with the matrix times each token's input, one token after another.
     pub fn multiply(&self, matrix: &Matrix, input: &Input<'_>, output: &mut Vec<f32>) {
+        assert_eq!(input.columns, matrix.columns, "the input is as wide as the matrix");
         let (tokens, rows) = (input.tokens(), matrix.rows);
         output.resize(tokens * rows, 0.0);
         if tokens == 0 {
@@ -137,7 +143,7 @@ impl Weights {
     }
 
     fn bytes(&self, matrix: &Matrix) -> &[u8] {
-        &self.memory[matrix.start..][..Matrix::room(matrix.format, matrix.rows, matrix.columns)]
+        &self.memory[matrix.start..][..Matrix::bytes(matrix.format, matrix.rows, matrix.columns)]
     }
 }
 

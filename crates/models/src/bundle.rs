@@ -50,7 +50,7 @@ impl Repo {
     pub(crate) fn missing(&self, file: &str) -> Error {
         Error::Missing {
             file: file.to_owned(),
-            place: format!("{} at revision {}", self.name, self.revision),
+            location: format!("{} at revision {}", self.name, self.revision),
         }
     }
 
@@ -75,17 +75,17 @@ impl Repo {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Bundle {
     pub(crate) source: Source,
-    pub(crate) wanted: Vec<Wanted>,
+    pub(crate) wanted: Vec<FileSpec>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Wanted {
+pub(crate) struct FileSpec {
     pub(crate) name: String,
-    pub(crate) need: Need,
+    pub(crate) requirement: Requirement,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Need {
+pub(crate) enum Requirement {
     Pinned { size: u64, checksum: Checksum },
     Required,
     Optional,
@@ -101,13 +101,13 @@ impl Bundle {
     /// Adds a file, which is verified by the size and checksum that the hub reports.
     #[must_use]
     pub fn file(self, name: impl Into<String>) -> Self {
-        self.want(name, Need::Required)
+        self.want(name, Requirement::Required)
     }
 
     /// Adds a file that the source may lack.
     #[must_use]
     pub fn optional(self, name: impl Into<String>) -> Self {
-        self.want(name, Need::Optional)
+        self.want(name, Requirement::Optional)
     }
 
     /// Adds a file whose size and SHA-256 are known, so that the hub need not be trusted.
@@ -116,14 +116,14 @@ impl Bundle {
     pub fn pinned(self, name: impl Into<String>, size: u64, sha256: &str) -> Self {
         self.want(
             name,
-            Need::Pinned { size, checksum: Checksum::Sha256(sha256.to_ascii_lowercase()) },
+            Requirement::Pinned { size, checksum: Checksum::Sha256(sha256.to_ascii_lowercase()) },
         )
     }
 
     /// Adds weights: the file `name`, or else the shards listed by `name.index.json`.
     #[must_use]
     pub fn safetensors(self, name: impl Into<String>) -> Self {
-        self.want(name, Need::Safetensors)
+        self.want(name, Requirement::Safetensors)
     }
 
     /// Where the files come from.
@@ -131,8 +131,8 @@ impl Bundle {
         &self.source
     }
 
-    fn want(mut self, name: impl Into<String>, need: Need) -> Self {
-        self.wanted.push(Wanted { name: name.into(), need });
+    fn want(mut self, name: impl Into<String>, requirement: Requirement) -> Self {
+        self.wanted.push(FileSpec { name: name.into(), requirement });
         self
     }
 
@@ -141,8 +141,8 @@ impl Bundle {
         self.wanted.iter().try_for_each(|wanted| validate_name(&wanted.name))?;
         let Origin::Hub(repo) = &self.source.0 else { return Ok(()) };
         repo.validate()?;
-        for Wanted { name, need } in &self.wanted {
-            if let Need::Pinned { checksum, .. } = need
+        for FileSpec { name, requirement } in &self.wanted {
+            if let Requirement::Pinned { checksum, .. } = requirement
                 && !(checksum.is_well_formed() && is_commit(&repo.revision))
             {
                 return Err(Error::Invalid(format!(

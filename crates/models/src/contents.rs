@@ -27,7 +27,7 @@ pub struct CachedFile {
     /// False while, or since, its download or making was interrupted.
     pub is_whole: bool,
     /// The folder of its repository, or of all that is derived from the same inputs.
-    home: PathBuf,
+    root: PathBuf,
 }
 
 impl Store {
@@ -36,19 +36,19 @@ impl Store {
         let (layout, mut files) = (self.layout()?, Vec::new());
         // A derived folder may have no note, and is then known by the manifest that led to it.
         let mut sources = HashMap::new();
-        for home in children(&layout.all_repos())? {
-            let source = last_part(&home).replace("--", "/");
-            for snapshot in children(&home)?.into_iter().filter(|it| !it.ends_with(REFS)) {
-                files.extend(files_in(&snapshot, &home, &source, false)?);
+        for root in children(&layout.all_repos())? {
+            let source = last_part(&root).replace("--", "/");
+            for snapshot in children(&root)?.into_iter().filter(|it| !it.ends_with(REFS)) {
+                files.extend(files_in(&snapshot, &root, &source, false)?);
             }
-            let refs = children(&home.join(REFS))?;
+            let refs = children(&root.join(REFS))?;
             let manifests = refs.iter().filter_map(|path| layout::read_record::<Manifest>(path));
             sources.extend(manifests.map(|manifest| (manifest.fingerprint(), source.clone())));
         }
-        for home in children(&layout.all_derived())? {
-            let (key, noted) = (last_part(&home), layout::read_record(&home.join(SOURCE_NOTE)));
+        for root in children(&layout.all_derived())? {
+            let (key, noted) = (last_part(&root), layout::read_record(&root.join(SOURCE_NOTE)));
             let source = noted.or_else(|| sources.get(&key).cloned()).unwrap_or(key);
-            files.extend(files_in(&home, &home, &source, true)?);
+            files.extend(files_in(&root, &root, &source, true)?);
         }
         Ok(files)
     }
@@ -58,9 +58,9 @@ impl Store {
     pub fn remove(&self, files: &[CachedFile]) -> Result<(), Error> {
         files.iter().try_for_each(|file| layout::remove(&file.path))?;
         let left = self.contents()?;
-        for CachedFile { home, .. } in files {
-            if home.exists() && left.iter().all(|file| file.home != *home) {
-                fs_err::remove_dir_all(home)?;
+        for CachedFile { root, .. } in files {
+            if root.exists() && left.iter().all(|file| file.root != *root) {
+                fs_err::remove_dir_all(root)?;
             }
         }
         Ok(())
@@ -69,14 +69,14 @@ impl Store {
 
 fn files_in(
     folder: &Path,
-    home: &Path,
+    root: &Path,
     source: &str,
     is_derived: bool,
 ) -> Result<Vec<CachedFile>, Error> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
         let path = entry.map_err(std::io::Error::from)?.into_path();
-        let parts = path.strip_prefix(folder).unwrap_or(&path).iter();
+        let parts = path.strip_prefix(folder).expect("the walk stays in its folder").iter();
         let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
         let is_record = name.ends_with(".receipt")
             || name.ends_with(".lock")
@@ -90,7 +90,7 @@ fn files_in(
                 path,
                 bytes,
                 is_derived,
-                home: home.to_owned(),
+                root: root.to_owned(),
             });
         }
     }
@@ -109,5 +109,5 @@ fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 }
 
 fn last_part(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name().expect("an entry of a folder has a name").to_string_lossy().into_owned()
 }

@@ -122,19 +122,16 @@ impl Transfer<'_> {
         let outcome = loop {
             match body.chunk().await {
                 Ok(Some(chunk)) if chunk.as_ref().len() as u64 > size - partial.length => {
-                    break Err(self
-                        .entry
-                        .corrupt(format!("it is longer than the expected {size} bytes")));
+                    let cause = format!("the file is longer than the expected {size} bytes");
+                    break Err(self.entry.corrupt(cause));
                 }
                 Ok(Some(chunk)) => {
                     partial = unblock(move || partial.append(chunk.as_ref())).await?
                 }
                 Ok(None) if partial.length == size => break Ok(()),
                 Ok(None) => {
-                    break Err(hub::network(
-                        &self.url,
-                        format!("it ended after {} of {size} bytes", partial.length),
-                    ));
+                    let cause = format!("the response ended at {} of {size} bytes", partial.length);
+                    break Err(hub::network(&self.url, cause));
                 }
                 Err(error) => break Err(error),
             }
@@ -175,12 +172,8 @@ impl Partial {
             return Ok(None);
         }
         let mut options = fs_err::OpenOptions::new();
-        let mut handle = options
-            .create(true)
-            .truncate(false)
-            .read(true)
-            .write(true)
-            .open(layout::partial(&file))?;
+        options.create(true).truncate(false).read(true).write(true);
+        let mut handle = options.open(layout::partial(&file))?;
         if let Some(mut copy) = copy.and_then(|copy| std::fs::File::open(copy).ok()) {
             handle.set_len(0)?;
             std::io::copy(&mut copy, &mut handle)?;

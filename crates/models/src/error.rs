@@ -8,19 +8,19 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// The repository or the folder does not have a file that is needed.
-    #[error("{file} was not found in {place}")]
+    #[error("{file} was not found in {location}")]
     #[non_exhaustive]
     Missing {
         /// The file's name within its source.
         file: String,
         /// The repository and revision, or the folder.
-        place: String,
+        location: String,
     },
     /// The hub refused access.
     #[error(
         "access to {url} was refused (HTTP {status}{}): check the repository's name; \
          a private or gated one needs a token that may read it, from HF_TOKEN or `hf auth login`",
-        said.as_ref().map(|said| format!(": {said}")).unwrap_or_default()
+        message.as_ref().map(|message| format!(": {message}")).unwrap_or_default()
     )]
     #[non_exhaustive]
     Denied {
@@ -29,7 +29,7 @@ pub enum Error {
         /// The HTTP status.
         status: u16,
         /// The hub's own message.
-        said: Option<String>,
+        message: Option<String>,
     },
     /// The connection could not be made, broke or stalled, or the hub is overloaded.
     #[error("could not download {url}: {cause}")]
@@ -68,7 +68,7 @@ pub enum Error {
         cause: String,
     },
     /// The platform has no cache folder for this user.
-    #[error("there is no cache folder for models: set NEARSIDE_CACHE to one")]
+    #[error("the platform has no cache folder for models: set NEARSIDE_CACHE to one")]
     NoCacheFolder,
     /// A file could not be read or written. The message has its path.
     #[error(transparent)]

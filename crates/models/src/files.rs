@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::bundle::{Bundle, Need, Wanted};
+use crate::bundle::{Bundle, FileSpec, Requirement};
 use crate::checksum::key;
 use crate::manifest::Manifest;
 use crate::receipt::Stamp;
@@ -74,16 +74,17 @@ impl Files {
     }
 }
 
-fn look_up(dir: &Path, Wanted { name, need }: &Wanted) -> Result<Vec<PathBuf>, Error> {
+fn look_up(dir: &Path, FileSpec { name, requirement }: &FileSpec) -> Result<Vec<PathBuf>, Error> {
     let present = |name: &str| {
         let path = dir.join(name);
-        let missing = || Error::Missing { file: name.to_owned(), place: dir.display().to_string() };
+        let missing =
+            || Error::Missing { file: name.to_owned(), location: dir.display().to_string() };
         layout::size(&path).map(|_| path).ok_or_else(missing)
     };
     match present(name) {
         Ok(path) => Ok(vec![path]),
-        Err(_) if *need == Need::Optional => Ok(Vec::new()),
-        Err(missing) if *need == Need::Safetensors => {
+        Err(_) if *requirement == Requirement::Optional => Ok(Vec::new()),
+        Err(missing) if *requirement == Requirement::Safetensors => {
             let index = shards::index_name(name);
             let bytes = fs_err::read(present(&index).map_err(|_| missing)?)?;
             shards::parse(&index, &bytes)?.iter().map(|shard| present(shard)).collect()

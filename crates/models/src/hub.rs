@@ -4,17 +4,15 @@ use std::sync::OnceLock;
 use std::time::Duration;
 use std::{fmt, iter};
 
-use reqwest::header::{
-    ACCEPT_ENCODING, AsHeaderName, CONTENT_LENGTH, CONTENT_RANGE, ETAG, LOCATION, RANGE,
-};
+use reqwest::header::{ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_RANGE, ETAG, LOCATION, RANGE};
 use reqwest::{Client, Method, Response, StatusCode, redirect};
 use url::Url;
 
 use crate::Error;
 use crate::bundle::{Repo, is_commit};
 use crate::checksum::Checksum;
-use crate::home::Home;
-use crate::refusal;
+use crate::hf_home::HfHome;
+use crate::response::{self, header, lacks_file, redacted};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -24,7 +22,7 @@ pub(crate) struct Hub {
     pub(crate) token: Option<String>,
     pub(crate) stall_timeout: Duration,
     pub(crate) is_offline: bool,
-    pub(crate) home: Home,
+    pub(crate) home: HfHome,
     /// Built on first use: reading the system's certificates takes a while.
     client: OnceLock<Client>,
 }
@@ -36,7 +34,7 @@ impl Default for Hub {
             token: None,
             stall_timeout: Duration::from_secs(60),
             is_offline: false,
-            home: Home::default(),
+            home: HfHome::default(),
             client: OnceLock::new(),
         }
     }
@@ -45,7 +43,7 @@ impl Default for Hub {
 impl fmt::Debug for Hub {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Hub")
-            .field("endpoint", &self.join([]).ok().as_ref().map(shown))
+            .field("endpoint", &self.join([]).ok().as_ref().map(redacted))
             .finish_non_exhaustive()
     }
 }
@@ -57,15 +55,12 @@ impl Hub {
 
     /// The repository's address, for people.
     pub(crate) fn page(&self, repo: &Repo) -> Result<String, Error> {
-        Ok(shown(&self.join(repo.name.split('/'))?))
+        Ok(redacted(&self.join(repo.name.split('/'))?))
     }
 
     fn join<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Result<Url, Error> {
-        let invalid = || {
-            Error::Invalid(
-                "the hub's endpoint (HF_ENDPOINT) is not an http or https URL".to_owned(),
-            )
-        };
+        let cause = "the hub's endpoint (HF_ENDPOINT) is not an http or https URL";
+        let invalid = || Error::Invalid(cause.to_owned());
         let parsed = Url::parse(&self.endpoint).ok();
         let mut url =
             parsed.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(invalid)?;
@@ -80,17 +75,19 @@ impl Hub {
     ) -> Result<Option<(String, u64, Checksum)>, Error> {
         // The hub describes a large file in its redirect. The tag of the storage behind is no checksum.
         let describes = |response: &Response| header(response, "x-linked-size").is_some();
-        let hops = self.ask(Method::HEAD, url, None, describes).await?;
-        let Some(last) = hops.last().filter(|last| !lacks_file(last)) else { return Ok(None) };
+        let (redirects, ref last) = self.request(Method::HEAD, url, None, describes).await?;
+        if lacks_file(last) {
+            return Ok(None);
+        }
         if !last.status().is_success() && !last.status().is_redirection() {
             return Err(self.refused(url, last));
         }
-        let first = |name| hops.iter().find_map(|hop| header(hop, name));
+        let first = |name| redirects.iter().chain([last]).find_map(|hop| header(hop, name));
         let commit = first("x-repo-commit").filter(|commit| is_commit(commit));
         let size = first("x-linked-size").or(header(last, CONTENT_LENGTH));
         let checksum = first("x-linked-etag").or(header(last, ETAG)).and_then(Checksum::from_etag);
         let lacks = |what| {
-            unexpected(url, format!("it does not give the file's {what}, as a model hub would"))
+            unexpected(url, format!("the response lacks the file's {what}, as a model hub would"))
         };
         let commit = commit.ok_or_else(|| lacks("commit"))?.to_owned();
         let checksum = checksum.ok_or_else(|| lacks("checksum"))?;
@@ -104,8 +101,8 @@ impl Hub {
 
     /// A file's size, from an answer with its first byte, or else by counting them all.
     async fn measure(&self, url: &Url) -> Result<u64, Error> {
-        let mut hops = self.ask(Method::GET, url, Some("bytes=0-0"), |_| false).await?;
-        let Some(mut response) = hops.pop() else { return Ok(0) };
+        let (_, mut response) =
+            self.request(Method::GET, url, Some("bytes=0-0"), |_| false).await?;
         let total =
             header(&response, CONTENT_RANGE).and_then(|it| it.rsplit_once('/')?.1.parse().ok());
         match (response.status(), total) {
@@ -114,7 +111,7 @@ impl Hub {
             }
             (StatusCode::OK, _) => {}
             (StatusCode::PARTIAL_CONTENT, None) => {
-                return Err(unexpected(url, "it does not give the file's size".to_owned()));
+                return Err(unexpected(url, "the response lacks the file's size".to_owned()));
             }
             _ => return Err(self.refused(url, &response)),
         }
@@ -132,11 +129,11 @@ impl Hub {
     pub(crate) async fn get(&self, url: &Url, offset: u64) -> Result<Option<Body>, Error> {
         for offset in [offset, 0] {
             let range = (offset > 0).then(|| format!("bytes={offset}-"));
-            let mut hops = self.ask(Method::GET, url, range.as_deref(), |_| false).await?;
-            let Some(response) = hops.pop().filter(|last| !lacks_file(last)) else { break };
+            let (_, response) = self.request(Method::GET, url, range.as_deref(), |_| false).await?;
             let range = header(&response, CONTENT_RANGE).unwrap_or_default();
             let offset = match response.status() {
                 StatusCode::OK => 0,
+                _ if lacks_file(&response) => return Ok(None),
                 StatusCode::PARTIAL_CONTENT if range.starts_with(&format!("bytes {offset}-")) => {
                     offset
                 }
@@ -152,31 +149,31 @@ impl Hub {
                 stall_timeout: self.stall_timeout,
             }));
         }
-        Ok(None)
+        unreachable!("a request from the start of the file is not repeated")
     }
 
     /// Like [`follow`](Self::follow), but it waits for a busy hub.
-    async fn ask(
+    async fn request(
         &self,
         method: Method,
         url: &Url,
         range: Option<&str>,
         enough: fn(&Response) -> bool,
-    ) -> Result<Vec<Response>, Error> {
+    ) -> Result<(Vec<Response>, Response), Error> {
         if self.is_offline {
-            return Err(Error::Offline { url: shown(url) });
+            return Err(Error::Offline { url: redacted(url) });
         }
         let (mut saved, mut retries) =
             (self.token.is_none().then(|| self.home.token()).flatten(), 0);
         loop {
             let token = self.token.as_deref().or(saved.as_deref());
             let hops = self.follow(method.clone(), url, token, range, enough).await?;
-            let Some(last) = hops.last() else { return Ok(hops) };
+            let last = &hops.1;
             // A login that has expired is no reason to withhold a public model.
             if last.status() == StatusCode::UNAUTHORIZED && saved.take().is_some() {
                 continue;
             }
-            let Some(pause) = refusal::pause(last, retries) else { return Ok(hops) };
+            let Some(pause) = response::pause(last, retries) else { return Ok(hops) };
             drop(hops);
             tokio::time::sleep(pause).await;
             retries += 1;
@@ -184,10 +181,10 @@ impl Hub {
     }
 
     fn refused(&self, url: &Url, response: &Response) -> Error {
-        refusal::error(url, response, self.token.clone().into_iter().chain(self.home.token()))
+        response::error(url, response, self.token.clone().into_iter().chain(self.home.token()))
     }
 
-    /// Every answer on the way to one that is no redirect, or is `enough`.
+    /// The redirects that were followed, and the first response that is no redirect or is `enough`.
     async fn follow(
         &self,
         method: Method,
@@ -195,7 +192,7 @@ impl Hub {
         token: Option<&str>,
         range: Option<&str>,
         enough: fn(&Response) -> bool,
-    ) -> Result<Vec<Response>, Error> {
+    ) -> Result<(Vec<Response>, Response), Error> {
         let (mut hops, mut next) = (Vec::new(), url.clone());
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self
@@ -210,8 +207,7 @@ impl Hub {
             }
             let response = within(self.stall_timeout, url, request.send()).await?;
             if !response.status().is_redirection() || enough(&response) {
-                hops.push(response);
-                return Ok(hops);
+                return Ok((hops, response));
             }
             let location =
                 header(&response, LOCATION).and_then(|location| next.join(location).ok());
@@ -261,25 +257,12 @@ async fn within<T>(
     tokio::time::timeout(limit, work).await.map_err(stalled)?.map_err(|error| broken(url, error))
 }
 
-fn lacks_file(response: &Response) -> bool {
-    response.status() == StatusCode::NOT_FOUND && !refusal::is_about_more_than_the_file(response)
-}
-
-pub(crate) fn header(response: &Response, name: impl AsHeaderName) -> Option<&str> {
-    response.headers().get(name)?.to_str().ok()
-}
-
-/// The URL without what may be secret in it.
-pub(crate) fn shown(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path())
-}
-
 pub(crate) fn network(url: &Url, cause: String) -> Error {
-    Error::Network { url: shown(url), cause, status: None }
+    Error::Network { url: redacted(url), cause, status: None }
 }
 
 fn unexpected(url: &Url, cause: String) -> Error {
-    Error::Hub { url: shown(url), cause }
+    Error::Hub { url: redacted(url), cause }
 }
 
 fn broken(url: &Url, error: reqwest::Error) -> Error {

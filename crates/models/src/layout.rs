@@ -93,12 +93,12 @@ pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Option<T> {
 
 /// Writes a record whole or not at all.
 pub(crate) fn write_record(path: &Path, record: &impl Serialize) -> Result<(), Error> {
-    let folder = path.parent().unwrap_or(path);
+    let folder = path.parent().expect("a record is inside the cache");
     fs_err::create_dir_all(folder)?;
     // Made with the usual permissions, unlike a plain temporary file: a cache may be shared.
     let mut draft =
         tempfile::Builder::new().make_in(folder, |path| fs_err::File::create_new(path))?;
-    draft.write_all(&serde_json::to_vec_pretty(record).map_err(std::io::Error::from)?)?;
+    draft.write_all(&serde_json::to_vec_pretty(record).expect("a record is plain data"))?;
     draft.persist(path).map_err(|failure| failure.error)?;
     Ok(())
 }

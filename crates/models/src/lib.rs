@@ -28,15 +28,15 @@ mod derive;
 mod download;
 mod error;
 mod files;
-mod home;
+mod hf_home;
 mod hub;
 mod layout;
 mod listing;
 mod lock;
 mod manifest;
 mod receipt;
-mod refusal;
 mod resolve;
+mod response;
 mod shards;
 mod store;
 

@@ -15,13 +15,9 @@ impl Lock {
     /// Polls, so that the wait can be cancelled, and calls `waiting` each time.
     pub(crate) async fn acquire(file: &Path, mut waiting: impl FnMut()) -> Result<Self, Error> {
         let path = layout::lock(file);
-        fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
-        let handle = fs_err::OpenOptions::new()
-            .create(true)
-            .append(true)
-            .read(true)
-            .open(&path)?
-            .into_file();
+        fs_err::create_dir_all(path.parent().expect("a lock is inside the cache"))?;
+        let mut options = fs_err::OpenOptions::new();
+        let handle = options.create(true).append(true).read(true).open(&path)?.into_file();
         loop {
             match handle.try_lock() {
                 Ok(()) => return Ok(Self(handle)),

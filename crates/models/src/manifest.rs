@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::bundle::{Bundle, Need, Repo, Wanted, is_commit};
+use crate::bundle::{Bundle, FileSpec, Repo, Requirement, is_commit};
 use crate::checksum::{Checksum, key};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,17 +40,17 @@ impl Manifest {
     pub(crate) fn offline(repo: &Repo, bundle: &Bundle, saved: Option<Self>) -> Option<Self> {
         let Self { commit, files: saved } =
             saved.unwrap_or_else(|| Self { commit: repo.revision.clone(), files: BTreeMap::new() });
-        let known = |wanted: &Wanted| {
+        let known = |wanted: &FileSpec| {
             let entries = Self::pin(wanted).or_else(|| saved.get(&wanted.name).cloned())?;
-            (wanted.need == Need::Optional || !entries.is_empty())
+            (wanted.requirement == Requirement::Optional || !entries.is_empty())
                 .then(|| (wanted.name.clone(), entries))
         };
         let files = bundle.wanted.iter().map(known).collect::<Option<_>>()?;
         is_commit(&commit).then_some(Self { commit, files })
     }
 
-    pub(crate) fn pin(Wanted { name, need }: &Wanted) -> Option<Vec<Entry>> {
-        let Need::Pinned { size, checksum } = need else { return None };
+    pub(crate) fn pin(FileSpec { name, requirement }: &FileSpec) -> Option<Vec<Entry>> {
+        let Requirement::Pinned { size, checksum } = requirement else { return None };
         Some(vec![Entry { name: name.clone(), size: *size, checksum: checksum.clone() }])
     }
 
@@ -58,11 +58,11 @@ impl Manifest {
         self.entries_without(None)
     }
 
-    /// All but those that stand for the bundle's file `spared`.
-    pub(crate) fn entries_without(&self, spared: Option<&str>) -> impl Iterator<Item = &Entry> {
+    /// All but those that stand for the bundle's file `excluded`.
+    pub(crate) fn entries_without(&self, excluded: Option<&str>) -> impl Iterator<Item = &Entry> {
         self.files
             .iter()
-            .filter(move |(name, _)| Some(name.as_str()) != spared)
+            .filter(move |(name, _)| Some(name.as_str()) != excluded)
             .flat_map(|(_, it)| it)
     }
 

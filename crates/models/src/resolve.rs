@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::blocking::unblock;
-use crate::bundle::{Bundle, Need, Repo};
+use crate::bundle::{Bundle, Repo, Requirement};
 use crate::hub::Hub;
 use crate::manifest::{Entry, Manifest};
-use crate::{Error, home, shards};
+use crate::{Error, hf_home, shards};
 
 /// An index is read into memory. Those of the largest models have about 10 MB.
 const MAX_INDEX_BYTES: u64 = 64 << 20;
@@ -32,8 +32,10 @@ async fn gather(mut resolver: Resolver<'_>, bundle: &Bundle) -> Result<Manifest,
             Some(entries) => entries,
             None => match resolver.describe(&wanted.name).await? {
                 Some(entry) => vec![entry],
-                None if wanted.need == Need::Optional => Vec::new(),
-                None if wanted.need == Need::Safetensors => resolver.shards(&wanted.name).await?,
+                None if wanted.requirement == Requirement::Optional => Vec::new(),
+                None if wanted.requirement == Requirement::Safetensors => {
+                    resolver.shards(&wanted.name).await?
+                }
                 None => return Err(repo.missing(&wanted.name)),
             },
         };
@@ -58,7 +60,8 @@ impl Resolver<'_> {
     async fn describe(&mut self, name: &str) -> Result<Option<Entry>, Error> {
         if self.is_local {
             let (file, name) = (self.hub.home.file(self.repo, &self.commit, name), name.to_owned());
-            return unblock(move || file.map(|file| home::describe(&file, name)).transpose()).await;
+            return unblock(move || file.map(|file| hf_home::describe(&file, name)).transpose())
+                .await;
         }
         let url = self.hub.url(self.repo, &self.commit, name)?;
         let Some((commit, size, checksum)) = self.hub.describe(&url).await? else {

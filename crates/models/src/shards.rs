@@ -23,12 +23,12 @@ pub(crate) fn parse(name: &str, bytes: &[u8]) -> Result<Vec<String>, Error> {
     };
     let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
     if had_errors {
-        return Err(invalid(&"it is not UTF-8 text"));
+        return Err(invalid(&"the file is not UTF-8 text"));
     }
     let index: Index = serde_json::from_str(&text).map_err(|error| invalid(&error))?;
     let shards: BTreeSet<String> = index.weight_map.into_values().collect();
     if shards.is_empty() {
-        return Err(invalid(&"its weight_map is empty"));
+        return Err(invalid(&"weight_map is empty"));
     }
     shards.iter().try_for_each(|shard| validate_name(shard).map_err(|error| invalid(&error)))?;
     let folder = name.rfind('/').map_or("", |slash| &name[..=slash]);

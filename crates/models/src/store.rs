@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::blocking::unblock;
 use crate::bundle::{Bundle, Origin, Repo, validate_name};
 use crate::download::{Transfer, bytes_present};
-use crate::home::{self, Home};
+use crate::hf_home::{self, HfHome};
 use crate::hub::Hub;
 use crate::layout::{self, Layout};
 use crate::lock::Lock;
@@ -42,7 +42,7 @@ impl Store {
         let mut hub = Hub::default();
         hub.endpoint = variable("HF_ENDPOINT").unwrap_or(hub.endpoint);
         hub.token = variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN"));
-        (hub.is_offline, hub.home) = (home::is_set("HF_HUB_OFFLINE"), Home::from_env());
+        (hub.is_offline, hub.home) = (hf_home::is_set("HF_HUB_OFFLINE"), HfHome::from_env());
         Self { root, hub }
     }
 
@@ -202,27 +202,31 @@ impl Store {
         self.dir().map(Layout::new)
     }
 
-    /// The bundle's files, if all are there but those of the name `spared`.
+    /// The bundle's files, if all are there but those of the name `excluded`.
     pub(crate) fn find_without(
         &self,
         bundle: &Bundle,
-        spared: Option<&str>,
+        excluded: Option<&str>,
     ) -> Result<Option<Files>, Error> {
         bundle.validate()?;
         match &bundle.source.0 {
             Origin::Folder(folder) => Files::in_folder(folder, bundle).map(Some),
             Origin::Hub(repo) => Ok(self
-                .cached(repo, bundle, spared)?
+                .cached(repo, bundle, excluded)?
                 .map(|(dir, manifest)| Files::in_cache(&repo.name, dir, &manifest))),
         }
     }
 
     /// Deletes those of the bundle's cached files that are corrupt.
-    pub(crate) async fn verify(&self, bundle: &Bundle, spared: Option<&str>) -> Result<(), Error> {
+    pub(crate) async fn verify(
+        &self,
+        bundle: &Bundle,
+        excluded: Option<&str>,
+    ) -> Result<(), Error> {
         bundle.validate()?;
         let Origin::Hub(repo) = &bundle.source.0 else { return Ok(()) };
-        let Some((dir, manifest)) = self.cached(repo, bundle, spared)? else { return Ok(()) };
-        for entry in manifest.entries_without(spared) {
+        let Some((dir, manifest)) = self.cached(repo, bundle, excluded)? else { return Ok(()) };
+        for entry in manifest.entries_without(excluded) {
             let (file, checksum) = (dir.join(&entry.name), entry.checksum.clone());
             let check = move || Ok::<_, Error>((receipt::is_intact(&file, &checksum, None)?, file));
             if let (false, file) = unblock(check.clone()).await? {
@@ -236,19 +240,19 @@ impl Store {
         Ok(())
     }
 
-    /// The bundle's folder and manifest, if every file that is not `spared` is there at its full size.
+    /// The bundle's folder and manifest, if every file that is not `excluded` is there at its full size.
     fn cached(
         &self,
         repo: &Repo,
         bundle: &Bundle,
-        spared: Option<&str>,
+        excluded: Option<&str>,
     ) -> Result<Option<(PathBuf, Manifest)>, Error> {
         let layout = self.layout()?;
         let saved = layout::read_record(&layout.manifest(repo, bundle));
         let Some(manifest) = Manifest::offline(repo, bundle, saved) else { return Ok(None) };
         let dir = layout.snapshot(repo, &manifest.commit);
         let whole = manifest
-            .entries_without(spared)
+            .entries_without(excluded)
             .all(|entry| layout::size(&dir.join(&entry.name)) == Some(entry.size));
         Ok(whole.then_some((dir, manifest)))
     }

@@ -5,8 +5,8 @@ use nearside_models::Store;
 
 use crate::backend::Preference;
 use crate::capacity::Capacity;
+use crate::files::ModelFiles;
 use crate::runtime::Runtime;
-use crate::shelf::Shelf;
 use crate::{Backend, LocalText, Model, Quantization};
 
 /// The settings of a [`LocalText`].
@@ -14,49 +14,62 @@ use crate::{Backend, LocalText, Model, Quantization};
 #[must_use]
 pub struct LocalTextBuilder {
     id: String,
-    model: Model,
-    store: Store,
-    backend: Preference,
+    files: ModelFiles,
     capacity: Capacity,
-    quantization: Option<Quantization>,
-    keep_original: bool,
     auto_download: bool,
 }
 
-impl LocalTextBuilder {
-    pub(crate) fn new(id: String) -> Self {
-        Self {
-            id,
+impl LocalText {
+    /// The built-in provider, with the default model. It downloads only when a request allows it.
+    pub fn new() -> Self {
+        Self::builder(Self::ID).build()
+    }
+
+    /// Starts on a provider with this id.
+    pub fn builder(id: impl Into<String>) -> LocalTextBuilder {
+        let files = ModelFiles {
             model: Model::default(),
             store: Store::from_env(),
             backend: Preference::default(),
-            capacity: Capacity::default(),
             quantization: None,
             keep_original: false,
+        };
+        LocalTextBuilder {
+            id: id.into(),
+            files,
+            capacity: Capacity::default(),
             auto_download: false,
         }
     }
+}
 
+impl Default for LocalText {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl LocalTextBuilder {
     /// Chooses the model.
     pub fn model(self, model: Model) -> Self {
-        Self { model, ..self }
+        Self { files: ModelFiles { model, ..self.files }, ..self }
     }
 
     /// Chooses where model files are kept. The default is [`Store::from_env`].
     pub fn store(self, store: Store) -> Self {
-        Self { store, ..self }
+        Self { files: ModelFiles { store, ..self.files }, ..self }
     }
 
     /// Chooses what runs the model.
     pub fn backend(mut self, backend: Backend) -> Self {
-        self.backend.backend = Some(backend);
+        self.files.backend.backend = Some(backend);
         self
     }
 
     /// Sets how many of the model's layers llama.cpp puts on a GPU. The default is all, and 0 keeps
     /// the model on the processor. It needs the feature `metal`, `cuda` or `vulkan`.
     pub fn gpu_layers(mut self, layers: u32) -> Self {
-        self.backend.gpu_layers = Some(layers);
+        self.files.backend.gpu_layers = Some(layers);
         self
     }
 
@@ -91,15 +104,16 @@ impl LocalTextBuilder {
 
     /// Chooses what a checkpoint is converted to. The default is a conversion that the cache has,
     /// or else 8 bits. A GGUF file is run as it is.
-    pub fn quantization(self, quantization: Quantization) -> Self {
-        Self { quantization: Some(quantization), ..self }
+    pub fn quantization(mut self, quantization: Quantization) -> Self {
+        self.files.quantization = Some(quantization);
+        self
     }
 
     /// Keeps the weights that it downloads once they are converted, so that another
     /// [`quantization`](Self::quantization) needs no download. Off by default: they are twice the
     /// size of their conversion.
     pub fn keep_original(self, keep_original: bool) -> Self {
-        Self { keep_original, ..self }
+        Self { files: ModelFiles { keep_original, ..self.files }, ..self }
     }
 
     /// Lets the model be downloaded when it is first needed. Off by default.
@@ -109,23 +123,7 @@ impl LocalTextBuilder {
 
     /// Makes the provider. This reads no file; whatever is wrong with the model shows in its check.
     pub fn build(self) -> LocalText {
-        let Self {
-            id,
-            model,
-            store,
-            backend,
-            capacity,
-            quantization,
-            keep_original,
-            auto_download,
-        } = self;
-        let shelf =
-            |model| Shelf { model, store: store.clone(), backend, quantization, keep_original };
-        let stand_in = model.stand_in.clone().map(|older| shelf(*older));
-        LocalText {
-            id,
-            auto_download,
-            runtime: Arc::new(Runtime::new(shelf(model), stand_in, capacity)),
-        }
+        let Self { id, files, capacity, auto_download } = self;
+        LocalText { id, auto_download, runtime: Arc::new(Runtime::new(files, capacity)) }
     }
 }

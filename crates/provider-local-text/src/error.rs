@@ -31,7 +31,7 @@ impl Error {
         Self::Unusable(format!("{}: {cause}", path.display()))
     }
 
-    /// The same failure, for another request that it befell.
+    /// The same failure, for another request in the same batch.
     pub(crate) fn repeated(&self) -> Self {
         if let Self::Failed(cause) = self {
             Self::failed(cause)

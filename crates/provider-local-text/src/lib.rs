@@ -23,13 +23,13 @@ mod capacity;
 mod chat;
 mod conversation;
 mod error;
+mod files;
 mod generation;
 mod grammar;
 mod load;
 mod model;
 mod provider;
 mod runtime;
-mod shelf;
 mod template;
 #[cfg(test)]
 mod testing;

@@ -1,17 +1,18 @@
 //! From a model's files to a generator in memory.
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use nearside_transformer::{Checkpoint, Description, Gguf, Settings, Tokenizer, Transformer};
 
 #[cfg(feature = "llama-cpp")]
-use crate::backend::llama_cpp::Loaded;
-use crate::backend::{Backend, Network, Preference};
+use crate::backend::{Backend, llama_cpp::Loaded};
+use crate::backend::{Network, Preference};
 use crate::capacity::Capacity;
 use crate::chat::Chat;
 use crate::error::Error;
+use crate::files::Loadable;
 use crate::generation::{BatchLimits, Generator};
-use crate::shelf::Stock;
 use crate::template::Template;
 use crate::vocabulary::Vocabulary;
 
@@ -21,21 +22,21 @@ const CACHE_BYTES: u64 = 4 << 30;
 const LEAST_WINDOW: usize = 4096;
 
 pub(crate) fn load(
-    stock: &Stock,
+    files: &Loadable,
     backend: Preference,
     capacity: Capacity,
 ) -> Result<Generator, Error> {
-    backend.check()?;
-    let loader = Loader { path: stock.gguf(), backend, capacity };
-    match stock {
-        Stock::Published { parts, .. } => loader.published(parts),
-        Stock::Converted { checkpoint, .. } => loader.converted(checkpoint),
+    let loader = Loader { path: &files.gguf[0], backend, capacity };
+    match &files.checkpoint {
+        Some(checkpoint) => loader.converted(checkpoint),
+        None => loader.published(&files.gguf),
     }
 }
 
 struct Loader<'a> {
     /// The GGUF file, or the first of its parts.
     path: &'a Path,
+    #[cfg_attr(not(feature = "llama-cpp"), expect(dead_code))]
     backend: Preference,
     capacity: Capacity,
 }
@@ -65,21 +66,15 @@ impl Loader<'_> {
     fn converted(&self, folder: &Path) -> Result<Generator, Error> {
         let checkpoint = Checkpoint::read(folder)?;
         let (description, settings) = (checkpoint.description(), checkpoint.settings());
-        match self.backend.for_checkpoint(description) {
-            #[cfg(feature = "llama-cpp")]
-            Backend::LlamaCpp => {
-                let window = self.window_of(description);
-                let network = Loaded::new(self.path, self.backend.gpu_layers)?
-                    .network(window.tokens, window.bytes_per_token);
-                self.finish(settings, checkpoint.tokenizer()?.into(), network, window)
-            }
-            #[cfg(not(feature = "llama-cpp"))]
-            Backend::LlamaCpp => Err(Error::failed("this build has no llama.cpp")),
-            Backend::Candle => {
-                let file = Gguf::open(&[self.path.to_owned()])?;
-                self.built_in(&file, description, settings, || checkpoint.tokenizer())
-            }
+        #[cfg(feature = "llama-cpp")]
+        if self.backend.for_checkpoint(description) == Backend::LlamaCpp {
+            let window = self.window_of(description);
+            let network = Loaded::new(self.path, self.backend.gpu_layers)?
+                .network(window.tokens, window.bytes_per_token);
+            return self.finish(settings, checkpoint.tokenizer()?.into(), network, window);
         }
+        let file = Gguf::open(&[self.path.to_owned()])?;
+        self.built_in(&file, description, settings, || checkpoint.tokenizer())
     }
 
     /// Building a tokenizer takes as long as loading a small model, so the two are done side by side.
@@ -94,8 +89,7 @@ impl Loader<'_> {
             let vocabulary = std::thread::Builder::new()
                 .spawn_scoped(scope, || tokenizer().map(Vocabulary::from))?;
             let network = Transformer::load(file, description);
-            let vocabulary =
-                vocabulary.join().map_err(|_| Error::failed("its tokenizer panicked"))??;
+            let vocabulary = vocabulary.join().unwrap_or_else(|panic| resume_unwind(panic))?;
             Ok::<_, Error>((network?, vocabulary))
         })?;
         self.finish(settings, vocabulary, network, self.window_of(description))

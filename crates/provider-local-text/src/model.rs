@@ -5,12 +5,38 @@ use std::path::{Path, PathBuf};
 
 use nearside_engine::provider::Role;
 use nearside_models::{Bundle, Source};
-use nearside_transformer::Checkpoint;
+use nearside_transformer::files::{
+    CONFIG, GENERATION_CONFIG, TEMPLATE, TOKENIZER, TOKENIZER_CONFIG,
+};
 
 use crate::conversation::{Conversation, Message};
 
 /// The weights of a checkpoint, in this file or in shards that are named after it.
 pub(crate) const WEIGHTS: &str = "model.safetensors";
+
+/// A file's name, size and SHA-256.
+type Pin = (&'static str, u64, &'static str);
+
+const GRANITE_4_350M: [Pin; 6] = [
+    (CONFIG, 1764, "089690e22b9eafadcdd385afa5b6f3ea2446674ff5398c71df23be059d7c795d"),
+    (GENERATION_CONFIG, 147, "7c04cb9d2ba771f7528fba5a7104999cdaf7566d02b5fbd58472829f62716177"),
+    (TEMPLATE, 6418, "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce"),
+    (TOKENIZER_CONFIG, 17_659, "a5ec5daab12ba090a90f3dd169c8f9c275557013a87b9c1258dc7cb497a35c86"),
+    (TOKENIZER, 7_153_421, "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253"),
+    (WEIGHTS, 704_786_224, "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc"),
+];
+const SMOLLM2_360M: [Pin; 4] = [
+    (CONFIG, 846, "224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee"),
+    (TOKENIZER_CONFIG, 3764, "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df"),
+    (TOKENIZER, 2_104_556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
+    (WEIGHTS, 723_674_912, "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e"),
+];
+const SMOLLM2_135M: [Pin; 4] = [
+    (CONFIG, 861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
+    SMOLLM2_360M[1],
+    SMOLLM2_360M[2],
+    (WEIGHTS, 269_060_552, "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
+];
 
 /// A language model, and where it comes from.
 ///
@@ -22,8 +48,6 @@ pub struct Model {
     pub(crate) name: String,
     pub(crate) bundle: Bundle,
     pub(crate) format: Format,
-    /// Answers in its place while only that one is on the device.
-    pub(crate) stand_in: Option<Box<Self>>,
     /// For a conversation that has none, in place of the template's own.
     system_message: Option<&'static str>,
 }
@@ -41,64 +65,29 @@ pub(crate) enum Format {
     },
 }
 
-/// [`granite_4_350m`](Self::granite_4_350m). On a device that has only
-/// [`smollm2_360m`](Self::smollm2_360m) and can't download, that one answers, with a warning.
+/// [`granite_4_350m`](Self::granite_4_350m).
 impl Default for Model {
     fn default() -> Self {
-        Self { stand_in: Some(Box::new(Self::smollm2_360m())), ..Self::granite_4_350m() }
+        Self::granite_4_350m()
     }
 }
 
 impl Model {
     /// IBM's Granite 4.0 350M: a download of 712 MB. It was trained to call tools, in 12 languages.
     pub fn granite_4_350m() -> Self {
-        let repository = "ibm-granite/granite-4.0-350m";
-        let files = [
-            (
-                Checkpoint::CONFIG,
-                1764,
-                "089690e22b9eafadcdd385afa5b6f3ea2446674ff5398c71df23be059d7c795d",
-            ),
-            (
-                Checkpoint::GENERATION_CONFIG,
-                147,
-                "7c04cb9d2ba771f7528fba5a7104999cdaf7566d02b5fbd58472829f62716177",
-            ),
-            (
-                Checkpoint::TEMPLATE,
-                6418,
-                "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce",
-            ),
-            (
-                Checkpoint::TOKENIZER_CONFIG,
-                17_659,
-                "a5ec5daab12ba090a90f3dd169c8f9c275557013a87b9c1258dc7cb497a35c86",
-            ),
-            (
-                Checkpoint::TOKENIZER,
-                7_153_421,
-                "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253",
-            ),
-            (
-                WEIGHTS,
-                704_786_224,
-                "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc",
-            ),
-        ];
-        let bundle =
-            Bundle::new(Source::hub(repository, "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"));
-        let bundle =
-            files.into_iter().fold(bundle, |it, (name, size, hash)| it.pinned(name, size, hash));
-        Self::new(repository.to_owned(), bundle, Format::Pinned)
+        Self::pinned(
+            "ibm-granite/granite-4.0-350m",
+            "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2",
+            &GRANITE_4_350M,
+        )
     }
 
     /// SmolLM2-360M-Instruct: a download of 726 MB.
     pub fn smollm2_360m() -> Self {
-        let model = Self::smollm2(
+        let model = Self::pinned(
             "HuggingFaceTB/SmolLM2-360M-Instruct",
             "a10cc1512eabd3dde888204e902eca88bddb4951",
-            (846, "224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee"),
-            (723_674_912, "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e"),
+            &SMOLLM2_360M,
         );
         // With its template's own message, this model often declines to answer plain questions.
         Self { system_message: Some("You are a helpful assistant."), ..model }
@@ -106,11 +95,10 @@ impl Model {
 
     /// SmolLM2-135M-Instruct: a download of 271 MB. It is faster than the default, and less able.
     pub fn smollm2_135m() -> Self {
-        Self::smollm2(
+        Self::pinned(
             "HuggingFaceTB/SmolLM2-135M-Instruct",
             "12fd25f77366fa6b3b4b768ec3050bf629380bac",
-            (861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
-            (269_060_552, "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
+            &SMOLLM2_135M,
         )
     }
 
@@ -210,33 +198,23 @@ impl Model {
     }
 
     fn new(name: String, bundle: Bundle, format: Format) -> Self {
-        Self { name, bundle, format, stand_in: None, system_message: None }
+        Self { name, bundle, format, system_message: None }
     }
 
-    fn smollm2(repository: &str, commit: &str, config: (u64, &str), weights: (u64, &str)) -> Self {
-        let bundle = Bundle::new(Source::hub(repository, commit))
-            .pinned(Checkpoint::CONFIG, config.0, config.1)
-            .pinned(
-                Checkpoint::TOKENIZER_CONFIG,
-                3764,
-                "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df",
-            )
-            .pinned(
-                Checkpoint::TOKENIZER,
-                2_104_556,
-                "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c",
-            )
-            .pinned(WEIGHTS, weights.0, weights.1);
+    fn pinned(repository: &str, commit: &str, pins: &[Pin]) -> Self {
+        let bundle = Bundle::new(Source::hub(repository, commit));
+        let bundle =
+            pins.iter().fold(bundle, |it, &(name, size, hash)| it.pinned(name, size, hash));
         Self::new(repository.to_owned(), bundle, Format::Pinned)
     }
 
     fn checkpoint(name: String, source: Source) -> Self {
         let settings = Bundle::new(source)
-            .file(Checkpoint::CONFIG)
-            .optional(Checkpoint::TOKENIZER_CONFIG)
-            .optional(Checkpoint::GENERATION_CONFIG)
-            .optional(Checkpoint::TEMPLATE);
-        let bundle = settings.clone().file(Checkpoint::TOKENIZER).safetensors(WEIGHTS);
+            .file(CONFIG)
+            .optional(TOKENIZER_CONFIG)
+            .optional(GENERATION_CONFIG)
+            .optional(TEMPLATE);
+        let bundle = settings.clone().file(TOKENIZER).safetensors(WEIGHTS);
         Self::new(name, bundle, Format::Checkpoint { settings })
     }
 

@@ -14,13 +14,12 @@ use nearside_engine::provider::{
     Target, async_trait, unavailable,
 };
 
-use crate::LocalTextBuilder;
 use crate::conversation::Conversation;
 use crate::error::Error;
+use crate::files::ModelFiles;
 use crate::generation::{Delta, Finish, Options, Outcome, Request};
 use crate::model::Format;
 use crate::runtime::{Runtime, State};
-use crate::shelf::Shelf;
 
 /// When a request that found the queue full may try again.
 const BUSY_PAUSE: Duration = Duration::from_secs(2);
@@ -37,16 +36,6 @@ impl LocalText {
     /// The id of the built-in provider.
     pub const ID: &str = "local-text";
 
-    /// The built-in provider, with the default model. It downloads only when a request allows it.
-    pub fn new() -> Self {
-        Self::builder(Self::ID).build()
-    }
-
-    /// Starts on a provider with this id.
-    pub fn builder(id: impl Into<String>) -> LocalTextBuilder {
-        LocalTextBuilder::new(id.into())
-    }
-
     /// The path of the model's GGUF file, which a program such as `llama-server` can load too.
     ///
     /// Converts the model if need be, and downloads it if `auto_download` is on. Loads nothing.
@@ -54,25 +43,19 @@ impl LocalText {
         if self.auto_download {
             self.runtime.download(|_| ()).await?;
         }
-        Ok(self.runtime.convert().await?.gguf().to_owned())
+        Ok(self.runtime.convert().await?.gguf.remove(0))
     }
 
     /// Deletes the cache's copy of the weights as they were downloaded, if they have been converted.
     /// A folder of the user's own is left alone.
     pub async fn discard_original(&self) -> Result<(), ProviderError> {
-        Ok(self.runtime.shelf.discard_original().await?)
-    }
-}
-
-impl Default for LocalText {
-    fn default() -> Self {
-        Self::new()
+        Ok(self.runtime.files.discard_original().await?)
     }
 }
 
 impl fmt::Debug for LocalText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shelf { model, backend, .. } = &self.runtime.shelf;
+        let ModelFiles { model, backend, .. } = &self.runtime.files;
         f.debug_struct("LocalText")
             .field("id", &self.id)
             .field("model", &model.name)
@@ -87,7 +70,7 @@ impl Provider for LocalText {
         Declaration::text(&self.id, ProviderType::Local)
             .tools()
             .structured_output()
-            .model(&self.runtime.shelf.model.name)
+            .model(&self.runtime.files.model.name)
             .preparable()
             .auto_download(self.auto_download)
     }
@@ -100,17 +83,16 @@ impl Provider for LocalText {
             Ok(State::Loaded) => ProviderReadiness::Ready,
             Err(error) => return unavailable(error.to_string()),
         };
-        let kinds =
-            [TaskKind::TextToText, TaskKind::Chat].map(|kind| NonEmptyString::new(kind.as_str()));
+        let kinds = [TaskKind::TextToText, TaskKind::Chat]
+            .map(|kind| NonEmptyString::new(kind.as_str()).expect("a kind has a name"));
         let task = |kind| ProviderTaskAvailability::new(kind).with_readiness(readiness);
-        let tasks: Vec<_> = kinds.into_iter().flatten().map(task).collect();
+        let tasks: Vec<_> = kinds.map(task).into();
         ProviderDynamicCapabilities::new(true).with_task_capabilities(tasks)
     }
 
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
         let permit = Some(Arc::new(self.runtime.admit()?));
-        let loaded = self.runtime.load().await?;
-        let (model, generator) = (&loaded.model, loaded.generator);
+        let (model, generator) = (&self.runtime.files.model, self.runtime.load().await?);
         generator.chat.may_fit(attempt.turns())?;
         let conversation = model.introduce(Conversation::of(attempt));
         let options = attempt.generation().map(options).unwrap_or_default();
@@ -129,28 +111,21 @@ impl Provider for LocalText {
     }
 
     async fn download(&self, _target: &Target) -> Option<Download> {
-        let shelf @ Shelf { model, store, .. } = &self.runtime.shelf;
+        let files @ ModelFiles { model, store, .. } = &self.runtime.files;
         // An error here is one that `prepare` will meet too, and report.
-        if shelf.is_stocked(true).await.ok()? {
+        if files.is_present(true).await.ok()? {
             return None;
         }
         // Only the hub knows the size of a model that is not pinned.
-        let download = if model.format == Format::Pinned {
-            let plan = store.plan(&model.bundle).await.ok()??;
-            Download::new(plan.name, plan.destination).with_bytes(plan.total_bytes)
-        } else {
-            Download::new(&model.name, store.dir().ok()?)
-        };
-        Some(if self.runtime.stand_in(true).await.is_some() {
-            download.optional()
-        } else {
-            download
-        })
+        if model.format != Format::Pinned {
+            return Some(Download::new(&model.name, store.dir().ok()?));
+        }
+        let plan = store.plan(&model.bundle).await.ok()??;
+        Some(Download::new(plan.name, plan.destination).with_bytes(plan.total_bytes))
     }
 
     async fn prepare(&self, preparation: &Preparation) -> Result<(), ProviderError> {
         let progress = preparation.progress();
-        let mut downloaded = Ok(());
         if preparation.may_download() {
             let report = |now: nearside_models::Progress<'_>| {
                 if now.is_waiting {
@@ -159,14 +134,11 @@ impl Provider for LocalText {
                     progress.downloading(now.done, Some(now.total));
                 }
             };
-            downloaded = self.runtime.download(report).await;
+            self.runtime.download(report).await?;
         }
-        // Once the stand-in is loaded, no request waits for the download to fail again.
-        if downloaded.is_ok() || self.runtime.stand_in(false).await.is_some() {
-            progress.working();
-            self.runtime.load().await?;
-        }
-        Ok(downloaded?)
+        progress.working();
+        self.runtime.load().await?;
+        Ok(())
     }
 
     async fn unload(&self) {

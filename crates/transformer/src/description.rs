@@ -1,5 +1,7 @@
 //! A model's hyperparameters, whichever file they were read from.
 
+use nearside_kernels::{HeadCache, PAGE_TOKENS};
+
 use crate::family::{Family, Scaling, Sliding, ends_period};
 use crate::rope::Rope;
 
@@ -68,10 +70,11 @@ impl Description {
 
     /// The memory that the KV cache takes for each token.
     pub fn cache_bytes_per_token(&self) -> usize {
-        crate::network::page_bytes(self) / nearside_kernels::PAGE_TOKENS
+        self.layers.len() * self.key_value_heads * HeadCache::new(self.head_size).bytes()
+            / PAGE_TOKENS
     }
 
-    /// The `config.json` setting, if there is one, that GGUF has no place for. Another program
+    /// The `config.json` setting, if there is one, that GGUF has no key for. Another program
     /// would then compute something else from the converted file.
     pub fn lost_in_gguf(&self) -> Option<&'static str> {
         let family = self.family;
@@ -130,6 +133,14 @@ impl Description {
         }
         if !self.heads.is_multiple_of(self.key_value_heads) {
             return Err("num_attention_heads must be a multiple of num_key_value_heads".to_owned());
+        }
+        let Scales { embedding, attention, residual, logit_divisor, logit_cap } = self.scales;
+        let mut scales =
+            [embedding, attention, residual, logit_divisor].into_iter().chain(logit_cap);
+        if !scales.all(f32::is_normal) || !(0.0..f32::INFINITY).contains(&self.epsilon) {
+            return Err(
+                "rms_norm_eps is negative, or a scaling factor is 0 or not finite".to_owned()
+            );
         }
         let mut ropes = std::iter::once(&self.rope).chain(&self.sliding_rope);
         ropes.try_for_each(|rope| rope.validate(self.head_size))

@@ -2,7 +2,7 @@
 //! provider, which is how applications use it; it knows nothing of requests.
 //!
 //! ```text
-//! Checkpoint ──convert──▶ Gguf ──▶ Transformer      tokens in, logits out
+//! Checkpoint ──convert──▶ Gguf ──▶ Transformer      tokens ▶ hidden states ▶ logits
 //!     └──────────┬─────────┘
 //!        Settings, Tokenizer                        from either kind of file
 //! ```
@@ -21,11 +21,12 @@ mod rope;
 mod settings;
 mod tokenizer;
 
-pub use checkpoint::{Checkpoint, Quantization};
+pub use checkpoint::{Checkpoint, Quantization, files};
 pub use description::Description;
 pub use error::Error;
 pub use gguf::Gguf;
-pub use network::{KvCache, Read, Transformer, threads};
+pub use nearside_kernels::warn_if_unoptimised;
+pub use network::{Chunk, HiddenStates, KvCache, Mask, Outputs, Transformer, threads};
 pub use settings::{Sampling, Settings};
 pub use tokenizer::{Piece, PieceKind, Tokenizer};
 

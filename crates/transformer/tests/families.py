@@ -1,16 +1,20 @@
-"""Saves a tiny random checkpoint of each model family, with the logits that transformers gives.
+"""Writes what transformers makes of a tiny model of each family, as the reference for ours.
 
-Usage: families.py FOLDER. Each checkpoint is a folder in it, with an `expected.json`.
+Usage: families.py FOLDER. It gets `cases.jsonl` and the tokenizers. The weights are not saved:
+`weight` gives them, here and in `it/cases.rs`.
 """
 
+import functools
 import json
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM
 
 TEXT = (
     "The ferry to Åland leaves at 10:30, and the next one at noon.\n"
@@ -72,7 +76,7 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def tokenizer(is_sentencepiece: bool) -> PreTrainedTokenizerFast:
+def tokenizer(is_sentencepiece: bool) -> Tokenizer:
     # llama.cpp takes it for granted that a Phi-3 has the last.
     special = ["<unk>", "<s>", "</s>", "<|endoftext|>"]
     inner = Tokenizer(models.BPE(byte_fallback=is_sentencepiece))
@@ -91,30 +95,51 @@ def tokenizer(is_sentencepiece: bool) -> PreTrainedTokenizerFast:
         alphabet = pre_tokenizers.ByteLevel.alphabet()
         trainer = trainers.BpeTrainer(vocab_size=300, special_tokens=special, initial_alphabet=alphabet)
         inner.train_from_iterator([TEXT], trainer)
-    return PreTrainedTokenizerFast(
-        tokenizer_object=inner, unk_token="<unk>", bos_token="<s>", eos_token="</s>",
-        chat_template="{{ messages[0].content }}")
+    return inner
 
 
-def save(folder: Path, model_type: str, settings: dict[str, Any]) -> None:
-    torch.manual_seed(1)
+def weight(name: str, shape: torch.Size, model_type: str) -> torch.Tensor:
+    """Uniform noise from a hash of the name and the index. No bias is 0, and no norm is neutral."""
+    seed = functools.reduce(lambda seed, byte: seed * 0x01000193 % 2**32 ^ byte, name.encode(), 0)
+    state = torch.arange(shape.numel()) ^ seed
+    for _ in range(3):
+        state = ((state ^ state >> 15) * 0x2C1B3C6D) % 2**32
+    spread = 0.4 if len(shape) == 1 else (3 / shape[1]) ** 0.5
+    centre = float("norm" in name and model_type != "gemma3_text")
+    return (centre + spread * (state.double() / 2**31 - 1)).float().reshape(shape)
+
+
+def sample(rows: torch.Tensor) -> list[float]:
+    """Every 16th number of every 8th row, counted from the last."""
+    return [round(number, 5) for number in rows.flip(0)[::8, ::16].flatten().tolist()]
+
+
+@torch.no_grad()
+def case(folder: Path, name: str, model_type: str, settings: dict[str, Any]) -> dict[str, Any]:
     config = AutoConfig.for_model(model_type, **(SIZES | settings))
     model = AutoModelForCausalLM.from_config(config, attn_implementation="eager").float().eval()
-    # As they are made, biases are 0 and norms are neutral, and leaving one out would not show.
-    for name, parameter in model.named_parameters():
-        is_centred_on_one = "norm" in name and model_type != "gemma3_text"
-        spread = 0.25 if parameter.dim() == 1 else parameter.shape[1] ** -0.5
-        torch.nn.init.normal_(parameter, mean=float(is_centred_on_one), std=spread)
-    model.save_pretrained(folder)
+    for key, parameter in model.named_parameters():
+        parameter.copy_(weight(key, parameter.shape, model_type))
+    with tempfile.TemporaryDirectory() as saved:
+        model.save_pretrained(saved)
+        saved_config = json.loads(Path(saved, "config.json").read_text())
+        shapes = {key: it.shape for key, it in load_file(Path(saved, "model.safetensors")).items()}
 
-    words = tokenizer(model_type in ["mistral", "gemma3_text", "phi3"])
-    words.save_pretrained(folder)
-    tokens = words.encode(TEXT, add_special_tokens=False)
-    with torch.no_grad():
-        logits = model(torch.tensor([tokens]), use_cache=False).logits[0].tolist()
-    (folder / "expected.json").write_text(json.dumps({"text": TEXT, "tokens": tokens, "logits": logits}))
+    is_sentencepiece = model_type in ["mistral", "gemma3_text", "phi3"]
+    words, file = tokenizer(is_sentencepiece), "sentencepiece.json" if is_sentencepiece else "bytes.json"
+    words.save(str(folder / file), pretty=False)
+    tokens = words.encode(TEXT, add_special_tokens=False).ids
+    ids, unmasked = torch.tensor([tokens]), torch.zeros(1, 1, len(tokens), len(tokens))
+    encoded = model.model(ids, attention_mask=unmasked, use_cache=False).last_hidden_state[0]
+    return {
+        "name": name, "config": saved_config, "shapes": shapes, "tokenizer": file, "text": TEXT,
+        "tokens": tokens, "logits": sample(model(ids, use_cache=False).logits[0]),
+        "encoded": sample(encoded),
+    }
 
 
 if __name__ == "__main__":
-    for name, (model_type, settings) in CASES.items():
-        save(Path(sys.argv[1]) / name, model_type, settings)
+    target = Path(sys.argv[1])
+    cases = [case(target, name, *details) for name, details in CASES.items()]
+    lines = [json.dumps(it, separators=(",", ":")) + "\n" for it in cases]
+    (target / "cases.jsonl").write_text("".join(lines))

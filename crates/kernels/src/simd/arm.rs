@@ -3,7 +3,7 @@
 use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
 
-use super::{Halves, Kernel, Lanes, Simd, Words, memory_operations, operations};
+use super::vector::{Kernel, Simd, operations};
 
 /// `DOT` is whether it has the dot-product instructions, as processors since about 2018 do.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,7 @@ impl Neon<true> {
 impl<const DOT: bool> Simd for Neon<DOT> {
     type Ints = [uint32x4_t; 4];
     type Floats = [float32x4_t; 4];
+    type Narrow = [uint16x4_t; 4];
 
     const ACCUMULATORS: usize = 6;
     const HAS_SHORT_SUMS: bool = false;
@@ -56,9 +57,9 @@ impl<const DOT: bool> Simd for Neon<DOT> {
         div(a: Self::Floats, b: Self::Floats) -> Self::Floats = vdivq_f32(a, b);
         max(a: Self::Floats, b: Self::Floats) -> Self::Floats = vmaxq_f32(a, b);
         mul_add(a: Self::Floats, b: Self::Floats, c: Self::Floats) -> Self::Floats = vfmaq_f32(c, a, b);
+        widen_f16(halves: Self::Narrow) -> Self::Floats = fcvtl(halves);
+        widen_bf16(halves: Self::Narrow) -> Self::Floats = vreinterpretq_f32_u32(vshll_n_u16::<16>(halves));
     }
-
-    memory_operations!([0 1 2 3] [uint16x4_t; 4], |halves| fcvtl(halves), vreinterpretq_f32_u32(vshll_n_u16::<16>(halves)));
 }
 
 // Stable Rust has no intrinsics for these two instructions.

@@ -2,7 +2,7 @@
 
 use bytemuck::cast;
 
-use super::{Halves, LANES, Lanes, Simd, Words, operations};
+use super::vector::{LANES, Lanes, Simd, Words, operations};
 
 #[derive(Clone, Copy)]
 pub(super) struct Scalar;
@@ -10,6 +10,7 @@ pub(super) struct Scalar;
 impl Simd for Scalar {
     type Ints = [u32; LANES];
     type Floats = Lanes;
+    type Narrow = [[u8; 2]; LANES];
 
     const ACCUMULATORS: usize = 2;
     const HAS_SHORT_SUMS: bool = false;
@@ -24,6 +25,8 @@ impl Simd for Scalar {
         shift_left(a: Self::Ints; bits: usize) -> Self::Ints = a << bits;
         shift_right(a: Self::Ints; bits: usize) -> Self::Ints = a >> bits;
         splat(; value: f32) -> Lanes = value;
+        widen_f16(a: Self::Narrow) -> Lanes = half::f16::from_le_bytes(a).to_f32_const();
+        widen_bf16(a: Self::Narrow) -> Lanes = f32::from_bits(u32::from(u16::from_le_bytes(a)) << 16);
         convert(a: Self::Ints) -> Lanes = a.cast_signed() as f32;
         bits(a: Lanes) -> Self::Ints = a.to_bits();
         with_bits(a: Self::Ints) -> Lanes = f32::from_bits(a);
@@ -50,25 +53,5 @@ impl Simd for Scalar {
     #[inline]
     fn ints(self, words: &Words) -> Self::Ints {
         cast::<_, [[u8; 4]; LANES]>(*words).map(u32::from_le_bytes)
-    }
-
-    #[inline]
-    fn floats(self, lanes: &Lanes) -> Lanes {
-        *lanes
-    }
-
-    #[inline]
-    fn lanes(self, a: Lanes) -> Lanes {
-        a
-    }
-
-    fn widen_f16(self, halves: &Halves) -> Lanes {
-        cast::<_, [[u8; 2]; LANES]>(*halves).map(|it| half::f16::from_le_bytes(it).to_f32_const())
-    }
-
-    #[inline]
-    fn widen_bf16(self, halves: &Halves) -> Lanes {
-        let widen = |half| f32::from_bits(u32::from(u16::from_le_bytes(half)) << 16);
-        cast::<_, [[u8; 2]; LANES]>(*halves).map(widen)
     }
 }

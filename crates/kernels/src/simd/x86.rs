@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Halves, Kernel, Lanes, Simd, Words, memory_operations, operations};
+use super::vector::{Kernel, Simd, operations};
 
 /// Defines the proof that the processor has some features.
 macro_rules! instruction_set {
@@ -33,6 +33,7 @@ instruction_set!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512v
 impl Simd for Avx2 {
     type Ints = [__m256i; 2];
     type Floats = [__m256; 2];
+    type Narrow = [__m128i; 2];
 
     const ACCUMULATORS: usize = 6;
     const HAS_SHORT_SUMS: bool = true;
@@ -58,9 +59,9 @@ impl Simd for Avx2 {
         div(a: Self::Floats, b: Self::Floats) -> Self::Floats = _mm256_div_ps(a, b);
         max(a: Self::Floats, b: Self::Floats) -> Self::Floats = _mm256_max_ps(a, b);
         mul_add(a: Self::Floats, b: Self::Floats, c: Self::Floats) -> Self::Floats = _mm256_fmadd_ps(a, b, c);
+        widen_f16(halves: Self::Narrow) -> Self::Floats = _mm256_cvtph_ps(halves);
+        widen_bf16(halves: Self::Narrow) -> Self::Floats = _mm256_castsi256_ps(_mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(halves)));
     }
-
-    memory_operations!([0 1] [__m128i; 2], |halves| _mm256_cvtph_ps(halves), _mm256_castsi256_ps(_mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(halves))));
 
     #[inline(always)]
     fn prefetch(self, address: *const u8) {
@@ -84,6 +85,7 @@ fn in_order(mut sums: __m256i) -> __m256i {
 impl Simd for Avx512 {
     type Ints = [__m512i; 1];
     type Floats = [__m512; 1];
+    type Narrow = [__m256i; 1];
 
     const ACCUMULATORS: usize = 24;
     const HAS_SHORT_SUMS: bool = false;
@@ -108,9 +110,9 @@ impl Simd for Avx512 {
         div(a: Self::Floats, b: Self::Floats) -> Self::Floats = _mm512_div_ps(a, b);
         max(a: Self::Floats, b: Self::Floats) -> Self::Floats = _mm512_max_ps(a, b);
         mul_add(a: Self::Floats, b: Self::Floats, c: Self::Floats) -> Self::Floats = _mm512_fmadd_ps(a, b, c);
+        widen_f16(halves: Self::Narrow) -> Self::Floats = _mm512_cvtph_ps(halves);
+        widen_bf16(halves: Self::Narrow) -> Self::Floats = _mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(halves)));
     }
-
-    memory_operations!([0] [__m256i; 1], |halves| _mm512_cvtph_ps(halves), _mm512_castsi512_ps(_mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(halves))));
 
     #[inline(always)]
     fn prefetch(self, address: *const u8) {

@@ -95,12 +95,8 @@ async fn a_file_damaged_in_the_cache_is_no_model() {
         let store = hub.store();
         store.fetch(&pinned(), |_| ()).await.unwrap();
         fs::write(hub.cached(WEIGHTS), damaged).unwrap();
-        fs::File::options()
-            .write(true)
-            .open(hub.cached(WEIGHTS))
-            .unwrap()
-            .set_modified(SystemTime::UNIX_EPOCH)
-            .unwrap();
+        let file = fs::File::options().write(true).open(hub.cached(WEIGHTS)).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
         assert_eq!(store.open(&pinned()).await.unwrap(), None);
         assert_eq!(store.find(&pinned()).unwrap(), None);
         store.fetch(&pinned(), |_| ()).await.unwrap();

@@ -111,12 +111,7 @@ impl Hub {
 
     /// The offset that each `GET` asked for.
     pub(crate) fn offsets(&self) -> Vec<usize> {
-        self.state()
-            .requests
-            .iter()
-            .filter(|request| request.method == "GET")
-            .map(|request| request.offset)
-            .collect()
+        self.state().requests.iter().filter(|it| it.method == "GET").map(|it| it.offset).collect()
     }
 }
 

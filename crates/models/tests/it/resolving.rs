@@ -72,17 +72,10 @@ async fn redirects_are_followed_and_the_token_stays_with_the_hub() {
     let files = hub.store().token("hf_x").fetch(&bundle, |_| ()).await.unwrap();
     assert!(fs::read(files.path(WEIGHTS)).unwrap() == weights());
     assert_eq!(storage.offsets(), [0, 100]);
-    assert!(
-        hub.state()
-            .requests
-            .iter()
-            .all(|request| request.authorization.as_deref() == Some("Bearer hf_x"))
-    );
-    assert!(storage.state().requests.iter().all(|request| request.authorization.is_none()));
-    assert_eq!(
-        hub.state().requests.iter().filter(|request| request.path.contains("/main/")).count(),
-        1
-    );
+    let requests = hub.state().requests.clone();
+    assert!(requests.iter().all(|it| it.authorization.as_deref() == Some("Bearer hf_x")));
+    assert!(storage.state().requests.iter().all(|it| it.authorization.is_none()));
+    assert_eq!(requests.iter().filter(|it| it.path.contains("/main/")).count(), 1);
 }
 
 #[tokio::test]

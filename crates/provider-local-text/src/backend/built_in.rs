@@ -1,8 +1,8 @@
 //! The forward pass of `nearside-transformer`, as a [`Network`].
 
-use nearside_transformer::{KvCache, Transformer};
+use nearside_transformer::{KvCache, Mask, Outputs, Transformer};
 
-use super::{Chunk, Network};
+use super::network::{Chunk, Network};
 use crate::error::Error;
 
 /// Enough for the matrices to be unpacked seldom, and few enough for a cancel, or another request's
@@ -38,13 +38,17 @@ impl Network for Transformer {
     }
 
     fn reserve(&self, cache: &mut KvCache, length: usize) -> Result<bool, Error> {
-        Ok(Self::expect(self, cache, length))
+        Ok(self.set_length(cache, length))
     }
 
     fn forward(&mut self, chunks: Vec<Chunk<'_, KvCache>>) -> Result<Vec<Vec<f32>>, Error> {
-        let chunks = chunks.into_iter().map(|Chunk { cache, tokens, wants_logits, .. }| {
-            nearside_transformer::Read { cache, tokens, predict: wants_logits }
+        let lasts =
+            Vec::from_iter(chunks.iter().map(|it| it.wants_logits.then(|| it.tokens.len() - 1)));
+        let chunks = chunks.into_iter().zip(&lasts).map(|(Chunk { cache, tokens, .. }, last)| {
+            let outputs = Outputs::At(last.as_slice());
+            nearside_transformer::Chunk { cache, tokens, mask: Mask::Causal, outputs }
         });
-        Ok(Self::read(self, &mut chunks.collect::<Vec<_>>())?)
+        let states = Self::forward(self, &mut Vec::from_iter(chunks))?;
+        Ok(self.logits(&states))
     }
 }

@@ -16,14 +16,14 @@ use llama_cpp_2::token_type::LlamaTokenAttr;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
 use nearside_transformer::{Piece, PieceKind, Token, threads};
 
-use super::{Chunk, Network};
+use super::network::{Chunk, Network};
 use crate::error::Error;
 use crate::vocabulary::Vocabulary;
 
-/// More would read a prompt a little faster, but make cancelling and the next turn slower.
+/// More would prefill a little faster, but make cancelling and the next turn slower.
 const CHUNK_SIZE: usize = 128;
 /// llama.cpp takes all of a context's memory at once. So the first holds this many tokens, and one
-/// that fills up is replaced by a larger one, which has to read them again.
+/// that fills up is replaced by a larger one, which has to prefill them again.
 const FIRST_CAPACITY: usize = 4096;
 /// About what a context takes besides its KV cache.
 const CONTEXT_BYTES: usize = 64 << 20;
@@ -63,8 +63,7 @@ impl Loaded {
         let parameters =
             LlamaModelParams::default().with_n_gpu_layers(gpu_layers.unwrap_or(u32::MAX));
         let model = LlamaModel::load_from_file(library()?, path, &parameters);
-        let cause =
-            "llama.cpp can't load it: it is cut short, damaged, or of an unknown architecture";
+        let cause = "llama.cpp can't load the file, which is truncated, damaged, or of an unknown architecture";
         Ok(Self(Arc::new(model.map_err(|_| Error::in_file(path, cause))?)))
     }
 
@@ -120,7 +119,9 @@ impl Loaded {
         let library = library()?;
         Context::try_new(Arc::clone(&self.0), |model| model.new_context(library, parameters))
             .map_err(|_| {
-                Error::Unusable(format!("llama.cpp could not make room for {capacity} tokens"))
+                Error::Unusable(format!(
+                    "llama.cpp could not allocate a context of {capacity} tokens"
+                ))
             })
     }
 
@@ -132,7 +133,7 @@ impl Loaded {
                 thread::Builder::new().stack_size((text.len() + 2048).saturating_mul(1024));
             let worker = worker
                 .spawn_scoped(scope, || self.0.vocab().tokenize(text.as_bytes(), false, true))?;
-            worker.join().map_err(|_| Error::failed("its tokenizer panicked"))
+            Ok::<_, Error>(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
         Ok(tokens.into_iter().map(|token| token.0.cast_unsigned()).collect())
     }

@@ -47,16 +47,14 @@ async fn the_settings_of_the_architecture_are_followed() {
         (json!({"rope_scaling": llama3}), "+3}iRoRo"),
     ];
     for (fields, expected) in cases {
-        let tiny = Tiny::new();
-        tiny.set("config.json", fields.clone());
+        let tiny = Tiny::configured(fields.clone());
         assert_eq!(answer(&tiny).await.text, expected, "{fields}");
     }
 }
 
 #[tokio::test]
 async fn the_embedding_is_the_head_only_where_there_is_no_other() {
-    let tiny = Tiny::new();
-    tiny.set("config.json", json!({"tie_word_embeddings": true}));
+    let tiny = Tiny::configured(json!({"tie_word_embeddings": true}));
     tiny.save(
         "model.safetensors",
         weights().into_iter().filter(|(name, _)| name != "lm_head.weight"),
@@ -151,49 +149,27 @@ async fn the_template_and_the_models_own_window_may_refuse_a_request() {
 
 #[tokio::test]
 async fn a_check_finds_what_the_small_files_give_away() {
-    let cases: [(Change, &str); 11] = [
-        (
-            |tiny| tiny.write("config.json", r#"{"model_type": "gpt2"}"#),
-            "model_type \"gpt2\" is not supported",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"num_local_experts": 8})),
-            "a mixture of experts (num_local_experts) is not supported",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"quantization_config": {}})),
-            "quantization_config is not supported",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"rope_scaling": {"rope_type": "spiral"}})),
-            "rope_type \"spiral\" is not supported",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"num_attention_heads": 0})),
-            "num_attention_heads must be more than 0",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"num_key_value_heads": 3})),
-            "must be a multiple of num_key_value_heads",
-        ),
-        (
-            |tiny| tiny.write("config.json", "{\n,"),
-            "config.json: key must be a string at line 2 column 1",
-        ),
-        (
-            |tiny| tiny.write("config.json", b"\"\xe9\""),
-            "config.json: this is not valid UTF-8 text",
-        ),
-        (|tiny| tiny.write("tokenizer_config.json", "{}"), "there is no chat template"),
-        (|tiny| tiny.write("chat_template.jinja", "{% for %}"), "its chat template is malformed"),
-        (
-            |tiny| fs::remove_file(tiny.path("model.safetensors")).unwrap(),
-            "model.safetensors was not found in",
-        ),
+    let settings = [
+        (json!({"num_local_experts": 8}), "experts (num_local_experts) is not supported"),
+        (json!({"quantization_config": {}}), "quantization_config is not supported"),
+        (json!({"rope_scaling": {"rope_type": "spiral"}}), "rope_type \"spiral\" is not supported"),
+        (json!({"num_attention_heads": 0}), "num_attention_heads must be more than 0"),
+        (json!({"num_key_value_heads": 3}), "must be a multiple of num_key_value_heads"),
+        (json!({"rms_norm_eps": -1}), "rms_norm_eps is negative"),
+        (json!({"layer_types": []}), "must list every layer"),
     ];
-    for (change, cause) in cases {
-        let tiny = Tiny::new();
-        change(&tiny);
+    let files: [(_, &[u8], _); 5] = [
+        ("config.json", br#"{"model_type": "gpt2"}"#, "model_type \"gpt2\" is not supported"),
+        ("config.json", b"{\n,", "config.json: key must be a string at line 2 column 1"),
+        ("config.json", b"\"\xe9\"", "config.json: the file is not valid UTF-8 text"),
+        ("tokenizer_config.json", b"{}", "has a chat template: use a model"),
+        ("chat_template.jinja", b"{% for %}", "chat template is malformed"),
+    ];
+    let settings = settings.map(|(fields, cause)| (Tiny::configured(fields), cause));
+    let files = files.map(|(name, bytes, cause)| (Tiny::with_file(name, bytes), cause));
+    let lacking = (Tiny::new(), "model.safetensors was not found in");
+    fs::remove_file(lacking.0.path("model.safetensors")).unwrap();
+    for (tiny, cause) in settings.into_iter().chain(files).chain([lacking]) {
         let reason = readiness(&engine(tiny.provider())).await.unwrap_err();
         assert!(reason.contains(cause), "{cause}: {reason}");
     }
@@ -201,42 +177,20 @@ async fn a_check_finds_what_the_small_files_give_away() {
 
 #[tokio::test]
 async fn weights_that_cannot_be_right_are_refused() {
-    let cases: [(Change, &str); 8] = [
-        (
-            |tiny| tiny.set("config.json", json!({"num_hidden_layers": 1000})),
-            "the weights lack model.layers.2.",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"num_hidden_layers": 1})),
-            "has no place in the model",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"head_dim": null})),
-            "has the shape [288, 48], but config.json calls for [48, 48]",
-        ),
-        (
-            |tiny| tiny.set("config.json", json!({"vocab_size": 50})),
-            "it has a token 98, but vocab_size in config.json is 50",
-        ),
-        (|tiny| retype(tiny, DType::I64), "is I64, and must be BF16, F16 or F32"),
-        (
-            |tiny| tiny.write("model.safetensors", "version https://git-lfs.github.com/spec/v1"),
-            "git lfs pull",
-        ),
-        (
-            |tiny| {
-                tiny.write(
-                    "model.safetensors",
-                    &fs::read(tiny.path("model.safetensors")).unwrap()[..9000],
-                )
-            },
-            "it is cut short",
-        ),
-        (|tiny| tiny.write("tokenizer.json", "[]"), "tokenizer.json: "),
+    let integers = Tiny::new();
+    let start = &fs::read(integers.path("model.safetensors")).unwrap()[..9000];
+    retype(&integers, DType::I64);
+    let cases = [
+        (Tiny::configured(json!({"num_hidden_layers": 1000})), "the weights lack model.layers.2."),
+        (Tiny::configured(json!({"num_hidden_layers": 1})), "is no part of the model"),
+        (Tiny::configured(json!({"head_dim": null})), "[288, 48], but config.json calls for [48,"),
+        (Tiny::configured(json!({"vocab_size": 50})), "token 98, but vocab_size in config.json"),
+        (integers, "is I64, and must be BF16, F16 or F32"),
+        (Tiny::with_file("model.safetensors", b"version https://git-lfs"), "git lfs pull"),
+        (Tiny::with_file("model.safetensors", start), "the file is truncated"),
+        (Tiny::with_file("tokenizer.json", b"[]"), "tokenizer.json: "),
     ];
-    for (change, cause) in cases {
-        let tiny = Tiny::new();
-        change(&tiny);
+    for (tiny, cause) in cases {
         let error = ask(&engine(tiny.provider()), &[PROMPT], greedy(1)).await.unwrap_err();
         assert!(error.message().contains(cause) && !error.is_retryable(), "{cause}: {error}");
     }
@@ -245,8 +199,7 @@ async fn weights_that_cannot_be_right_are_refused() {
 /// On llama.cpp this outgrows the first context.
 #[tokio::test]
 async fn a_long_conversation_gets_its_memory_as_it_grows() {
-    let tiny = Tiny::new();
-    tiny.set("config.json", json!({"max_position_embeddings": 100_000}));
+    let tiny = Tiny::configured(json!({"max_position_embeddings": 100_000}));
     let (engine, prompt) = (engine(tiny.provider()), "ab".repeat(2045));
     let answer = ask(&engine, &[&prompt], greedy(8)).await.unwrap();
     assert_eq!((answer.input_tokens, answer.output_tokens), (4092, 8));

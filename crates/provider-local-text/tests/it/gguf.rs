@@ -44,9 +44,9 @@ async fn a_file_that_cannot_chat_is_refused() {
     assert!(readiness(&provider()).await.unwrap_err().contains("a.gguf was not found in"));
     let whole = edited("GGUF", "GGUF").await;
     let cases: [(&[u8], _); 3] = [
-        (b"<html>", "a.gguf: this is not a GGUF file"),
-        (&whole[..9000], "it is cut short"),
-        (&converted, "it has no tokenizer"),
+        (b"<html>", "a.gguf: the file is not in the GGUF format"),
+        (&whole[..9000], "the file is truncated"),
+        (&converted, "the file has no tokenizer"),
     ];
     for (bytes, cause) in cases {
         tiny.write("a.gguf", bytes);
@@ -56,7 +56,7 @@ async fn a_file_that_cannot_chat_is_refused() {
     tiny.write("a.gguf", &whole[..whole.len() / 2]);
     assert_eq!(readiness(&provider()).await, Ok(ProviderReadiness::Cold));
     let error = ask(&provider(), &["a"], greedy(1)).await.unwrap_err();
-    assert!(error.message().contains("it is cut short"), "{error}");
+    assert!(error.message().contains("the file is truncated"), "{error}");
 }
 
 #[tokio::test]
@@ -101,9 +101,10 @@ async fn an_endless_word_does_not_overflow_the_stack() {
 #[tokio::test]
 async fn llama_cpp_is_the_default_only_for_what_nothing_else_runs() {
     let tiny = Tiny::new();
-    for (splitter, refusal) in
-        [("smollm", "it is cut short, in or before"), ("falcon", "llama.cpp can't load it")]
-    {
+    for (splitter, refusal) in [
+        ("smollm", "the file is truncated, in or before"),
+        ("falcon", "llama.cpp can't load the file"),
+    ] {
         let bytes = edited("smollm", splitter).await;
         tiny.write("a.gguf", &bytes[..bytes.len() / 2]);
         let provider = nearside_provider_local_text::LocalText::builder("local").gpu_layers(0);

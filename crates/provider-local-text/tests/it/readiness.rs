@@ -82,13 +82,8 @@ async fn an_absent_model_is_downloaded_only_when_allowed() {
     assert_eq!(payloads[0]["totalBytes"], 711_965_633);
     assert!(payloads[0]["location"].as_str().unwrap().starts_with(cache.path().to_str().unwrap()));
     assert_eq!(item(&payloads)["status"], "failed");
-    assert!(
-        item(&payloads)["reason"]
-            .as_str()
-            .unwrap()
-            .contains("could not download http://127.0.0.1:"),
-        "{payloads:?}"
-    );
+    let reason = item(&payloads)["reason"].as_str().unwrap();
+    assert!(reason.contains("could not download http://127.0.0.1:"), "{reason}");
     assert_eq!(readiness(&engine).await, Ok(NotPrepared));
 }
 

@@ -31,6 +31,19 @@ impl Tiny {
         tiny
     }
 
+    /// With some other fields in `config.json`.
+    pub(crate) fn configured(fields: Value) -> Self {
+        let tiny = Self::new();
+        tiny.set("config.json", fields);
+        tiny
+    }
+
+    pub(crate) fn with_file(name: &str, bytes: &[u8]) -> Self {
+        let tiny = Self::new();
+        tiny.write(name, bytes);
+        tiny
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join("tiny").join(name)
     }

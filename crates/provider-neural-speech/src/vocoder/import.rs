@@ -5,16 +5,40 @@ use std::collections::HashMap;
 use rten_onnx::onnx::{AttributeProto, DataType, GraphProto, NodeProto, TensorProto};
 
 use super::conv::{Conv, Shape};
-use super::{Operation, Step, Vocoder};
 
-/// All that follows from the graph's first upsampling. `None` if that is not a plain HiFi-GAN.
-pub(super) fn import(graph: &GraphProto) -> Option<Vocoder> {
+/// Far above any real voice's upsampling and reach. They bound the memory of a window.
+const MAX_RATE: usize = 1 << 12;
+const MAX_PADDING: usize = 1 << 12;
+
+/// One operation of the vocoder.
+pub(super) struct Layer {
+    pub(super) operation: Operation,
+    /// The earlier layer that this one works on.
+    pub(super) input: usize,
+    pub(super) channels: usize,
+    /// The time steps of its result for each frame.
+    pub(super) rate: usize,
+}
+
+pub(super) enum Operation {
+    Input,
+    Conv(Conv),
+    /// Adds the result of another layer.
+    Add(usize),
+    Scale(f32),
+    LeakyRelu(f32),
+    Tanh,
+}
+
+/// The input of the graph's first upsampling, and all layers that follow from it. `None` if they are
+/// not a plain HiFi-GAN.
+pub(super) fn import(graph: &GraphProto) -> Option<(String, Vec<Layer>)> {
     let first = graph.node.iter().find(|node| kind(node) == "ConvTranspose")?;
     let constants = Constants::of(graph);
     let input = first.input.first()?;
     let channels = usize::try_from(*constants.0.get(&**first.input.get(1)?)?.dims.first()?).ok()?;
 
-    let mut steps = vec![Step { operation: Operation::Input, input: 0, channels, rate: 1 }];
+    let mut layers = vec![Layer { operation: Operation::Input, input: 0, channels, rate: 1 }];
     let mut known = HashMap::from([(input.as_str(), 0)]);
     for node in &graph.node {
         if !node.input.iter().any(|name| known.contains_key(name.as_str())) {
@@ -22,7 +46,7 @@ pub(super) fn import(graph: &GraphProto) -> Option<Vocoder> {
         }
         let operand = |index: usize| known.get(node.input.get(index)?.as_str()).copied();
         let input = operand(0)?;
-        let Step { mut channels, mut rate, .. } = steps[input];
+        let Layer { mut channels, mut rate, .. } = layers[input];
         let operation = match kind(node) {
             "Conv" | "ConvTranspose" => {
                 let conv = convolution(node, &constants).filter(|c| c.shape.inputs == channels)?;
@@ -30,7 +54,7 @@ pub(super) fn import(graph: &GraphProto) -> Option<Vocoder> {
                 Operation::Conv(conv)
             }
             "Add" => Operation::Add(
-                operand(1).filter(|&i| (steps[i].channels, steps[i].rate) == (channels, rate))?,
+                operand(1).filter(|&i| (layers[i].channels, layers[i].rate) == (channels, rate))?,
             ),
             "Div" => match constants.floats(node.input.get(1)?)?[..] {
                 [divisor] => Operation::Scale(1.0 / divisor),
@@ -43,12 +67,13 @@ pub(super) fn import(graph: &GraphProto) -> Option<Vocoder> {
             "Unsqueeze" if channels == 1 => Operation::Scale(1.0),
             _ => return None,
         };
-        known.insert(node.output.first()?, steps.len());
-        steps.push(Step { operation, input, channels, rate });
+        known.insert(node.output.first()?, layers.len());
+        layers.push(Layer { operation, input, channels, rate });
     }
     let output = *known.get(graph.output.first()?.name.as_deref()?)?;
-    steps.truncate(output + 1);
-    (steps[output].channels == 1).then(|| Vocoder { input: input.clone(), steps })
+    layers.truncate(output + 1);
+    (layers[output].channels == 1 && layers[output].rate <= MAX_RATE)
+        .then(|| (input.clone(), layers))
 }
 
 /// A convolution that keeps the signal's length, or multiplies it by its stride.
@@ -61,7 +86,7 @@ fn convolution(node: &NodeProto, constants: &Constants) -> Option<Conv> {
         Some(_) => None,
     };
     let (stride, dilation) = (setting("strides", 1)?, setting("dilations", 1)?);
-    let padding = setting("pads", 0)?;
+    let padding = setting("pads", 0).filter(|&padding| padding <= MAX_PADDING)?;
     let name = node.input.get(1)?;
     let &[rows, columns, length] = &constants.0.get(name.as_str())?.dims[..] else { return None };
     let (rows, columns, length) = (size(rows)?, size(columns)?, size(length)?);
@@ -69,7 +94,7 @@ fn convolution(node: &NodeProto, constants: &Constants) -> Option<Conv> {
     let plain = attribute(node, "group").is_none_or(|group| group.i == Some(1))
         && setting("output_padding", 0)? == 0
         && !weights.is_empty()
-        && stride > 0;
+        && (1..=MAX_RATE).contains(&stride);
     let at = |row: usize, column: usize, k: usize| weights[(row * columns + column) * length + k];
     let bias = |outputs: usize| match node.input.get(2) {
         Some(name) => constants.floats(name).filter(|bias| bias.len() == outputs),

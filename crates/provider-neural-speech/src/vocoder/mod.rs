@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 use rten_onnx::onnx::GraphProto;
 
-use self::conv::Conv;
+use self::import::{Layer, Operation};
 use self::signal::{Signal, Span};
 
 /// The frames of one window: about a quarter of a second.
@@ -22,32 +22,14 @@ const WINDOW: usize = 24;
 pub(crate) struct Vocoder {
     input: String,
     /// The first is the input, and the last the sound.
-    steps: Vec<Step>,
-}
-
-struct Step {
-    operation: Operation,
-    /// The earlier step that this one works on.
-    input: usize,
-    channels: usize,
-    /// The moments of its result for each frame.
-    rate: usize,
-}
-
-enum Operation {
-    Input,
-    Conv(Conv),
-    /// Adds the result of another step.
-    Add(usize),
-    Scale(f32),
-    LeakyRelu(f32),
-    Tanh,
+    layers: Vec<Layer>,
 }
 
 impl Vocoder {
     /// The vocoder of a voice, if it has the usual architecture.
     pub(crate) fn find(graph: &GraphProto) -> Option<Self> {
-        import::import(graph)
+        nearside_kernels::warn_if_unoptimised();
+        import::import(graph).map(|(input, layers)| Self { input, layers })
     }
 
     /// The name, in the voice's graph, of the frames that it starts from.
@@ -57,7 +39,7 @@ impl Vocoder {
 
     /// The sound of `frames`, which holds one channel after another. `None` once `stop` is set.
     pub(crate) fn run(&self, frames: &[f32], stop: &AtomicBool) -> Option<Vec<f32>> {
-        let count = frames.len() / self.steps[0].channels;
+        let count = frames.len() / self.layers[0].channels;
         let window = |start: usize| {
             let span = start as isize..count.min(start + WINDOW) as isize;
             (!stop.load(Ordering::Relaxed)).then(|| self.window(frames, count, &span))
@@ -68,12 +50,12 @@ impl Vocoder {
     }
 
     fn window(&self, frames: &[f32], count: usize, window: &Span) -> Vec<f32> {
-        let needs = self.needs(window);
-        let mut results: Vec<Signal> = Vec::with_capacity(self.steps.len());
-        for (index, (step, Need { span, .. })) in self.steps.iter().zip(&needs).enumerate() {
-            let input = || &results[step.input];
-            let mut result = match &step.operation {
-                _ if span.is_empty() => Signal::zeros(span, step.channels),
+        let demands = self.demands(window);
+        let mut results: Vec<Signal> = Vec::with_capacity(self.layers.len());
+        for (index, (layer, Demand { span, .. })) in self.layers.iter().zip(&demands).enumerate() {
+            let input = || &results[layer.input];
+            let mut result = match &layer.operation {
+                _ if span.is_empty() => Signal::zeros(span, layer.channels),
                 Operation::Input => excerpt(frames, count, span),
                 Operation::Conv(conv) => conv.run(input(), span),
                 Operation::Add(other) => input().add(span, &results[*other]),
@@ -83,49 +65,52 @@ impl Vocoder {
                 }
                 Operation::Tanh => input().map(span, f32::tanh),
             };
-            result.silence_outside((count * step.rate) as isize);
+            result.silence_outside((count * layer.rate) as isize);
             results.push(result);
-            for (result, _) in results.iter_mut().zip(&needs).filter(|(_, n)| n.last_use == index) {
+            for (result, _) in results.iter_mut().zip(&demands).filter(|(_, n)| n.last_use == index)
+            {
                 result.values = Vec::new();
             }
         }
-        let last = self.steps.len() - 1;
-        results[last].at(&needs[last].span).to_vec()
+        let last = self.layers.len() - 1;
+        results[last].at(&demands[last].span).to_vec()
     }
 
-    /// Works back from the sound of `window` to the part of each step's result that it depends on.
-    fn needs(&self, window: &Span) -> Vec<Need> {
-        let mut needs = vec![Need { span: 0..0, last_use: usize::MAX }; self.steps.len()];
-        let last = self.steps.len() - 1;
-        let rate = self.steps[last].rate as isize;
-        needs[last].span = window.start * rate..window.end * rate;
-        for (index, step) in self.steps.iter().enumerate().rev() {
-            let span = needs[index].span.clone();
-            match &step.operation {
+    /// Works back from the sound of `window` to the part of each layer's result that it depends on.
+    fn demands(&self, window: &Span) -> Vec<Demand> {
+        let mut demands = vec![Demand { span: 0..0, last_use: usize::MAX }; self.layers.len()];
+        let last = self.layers.len() - 1;
+        let rate = self.layers[last].rate as isize;
+        demands[last].span = window.start * rate..window.end * rate;
+        for (index, layer) in self.layers.iter().enumerate().rev() {
+            let span = demands[index].span.clone();
+            match &layer.operation {
                 _ if span.is_empty() => {}
                 Operation::Input => {}
-                Operation::Conv(conv) => needs[step.input].include(conv.input_span(&span), index),
+                Operation::Conv(conv) => {
+                    demands[layer.input].include(conv.input_span(&span), index)
+                }
                 Operation::Add(other) => {
-                    needs[*other].include(span.clone(), index);
-                    needs[step.input].include(span, index);
+                    demands[*other].include(span.clone(), index);
+                    demands[layer.input].include(span, index);
                 }
                 Operation::Scale(_) | Operation::LeakyRelu(_) | Operation::Tanh => {
-                    needs[step.input].include(span, index);
+                    demands[layer.input].include(span, index);
                 }
             }
         }
-        needs
+        demands
     }
 }
 
-/// What later steps want of a result.
+/// What later layers want of a result.
 #[derive(Clone)]
-struct Need {
+struct Demand {
     span: Span,
     last_use: usize,
 }
 
-impl Need {
+impl Demand {
     /// Users have to be included from last to first.
     fn include(&mut self, span: Span, user: usize) {
         if self.span.is_empty() {
@@ -136,11 +121,11 @@ impl Need {
     }
 }
 
-/// A span of `frames`, where each channel has `count` values in a row.
+/// A span of `frames`, where each channel has `count` values in a row. Beyond them it is zero.
 fn excerpt(frames: &[f32], count: usize, span: &Span) -> Signal {
-    let values = span.clone().flat_map(|moment| {
+    let values = span.clone().flat_map(|time| {
         let channels = frames.chunks_exact(count);
-        channels.map(move |channel| channel.get(moment as usize).copied().unwrap_or(0.0))
+        channels.map(move |channel| channel.get(time as usize).copied().unwrap_or(0.0))
     });
     Signal { start: span.start, channels: frames.len() / count, values: values.collect() }
 }

@@ -1,11 +1,11 @@
-//! A stretch of a signal with several channels.
+//! A span of a signal with several channels.
 
 use std::ops::Range;
 
-/// Moments in time. They may lie before the utterance's start or after its end.
+/// Time steps. They may lie before the utterance's start or after its end.
 pub(super) type Span = Range<isize>;
 
-/// The values of every channel at one moment, then at the next, and so on.
+/// The values of every channel at one time step, then at the next, and so on.
 pub(super) struct Signal {
     pub(super) start: isize,
     pub(super) channels: usize,
@@ -33,12 +33,13 @@ impl Signal {
 
     /// Zeroes what lies outside an utterance of this length, as a convolution's padding would be.
     pub(super) fn silence_outside(&mut self, length: isize) {
-        let (start, end) = (self.offset(0), self.offset(length));
+        let [start, end] =
+            [0, length].map(|time| self.offset(time.max(self.start)).min(self.values.len()));
         self.values[..start].fill(0.0);
         self.values[end..].fill(0.0);
     }
 
-    fn offset(&self, moment: isize) -> usize {
-        ((moment - self.start).max(0) as usize * self.channels).min(self.values.len())
+    fn offset(&self, time: isize) -> usize {
+        usize::try_from(time - self.start).expect("the signal covers the span") * self.channels
     }
 }

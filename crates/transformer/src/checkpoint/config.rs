@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
-use super::read_json;
+use super::files::read_json;
 use super::rope::RopeFields;
 use crate::description::{LayerKind, MAX_LAYERS, Scales};
 use crate::error::unsupported;
@@ -169,6 +169,11 @@ impl Fields {
         let needed = |size: Option<u32>, name| {
             size.map(|size| size as usize).ok_or_else(|| format!("missing field `{name}`"))
         };
+        let listed =
+            self.layer_types.iter().map(Vec::len).chain(self.no_rope_layers.iter().map(Vec::len));
+        if listed.min().is_some_and(|count| count < self.num_hidden_layers as usize) {
+            return Err("layer_types and no_rope_layers must list every layer".to_owned());
+        }
         let hidden = self.hidden_size as usize;
         let heads = needed(self.num_attention_heads.or(defaults.heads), "num_attention_heads")?;
         let or = |size: Option<u32>, otherwise| size.map_or(otherwise, |size| size as usize);
@@ -205,7 +210,7 @@ impl Fields {
     fn layer(&self, family: &Family, index: usize) -> LayerKind {
         let rotated = match (family.unrotated_every, &self.no_rope_layers) {
             // Despite its name, the list has a 1 for each layer that does rotate.
-            (Some(_), Some(list)) => list.get(index) != Some(&0),
+            (Some(_), Some(list)) => list[index] != 0,
             (Some(period), None) => {
                 !ends_period(index, self.no_rope_layer_interval.unwrap_or(period))
             }
@@ -214,8 +219,7 @@ impl Fields {
             }
             (None, _) => true,
         };
-        let listed = self.layer_types.as_ref().and_then(|types| types.get(index));
-        let listed = listed.map(|name| name == "sliding_attention");
+        let listed = self.layer_types.as_ref().map(|types| types[index] == "sliding_attention");
         let is_on = self.use_sliding_window == Some(true);
         let slides = match family.sliding {
             Sliding::Never => false,

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Checkpoint;
-use super::layout::{self, EMBEDDING, HEAD, Part, Role};
+use super::layout::{self, EMBEDDING, HEAD, Role, TensorSpec};
 use super::quantize::Encoding;
-use super::weights::{Numbers, Weights};
+use super::weights::{RawTensor, Weights};
 use crate::gguf::encode::{self, Tensor};
 use crate::gguf::write;
 use crate::{Description, Error};
@@ -18,13 +18,13 @@ use crate::{Description, Error};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Quantization {
-    /// Q8_0, whose answers are all but those of the original.
+    /// Q8_0, whose answers are nearly those of the original.
     #[default]
     Q8,
     /// Q4_K, with Q6_K where rounding hurts most. It takes about 60% of the memory, and is less
     /// accurate, the more so the smaller the model.
     Q4,
-    /// No rounding, at four times the size of `Q8`. It is for telling a fault from rounding.
+    /// No rounding, at four times the size of `Q8`. It is for telling a bug from rounding.
     F32,
 }
 
@@ -77,14 +77,14 @@ impl Checkpoint {
         // As in `transformers`, a head that differs from the embedding overrides the flag.
         let has_head =
             !self.config.tied || weights.has(HEAD) && !weights.are_equal(HEAD, EMBEDDING)?;
-        let parts = layout::parts(&self.config, has_head);
-        weights.expect(&parts)?;
+        let specs = layout::specs(&self.config, has_head);
+        weights.check(&specs)?;
 
-        let converted = parts.par_iter().map(|part| {
+        let converted = specs.par_iter().map(|spec| {
             if is_cancelled() {
-                return Err(Error::failed("its conversion was cancelled"));
+                return Err(Error::failed("the conversion was cancelled"));
             }
-            Ok(convert(&weights.read(&part.source)?, part, description, quantization))
+            Ok(convert(&weights.read(&spec.source)?, spec, description, quantization))
         });
         let converted: Vec<_> = converted.collect::<Result<_, _>>()?;
         let mut tensors: Vec<_> = converted.into_iter().flatten().collect();
@@ -107,27 +107,27 @@ impl Checkpoint {
 
 /// A vector is taken as a matrix of one column.
 fn convert(
-    source: &Numbers,
-    part: &Part,
+    source: &RawTensor,
+    spec: &TensorSpec,
     description: &Description,
     quantization: Quantization,
 ) -> Vec<Tensor> {
-    let encoding = quantization.encoding(&part.shape, part.role);
-    let (format, mut shape) = (encoding.format(), part.shape.clone());
-    shape[0] /= part.targets.len();
+    let encoding = quantization.encoding(&spec.shape, spec.role);
+    let (format, mut shape) = (encoding.format(), spec.shape.clone());
+    shape[0] /= spec.targets.len();
     let (rows, columns) = (shape[0], shape.get(1).copied().unwrap_or(1));
-    let targets = part.targets.iter().enumerate().map(|(piece, name)| {
+    let targets = spec.targets.iter().enumerate().map(|(piece, name)| {
         let mut bytes = vec![0; rows * format.bytes(columns)];
         let encoded_rows = bytes.par_chunks_mut(format.bytes(columns)).enumerate();
         encoded_rows.for_each_init(
             || vec![0.0; columns],
             |numbers, (row, encoded)| {
                 let mut row = piece * rows + row;
-                if part.role == Role::Interleaved {
+                if spec.role == Role::Interleaved {
                     row = before_interleaving(row, description.head_size);
                 }
                 source.widen(row * columns, numbers);
-                if part.role == Role::Norm {
+                if spec.role == Role::Norm {
                     numbers.iter_mut().for_each(|it| *it += description.family.norm_offset);
                 }
                 encoding.encode(numbers, encoded);

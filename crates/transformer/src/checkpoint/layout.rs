@@ -7,7 +7,7 @@ pub(super) const EMBEDDING: &str = "model.embed_tokens.weight";
 pub(super) const HEAD: &str = "lm_head.weight";
 
 /// One tensor of the checkpoint.
-pub(super) struct Part {
+pub(super) struct TensorSpec {
     pub(super) source: String,
     /// Several targets share its rows evenly.
     pub(super) targets: Vec<String>,
@@ -26,30 +26,30 @@ pub(super) enum Role {
 }
 
 /// `has_head` says whether the output has a matrix of its own.
-pub(super) fn parts(config: &Config, has_head: bool) -> Vec<Part> {
+pub(super) fn specs(config: &Config, has_head: bool) -> Vec<TensorSpec> {
     let model = &config.description;
-    let outer = |source: &str, target: &str, shape: &[usize], role| Part {
+    let outer = |source: &str, target: &str, shape: &[usize], role| TensorSpec {
         source: source.to_owned(),
         targets: vec![target.to_owned()],
         shape: shape.to_vec(),
         role,
     };
     let table = [model.vocabulary, model.hidden];
-    let mut parts = vec![
+    let mut specs = vec![
         outer(EMBEDDING, "token_embd.weight", &table, Role::Sensitive),
         outer("model.norm.weight", "output_norm.weight", &[model.hidden], Role::Norm),
     ];
-    parts.extend(has_head.then(|| outer(HEAD, "output.weight", &table, Role::Sensitive)));
+    specs.extend(has_head.then(|| outer(HEAD, "output.weight", &table, Role::Sensitive)));
     for index in 0..model.layers.len() {
-        Layer { config, index, parts: &mut parts }.add_all();
+        Layer { config, index, specs: &mut specs }.add_all();
     }
-    parts
+    specs
 }
 
 struct Layer<'a> {
     config: &'a Config,
     index: usize,
-    parts: &'a mut Vec<Part>,
+    specs: &'a mut Vec<TensorSpec>,
 }
 
 impl Layer<'_> {
@@ -79,15 +79,15 @@ impl Layer<'_> {
         let bias = family.qkv_bias || self.config.attention_bias;
         if family.fusion == Fusion::Everything {
             let shape = [queries + 2 * keys, hidden];
-            self.linear("self_attn.qkv_proj", &["attn_qkv"], shape, Role::Plain, bias);
+            self.add("self_attn.qkv_proj", &["attn_qkv"], &shape, Role::Plain, bias);
         } else {
             let role = if family.pairs == Pairs::Halves { Role::Plain } else { Role::Interleaved };
-            self.linear("self_attn.q_proj", &["attn_q"], [queries, hidden], role, bias);
-            self.linear("self_attn.k_proj", &["attn_k"], [keys, hidden], role, bias);
-            self.linear("self_attn.v_proj", &["attn_v"], [keys, hidden], Role::Sensitive, bias);
+            self.add("self_attn.q_proj", &["attn_q"], &[queries, hidden], role, bias);
+            self.add("self_attn.k_proj", &["attn_k"], &[keys, hidden], role, bias);
+            self.add("self_attn.v_proj", &["attn_v"], &[keys, hidden], Role::Sensitive, bias);
         }
         let bias = bias && !family.qkv_bias;
-        self.linear("self_attn.o_proj", &["attn_output"], [hidden, queries], Role::Plain, bias);
+        self.add("self_attn.o_proj", &["attn_output"], &[hidden, queries], Role::Plain, bias);
     }
 
     fn add_feed_forward(&mut self) {
@@ -105,40 +105,31 @@ impl Layer<'_> {
             ),
         };
         for (source, targets, stacked) in inputs {
-            self.linear(source, targets, [stacked * inner, hidden], Role::Plain, bias);
+            self.add(source, targets, &[stacked * inner, hidden], Role::Plain, bias);
         }
-        // The first and last layers mind rounding more than those in between.
+        // The first and last layers are more sensitive to rounding than those in between.
         let (index, edge) = (self.index, model.layers.len() / 8);
         let is_outer = index < edge || index >= model.layers.len() - edge;
         let role = if is_outer { Role::Sensitive } else { Role::Plain };
-        self.linear(down, &["ffn_down"], [hidden, inner], role, bias);
+        self.add(down, &["ffn_down"], &[hidden, inner], role, bias);
     }
 
     fn norm(&mut self, source: &str, target: &str, size: usize) {
-        self.add(source, &[target], "weight", &[size], Role::Norm);
+        self.add(source, &[target], &[size], Role::Norm, false);
     }
 
-    fn linear(
-        &mut self,
-        source: &str,
-        targets: &[&str],
-        shape: [usize; 2],
-        role: Role,
-        bias: bool,
-    ) {
-        self.add(source, targets, "weight", &shape, role);
-        if bias {
-            self.add(source, targets, "bias", &shape[..1], role);
-        }
-    }
-
-    fn add(&mut self, source: &str, targets: &[&str], suffix: &str, shape: &[usize], role: Role) {
+    /// Adds a weight, and perhaps a bias for each of its rows.
+    fn add(&mut self, source: &str, targets: &[&str], shape: &[usize], role: Role, bias: bool) {
         let index = self.index;
-        self.parts.push(Part {
-            source: format!("model.layers.{index}.{source}.{suffix}"),
-            targets: targets.iter().map(|name| format!("blk.{index}.{name}.{suffix}")).collect(),
-            shape: shape.to_vec(),
-            role,
-        });
+        for (suffix, shape) in
+            [("weight", shape)].into_iter().chain(bias.then(|| ("bias", &shape[..1])))
+        {
+            self.specs.push(TensorSpec {
+                source: format!("model.layers.{index}.{source}.{suffix}"),
+                targets: targets.iter().map(|it| format!("blk.{index}.{it}.{suffix}")).collect(),
+                shape: shape.to_vec(),
+                role,
+            });
+        }
     }
 }

@@ -107,10 +107,10 @@ fn q6_k(numbers: &[f32; 256], bytes: &mut [u8; 210]) {
     let scales = Grid::centred(unit, 128.0).levels(&scales, 255.0).map(|it| it - 128.0);
     for (group, (numbers, scale)) in groups.iter().zip(scales).enumerate() {
         bytes[192 + group] = (scale as i8).cast_unsigned();
-        let (half, place, start) = (group / 8, group % 8 / 2, group % 2 * 16);
+        let (half, quarter, start) = (group / 8, group % 8 / 2, group % 2 * 16);
         for (at, level) in (start..).zip(Grid::centred(unit * scale, 32.0).levels(numbers, 63.0)) {
-            bytes[half * 64 + place % 2 * 32 + at] |= (level as u8 & 15) << (place / 2 * 4);
-            bytes[128 + half * 32 + at] |= level as u8 >> 4 << (place * 2);
+            bytes[half * 64 + quarter % 2 * 32 + at] |= (level as u8 & 15) << (quarter / 2 * 4);
+            bytes[128 + half * 32 + at] |= level as u8 >> 4 << (quarter * 2);
         }
     }
 }
@@ -271,7 +271,7 @@ mod tests {
         for ((format, _), kind) in Format::ALL.into_iter().zip(kinds) {
             let bytes = theirs(kind);
             let mut weights =
-                Weights::new(Processor::best(), Matrix::room(format, SHAPE[0], SHAPE[1])).unwrap();
+                Weights::new(Processor::best(), Matrix::bytes(format, SHAPE[0], SHAPE[1])).unwrap();
             let read = |at: usize, into: &mut [u8]| {
                 into.copy_from_slice(&bytes[at..][..into.len()]);
                 Ok(())

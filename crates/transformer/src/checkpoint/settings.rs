@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::config::TokenIds;
-use super::{Checkpoint, read_json, read_text};
+use super::files::{GENERATION_CONFIG, TEMPLATE, TOKENIZER_CONFIG, read_json, read_text};
 use crate::{Error, Sampling, Settings, Token};
 
 #[derive(Default, Deserialize)]
@@ -59,10 +59,10 @@ impl Templates {
 
 /// The settings, and the end tokens that they add to those of `config.json`.
 pub(super) fn read(folder: &Path) -> Result<(Settings, Vec<Token>), Error> {
-    let generation: GenerationConfig = read_optional(folder, Checkpoint::GENERATION_CONFIG)?;
-    let tokenizer: TokenizerConfig = read_optional(folder, Checkpoint::TOKENIZER_CONFIG)?;
+    let generation: GenerationConfig = read_optional(folder, GENERATION_CONFIG)?;
+    let tokenizer: TokenizerConfig = read_optional(folder, TOKENIZER_CONFIG)?;
 
-    let file = folder.join(Checkpoint::TEMPLATE);
+    let file = folder.join(TEMPLATE);
     let templates = if file.is_file() {
         Some(Templates::One(read_text(&file)?))
     } else {
@@ -70,12 +70,8 @@ pub(super) fn read(folder: &Path) -> Result<(Settings, Vec<Token>), Error> {
     };
     let named = |name| templates.as_ref()?.get(name);
     let template = named("default").ok_or_else(|| {
-        let (first, second) = (Checkpoint::TEMPLATE, Checkpoint::TOKENIZER_CONFIG);
-        let remedy = "use a model that is tuned for chat";
-        Error::in_file(
-            folder,
-            format!("there is no chat template in {first} or {second}: {remedy}"),
-        )
+        let cause = format!("neither {TEMPLATE} nor {TOKENIZER_CONFIG} has a chat template");
+        Error::in_file(folder, cause + ": use a model that is tuned for chat")
     })?;
 
     let tokens = [

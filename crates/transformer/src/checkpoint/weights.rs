@@ -8,11 +8,10 @@ use half::{bf16, f16};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
-use super::Checkpoint;
-use super::layout::{HEAD, Part};
+use super::files::CONFIG;
+use super::layout::{HEAD, TensorSpec};
 use crate::Error;
 
-const CONFIG: &str = Checkpoint::CONFIG;
 /// The format's own limit.
 const MAX_HEADER_BYTES: u64 = 100_000_000;
 
@@ -29,29 +28,24 @@ struct Stored<'a> {
 }
 
 /// A tensor as the file has it.
-pub(super) struct Numbers {
+pub(super) struct RawTensor {
     dtype: Dtype,
     bytes: Vec<u8>,
 }
 
-impl Numbers {
+impl RawTensor {
     /// Fills `numbers` with the tensor's own, from the one at `start`.
     pub(super) fn widen(&self, start: usize, numbers: &mut [f32]) {
-        fn fill<const N: usize>(
-            numbers: &mut [f32],
-            from: &[[u8; N]],
-            widen: impl Fn([u8; N]) -> f32,
-        ) {
-            numbers.iter_mut().zip(from).for_each(|(number, bytes)| *number = widen(*bytes));
+        fn fill<const N: usize>(into: &mut [f32], from: &[u8], widen: impl Fn([u8; N]) -> f32) {
+            into.iter_mut().zip(from.as_chunks().0).for_each(|(it, bytes)| *it = widen(*bytes));
         }
+        let bytes = &self.bytes[start * self.dtype.bitsize() / 8..];
         if self.dtype == Dtype::BF16 {
-            fill(numbers, &self.bytes.as_chunks().0[start..], |it| {
-                bf16::from_le_bytes(it).to_f32()
-            });
+            fill(numbers, bytes, |it| bf16::from_le_bytes(it).to_f32());
         } else if self.dtype == Dtype::F16 {
-            fill(numbers, &self.bytes.as_chunks().0[start..], |it| f16::from_le_bytes(it).to_f32());
+            fill(numbers, bytes, |it| f16::from_le_bytes(it).to_f32());
         } else {
-            fill(numbers, &self.bytes.as_chunks().0[start..], f32::from_le_bytes);
+            fill(numbers, bytes, f32::from_le_bytes);
         }
     }
 }
@@ -78,8 +72,8 @@ impl<'a> Weights<'a> {
     }
 
     /// Checks that these are the tensors, before any is read.
-    pub(super) fn expect(&self, parts: &[Part]) -> Result<(), Error> {
-        for Part { source: name, shape, .. } in parts {
+    pub(super) fn check(&self, specs: &[TensorSpec]) -> Result<(), Error> {
+        for TensorSpec { source: name, shape, .. } in specs {
             let Stored { file, info, .. } = self.get(name)?;
             if info.shape != *shape {
                 let found = &info.shape;
@@ -89,24 +83,24 @@ impl<'a> Weights<'a> {
             }
         }
         // Weights that are left over belong to arithmetic that would be left out.
-        let known: BTreeSet<_> = parts.iter().map(|part| &*part.source).chain([HEAD]).collect();
+        let known: BTreeSet<_> = specs.iter().map(|spec| &*spec.source).chain([HEAD]).collect();
         match self.tensors.iter().find(|(name, _)| !known.contains(name.as_str())) {
             Some((name, stored)) => Err(Error::in_file(
                 stored.file,
-                format!("{name} has no place in the model that {CONFIG} describes"),
+                format!("{name} is no spec of the model that {CONFIG} describes"),
             )),
             None => Ok(()),
         }
     }
 
-    pub(super) fn read(&self, name: &str) -> Result<Numbers, Error> {
+    pub(super) fn read(&self, name: &str) -> Result<RawTensor, Error> {
         let stored = self.get(name)?;
         let Stored { file, info: TensorInfo { dtype, .. }, .. } = stored;
         if ![Dtype::BF16, Dtype::F16, Dtype::F32].contains(dtype) {
             let cause = format!("{name} is {dtype:?}, and must be BF16, F16 or F32");
             return Err(Error::in_file(file, cause));
         }
-        Ok(Numbers { dtype: *dtype, bytes: stored.bytes()? })
+        Ok(RawTensor { dtype: *dtype, bytes: stored.bytes()? })
     }
 
     fn get(&self, name: &str) -> Result<&Stored<'a>, Error> {
@@ -148,18 +142,18 @@ fn read_header(path: &Path) -> Result<(u64, Metadata), Error> {
     else {
         return Err(Error::in_file(
             path,
-            "this is not a safetensors file (a git clone needs `git lfs pull`)",
+            "the file is not in the safetensors format (a git clone needs `git lfs pull`)",
         ));
     };
     let mut header = vec![0; length as usize];
     file.read_exact(&mut header)?;
     let header: Metadata = serde_json::from_slice(&header)
-        .map_err(|error| Error::in_file(path, format!("its header is malformed: {error}")))?;
+        .map_err(|error| Error::in_file(path, format!("the header is malformed: {error}")))?;
     let expected = (8 + length).saturating_add(header.data_len() as u64);
     if size < expected {
         return Err(Error::in_file(
             path,
-            format!("it is cut short: it has {size} of {expected} bytes"),
+            format!("the file is truncated, with {size} of {expected} bytes"),
         ));
     }
     Ok((8 + length, header))

@@ -7,7 +7,7 @@ use crate::description::{LayerKind, MAX_LAYERS, Scales};
 use crate::error::unsupported;
 use crate::family::{Family, Scaling, Sliding, ends_period};
 use crate::rope::{Rope, RopeScaling};
-use crate::{Description, Error};
+use crate::{Description, Error, Tokenizer, tokenizer};
 
 /// The keys of one architecture, such as `llama.block_count`, without their prefix.
 struct Keys<'a> {
@@ -17,40 +17,58 @@ struct Keys<'a> {
 
 impl<'a> Keys<'a> {
     fn new(metadata: &'a Metadata) -> Result<Self, String> {
-        Ok(Self { metadata, architecture: metadata.need("general.architecture")? })
+        Ok(Self { metadata, architecture: metadata.require("general.architecture")? })
     }
 
     fn get<T: FromValue<'a>>(&self, key: &str) -> Result<Option<T>, String> {
         self.metadata.get(&format!("{}.{key}", self.architecture))
     }
 
-    fn need<T: FromValue<'a>>(&self, key: &str) -> Result<T, String> {
-        self.metadata.need(&format!("{}.{key}", self.architecture))
+    fn require<T: FromValue<'a>>(&self, key: &str) -> Result<T, String> {
+        self.metadata.require(&format!("{}.{key}", self.architecture))
     }
 }
 
-/// Completes [`from_metadata`] with what only the tensors tell.
-pub(super) fn from_file(file: &Gguf) -> Result<Description, Error> {
-    let mut description = from_metadata(&file.metadata).map_err(|cause| file.fault(cause))?;
-    if let Some(&[rows, _]) = file.shape("token_embd.weight") {
+impl Gguf {
+    /// Refuses what the header shows to be unsupported: the architecture, a tensor's type, the
+    /// tokenizer, or the lack of a chat template.
+    pub fn check(&self) -> Result<(), Error> {
+        from_metadata(&self.metadata).map_err(|cause| self.error(cause))?;
+        self.tensors.values().try_for_each(|(_, info)| self.format(info).map(drop))?;
+        tokenizer::import::check(&self.metadata).map_err(|cause| self.error(cause))?;
+        self.settings().map(drop)
+    }
+
+    /// The hyperparameters, from the metadata and from what only the tensors tell.
+    pub fn description(&self) -> Result<Description, Error> {
+        let mut description = from_metadata(&self.metadata).map_err(|cause| self.error(cause))?;
+        let Some(&[rows, _]) = self.shape("token_embd.weight") else {
+            return Err(self.error("the file lacks the matrix token_embd.weight"));
+        };
         description.vocabulary = rows;
+        let pairs = description.rope.dimensions / 2;
+        let factors = |name| self.vector(name, pairs);
+        if self.shape(ROPE_LONG).is_some() {
+            let window = Keys::new(&self.metadata)
+                .and_then(|keys| keys.require("rope.scaling.original_context_length"))
+                .map_err(|cause| self.error(cause))?;
+            let (short, long) = (factors(ROPE_SHORT)?, factors(ROPE_LONG)?);
+            description.rope.scaling = RopeScaling::LongRope { short, long, window };
+        } else if self.shape(ROPE_DIVISORS).is_some() {
+            description.rope.scaling = RopeScaling::Divisors(factors(ROPE_DIVISORS)?);
+        }
+        description.validate().map_err(|cause| self.error(cause))?;
+        Ok(description)
     }
-    let pairs = description.rope.dimensions / 2;
-    let factors = |name| file.vector(name, pairs);
-    if file.shape(ROPE_LONG).is_some() {
-        let window = Keys::new(&file.metadata)
-            .and_then(|keys| keys.need("rope.scaling.original_context_length"))
-            .map_err(|cause| file.fault(cause))?;
-        let (short, long) = (factors(ROPE_SHORT)?, factors(ROPE_LONG)?);
-        description.rope.scaling = RopeScaling::LongRope { short, long, window };
-    } else if file.shape(ROPE_DIVISORS).is_some() {
-        description.rope.scaling = RopeScaling::Divisors(factors(ROPE_DIVISORS)?);
+
+    /// The tokenizer that the file carries.
+    pub fn tokenizer(&self) -> Result<Tokenizer, Error> {
+        let size = self.description()?.vocabulary;
+        tokenizer::import::build(&self.metadata, size).map_err(|cause| self.error(cause))
     }
-    description.validate().map_err(|cause| file.fault(cause))?;
-    Ok(description)
 }
 
-pub(super) fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
+fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
     let keys = Keys::new(metadata)?;
     let family = Family::of_architecture(keys.architecture)
         .ok_or_else(|| unsupported(format_args!("the architecture {:?}", keys.architecture)))?;
@@ -61,23 +79,23 @@ pub(super) fn from_metadata(metadata: &Metadata) -> Result<Description, String> 
         return Err(unsupported("attention that is not causal"));
     }
     let (hidden, heads): (usize, usize) =
-        (keys.need("embedding_length")?, keys.need("attention.head_count")?);
+        (keys.require("embedding_length")?, keys.require("attention.head_count")?);
     let head_size = keys.get("attention.key_length")?.unwrap_or(hidden / heads.max(1));
-    let window = keys.need("context_length")?;
+    let window = keys.require("context_length")?;
     let rope = rope(&keys, head_size, window)?;
     let sliding_theta = keys.get("rope.freq_base_swa")?.unwrap_or(10_000.0);
     let mut description = Description {
         family,
-        // The embedding has the last word, and may be in a part that has not been read.
+        // The embedding decides it, and may be in a part that has not been read.
         vocabulary: 1,
         hidden,
-        feed_forward: keys.need("feed_forward_length")?,
+        feed_forward: keys.require("feed_forward_length")?,
         heads,
         key_value_heads: keys.get("attention.head_count_kv")?.unwrap_or(heads),
         head_size,
         layers: layers(&keys, family)?,
         window,
-        epsilon: keys.need("attention.layer_norm_rms_epsilon")?,
+        epsilon: keys.require("attention.layer_norm_rms_epsilon")?,
         scales: Scales::usual(family, hidden, head_size),
         sliding_rope: matches!(family.sliding, Sliding::AllButEvery(_))
             .then(|| Rope::plain(sliding_theta, rope.dimensions)),
@@ -126,7 +144,7 @@ fn layers(keys: &Keys<'_>, family: &Family) -> Result<Vec<LayerKind>, String> {
         rotated: rotates && !family.unrotated_every.is_some_and(|every| ends_period(index, every)),
     };
     // One more than the limit is enough to be refused.
-    Ok((0..keys.need::<usize>("block_count")?.min(MAX_LAYERS + 1)).map(layer).collect())
+    Ok((0..keys.require::<usize>("block_count")?.min(MAX_LAYERS + 1)).map(layer).collect())
 }
 
 fn rope(keys: &Keys<'_>, head_size: usize, window: usize) -> Result<Rope, String> {

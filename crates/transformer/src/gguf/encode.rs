@@ -45,7 +45,7 @@ pub(crate) fn write(
         header.word(shape.len() as u32);
         shape.iter().rev().for_each(|&size| header.size(size));
         let code = Format::ALL.into_iter().find(|(known, _)| known == format);
-        header.word(code.ok_or(io::ErrorKind::InvalidInput)?.1);
+        header.word(code.expect("every format is listed").1);
         header.size(offset);
         offset += bytes.len().next_multiple_of(ALIGNMENT);
     }

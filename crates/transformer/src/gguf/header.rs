@@ -67,10 +67,10 @@ pub(super) struct Header {
 pub(super) fn read(bytes: impl Read) -> io::Result<Header> {
     let mut reader = Reader { bytes: bytes.take(MAX_BYTES), values_left: MAX_VALUES };
     if reader.array().ok() != Some(*b"GGUF") {
-        return Err(invalid("this is not a GGUF file"));
+        return Err(invalid("the file is not in the GGUF format"));
     }
     reader.header().map_err(|error| match reader.bytes.limit() {
-        0 => invalid(format!("its header is over the limit of {} MiB", MAX_BYTES >> 20)),
+        0 => invalid(format!("the header is over the limit of {} MiB", MAX_BYTES >> 20)),
         _ => error,
     })
 }
@@ -84,7 +84,9 @@ impl<R: Read> Reader<R> {
     fn header(&mut self) -> io::Result<Header> {
         let version = self.u32()?;
         if !matches!(version, 2 | 3) {
-            return Err(invalid(format!("it has GGUF version {version}, and 2 or 3 is needed")));
+            return Err(invalid(format!(
+                "the file has GGUF version {version}, and 2 or 3 is needed"
+            )));
         }
         let (tensor_count, entry_count) = (self.u64()?, self.u64()?);
         if tensor_count > MAX_TENSORS {
@@ -194,5 +196,5 @@ fn invalid(cause: impl Into<String>) -> io::Error {
 }
 
 fn damaged(what: &str) -> io::Error {
-    invalid(format!("its header is damaged: it has {what}"))
+    invalid(format!("the header is damaged, with {what}"))
 }

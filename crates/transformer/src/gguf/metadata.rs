@@ -18,12 +18,15 @@ pub(crate) trait FromValue<'a>: Sized {
 
 impl Metadata {
     pub(crate) fn get<'a, T: FromValue<'a>>(&'a self, key: &str) -> Result<Option<T>, String> {
-        let read = |value| T::from_value(value).ok_or_else(|| format!("its {key} can't be used"));
+        let read = |value| {
+            T::from_value(value)
+                .ok_or_else(|| format!("the metadata's {key} has a value that can't be used"))
+        };
         self.0.get(key).map(read).transpose()
     }
 
-    pub(crate) fn need<'a, T: FromValue<'a>>(&'a self, key: &str) -> Result<T, String> {
-        self.get(key)?.ok_or_else(|| format!("it lacks {key}"))
+    pub(crate) fn require<'a, T: FromValue<'a>>(&'a self, key: &str) -> Result<T, String> {
+        self.get(key)?.ok_or_else(|| format!("the metadata lacks {key}"))
     }
 }
 

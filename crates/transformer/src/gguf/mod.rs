@@ -15,7 +15,7 @@ use nearside_kernels::{Format, Matrix, Processor, Weights};
 use self::header::{Header, TensorInfo};
 pub(crate) use self::metadata::Metadata;
 use crate::error::unsupported;
-use crate::{Description, Error, Sampling, Settings, Tokenizer, tokenizer};
+use crate::{Error, Sampling, Settings};
 
 /// The headers of a model's GGUF files. The weights stay on disk until they are loaded.
 #[derive(Debug)]
@@ -57,7 +57,7 @@ impl Gguf {
     pub fn open(parts: &[PathBuf]) -> Result<Self, Error> {
         let headers = parts.iter().map(|path| {
             let header = read_header(path, BufReader::new(fs_err::File::open(path)?))?;
-            header.ok_or_else(|| Error::in_file(path, "it is cut short"))
+            header.ok_or_else(|| Error::in_file(path, "the file is truncated"))
         });
         Ok(Self::new(parts.to_vec(), headers.collect::<Result<_, _>>()?))
     }
@@ -74,38 +74,18 @@ impl Gguf {
             metadata.get_or_insert(header.metadata);
             tensors.extend(header.tensors.into_iter().map(|it| (it.name.clone(), (part, it))));
         }
-        Self { parts, metadata: Metadata(metadata.unwrap_or_default()), tensors }
-    }
-
-    /// Refuses what the header shows to be unsupported: the architecture, a tensor's type, the
-    /// tokenizer, or the lack of a chat template.
-    pub fn check(&self) -> Result<(), Error> {
-        describe::from_metadata(&self.metadata).map_err(|cause| self.fault(cause))?;
-        self.tensors.values().try_for_each(|(_, info)| self.format(info).map(drop))?;
-        tokenizer::import::check(&self.metadata).map_err(|cause| self.fault(cause))?;
-        self.settings().map(drop)
-    }
-
-    /// The hyperparameters.
-    pub fn description(&self) -> Result<Description, Error> {
-        describe::from_file(self)
+        Self { parts, metadata: Metadata(metadata.expect("a model has a first part")), tensors }
     }
 
     /// The chat template and the recommended sampling.
     pub fn settings(&self) -> Result<Settings, Error> {
-        settings(&self.metadata).map_err(|cause| self.fault(cause))
-    }
-
-    /// The tokenizer that the file carries.
-    pub fn tokenizer(&self) -> Result<Tokenizer, Error> {
-        let rows = self.shape("token_embd.weight").and_then(|shape| shape.first().copied());
-        tokenizer::import::build(&self.metadata, rows).map_err(|cause| self.fault(cause))
+        settings(&self.metadata).map_err(|cause| self.error(cause))
     }
 
     /// The memory that llama.cpp's KV cache takes for each token, for any architecture that says.
     pub fn half_precision_cache_bytes_per_token(&self) -> Option<usize> {
-        let architecture: &str = self.metadata.need("general.architecture").ok()?;
-        let size = |key| self.metadata.need::<usize>(&format!("{architecture}.{key}")).ok();
+        let architecture: &str = self.metadata.require("general.architecture").ok()?;
+        let size = |key| self.metadata.require::<usize>(&format!("{architecture}.{key}")).ok();
         let heads = size("attention.head_count")?;
         let head = size("attention.key_length").or(size("embedding_length")?.checked_div(heads))?;
         let factors =
@@ -124,9 +104,9 @@ impl Gguf {
     /// Finds a tensor that has to have this shape, and to be in the file whole.
     pub(crate) fn locate(&self, name: &str, shape: &[usize]) -> Result<Stored<'_>, Error> {
         let (part, info) =
-            self.tensors.get(name).ok_or_else(|| self.fault(format!("it lacks {name}")))?;
+            self.tensors.get(name).ok_or_else(|| self.error(format!("the file lacks {name}")))?;
         let (path, format) = (&self.parts[*part], self.format(info)?);
-        let columns = shape.last().copied().unwrap_or(1);
+        let columns = *shape.last().expect("a tensor has a dimension");
         if info.shape != shape || !columns.is_multiple_of(format.block_weights()) {
             let found = &info.shape;
             let cause =
@@ -136,7 +116,10 @@ impl Gguf {
         let numbers = shape.iter().fold(1, |count: usize, &size| count.saturating_mul(size));
         if fs_err::metadata(path)?.len() < info.offset.saturating_add(format.bytes(numbers) as u64)
         {
-            return Err(Error::in_file(path, format!("it is cut short, in or before {name}")));
+            return Err(Error::in_file(
+                path,
+                format!("the file is truncated, in or before {name}"),
+            ));
         }
         Ok(Stored { format, path, offset: info.offset, columns })
     }
@@ -144,24 +127,24 @@ impl Gguf {
     /// The numbers of a tensor that has to be a vector of this size.
     pub(crate) fn vector(&self, name: &str, size: usize) -> Result<Vec<f32>, Error> {
         let (stored, mut numbers) = (self.locate(name, &[size])?, vec![0.0; size]);
-        let mut weights = Weights::new(Processor::SCALAR, Matrix::room(stored.format, 1, size))?;
+        let mut weights = Weights::new(Processor::SCALAR, Matrix::bytes(stored.format, 1, size))?;
         let matrix = stored.load(&mut weights, 0, 1)?;
         weights.row(&matrix, 0, &mut numbers);
         Ok(numbers)
     }
 
-    /// Enough room for all matrices, even if each is cut into `parts`.
-    pub(crate) fn room(&self, parts: usize) -> Result<usize, Error> {
+    /// Enough memory for all matrices, even if each is cut into `parts`.
+    pub(crate) fn memory_bytes(&self, parts: usize) -> Result<usize, Error> {
         self.tensors.iter().try_fold(0_usize, |total, (name, (_, info))| {
             let &[rows, columns] = info.shape.as_slice() else { return Ok(total) };
             let format = self.locate(name, &info.shape)?.format;
-            let padding = Matrix::room(format, 1, columns).saturating_mul(parts);
-            Ok(total.saturating_add(Matrix::room(format, rows, columns)).saturating_add(padding))
+            let padding = Matrix::bytes(format, 1, columns).saturating_mul(parts);
+            Ok(total.saturating_add(Matrix::bytes(format, rows, columns)).saturating_add(padding))
         })
     }
 
-    pub(crate) fn fault(&self, cause: impl std::fmt::Display) -> Error {
-        Error::in_file(self.parts.first().map_or(Path::new("GGUF"), PathBuf::as_path), cause)
+    pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::in_file(&self.parts[0], cause)
     }
 
     fn format(&self, info: &TensorInfo) -> Result<Format, Error> {
@@ -184,7 +167,7 @@ impl Gguf {
             39 => "MXFP4",
             code => &code.to_string(),
         };
-        Err(self.fault(unsupported(format_args!("the tensor type {name} (of {})", info.name))))
+        Err(self.error(unsupported(format_args!("the tensor type {name} (of {})", info.name))))
     }
 }
 
@@ -200,10 +183,11 @@ fn read_header(path: &Path, bytes: impl Read) -> Result<Option<Header>, Error> {
 }
 
 fn settings(metadata: &Metadata) -> Result<Settings, String> {
-    let tokens: Vec<&str> = metadata.get("tokenizer.ggml.tokens")?.ok_or("it has no tokenizer")?;
+    let tokens: Vec<&str> =
+        metadata.get("tokenizer.ggml.tokens")?.ok_or("the file has no tokenizer")?;
     let template: &str = metadata
         .get("tokenizer.chat_template")?
-        .ok_or("it has no chat template: use a model that is tuned for chat")?;
+        .ok_or("the file has no chat template: use a model that is tuned for chat")?;
     let roles = [
         ("bos_token", "bos"),
         ("eos_token", "eos"),
@@ -211,7 +195,7 @@ fn settings(metadata: &Metadata) -> Result<Settings, String> {
         ("unk_token", "unknown"),
     ];
     let special_tokens = roles.into_iter().filter_map(|(name, role)| {
-        let id: usize = metadata.need(&format!("tokenizer.ggml.{role}_token_id")).ok()?;
+        let id: usize = metadata.require(&format!("tokenizer.ggml.{role}_token_id")).ok()?;
         Some((name, (*tokens.get(id)?).to_owned()))
     });
     Ok(Settings {

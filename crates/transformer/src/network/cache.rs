@@ -16,18 +16,14 @@ use nearside_kernels::{HeadCache, Memory, PAGE_TOKENS};
 
 use crate::{Description, Error};
 
-/// What a [`Transformer`](super::Transformer) remembers of the tokens that it has read. A clone takes
-/// no memory of its own until it goes its own way.
+/// The keys and values of a sequence's tokens. A clone takes no memory of its own until the two
+/// diverge.
 #[derive(Clone, Debug, Default)]
 pub struct KvCache {
     pages: Vec<Arc<Memory>>,
     pub(super) length: usize,
     /// Whether its keys are rotated as LongRoPE rotates a long sequence.
     pub(super) is_long: bool,
-}
-
-pub(crate) fn page_bytes(model: &Description) -> usize {
-    model.layers.len() * model.key_value_heads * HeadCache::new(model.head_size).bytes()
 }
 
 impl KvCache {
@@ -44,12 +40,12 @@ impl KvCache {
         pages.filter(|page| seen.insert(Arc::as_ptr(page))).map(|page| page.len()).sum()
     }
 
-    /// Makes room for `more` tokens, in pages that no other cache has.
+    /// Allocates for `more` tokens, in pages that no other cache has.
     pub(super) fn reserve(&mut self, model: &Description, more: usize) -> Result<(), Error> {
         let fresh = || {
-            let memory = Memory::new(page_bytes(model));
+            let memory = Memory::new(model.cache_bytes_per_token() * PAGE_TOKENS);
             memory.map_err(|error| {
-                Error::failed(format!("there is no room for its KV cache: {error}"))
+                Error::failed(format!("the KV cache could not be allocated: {error}"))
             })
         };
         self.truncate(self.length);
@@ -66,7 +62,7 @@ impl KvCache {
         Ok(())
     }
 
-    /// Writes the keys and values of one layer, for the tokens that room was [reserved](Self::reserve) for.
+    /// Writes the keys and values of one layer, for the tokens that were [reserved](Self::reserve).
     pub(super) fn store(
         &mut self,
         model: &Description,
@@ -79,9 +75,8 @@ impl KvCache {
         for (position, (keys, values)) in
             (self.length..).zip(keys.chunks(width).zip(values.chunks(width)))
         {
-            let Some(page) = Arc::get_mut(&mut self.pages[position / PAGE_TOKENS]) else {
-                continue;
-            };
+            let page = Arc::get_mut(&mut self.pages[position / PAGE_TOKENS]);
+            let page = page.expect("`reserve` has copied the pages that were shared");
             let parts = page.chunks_mut(head.bytes()).skip(layer * model.key_value_heads);
             for (part, (key, value)) in parts.zip(keys.chunks(size).zip(values.chunks(size))) {
                 head.store(part, position % PAGE_TOKENS, key, value);

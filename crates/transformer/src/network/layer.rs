@@ -7,8 +7,9 @@
 
 use nearside_kernels::{Input, Matrix, Weights, gate, rms_norm};
 
+use super::attention;
+use super::batch::Batch;
 use super::rotation::Rotation;
-use super::{Pass, attention};
 
 pub(super) struct Layer {
     pub(super) attention_norm: Norm,
@@ -44,16 +45,16 @@ impl Layer {
     /// Makes the queries, and puts the keys and values into the caches.
     pub(super) fn project(
         &self,
-        pass: &mut Pass<'_, '_>,
+        batch: &mut Batch<'_, '_>,
         index: usize,
         rotation: Option<&Rotation>,
-        now: &mut Activations,
+        activations: &mut Activations,
     ) {
-        let (model, weights) = (pass.model, pass.weights);
-        let Activations { hidden, queries, keys, values, scratch, .. } = now;
+        let (model, weights) = (batch.model, batch.weights);
+        let Activations { hidden, queries, keys, values, scratch, .. } = activations;
         scratch.clone_from(hidden);
         self.attention_norm.apply(scratch);
-        let input = &Input::new(pass.processor, scratch, model.hidden);
+        let input = &Input::new(weights.processor(), scratch, model.hidden);
         let rotated = |linear: &Linear, norm: usize, output: &mut Vec<f32>| {
             linear.apply(weights, input, output);
             self.head_norms.iter().for_each(|norms| norms[norm].apply(output));
@@ -65,19 +66,24 @@ impl Layer {
                 || self.value.apply(weights, input, values),
             );
             let (mut start, [_, width]) = (0, model.attention_widths());
-            for read in &mut *pass.reads {
-                let own = start..start + read.tokens.len() * width;
+            for chunk in &mut *batch.chunks {
+                let own = start..start + chunk.tokens.len() * width;
                 start = own.end;
-                read.cache.store(model, index, &keys[own.clone()], &values[own]);
+                chunk.cache.store(model, index, &keys[own.clone()], &values[own]);
             }
         };
         rayon::join(keys_and_values, || rotated(&self.query, 0, queries));
     }
 
     /// Adds attention and the feed-forward network to the residual stream.
-    pub(super) fn transform(&self, pass: &Pass<'_, '_>, index: usize, now: &mut Activations) {
-        let Pass { model, weights, processor, .. } = *pass;
-        let Activations { hidden, queries, gates, ups, scratch, .. } = now;
+    pub(super) fn transform(
+        &self,
+        batch: &Batch<'_, '_>,
+        index: usize,
+        activations: &mut Activations,
+    ) {
+        let (model, weights, processor) = (batch.model, batch.weights, batch.weights.processor());
+        let Activations { hidden, queries, gates, ups, scratch, .. } = activations;
         let add = |hidden: &mut [f32], terms: &mut [f32], norm: &Option<Norm>| {
             norm.iter().for_each(|norm| norm.apply(terms));
             hidden
@@ -86,7 +92,7 @@ impl Layer {
                 .for_each(|(sum, term)| *sum += model.scales.residual * *term);
         };
 
-        attention::apply(pass, index, queries);
+        attention::apply(batch, index, queries);
         let attended = Input::new(processor, queries, model.attention_widths()[0]);
         self.attention_output.apply(weights, &attended, scratch);
         add(hidden, scratch, &self.post_attention_norm);

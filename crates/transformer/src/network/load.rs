@@ -10,7 +10,7 @@ use crate::{Description, Error, Gguf};
 
 pub(super) struct Loader<'a> {
     file: &'a Gguf,
-    model: &'a Description,
+    pub(super) model: &'a Description,
     /// The tensors that have not been taken yet.
     left: BTreeSet<&'a str>,
     weights: Weights,
@@ -24,9 +24,9 @@ impl<'a> Loader<'a> {
     ) -> Result<Self, Error> {
         let described = [ROPE_DIVISORS, ROPE_LONG, ROPE_SHORT];
         let left = file.names().filter(|name| !described.contains(name)).collect();
-        let weights = Weights::new(processor, file.room(3)?.max(1));
-        let weights =
-            weights.map_err(|error| file.fault(format!("there is no room for it: {error}")))?;
+        let weights = Weights::new(processor, file.memory_bytes(3)?.max(1));
+        let weights = weights
+            .map_err(|error| file.error(format!("the weights do not fit in memory: {error}")))?;
         Ok(Self { file, model, left, weights })
     }
 
@@ -74,13 +74,11 @@ impl<'a> Loader<'a> {
         self.left.contains(format!("{name}.weight").as_str())
     }
 
-    pub(super) fn matrix(
-        &mut self,
-        name: &str,
-        [rows, columns]: [usize; 2],
-    ) -> Result<Matrix, Error> {
-        let [Linear { matrix, bias: None }] = self.stacked(name, [rows], columns)? else {
-            return Err(self.misplaced(&format!("{name}.bias")));
+    /// A matrix with a row for each token.
+    pub(super) fn table(&mut self, name: &str) -> Result<Matrix, Error> {
+        let shape = [self.model.vocabulary, self.model.hidden];
+        let Linear { matrix, bias: None } = self.linear(name, shape)? else {
+            return Err(self.unexpected(&format!("{name}.bias")));
         };
         Ok(matrix)
     }
@@ -95,7 +93,7 @@ impl<'a> Loader<'a> {
     /// Tensors that are left over belong to arithmetic that would be left out.
     pub(super) fn finish(self) -> Result<Weights, Error> {
         match self.left.first() {
-            Some(name) => Err(self.misplaced(name)),
+            Some(name) => Err(self.unexpected(name)),
             None => Ok(self.weights),
         }
     }
@@ -125,7 +123,7 @@ impl<'a> Loader<'a> {
             });
             start += height;
         }
-        parts.try_into().map_err(|_| Error::failed("a matrix went missing"))
+        Ok(parts.try_into().unwrap_or_else(|_| unreachable!("there is a part for each height")))
     }
 
     fn vector(&mut self, name: &str, size: usize) -> Result<Vec<f32>, Error> {
@@ -133,9 +131,9 @@ impl<'a> Loader<'a> {
         self.file.vector(name, size)
     }
 
-    fn misplaced(&self, name: &str) -> Error {
+    fn unexpected(&self, name: &str) -> Error {
         let architecture = self.model.family.architecture;
         self.file
-            .fault(format!("{name} has no place in the {architecture} model that it describes"))
+            .error(format!("{name} is no part of the {architecture} model that the file describes"))
     }
 }

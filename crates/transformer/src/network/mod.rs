@@ -1,70 +1,47 @@
 //! The forward pass, for a batch of sequences.
 //!
+//! ```text
+//! tokens ─▶ embedding ─▶ trunk ─▶ hidden states ─▶ head ─▶ logits
+//! ```
+//!
+//! [`Transformer::forward`] ends at the [`HiddenStates`] of the positions that were asked for. A head
+//! is a function of those alone, so a new one leaves the pass as it is.
+//!
 //! The tokens of all sequences are rows of one set of activations, so the weights are read from memory
-//! once for all of them. Only attention tells them apart. A token's numbers do not depend on what is
-//! read along with it, so a cached prefix, or a neighbour in the batch, never changes an answer.
+//! once for all of them. Only attention tells them apart. A token's numbers do not depend on the rest
+//! of the batch, so a cached prefix, or another sequence, never changes an answer.
 
 mod attention;
+mod batch;
 mod cache;
+mod head;
 mod layer;
 mod load;
 mod rotation;
+mod trunk;
 
-use nearside_kernels::{Input, Matrix, Processor, Weights};
+use nearside_kernels::{Matrix, Processor, Weights};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use self::batch::Batch;
+pub use self::batch::{Chunk, Mask, Outputs};
 pub use self::cache::KvCache;
-pub(crate) use self::cache::page_bytes;
-use self::layer::{Activations, Layer, Norm};
+pub use self::head::HiddenStates;
+use self::head::LmHead;
+use self::layer::Activations;
 use self::load::Loader;
-use self::rotation::Rotation;
-use crate::{Description, Error, Gguf, Token};
+use self::trunk::Trunk;
+use crate::{Description, Error, Gguf};
 
 /// A model's weights in memory.
 pub struct Transformer {
-    model: Model,
-    activations: Activations,
-    pool: ThreadPool,
-}
-
-struct Model {
     description: Description,
-    processor: Processor,
     weights: Weights,
     embedding: Matrix,
-    layers: Vec<Layer>,
-    output_norm: Norm,
-    /// The embedding again, where it serves as both.
-    output: Matrix,
-}
-
-/// More tokens of one sequence: a slice of its prompt in prefill, or one token in decoding.
-#[derive(Debug)]
-pub struct Read<'a> {
-    /// What has been read of it before, which these tokens are added to.
-    pub cache: &'a mut KvCache,
-    /// At least one.
-    pub tokens: &'a [Token],
-    /// Whether the logits of the token that follows are wanted.
-    pub predict: bool,
-}
-
-/// What the layers of one forward pass share.
-struct Pass<'a, 'b> {
-    model: &'a Description,
-    weights: &'a Weights,
-    processor: Processor,
-    reads: &'a mut [Read<'b>],
-    /// One for each row of the activations.
-    tokens: Vec<Place>,
-}
-
-#[derive(Clone, Copy)]
-struct Place {
-    /// The index of its [`Read`].
-    sequence: usize,
-    position: usize,
-    predicts: bool,
+    trunk: Trunk,
+    lm_head: LmHead,
+    activations: Activations,
+    pool: ThreadPool,
 }
 
 impl Transformer {
@@ -73,33 +50,31 @@ impl Transformer {
     pub fn load(file: &Gguf, description: &Description) -> Result<Self, Error> {
         let pool =
             ThreadPoolBuilder::new().num_threads(threads()).build().map_err(Error::failed)?;
-        let processor = Processor::best();
-        let mut loader = Loader::new(file, description, processor)?;
-        let table = [description.vocabulary, description.hidden];
-        let model = pool.install(|| {
-            let embedding = loader.matrix("token_embd", table)?;
-            let layers = (0..description.layers.len()).map(|index| loader.layer(index));
-            Ok::<_, Error>(Model {
-                layers: layers.collect::<Result<_, _>>()?,
-                output: if loader.has("output") {
-                    loader.matrix("output", table)?
-                } else {
-                    embedding
-                },
-                output_norm: loader.norm("output_norm", description.hidden)?,
-                weights: loader.finish()?,
-                description: description.clone(),
-                processor,
+        let mut loader = Loader::new(file, description, Processor::best())?;
+        let (embedding, trunk, lm_head) = pool.install(|| {
+            let embedding = loader.table("token_embd")?;
+            Ok::<_, Error>((
                 embedding,
-            })
+                Trunk::load(&mut loader)?,
+                LmHead::load(&mut loader, embedding)?,
+            ))
         })?;
-        Ok(Self { model, activations: Activations::default(), pool })
+        let (weights, description) = (loader.finish()?, description.clone());
+        Ok(Self {
+            description,
+            weights,
+            embedding,
+            trunk,
+            lm_head,
+            activations: Activations::default(),
+            pool,
+        })
     }
 
-    /// Says that a sequence will have `length` tokens by its next prediction. Returns whether that
+    /// Says that a sequence will have `length` tokens by its next output. Returns whether that
     /// emptied its cache, as it does where LongRoPE changes its frequencies.
-    pub fn expect(&self, cache: &mut KvCache, length: usize) -> bool {
-        let is_long = self.model.description.rope.is_long(length);
+    pub fn set_length(&self, cache: &mut KvCache, length: usize) -> bool {
+        let is_long = self.description.rope.is_long(length);
         let has_changed = std::mem::replace(&mut cache.is_long, is_long) != is_long;
         if has_changed {
             cache.truncate(0);
@@ -107,83 +82,38 @@ impl Transformer {
         has_changed
     }
 
-    /// Does all reads in one pass, and returns the logits of each that predicts, in their order.
-    pub fn read(&mut self, reads: &mut [Read<'_>]) -> Result<Vec<Vec<f32>>, Error> {
-        let Self { model, activations, pool } = self;
-        for read in &mut *reads {
-            let vocabulary = model.description.vocabulary;
-            if read.tokens.is_empty() || read.tokens.iter().any(|&it| it as usize >= vocabulary) {
-                return Err(Error::failed("it was given no token, or one outside its vocabulary"));
-            }
-            read.cache.reserve(&model.description, read.tokens.len())?;
+    /// Runs the embedding and the trunk over all chunks at once, and adds each to its KV cache.
+    /// Returns the hidden states of their [`Outputs`], in their order.
+    pub fn forward(&mut self, chunks: &mut [Chunk<'_>]) -> Result<HiddenStates, Error> {
+        let Self { description: model, weights, embedding, trunk, activations, pool, .. } = self;
+        let mut batch = Batch::new(model, weights, chunks)?;
+        activations.hidden.clear();
+        if !batch.rows.is_empty() {
+            pool.install(|| {
+                embed(&batch, embedding, &mut activations.hidden);
+                trunk.forward(&mut batch, activations);
+            });
         }
-        if reads.is_empty() {
-            return Ok(Vec::new());
-        }
-        let logits = pool.install(|| model.forward(reads, activations));
-        reads.iter_mut().for_each(|read| read.cache.length += read.tokens.len());
-        Ok(logits)
+        chunks.iter_mut().for_each(|chunk| chunk.cache.length += chunk.tokens.len());
+        Ok(HiddenStates { numbers: activations.hidden.clone(), width: model.hidden })
+    }
+
+    /// The language-model head: for each hidden state, the logits of the token that follows.
+    pub fn logits(&self, states: &HiddenStates) -> Vec<Vec<f32>> {
+        let Self { description, weights, lm_head, pool, .. } = self;
+        pool.install(|| lm_head.logits(description, weights, states))
     }
 }
 
-impl Model {
-    fn forward(&self, reads: &mut [Read<'_>], now: &mut Activations) -> Vec<Vec<f32>> {
-        let Self { description: model, weights, processor, .. } = self;
-        let mut tokens = Vec::new();
-        now.hidden.clear();
-        for (sequence, read) in reads.iter().enumerate() {
-            for (index, &token) in read.tokens.iter().enumerate() {
-                let predicts = read.predict && index + 1 == read.tokens.len();
-                tokens.push(Place { sequence, position: read.cache.length + index, predicts });
-                let start = now.hidden.len();
-                now.hidden.resize(start + model.hidden, 0.0);
-                weights.row(&self.embedding, token as usize, &mut now.hidden[start..]);
-            }
-        }
-        now.hidden.iter_mut().for_each(|number| *number *= model.scales.embedding);
-
-        let positions = tokens.iter().map(|it| (it.position, reads[it.sequence].cache.is_long));
-        let rotation = |rope| Rotation::new(model, rope, positions.clone());
-        let (usual, sliding) = (rotation(&model.rope), model.sliding_rope.as_ref().map(rotation));
-        let mut pass = Pass { model, weights, processor: *processor, reads, tokens };
-        for (index, (layer, kind)) in self.layers.iter().zip(&model.layers).enumerate() {
-            let own = sliding.as_ref().filter(|_| kind.sliding_window.is_some());
-            layer.project(&mut pass, index, kind.rotated.then(|| own.unwrap_or(&usual)), now);
-            if index + 1 == self.layers.len() {
-                // From here on, only the logits depend on a token.
-                keep_predicting(&pass.tokens, &mut now.hidden);
-                keep_predicting(&pass.tokens, &mut now.queries);
-                pass.tokens.retain(|token| token.predicts);
-            }
-            layer.transform(&pass, index, now);
-        }
-
-        self.output_norm.apply(&mut now.hidden);
-        let mut logits = Vec::new();
-        weights.multiply(
-            &self.output,
-            &Input::new(*processor, &now.hidden, model.hidden),
-            &mut logits,
-        );
-        let scaled = |logits: &[f32]| {
-            let divided = logits.iter().map(|logit| logit / model.scales.logit_divisor);
-            match model.scales.logit_cap {
-                Some(cap) => divided.map(|logit| cap * (logit / cap).tanh()).collect(),
-                None => divided.collect(),
-            }
-        };
-        logits.chunks(model.vocabulary).map(scaled).collect()
+/// Fills `hidden` with each token's row of the embedding.
+fn embed(batch: &Batch<'_, '_>, embedding: &Matrix, hidden: &mut Vec<f32>) {
+    let Batch { model, weights, .. } = *batch;
+    hidden.resize(batch.rows.len() * model.hidden, 0.0);
+    let tokens = batch.chunks.iter().flat_map(|chunk| chunk.tokens);
+    for (&token, row) in tokens.zip(hidden.chunks_exact_mut(model.hidden)) {
+        weights.row(embedding, token as usize, row);
     }
-}
-
-/// Drops the rows of the tokens whose logits are not wanted.
-fn keep_predicting(tokens: &[Place], rows: &mut Vec<f32>) {
-    let (width, mut kept) = (rows.len() / tokens.len(), 0);
-    for row in (0..tokens.len()).filter(|&row| tokens[row].predicts) {
-        rows.copy_within(row * width..(row + 1) * width, kept);
-        kept += width;
-    }
-    rows.truncate(kept);
+    hidden.iter_mut().for_each(|number| *number *= model.scales.embedding);
 }
 
 /// How many threads a model gets: one for each physical core, or `RAYON_NUM_THREADS`, within what

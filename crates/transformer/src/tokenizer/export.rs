@@ -76,7 +76,7 @@ fn scheme(tokenizer: &Tokenizer) -> Option<Entries> {
             model.merges.iter().map(|(left, right)| Value::String(format!("{left} {right}")));
         return Some(vec![
             ("tokenizer.ggml.model", text("gpt2")),
-            ("tokenizer.ggml.pre", text(splitter.names.first()?)),
+            ("tokenizer.ggml.pre", text(splitter.names[0])),
             ("tokenizer.ggml.merges", Value::Array(merges.collect())),
         ]);
     }

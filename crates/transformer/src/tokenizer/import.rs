@@ -42,43 +42,45 @@ fn scheme(metadata: &Metadata) -> Result<Scheme, String> {
             let refuse = || unsupported(format_args!("the pre-tokenizer {name:?}"));
             Splitter::named(name).map(Scheme::ByteLevel).ok_or_else(refuse)
         }
-        None | Some("none" | "no_vocab") => Err("it has no tokenizer".to_owned()),
+        None | Some("none" | "no_vocab") => Err("the file has no tokenizer".to_owned()),
         Some(other) => Err(unsupported(format_args!("the tokenizer {other:?}"))),
     }
 }
 
-/// `rows` is the size of the embedding, where the file has one.
-pub(crate) fn build(metadata: &Metadata, rows: Option<usize>) -> Result<Tokenizer, String> {
+/// `size` is the number of rows in the embedding.
+pub(crate) fn build(metadata: &Metadata, size: usize) -> Result<Tokenizer, String> {
     let scheme = scheme(metadata)?;
-    let tokens: Vec<&str> = metadata.need("tokenizer.ggml.tokens")?;
+    let tokens: Vec<&str> = metadata.require("tokenizer.ggml.tokens")?;
     let types: Vec<i64> = metadata.get("tokenizer.ggml.token_type")?.unwrap_or_default();
-    let size = rows.unwrap_or(tokens.len());
     if tokens.len() > size {
-        return Err(format!("it has {} tokens, and an embedding for {size}", tokens.len()));
+        return Err(format!("the tokenizer has {} tokens, and the embedding {size}", tokens.len()));
     }
     let is = |id: usize, wanted: TokenType| types.get(id) == Some(&(wanted as i64));
     // Reversed, so that a spelling which occurs twice means its first token.
     let used = tokens.iter().enumerate().rev().filter(|&(id, _)| !is(id, TokenType::Unused));
     let vocab: Vocab = used.map(|(id, &spelling)| (spelling.to_owned(), id as Token)).collect();
     let id_of = |role: &str| {
-        let id: usize = metadata.need(&format!("tokenizer.ggml.{role}_token_id")).ok()?;
+        let id: usize = metadata.require(&format!("tokenizer.ggml.{role}_token_id")).ok()?;
         (id < tokens.len()).then_some(id as Token)
     };
 
     let is_sentencepiece = matches!(scheme, Scheme::SentencePiece);
     let mut inner = match scheme {
         Scheme::ByteLevel(splitter) => {
-            byte_level(vocab, &metadata.need::<Vec<_>>("tokenizer.ggml.merges")?, splitter)
+            byte_level(vocab, &metadata.require::<Vec<_>>("tokenizer.ggml.merges")?, splitter)
         }
         Scheme::SentencePiece => {
-            let scores: Vec<f32> = metadata.need("tokenizer.ggml.scores")?;
+            let scores: Vec<f32> = metadata.require("tokenizer.ggml.scores")?;
+            if [scores.len(), types.len()] != [tokens.len(); 2] {
+                return Err("the tokenizer lacks a score or a type for some tokens".to_owned());
+            }
             let merges = merges_by_score(&tokens, &scores, &vocab, |id| is(id, TokenType::Normal));
             let unknown = id_of("unknown").map(|id| tokens[id as usize]);
             let adds_space = metadata.get("tokenizer.ggml.add_space_prefix")?.unwrap_or(true);
             sentencepiece(vocab, merges, unknown, adds_space)
         }
     }
-    .map_err(|error| format!("its tokenizer is damaged: {error}"))?;
+    .map_err(|error| format!("the tokenizer is damaged: {error}"))?;
 
     // Phi-3's role tokens swallow the white space after them. GGUF has no key for that.
     let is_phi = is_sentencepiece && metadata.get("general.architecture")? == Some("phi3");
@@ -88,7 +90,7 @@ pub(crate) fn build(metadata: &Metadata, rows: Option<usize>) -> Result<Tokenize
         (special || is(id, TokenType::UserDefined))
             .then(|| AddedToken::from(spelling, special).normalized(false).rstrip(strips))
     });
-    inner.add_tokens(added).map_err(|error| format!("its tokenizer is damaged: {error}"))?;
+    inner.add_tokens(added).map_err(|error| format!("the tokenizer is damaged: {error}"))?;
 
     let is_added = |&id: &Token| !is(id as usize, TokenType::Normal);
     let usual =
@@ -103,8 +105,8 @@ fn byte_level(
     merges: &[&str],
     splitter: &Splitter,
 ) -> tokenizers::Result<tokenizers::Tokenizer> {
-    let pairs = merges.iter().filter_map(|merge| merge.split_once(' '));
-    let merges = pairs.map(|(left, right)| (left.to_owned(), right.to_owned())).collect();
+    let pairs = merges.iter().map(|it| it.split_once(' ').map(|(a, b)| (a.into(), b.into())));
+    let merges = pairs.collect::<Option<_>>().ok_or("a merge is not two tokens")?;
     let model = BPE::builder().vocab_and_merges(vocab, merges).ignore_merges(splitter.whole_words);
     let mut tokenizer = tokenizers::Tokenizer::new(model.build()?);
     tokenizer.with_normalizer(splitter.composes.then_some(NFC))?;

@@ -37,7 +37,7 @@ pub enum PieceKind {
     /// It was learned from text.
     #[default]
     Learned,
-    /// It was added by hand, and its spelling always becomes this token.
+    /// It was added to the learned ones, and its spelling always becomes this token.
     Added,
     /// Like `Added`, and marked as being no part of any text.
     Special,

@@ -2,7 +2,7 @@
 //! `tokenizer.ggml.pre`; `tokenizer.json` has the steps.
 
 use tokenizers::SplitDelimiterBehavior;
-use tokenizers::pre_tokenizers::PreTokenizerWrapper as Step;
+use tokenizers::pre_tokenizers::PreTokenizerWrapper as Stage;
 use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 use tokenizers::pre_tokenizers::digits::Digits;
 use tokenizers::pre_tokenizers::sequence::Sequence;
@@ -54,20 +54,20 @@ impl Splitter {
     }
 
     /// The splitter that has these steps, and if possible this way with whole words.
-    pub(super) fn recognize(whole: &Step, whole_words: bool) -> Option<&'static Self> {
-        let steps = if let Step::Sequence(steps) = whole {
+    pub(super) fn recognize(whole: &Stage, whole_words: bool) -> Option<&'static Self> {
+        let steps = if let Stage::Sequence(steps) = whole {
             steps.as_ref()
         } else {
             std::slice::from_ref(whole)
         };
         let words = match steps {
-            [Step::ByteLevel(bytes)] if bytes.use_regex => Words::Gpt2,
-            [Step::Digits(digits), Step::ByteLevel(_)] if digits.individual_digits => {
+            [Stage::ByteLevel(bytes)] if bytes.use_regex => Words::Gpt2,
+            [Stage::Digits(digits), Stage::ByteLevel(_)] if digits.individual_digits => {
                 Words::DigitsThenGpt2
             }
             [
-                Step::Split(Split { pattern: SplitPattern::Regex(pattern), .. }),
-                Step::ByteLevel(_),
+                Stage::Split(Split { pattern: SplitPattern::Regex(pattern), .. }),
+                Stage::ByteLevel(_),
             ] => Words::Pattern(pattern),
             _ => return None,
         };
@@ -76,7 +76,7 @@ impl Splitter {
     }
 
     pub(super) fn steps(&self) -> tokenizers::Result<Sequence> {
-        let bytes = |as_gpt2| Step::from(ByteLevel::new(false, false, as_gpt2));
+        let bytes = |as_gpt2| Stage::from(ByteLevel::new(false, false, as_gpt2));
         Ok(Sequence::new(match self.words {
             Words::Gpt2 => vec![bytes(true)],
             Words::DigitsThenGpt2 => vec![Digits::new(true).into(), bytes(true)],

@@ -2,230 +2,212 @@
 //!
 //! Three comparisons close a triangle. Our logits are those of `transformers`. So are llama.cpp's,
 //! on the file that we write, which shows that we lay a file out as the published ones are. And we
-//! get them again from that file after `llama-quantize` has rounded it.
+//! get them again from that file after it has been quantized.
 #![cfg(test)]
 
-use std::path::{Path, PathBuf};
+mod cases;
+
+use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
 use std::{env, fs};
 
-use nearside_transformer::{
-    Checkpoint, Description, Gguf, KvCache, Quantization, Read, Token, Transformer,
-};
-use serde::Deserialize;
+use candle_core::quantized::{GgmlDType, QTensor, gguf_file};
+use candle_core::{Device, Tensor};
+use nearside_transformer::{Chunk, Gguf, KvCache, Mask, Outputs, Quantization, Token, Transformer};
 
-const FIRST_SLICE: usize = 21;
+use self::cases::{CASES, Case, TESTS, sample};
+
 /// What comes of keeping keys and values as `f16`, where nothing else is rounded.
 const CACHE_ROUNDING: f32 = 2e-3;
-
-#[derive(Deserialize)]
-struct Expected {
-    text: String,
-    tokens: Vec<Token>,
-    /// After each token.
-    logits: Vec<Vec<f32>>,
-}
-
-struct Case {
-    name: String,
-    folder: PathBuf,
-    checkpoint: Checkpoint,
-    expected: Expected,
-    /// Its conversion without rounding.
-    exact: PathBuf,
-}
-
-static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
-    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("families");
-    fs::remove_dir_all(&root).ok();
-    let python = env::var_os("TRANSFORMERS_PYTHON").unwrap_or("python3".into());
-    run(Command::new(python)
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/families.py"))
-        .arg(&root));
-    let cases = fs::read_dir(root).unwrap().map(|entry| {
-        let folder = entry.unwrap().path();
-        let checkpoint = Checkpoint::read(&folder).unwrap();
-        Case {
-            name: folder.file_name().unwrap().to_str().unwrap().to_owned(),
-            expected: serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap())
-                .unwrap(),
-            exact: convert(&checkpoint, &folder, Quantization::F32),
-            checkpoint,
-            folder,
-        }
-    });
-    let cases: Vec<_> = cases.collect();
-    assert_eq!(cases.len(), 16);
-    cases
-});
+/// What comes of rounding activations to 8 bits, as every product with quantized weights does.
+const ACTIVATION_ROUNDING: f32 = 0.03;
 
 fn run(command: &mut Command) {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
-fn convert(checkpoint: &Checkpoint, folder: &Path, quantization: Quantization) -> PathBuf {
-    let target = folder.join(format!("{quantization}.gguf"));
-    checkpoint
-        .convert(&[folder.join("model.safetensors")], quantization, &target, &|| false)
-        .unwrap();
-    target
-}
-
 /// The length of the difference, as a share of the length of what was expected.
-fn distance(actual: &[f32], expected: &[f32]) -> f32 {
-    assert_eq!(actual.len(), expected.len());
+#[track_caller]
+fn assert_close(actual: &[f32], expected: &[f32], limit: f32, label: &str) {
+    assert_eq!(actual.len(), expected.len(), "{label}");
     let apart: f32 = actual.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
-    (apart / expected.iter().map(|it| it * it).sum::<f32>()).sqrt()
+    let distance = (apart / expected.iter().map(|it| it * it).sum::<f32>()).sqrt();
+    println!("{label}: {distance}");
+    assert!(distance <= limit, "{label}: {distance}");
 }
 
-impl Case {
-    /// Reads a first slice at once and the rest token by token, as a generation does.
-    fn logits(&self, path: &Path, description: Option<&Description>) -> Vec<f32> {
-        let (file, tokens) = (Gguf::open(&[path.to_owned()]).unwrap(), &self.expected.tokens);
-        let description = description.cloned().unwrap_or_else(|| file.description().unwrap());
-        let mut model = Transformer::load(&file, &description).unwrap();
-        let mut cache = KvCache::default();
-        model.expect(&mut cache, tokens.len());
-        let slices = std::iter::once(&tokens[..FIRST_SLICE]).chain(tokens[FIRST_SLICE..].chunks(1));
-        let read = |tokens| model.read(&mut [Read { cache: &mut cache, tokens, predict: true }]);
-        slices.map(read).flat_map(|logits| logits.unwrap().concat()).collect()
+fn open(path: &Path) -> Gguf {
+    Gguf::open(&[path.to_owned()]).unwrap()
+}
+
+fn load(case: &Case, path: &Path) -> Transformer {
+    Transformer::load(&open(path), case.checkpoint().description()).unwrap()
+}
+
+fn load_alone(path: &Path) -> Transformer {
+    Transformer::load(&open(path), &open(path).description().unwrap()).unwrap()
+}
+
+fn cache(model: &Transformer, tokens: &[Token]) -> KvCache {
+    let mut cache = KvCache::default();
+    model.set_length(&mut cache, tokens.len());
+    cache
+}
+
+fn chunk<'a>(cache: &'a mut KvCache, tokens: &'a [Token], outputs: Outputs<'a>) -> Chunk<'a> {
+    Chunk { cache, tokens, mask: Mask::Causal, outputs }
+}
+
+fn forward(model: &mut Transformer, chunks: &mut [Chunk<'_>]) -> Vec<Vec<f32>> {
+    let states = model.forward(chunks).unwrap();
+    model.logits(&states)
+}
+
+/// After each token. It prefills some and decodes the rest, as a generation does.
+fn logits(mut model: Transformer, tokens: &[Token]) -> Vec<Vec<f32>> {
+    let mut cache = cache(&model, tokens);
+    let chunks = std::iter::once(&tokens[..21]).chain(tokens[21..].chunks(1));
+    chunks.flat_map(|it| forward(&mut model, &mut [chunk(&mut cache, it, Outputs::All)])).collect()
+}
+
+/// A file's tensors, as candle dequantizes them.
+fn dequantized(path: &Path) -> Vec<(String, Tensor)> {
+    let mut file = fs::File::open(path).unwrap();
+    let content = gguf_file::Content::read(&mut file).unwrap();
+    let mut names = Vec::from_iter(content.tensor_infos.keys());
+    names.sort();
+    let mut read = |name| content.tensor(&mut file, name, &Device::Cpu)?.dequantize(&Device::Cpu);
+    names.into_iter().map(|name| (name.clone(), read(name).unwrap())).collect()
+}
+
+#[test]
+fn a_checkpoint_and_its_gguf_file_give_the_logits_of_transformers() {
+    for case @ Case { name, text, tokens, .. } in CASES.iter() {
+        let path = case.path("f32.gguf");
+        let mut ways = vec![(case.checkpoint().tokenizer(), load(case, &path))];
+        ways.extend(case.survives_gguf().then(|| (open(&path).tokenizer(), load_alone(&path))));
+        for (tokenizer, model) in ways {
+            assert_eq!(tokenizer.unwrap().encode(text).unwrap(), *tokens, "{name}");
+            assert_close(&sample(&logits(model, tokens)), &case.logits, CACHE_ROUNDING, name);
+        }
     }
+}
 
-    fn reference(&self) -> Vec<f32> {
-        self.expected.logits[FIRST_SLICE - 1..].concat()
+/// `transformers` drops its sliding windows when it is given a mask.
+#[test]
+fn the_trunk_gives_the_hidden_states_of_an_encoder() {
+    for case in CASES.iter().filter(|case| case.survives_gguf() && case.name != "gemma-3") {
+        let (mut model, tokens) = (load(case, &case.path("f32.gguf")), &case.tokens);
+        let (cache, mask) = (&mut cache(&model, tokens), Mask::Bidirectional);
+        let states = model.forward(&mut [Chunk { cache, tokens, mask, outputs: Outputs::All }]);
+        let states = sample(&Vec::from_iter(states.unwrap().rows()));
+        assert_close(&states, &case.encoded, CACHE_ROUNDING, &case.name);
     }
-
-    /// GGUF has no place for these windows, and llama.cpp ignores them.
-    fn survives_gguf(&self) -> bool {
-        !self.name.ends_with("-sliding")
-    }
 }
 
-/// Reports every failure at once, since a fault in shared code shows in several families.
-fn assert_within(distances: impl Iterator<Item = (String, f32, f32)>) {
-    let beyond: Vec<_> = distances
-        .inspect(|(name, distance, _)| println!("{name}: {distance}"))
-        .filter(|(_, distance, limit)| distance.is_nan() || distance > limit)
-        .collect();
-    assert!(beyond.is_empty(), "{beyond:#?}");
-}
-
+/// Random weights lose so much to quantization that it would hide a bug. So each tensor is compared
+/// with its original, and the logits with those of the very same weights as floats.
 #[test]
-#[ignore = "needs Python with transformers"]
-fn a_checkpoint_gives_the_logits_of_transformers() {
-    assert_within(CASES.iter().flat_map(|case| {
-        let Case { name, checkpoint, folder, expected, .. } = case;
-        assert_eq!(
-            checkpoint.tokenizer().unwrap().encode(&expected.text).unwrap(),
-            expected.tokens
-        );
-        let files = [
-            (case.exact.clone(), CACHE_ROUNDING),
-            (convert(checkpoint, folder, Quantization::Q8), 0.06),
-            (convert(checkpoint, folder, Quantization::Q4), 0.45),
-        ];
-        files.map(|(path, limit)| {
-            let label = format!("{name} {}", path.file_stem().unwrap().display());
-            (
-                label,
-                distance(&case.logits(&path, Some(checkpoint.description())), &case.reference()),
-                limit,
-            )
-        })
-    }));
-}
-
-#[test]
-#[ignore = "needs Python with transformers, and llama-debug"]
-fn llama_cpp_gets_the_same_logits_from_a_converted_file() {
-    assert_within(CASES.iter().filter(|case| case.survives_gguf()).map(|case| {
-        // It picks LongRoPE's factors by the size of its context.
-        let mut debug = Command::new("llama-debug");
-        debug.args([
-            "--ctx-size",
-            "256",
-            "--save-logits",
-            "--tensor-filter",
-            "none",
-            "--prompt",
-            &case.expected.text,
-        ]);
-        run(debug.arg("--model").arg(&case.exact).arg("--logits-output-dir").arg(&case.folder));
-        let bytes = fs::read(case.folder.join("llamacpp-f32.bin")).unwrap();
-        let logits: Vec<_> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-        (case.name.clone(), distance(&logits, case.expected.logits.last().unwrap()), 0.01)
-    }));
-}
-
-/// Random weights lose much to rounding, and that would hide a fault in a kernel. So a rounded file is
-/// compared with the same numbers, as llama.cpp unpacks them. What remains is the rounding of the
-/// activations.
-#[test]
-#[ignore = "needs Python with transformers, and llama-quantize"]
-fn a_gguf_file_of_each_type_gives_them_by_itself() {
-    assert_within(CASES.iter().filter(|case| case.survives_gguf()).flat_map(|case| {
-        let file = Gguf::open(std::slice::from_ref(&case.exact)).unwrap();
-        assert_eq!(
-            file.tokenizer().unwrap().encode(&case.expected.text).unwrap(),
-            case.expected.tokens
-        );
-        let exact = (
-            case.name.clone(),
-            distance(&case.logits(&case.exact, None), &case.reference()),
-            CACHE_ROUNDING,
-        );
-
-        let rounded = ["F16", "BF16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0"].map(|kind| {
-            let [packed, unpacked] =
-                ["packed", "unpacked"].map(|it| case.folder.join(format!("{it}.gguf")));
-            run(Command::new("llama-quantize").args([&case.exact, &packed]).arg(kind));
-            run(Command::new("llama-quantize")
-                .arg("--allow-requantize")
-                .args([&packed, &unpacked])
-                .arg("F32"));
-            Gguf::open(std::slice::from_ref(&packed)).unwrap().check().unwrap();
-            let distance = distance(&case.logits(&packed, None), &case.logits(&unpacked, None));
-            (
-                format!("{} {kind}", case.name),
-                distance,
-                if kind.ends_with("16") { CACHE_ROUNDING } else { 0.05 },
-            )
-        });
-        rounded.into_iter().chain([exact])
-    }));
-}
-
-#[test]
-#[ignore = "needs Python with transformers"]
-fn neither_neighbours_nor_a_shared_prefix_change_a_logit() {
+fn a_quantized_conversion_has_close_weights_and_the_logits_of_those_weights() {
     for case in CASES.iter() {
-        let file = Gguf::open(std::slice::from_ref(&case.exact)).unwrap();
-        let mut model = Transformer::load(&file, case.checkpoint.description()).unwrap();
-        // Long enough to cross pages, and with an end of their own.
-        let common: Vec<_> = case.expected.tokens.iter().copied().cycle().take(70).collect();
-        let [one, other] = [&[3, 4, 5][..], &[6]].map(|end| [&common, end].concat());
-        let fresh = |model: &Transformer| {
-            let mut cache = KvCache::default();
-            model.expect(&mut cache, one.len());
-            cache
-        };
-        let alone = [&one, &other].map(|tokens| {
-            let cache = &mut fresh(&model);
-            model.read(&mut [Read { cache, tokens, predict: true }]).unwrap().concat()
-        });
+        for (quantization, limit) in [(Quantization::Q8, 0.004), (Quantization::Q4, 0.06)] {
+            let (path, label) =
+                (case.convert(quantization), format!("{} {quantization}", case.name));
+            let (tensors, mut floats) = (dequantized(&path), Vec::new());
+            for ((name, ours), (_, exact)) in
+                tensors.iter().zip(dequantized(&case.path("f32.gguf")))
+            {
+                let [a, b] = [ours, &exact].map(|it| it.flatten_all().unwrap().to_vec1().unwrap());
+                assert_close(&a, &b, limit, &format!("{label} {name}"));
+                floats.push((&**name, QTensor::quantize(ours, GgmlDType::F32).unwrap()));
+            }
+            let floats = Vec::from_iter(floats.iter().map(|(name, tensor)| (*name, tensor)));
+            let reference = case.path("dequantized.gguf");
+            gguf_file::write(&mut fs::File::create(&reference).unwrap(), &[], &floats).unwrap();
+            let [a, b] = [path, reference].map(|it| logits(load(case, &it), &case.tokens).concat());
+            assert_close(&a, &b, ACTIVATION_ROUNDING, &label);
+        }
+    }
+}
 
-        let mut first = fresh(&model);
-        model.read(&mut [Read { cache: &mut first, tokens: &one[..71], predict: false }]).unwrap();
+#[test]
+fn neither_the_batch_nor_a_shared_prefix_nor_the_choice_of_outputs_changes_a_logit() {
+    for case in CASES.iter() {
+        let mut model = load(case, &case.path("f32.gguf"));
+        // Long enough to cross pages, and with an end of their own.
+        let common: Vec<_> = case.tokens.iter().copied().cycle().take(70).collect();
+        let [one, other] = [&[3, 4, 5][..], &[6]].map(|end| [&common, end].concat());
+        let [mut first, mut third] = [(); 2].map(|()| cache(&model, &one));
+        let [a, b] = [&one, &other]
+            .map(|it| forward(&mut model, &mut [chunk(&mut first.clone(), it, Outputs::All)]));
+
+        let prefill =
+            forward(&mut model, &mut [chunk(&mut first, &one[..71], Outputs::At(&[0, 64]))]);
+        assert_eq!(prefill, [&a[0][..], &a[64]], "{}", case.name);
         let mut second = first.clone();
         second.truncate(67);
         assert_eq!(KvCache::bytes([&first, &second]), KvCache::bytes([&first]));
         let mut batch = [
-            Read { cache: &mut first, tokens: &one[71..], predict: true },
-            Read { cache: &mut fresh(&model), tokens: &one[5..20], predict: false },
-            Read { cache: &mut second, tokens: &other[67..], predict: true },
+            chunk(&mut first, &one[71..], Outputs::At(&[1])),
+            chunk(&mut third, &one[5..20], Outputs::At(&[])),
+            chunk(&mut second, &other[67..], Outputs::At(&[1, 3])),
         ];
-        assert_eq!(model.read(&mut batch).unwrap(), alone, "{}", case.name);
+        assert_eq!(forward(&mut model, &mut batch), [&a[72][..], &b[68], &b[70]], "{}", case.name);
+    }
+}
+
+#[test]
+#[ignore = "needs Python with transformers"]
+fn the_reference_is_what_transformers_computes() {
+    let folder = tempfile::tempdir().unwrap();
+    let python = env::var_os("TRANSFORMERS_PYTHON").unwrap_or("python3".into());
+    run(Command::new(python).arg(format!("{TESTS}/families.py")).arg(folder.path()));
+    for (fresh, case) in cases::read(folder.path()).iter().zip(CASES.iter()) {
+        assert_close(&case.logits, &fresh.logits, 1e-4, &case.name);
+        assert_close(&case.encoded, &fresh.encoded, 1e-4, &case.name);
+    }
+}
+
+#[test]
+#[ignore = "needs llama-debug"]
+fn llama_cpp_gets_the_same_logits_from_a_converted_file() {
+    for case in CASES.iter().filter(|case| case.survives_gguf()) {
+        let (mut debug, path) = (Command::new("llama-debug"), case.path("f32.gguf"));
+        // It picks LongRoPE's factors by the size of its context.
+        debug.args(["--ctx-size", "256", "--save-logits", "--tensor-filter", "none"]);
+        debug.args(["--prompt", &case.text]).arg("--model").arg(&path);
+        run(debug.arg("--logits-output-dir").arg(case.path("")));
+        let bytes = fs::read(case.path("llamacpp-f32.bin")).unwrap();
+        let theirs: Vec<_> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+        assert_close(
+            &theirs,
+            logits(load(case, &path), &case.tokens).last().unwrap(),
+            0.01,
+            &case.name,
+        );
+    }
+}
+
+/// A quantized file is compared with the same weights, as llama.cpp dequantizes them.
+#[test]
+#[ignore = "needs llama-quantize"]
+fn a_file_that_llama_cpp_quantized_gives_the_logits_of_its_weights() {
+    for case in CASES.iter().filter(|case| case.survives_gguf()) {
+        let [exact, packed, unpacked] =
+            ["f32.gguf", "packed.gguf", "unpacked.gguf"].map(|it| case.path(it));
+        for kind in ["F16", "BF16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0"] {
+            for (from, to, kind) in [(&exact, &packed, kind), (&packed, &unpacked, "F32")] {
+                run(Command::new("llama-quantize")
+                    .arg("--allow-requantize")
+                    .args([from, to])
+                    .arg(kind));
+            }
+            open(&packed).check().unwrap();
+            let [a, b] =
+                [&packed, &unpacked].map(|it| logits(load_alone(it), &case.tokens).concat());
+            let limit = if kind.ends_with("16") { CACHE_ROUNDING } else { ACTIVATION_ROUNDING };
+            assert_close(&a, &b, limit, &format!("{} {kind}", case.name));
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nearside_models::{Draft, Files, Progress, Store};
+use nearside_transformer::files::CONFIG;
 use nearside_transformer::{Checkpoint, Gguf, Quantization};
 
 use crate::backend::{Backend, Preference};
@@ -10,10 +11,11 @@ use crate::error::{Error, unblock};
 use crate::model::{Format, Model, WEIGHTS};
 use crate::template::Template;
 
-/// The conversion that older caches hold. It lacks an `lm_head` that the configuration calls tied.
-const FIRST_CONVERSION: &str = "model-q8_0-v1.gguf";
+/// Never loaded: a new conversion replaces it.
+const OUTDATED_CONVERSION: &str = "model-q8_0-v1.gguf";
 
-pub(crate) struct Shelf {
+#[derive(Debug, Clone)]
+pub(crate) struct ModelFiles {
     pub(crate) model: Model,
     pub(crate) store: Store,
     pub(crate) backend: Preference,
@@ -23,26 +25,19 @@ pub(crate) struct Shelf {
 }
 
 /// What there is to load.
-pub(crate) enum Stock {
-    /// A GGUF file as its publisher made it, in one part or more.
-    Published { first: PathBuf, parts: Vec<PathBuf> },
-    /// Converted weights. The tokenizer and the settings are the checkpoint's own.
-    Converted { checkpoint: PathBuf, weights: PathBuf },
+pub(crate) struct Loadable {
+    /// One file, or the parts of a split one.
+    pub(crate) gguf: Vec<PathBuf>,
+    /// The folder that it was converted from, whose tokenizer and settings then count.
+    pub(crate) checkpoint: Option<PathBuf>,
 }
 
-impl Stock {
-    pub(crate) fn gguf(&self) -> &Path {
-        let (Self::Published { first: path, .. } | Self::Converted { weights: path, .. }) = self;
-        path
-    }
-}
-
-impl Shelf {
+impl ModelFiles {
     /// Whether the model can be loaded with no download. An error is why it can't work at all.
     ///
     /// Only if `thorough` does it read weights, and then only those that were touched since their
     /// checksum was verified.
-    pub(crate) async fn is_stocked(&self, thorough: bool) -> Result<bool, Error> {
+    pub(crate) async fn is_present(&self, thorough: bool) -> Result<bool, Error> {
         let Self { model, store, .. } = self;
         self.backend.check()?;
         if let Format::Checkpoint { settings } = &model.format
@@ -60,14 +55,14 @@ impl Shelf {
                 (parts.iter().map(|it| files.path(it)).collect(), self.backend);
             unblock(move || check_gguf(&Gguf::open(&parts)?, &parts[0], backend)).await?;
         }
-        Ok(files.is_some())
+        Ok(files.is_some() || self.orphaned(thorough).await?.is_some())
     }
 
     /// Fetches what is missing, and says whether anything was. What can't work is refused from its
     /// small files, or from the header of a GGUF file, before the weights are asked for.
     pub(crate) async fn download(&self, progress: impl FnMut(Progress<'_>)) -> Result<bool, Error> {
         let Self { model, store, .. } = self;
-        if self.is_stocked(true).await? {
+        if self.is_present(true).await? {
             return Ok(false);
         }
         match &model.format {
@@ -88,76 +83,94 @@ impl Shelf {
     }
 
     /// The files to load, after converting the weights if need be. It uses no network.
-    pub(crate) async fn stock(&self) -> Result<Stock, Error> {
-        let made = match self.converted(true).await? {
-            Some(stock) => return Ok(stock),
-            None => self.make().await,
-        };
-        // Another process may have converted the weights meanwhile, and discarded them.
-        match made {
-            Ok(stock) => Ok(stock),
+    pub(crate) async fn loadable(&self) -> Result<Loadable, Error> {
+        if let Some(loadable) = self.converted(true).await? {
+            return Ok(loadable);
+        }
+        match self.open_or_convert().await {
+            Ok(loadable) => Ok(loadable),
+            // Another process may have converted the weights meanwhile, and discarded them.
             Err(error) => self.converted(true).await?.ok_or(error),
         }
     }
 
     pub(crate) async fn discard_original(&self) -> Result<(), Error> {
-        let Some(stock) = self.converted(true).await? else { return Ok(()) };
-        // Only the original can tell that a first conversion is complete.
-        if self.model.format == Format::Pinned || !stock.gguf().ends_with(FIRST_CONVERSION) {
+        if self.converted(true).await?.is_some() {
             self.store.discard(&self.model.bundle, WEIGHTS)?;
         }
         Ok(())
     }
 
-    async fn make(&self) -> Result<Stock, Error> {
-        let files = self.store.open(&self.model.bundle).await?;
-        let files = files.ok_or_else(|| Error::NotPrepared(self.model.name.clone()))?;
-        if let Format::Gguf { parts } = &self.model.format {
-            let first = files.path(&parts[0]);
-            return Ok(Stock::Published {
-                first,
-                parts: parts.iter().map(|it| files.path(it)).collect(),
+    async fn open_or_convert(&self) -> Result<Loadable, Error> {
+        let Self { model, store, .. } = self;
+        let quantization = self.quantization.unwrap_or_default();
+        let Some(files) = store.open(&model.bundle).await? else {
+            let orphan = self.orphaned(true).await?;
+            let (files, old) = orphan.ok_or_else(|| Error::NotPrepared(model.name.clone()))?;
+            let copy = move |draft: &Draft| Ok(fs_err::copy(old, draft.path()).map(drop)?);
+            return self.derive(&files, quantization, copy).await;
+        };
+        if let Format::Gguf { parts } = &model.format {
+            return Ok(Loadable {
+                gguf: parts.iter().map(|it| files.path(it)).collect(),
+                checkpoint: None,
             });
         }
-        let (inputs, quantization) = (files.clone(), self.quantization.unwrap_or_default());
+        let inputs = files.clone();
         let convert = move |draft: &Draft| {
             let (checkpoint, shards) = (Checkpoint::read(inputs.dir())?, inputs.shards(WEIGHTS));
-            Ok::<_, Error>(
-                checkpoint.convert(shards, quantization, draft.path(), &|| draft.is_cancelled())?,
-            )
+            Ok(checkpoint.convert(shards, quantization, draft.path(), &|| draft.is_cancelled())?)
         };
-        let weights = self.store.derive(&files, &conversion(quantization), convert).await?;
-        Ok(Stock::Converted { checkpoint: files.dir().to_owned(), weights })
+        self.derive(&files, quantization, convert).await
+    }
+
+    async fn derive(
+        &self,
+        files: &Files,
+        quantization: Quantization,
+        make: impl FnOnce(&Draft) -> Result<(), Error> + Send + 'static,
+    ) -> Result<Loadable, Error> {
+        let gguf = self.store.derive(files, &conversion(quantization), make).await?;
+        if quantization == Quantization::Q8 {
+            // Usually there is none.
+            fs_err::remove_file(gguf.with_file_name(OUTDATED_CONVERSION)).ok();
+        }
+        Ok(Loadable { gguf: vec![gguf], checkpoint: Some(files.dir().to_owned()) })
     }
 
     /// A conversion that suits the settings, whether or not its original is still there.
-    async fn converted(&self, thorough: bool) -> Result<Option<Stock>, Error> {
-        let Self { model, store, .. } = self;
-        if matches!(model.format, Format::Gguf { .. }) {
-            return Ok(None);
-        }
-        let all = [
-            (Quantization::Q8, conversion(Quantization::Q8)),
-            (Quantization::Q8, FIRST_CONVERSION.to_owned()),
-            (Quantization::Q4, conversion(Quantization::Q4)),
-            (Quantization::F32, conversion(Quantization::F32)),
-        ];
-        for (_, name) in all.iter().filter(|(its, _)| self.quantization.is_none_or(|it| it == *its))
-        {
-            let found = if thorough {
-                store.open_derived(&model.bundle, WEIGHTS, name).await?
-            } else {
-                store.find_derived(&model.bundle, WEIGHTS, name)?
-            };
-            if let Some((files, weights)) = found
-                && (name != FIRST_CONVERSION
-                    || model.format == Format::Pinned
-                    || has_no_hidden_head(&files))
-            {
-                return Ok(Some(Stock::Converted { checkpoint: files.dir().to_owned(), weights }));
+    async fn converted(&self, thorough: bool) -> Result<Option<Loadable>, Error> {
+        let all = [Quantization::Q8, Quantization::Q4, Quantization::F32];
+        for quantization in all.into_iter().filter(|&it| self.quantization.unwrap_or(it) == it) {
+            if let Some((files, gguf)) = self.derived(&conversion(quantization), thorough).await? {
+                return Ok(Some(Loadable {
+                    gguf: vec![gguf],
+                    checkpoint: Some(files.dir().to_owned()),
+                }));
             }
         }
         Ok(None)
+    }
+
+    /// An outdated conversion of a built-in model may be all that a cache has left of it. Those have
+    /// the same tensors as a new one, so the file is migrated by copying, and needs no download.
+    async fn orphaned(&self, thorough: bool) -> Result<Option<(Files, PathBuf)>, Error> {
+        let suits = self.model.format == Format::Pinned
+            && self.quantization.unwrap_or_default() == Quantization::Q8;
+        if suits { self.derived(OUTDATED_CONVERSION, thorough).await } else { Ok(None) }
+    }
+
+    async fn derived(&self, name: &str, thorough: bool) -> Result<Option<(Files, PathBuf)>, Error> {
+        let Self { model, store, .. } = self;
+        Ok(match model.format {
+            Format::Gguf { .. } => None,
+            Format::Pinned | Format::Checkpoint { .. } if thorough => {
+                store.open_derived(&model.bundle, WEIGHTS, name).await?
+            }
+            Format::Pinned | Format::Checkpoint { .. } => {
+                store.find_derived(&model.bundle, WEIGHTS, name)?
+            }
+        })
     }
 
     fn check_checkpoint(&self, folder: &Path) -> Result<(), Error> {
@@ -166,8 +179,10 @@ impl Shelf {
         match checkpoint.description().lost_in_gguf() {
             Some(setting) if self.backend.backend == Some(Backend::LlamaCpp) => {
                 Err(Error::in_file(
-                    &folder.join(Checkpoint::CONFIG),
-                    format!("llama.cpp can't be told its {setting}: use the built-in backend"),
+                    &folder.join(CONFIG),
+                    format!(
+                        "llama.cpp can't follow {setting} as it is set here: use the built-in backend"
+                    ),
                 ))
             }
             _ => Ok(()),
@@ -178,11 +193,6 @@ impl Shelf {
 /// The version rises whenever the converter's output changes.
 fn conversion(quantization: Quantization) -> String {
     format!("model-{quantization}-v2.gguf")
-}
-
-fn has_no_hidden_head(files: &Files) -> bool {
-    let checkpoint = Checkpoint::read(files.dir());
-    checkpoint.and_then(|it| it.has_head_despite_tying(files.shards(WEIGHTS))).is_ok_and(|has| !has)
 }
 
 fn check_gguf(file: &Gguf, path: &Path, backend: Preference) -> Result<(), Error> {

@@ -16,13 +16,13 @@ use crate::layout;
 use crate::manifest::Entry;
 
 #[derive(Clone, Default)]
-pub(crate) struct Home {
+pub(crate) struct HfHome {
     pub(crate) token_file: Option<PathBuf>,
     pub(crate) cache: Option<PathBuf>,
 }
 
-impl Home {
-    /// The places that `huggingface_hub` uses. On every platform they are under `~/.cache`.
+impl HfHome {
+    /// The paths that `huggingface_hub` uses. On every platform they are under `~/.cache`.
     pub(crate) fn from_env() -> Self {
         let home = path("HF_HOME").or_else(|| {
             let cache = path("XDG_CACHE_HOME").or_else(|| Some(dirs::home_dir()?.join(".cache")));

@@ -1,13 +1,12 @@
-//! What the hub means by an error status: to wait, or to give up and why.
+//! Reads the hub's responses. An error status means to wait, or to give up for some reason.
 
 use std::time::{Duration, SystemTime};
 
-use reqwest::Response;
-use reqwest::header::RETRY_AFTER;
+use reqwest::header::{AsHeaderName, RETRY_AFTER};
+use reqwest::{Response, StatusCode};
 use url::Url;
 
 use crate::Error;
-use crate::hub::{header, shown};
 
 /// How often a busy hub is asked again, and the first pause if it names none. Each is twice the last.
 const RETRIES: u32 = 5;
@@ -22,12 +21,12 @@ pub(crate) fn pause(response: &Response, retries: u32) -> Option<Duration> {
     (is_busy(response) && retries < RETRIES && pause <= LONGEST_PAUSE).then_some(pause)
 }
 
-/// Whether a 404 is about the repository or the revision, and not about one file.
-pub(crate) fn is_about_more_than_the_file(response: &Response) -> bool {
+/// Whether it is a 404 about one file, and not about the repository or the revision.
+pub(crate) fn lacks_file(response: &Response) -> bool {
     let said = header(response, "x-error-code").or(header(response, "x-error-message"));
-    said.is_some_and(|said| {
-        ["Repo", "Revision", "Invalid rev"].iter().any(|it| said.starts_with(it))
-    })
+    let is_wider =
+        |said: &str| ["Repo", "Revision", "Invalid rev"].iter().any(|it| said.starts_with(it));
+    response.status() == StatusCode::NOT_FOUND && !said.is_some_and(is_wider)
 }
 
 /// `tokens` are masked in what the hub says.
@@ -37,11 +36,11 @@ pub(crate) fn error(url: &Url, response: &Response, tokens: impl Iterator<Item =
         let message = tokens.fold(message, |message, token| message.replace(&token, "[redacted]"));
         message.chars().take(QUOTED_CHARS).collect::<String>()
     });
-    let (url, status) = (shown(url), response.status());
+    let (url, status) = (redacted(url), response.status());
     let cause =
         said.iter().fold(format!("HTTP {status}"), |status, said| format!("{status}: {said}"));
     match status.as_u16() {
-        status @ (401 | 403) => Error::Denied { url, status, said },
+        status @ (401 | 403) => Error::Denied { url, status, message: said },
         status if is_busy(response) => {
             let pause = asked_pause(response).filter(|pause| !pause.is_zero());
             let advice = pause.map(|pause| format!("; try again in {} s", pause.as_secs()));
@@ -49,6 +48,15 @@ pub(crate) fn error(url: &Url, response: &Response, tokens: impl Iterator<Item =
         }
         _ => Error::Hub { url, cause },
     }
+}
+
+pub(crate) fn header(response: &Response, name: impl AsHeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// The URL without what may be secret in it.
+pub(crate) fn redacted(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 
 fn is_busy(response: &Response) -> bool {
@@ -59,12 +67,8 @@ fn is_busy(response: &Response) -> bool {
 fn asked_pause(response: &Response) -> Option<Duration> {
     let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
     let until = |date| {
-        Some(
-            httpdate::parse_http_date(date)
-                .ok()?
-                .duration_since(SystemTime::now())
-                .unwrap_or_default(),
-        )
+        let date = httpdate::parse_http_date(date).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
     };
     let reset = || {
         let limit = header(response, "ratelimit").filter(|_| response.status().as_u16() == 429)?;

@@ -1,0 +1,22 @@
+//! Cargo ignores a dependency's profiles, so an application has to optimise this code itself.
+
+use std::io::{Write, stderr};
+use std::sync::Once;
+
+const NOTICE: &str = r#"nearside: models are too slow to use in this unoptimised build. Run with --release, or add these lines to your workspace's Cargo.toml:
+
+[profile.dev.package."*"]
+opt-level = 3
+debug = false
+debug-assertions = false
+overflow-checks = false
+"#;
+
+/// If this crate was built without optimisation, says so on standard error, once for the process.
+/// A log would not do: the first program that someone writes has no subscriber.
+pub fn warn_if_unoptimised() {
+    static WARNED: Once = Once::new();
+    if env!("OPT_LEVEL") == "0" {
+        WARNED.call_once(|| drop(writeln!(stderr(), "{NOTICE}")));
+    }
+}

@@ -1,0 +1,46 @@
+//! What generation needs of a backend.
+
+use nearside_transformer::Token;
+
+use crate::error::Error;
+
+/// A model's weights. Each sequence has a KV cache of its own.
+pub(crate) trait Network: Send + 'static {
+    type Cache: Send;
+
+    /// How many tokens of a prompt to prefill at a time.
+    fn chunk_size(&self) -> usize;
+
+    /// Whether tokens give the very same numbers however they are chunked, and whatever else is in
+    /// the batch. Only then do requests share a forward pass.
+    fn is_batch_invariant(&self) -> bool;
+
+    fn new_cache(&self) -> Result<Self::Cache, Error>;
+
+    /// A copy of a cache, if that is nearly free.
+    fn fork(&self, cache: &Self::Cache) -> Option<Self::Cache>;
+
+    /// The memory that some caches take together.
+    fn bytes(&self, caches: &[&Self::Cache]) -> usize;
+
+    /// Forgets all but the first `length` tokens. Returns how many remain, which is 0 for a model
+    /// that can only start over.
+    fn rewind(&self, cache: &mut Self::Cache, length: usize) -> usize;
+
+    /// Gets a cache ready to hold `length` tokens. Returns whether that emptied it.
+    fn reserve(&self, cache: &mut Self::Cache, length: usize) -> Result<bool, Error>;
+
+    /// One forward pass. Returns the logits of each chunk that wants them, in their order.
+    fn forward(&mut self, chunks: Vec<Chunk<'_, Self::Cache>>) -> Result<Vec<Vec<f32>>, Error>;
+}
+
+/// The next tokens of one sequence: at least one, and at most the network's chunk size.
+pub(crate) struct Chunk<'a, C> {
+    pub(crate) cache: &'a mut C,
+    pub(crate) tokens: &'a [Token],
+    /// How many tokens the cache has.
+    #[cfg_attr(not(any(test, feature = "llama-cpp")), expect(dead_code))]
+    pub(crate) position: usize,
+    /// Whether the logits of the token that follows are wanted.
+    pub(crate) wants_logits: bool,
+}
