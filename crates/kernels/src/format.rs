@@ -31,6 +31,8 @@ pub enum Format {
     Q4K,
     Q5K,
     Q6K,
+    Iq4Nl,
+    Iq4Xs,
 }
 
 /// What one block holds.
@@ -45,7 +47,7 @@ pub(crate) struct Block {
 
 impl Format {
     /// Every type, with its number in a GGUF file.
-    pub const ALL: [(Self, u32); 13] = [
+    pub const ALL: [(Self, u32); 15] = [
         (Self::F32, 0),
         (Self::F16, 1),
         (Self::Q4_0, 2),
@@ -59,6 +61,8 @@ impl Format {
         (Self::Q5K, 13),
         (Self::Q6K, 14),
         (Self::Bf16, 30),
+        (Self::Iq4Nl, 20),
+        (Self::Iq4Xs, 23),
     ];
 
     /// How many weights are quantized together. A row has to have a multiple of it.
@@ -76,7 +80,7 @@ impl Format {
         let (weights, halves, words, ends_in_halves) = match self {
             Self::F32 => (1, 0, 1, false),
             Self::F16 | Self::Bf16 => (1, 1, 0, false),
-            Self::Q4_0 => (32, 1, 4, false),
+            Self::Q4_0 | Self::Iq4Nl => (32, 1, 4, false),
             Self::Q4_1 => (32, 2, 4, false),
             Self::Q5_0 => (32, 1, 5, false),
             Self::Q5_1 => (32, 2, 5, false),
@@ -86,6 +90,7 @@ impl Format {
             Self::Q4K => (256, 2, 35, false),
             Self::Q5K => (256, 2, 43, false),
             Self::Q6K => (256, 1, 52, true),
+            Self::Iq4Xs => (256, 2, 33, false),
         };
         Block { weights, halves, words, ends_in_halves }
     }

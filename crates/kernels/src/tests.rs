@@ -165,6 +165,31 @@ fn a_product_is_the_plain_one_and_the_same_in_any_batch() {
     }
 }
 
+/// candle lacks these two, so they are decoded here as GGUF defines them.
+#[test]
+fn the_non_linear_types_are_unpacked_as_they_are_defined() {
+    let table = [-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113];
+    for (format, start) in [(Format::Iq4Nl, 2), (Format::Iq4Xs, 8)] {
+        let size = format.block_weights();
+        let bytes = stored(&mut Rng::with_seed(5), format, 20 * size, None);
+        let (weights, matrix) = load(Processor::best(), format, [20, size], &bytes);
+        for (index, block) in bytes.chunks(format.bytes(size)).enumerate() {
+            let plain = |at: usize| {
+                let group = at / 32;
+                let high = block[2 + group / 4] >> (group % 4 * 2) & 3;
+                let low = block[4 + group / 2] >> (group % 2 * 4) & 15;
+                let scale = if size == 32 { 1 } else { i32::from(high << 4 | low) - 32 };
+                let nibble = block[start + group * 16 + at % 16] >> (at % 32 / 16 * 4) & 15;
+                f16::from_le_bytes([block[0], block[1]]).to_f64()
+                    * f64::from(scale * table[usize::from(nibble)])
+            };
+            let mut row = vec![0.0; size];
+            weights.row(&matrix, index, &mut row);
+            assert_close(&row, &Vec::from_iter((0..size).map(plain)), 1e-6, &format!("{format:?}"));
+        }
+    }
+}
+
 #[test]
 fn inputs_are_rounded_to_the_nearest_level() {
     let inputs = numbers(&mut Rng::with_seed(2), 3 * 64);

@@ -98,6 +98,22 @@ impl<S: Simd> Tile<'_, S> {
         Factors { scale, offset: self.simd.mul(scale, self.simd.splat(-middle)) }
     }
 
+    /// The 8-bit levels that nibbles stand for in the IQ4 types. They lie closer together near zero,
+    /// where most weights are.
+    #[inline(always)]
+    fn non_linear(self, nibbles: S::Ints) -> S::Ints {
+        const VALUES: [i8; 16] =
+            [-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113];
+        let raise = if S::HAS_SIGNED_LEVELS { 0 } else { u128::from_ne_bytes([0x80; 16]) };
+        self.simd.look_up(nibbles, cast(cast::<_, u128>(VALUES) ^ raise))
+    }
+
+    /// The factors of 8-bit levels, which are raised by 128 unless the processor takes them signed.
+    #[inline(always)]
+    fn byte_factors(self, scale: S::Floats) -> Factors<S> {
+        self.centred(scale, if S::HAS_SIGNED_LEVELS { 0.0 } else { 128.0 })
+    }
+
     /// The factors of `d · scale · level − m · minimum`.
     #[inline(always)]
     fn with_minimum(self, scale: S::Ints, minimum: S::Ints) -> Factors<S> {
@@ -206,7 +222,7 @@ quantized! {
             let flip = tile.simd.splat_int(if S::HAS_SIGNED_LEVELS { 0x8080_8080 } else { 0 });
             tile.simd.xor(tile.bits(run, 0, 8), flip)
         },
-        factors: |tile, _| tile.centred(tile.half(0), if S::HAS_SIGNED_LEVELS { 0.0 } else { 128.0 }),
+        factors: |tile, _| tile.byte_factors(tile.half(0)),
     }
     /// `factors[4] levels[16]`: a byte of scale and minimum for each 16. Four groups share 8 words.
     Q2K {
@@ -251,6 +267,25 @@ quantized! {
         factors: |tile, part| {
             let raised = tile.simd.xor(tile.field(48, part, 0, 8), tile.simd.splat_int(128));
             tile.centred(tile.signed_scale(raised, 128), 32.0)
+        },
+    }
+    /// As Q4_0, with nibbles that index a table.
+    Iq4Nl {
+        bits: 8, is_split: false,
+        levels: |tile, _, run| tile.non_linear(tile.bits(run % 4, run / 4 * 4, 4)),
+        factors: |tile, _| tile.byte_factors(tile.half(0)),
+    }
+    /// `scales[1] nibbles[32]`, with groups as in IQ4_NL. Each has a signed scale of six bits, whose two
+    /// high bits are in the second half, which is no number.
+    Iq4Xs {
+        bits: 8, is_split: false,
+        levels: |tile, group, run| tile.non_linear(tile.bits(1 + group * 4 + run % 4, run / 4 * 4, 4)),
+        factors: |tile, part| {
+            let (simd, group) = (tile.simd, part / 2);
+            let second = simd.bits(simd.widen_bf16(cast(tile.halves[1])));
+            let high = simd.and(simd.shift_right(second, 16 + 2 * group), simd.splat_int(3));
+            let scale = tile.join(tile.field(0, group / 2, group % 2 * 4, 4), 4, high);
+            tile.byte_factors(tile.signed_scale(scale, 32))
         },
     }
 }

@@ -48,6 +48,8 @@ impl<const DOT: bool> Simd for Neon<DOT> {
             let (levels, inputs) = (vreinterpretq_s8_u32(levels), vreinterpretq_s8_s32(vdupq_n_s32(inputs)));
             if DOT { sdot(sums, levels, inputs) } else { long_dot(sums, levels, inputs) }
         };
+        look_up(a: Self::Ints; table: [u8; 16]) -> Self::Ints =
+            vreinterpretq_u32_u8(vqtbl1q_u8(bytemuck::cast(table), vreinterpretq_u8_u32(a)));
         splat(; value: f32) -> Self::Floats = vdupq_n_f32(value);
         convert(a: Self::Ints) -> Self::Floats = vcvtq_f32_s32(vreinterpretq_s32_u32(a));
         bits(a: Self::Floats) -> Self::Ints = vreinterpretq_u32_f32(a);

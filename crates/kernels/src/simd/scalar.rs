@@ -24,6 +24,8 @@ impl Simd for Scalar {
         add_ints(a: Self::Ints, b: Self::Ints) -> Self::Ints = a.wrapping_add(b);
         shift_left(a: Self::Ints; bits: usize) -> Self::Ints = a << bits;
         shift_right(a: Self::Ints; bits: usize) -> Self::Ints = a >> bits;
+        look_up(a: Self::Ints; table: [u8; 16]) -> Self::Ints =
+            u32::from_le_bytes(a.to_le_bytes().map(|at| table[usize::from(at)]));
         splat(; value: f32) -> Lanes = value;
         widen_f16(a: Self::Narrow) -> Lanes = half::f16::from_le_bytes(a).to_f32_const();
         widen_bf16(a: Self::Narrow) -> Lanes = f32::from_bits(u32::from(u16::from_le_bytes(a)) << 16);

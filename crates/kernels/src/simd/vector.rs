@@ -34,6 +34,8 @@ pub(crate) trait Simd: Copy {
     fn add_ints(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
     fn shift_left(self, a: Self::Ints, bits: usize) -> Self::Ints;
     fn shift_right(self, a: Self::Ints, bits: usize) -> Self::Ints;
+    /// Replaces each byte, which has to be below 16, with that entry of the table.
+    fn look_up(self, a: Self::Ints, table: [u8; 16]) -> Self::Ints;
 
     /// Adds to each lane's sum the products of its four levels with the four signed bytes of `inputs`.
     fn dot(self, sums: Self::Ints, levels: Self::Ints, inputs: i32) -> Self::Ints;

@@ -2,6 +2,8 @@
 
 use std::arch::x86_64::*;
 
+use bytemuck::cast;
+
 use super::vector::{Kernel, Simd, operations};
 
 /// Defines the proof that the processor has some features.
@@ -50,6 +52,7 @@ impl Simd for Avx2 {
         dot(sums: Self::Ints, levels: Self::Ints; inputs: i32) -> Self::Ints =
             in_order(_mm256_add_epi16(sums, _mm256_maddubs_epi16(levels, _mm256_set1_epi32(inputs))));
         total(sums: Self::Ints; shift: usize) -> Self::Ints = _mm256_madd_epi16(sums, _mm256_set1_epi16(1 << shift));
+        look_up(a: Self::Ints; table: [u8; 16]) -> Self::Ints = _mm256_shuffle_epi8(cast([table; 2]), a);
         splat(; value: f32) -> Self::Floats = _mm256_set1_ps(value);
         convert(a: Self::Ints) -> Self::Floats = _mm256_cvtepi32_ps(a);
         bits(a: Self::Floats) -> Self::Ints = _mm256_castps_si256(a);
@@ -101,6 +104,7 @@ impl Simd for Avx512 {
         shift_right(a: Self::Ints; bits: usize) -> Self::Ints = _mm512_srl_epi32(a, _mm_cvtsi32_si128(bits as i32));
         dot(sums: Self::Ints, levels: Self::Ints; inputs: i32) -> Self::Ints =
             _mm512_dpbusd_epi32(sums, levels, _mm512_set1_epi32(inputs));
+        look_up(a: Self::Ints; table: [u8; 16]) -> Self::Ints = _mm512_shuffle_epi8(cast([table; 4]), a);
         splat(; value: f32) -> Self::Floats = _mm512_set1_ps(value);
         convert(a: Self::Ints) -> Self::Floats = _mm512_cvtepi32_ps(a);
         bits(a: Self::Floats) -> Self::Ints = _mm512_castps_si512(a);

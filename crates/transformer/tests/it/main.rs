@@ -196,7 +196,10 @@ fn a_file_that_llama_cpp_quantized_gives_the_logits_of_its_weights() {
     for case in CASES.iter().filter(|case| case.survives_gguf()) {
         let [exact, packed, unpacked] =
             ["f32.gguf", "packed.gguf", "unpacked.gguf"].map(|it| case.path(it));
-        for kind in ["F16", "BF16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0"] {
+        for kind in [
+            "F16", "BF16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0", "Q3_K_M", "Q2_K", "IQ4_NL",
+            "IQ4_XS",
+        ] {
             for (from, to, kind) in [(&exact, &packed, kind), (&packed, &unpacked, "F32")] {
                 run(Command::new("llama-quantize")
                     .arg("--allow-requantize")
