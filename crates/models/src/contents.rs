@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::layout::{self, REFS, SOURCE_NOTE};
+use crate::layout::{self, REFS, SOURCE_NOTE, children};
 use crate::manifest::Manifest;
 use crate::{Error, Store};
 
@@ -78,8 +78,7 @@ fn files_in(
         let path = entry.map_err(std::io::Error::from)?.into_path();
         let parts = path.strip_prefix(folder).expect("the walk stays in its folder").iter();
         let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        let is_record = name.ends_with(".receipt")
-            || name.ends_with(".lock")
+        let is_record = [".receipt", ".lock", ".damaged"].iter().any(|it| name.ends_with(it))
             || (is_derived && name == SOURCE_NOTE);
         if let (false, Some(bytes)) = (is_record, layout::size(&path)) {
             let unfinished = name.strip_suffix(".partial");
@@ -95,17 +94,6 @@ fn files_in(
         }
     }
     Ok(files)
-}
-
-/// None if there is no such folder.
-fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !folder.is_dir() {
-        return Ok(Vec::new());
-    }
-    let entries = fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path()));
-    let mut paths = entries.collect::<Result<Vec<_>, Error>>()?;
-    paths.sort();
-    Ok(paths)
 }
 
 fn last_part(path: &Path) -> String {

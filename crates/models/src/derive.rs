@@ -6,8 +6,9 @@ use std::sync::{Arc, Weak};
 use crate::blocking::unblock;
 use crate::bundle::{Bundle, Origin, validate_name};
 use crate::checksum::Hasher;
+use crate::integrity::Expected;
 use crate::lock::Lock;
-use crate::receipt::{self, Receipt};
+use crate::receipt::{self, Receipt, Rehash};
 use crate::{Error, Files, Store, layout};
 
 /// A derived file in the making.
@@ -98,20 +99,13 @@ impl Store {
         original: &str,
         name: &str,
     ) -> Result<Option<(Files, PathBuf)>, Error> {
-        self.verify(bundle, Some(original)).await?;
-        let Some((files, file)) = self.find_derived(bundle, original, name)? else {
-            return Ok(None);
-        };
-        let derived = self.derived(&files, name)?;
-        let check = move || derived.is_current();
-        if !unblock(check.clone()).await? {
-            // Look again under the lock: another process may have just replaced it.
-            let _lock = Lock::acquire(&file, || ()).await?;
-            if !unblock(check).await? {
-                return layout::remove(&file).map(|()| None);
-            }
+        self.check_touched(bundle, Some(original)).await?;
+        if let Some((_, file)) = self.find_derived(bundle, original, name)?
+            && let Some(expected) = Expected::derived(&file)
+        {
+            expected.remove_if_damaged(Rehash::Touched).await?;
         }
-        Ok(Some((files, file)))
+        self.find_derived(bundle, original, name)
     }
 
     /// Deletes the cache's copy of the bundle's file `name`, or of its shards, once what was needed
@@ -142,7 +136,7 @@ impl Derived {
     fn is_current(&self) -> Result<bool, Error> {
         match Receipt::read(&self.file) {
             Some(Receipt { checksum, inputs, .. }) if inputs.as_ref() == Some(&self.inputs) => {
-                receipt::is_intact(&self.file, &checksum, inputs)
+                receipt::is_intact(&self.file, &checksum, inputs, Rehash::Touched)
             }
             _ => Ok(false),
         }

@@ -12,7 +12,8 @@ use crate::checksum::Hasher;
 use crate::hub::{self, Hub};
 use crate::lock::Lock;
 use crate::manifest::Entry;
-use crate::{Error, layout, receipt};
+use crate::receipt::{self, Rehash};
+use crate::{Error, layout};
 
 /// How often in a row a transfer may fail without getting any further.
 const MAX_FAILURES: u32 = 3;
@@ -168,7 +169,7 @@ impl Partial {
         copy: Option<PathBuf>,
         lock: Lock,
     ) -> Result<Option<Self>, Error> {
-        if receipt::is_intact(&file, &entry.checksum, None)? {
+        if receipt::is_intact(&file, &entry.checksum, None, Rehash::Touched)? {
             return Ok(None);
         }
         let mut options = fs_err::OpenOptions::new();

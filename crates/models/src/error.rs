@@ -1,4 +1,5 @@
 use std::io;
+use std::path::PathBuf;
 
 /// Why the store could not provide a file. No message holds the hub token.
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +20,8 @@ pub enum Error {
     /// The hub refused access.
     #[error(
         "access to {url} was refused (HTTP {status}{}): check the repository's name; \
-         a private or gated one needs a token that may read it, from HF_TOKEN or `hf auth login`",
+         a private or gated one needs a token that may read it, from HF_TOKEN or `hf auth login`, \
+         and HF_HUB_DISABLE_IMPLICIT_TOKEN withholds both",
         message.as_ref().map(|message| format!(": {message}")).unwrap_or_default()
     )]
     #[non_exhaustive]
@@ -43,11 +45,13 @@ pub enum Error {
         status: Option<u16>,
     },
     /// The store may not use the network.
-    #[error("{url} is not on this device, and HF_HUB_OFFLINE forbids downloading it")]
+    #[error("{url} is not on this device, and {variable} forbids downloading it")]
     #[non_exhaustive]
     Offline {
         /// What would have been asked for.
         url: String,
+        /// The environment variable that says so.
+        variable: &'static str,
     },
     /// The hub gave an answer that can't be used.
     #[error("unexpected answer for {url}: {cause}")]
@@ -66,6 +70,13 @@ pub enum Error {
         file: String,
         /// What was expected and what came.
         cause: String,
+    },
+    /// A file in the cache is no longer what was downloaded or derived.
+    #[error("{} is damaged: its contents don't match their checksum", path.display())]
+    #[non_exhaustive]
+    Damaged {
+        /// The file, which has been deleted if the cache can be written to.
+        path: PathBuf,
     },
     /// The platform has no cache folder for this user.
     #[error("the platform has no cache folder for models: set NEARSIDE_CACHE to one")]

@@ -52,13 +52,16 @@ impl Files {
     }
 
     pub(crate) fn in_folder(folder: &Path, bundle: &Bundle) -> Result<Self, Error> {
+        if matches!(folder.try_exists(), Ok(false)) {
+            return Err(Error::Invalid(format!("the folder {} does not exist", folder.display())));
+        }
         let dir = fs_err::canonicalize(folder)?;
         let mut paths = BTreeMap::new();
         let mut stamps = Vec::new();
         for wanted in &bundle.wanted {
             let found = look_up(&dir, wanted)?;
             for path in &found {
-                let Stamp { size, modified_ns } = Stamp::of(path)?;
+                let Stamp { size, modified_ns, .. } = Stamp::of(path)?;
                 stamps.push(format!("{} {size} {modified_ns}", path.display()));
             }
             paths.insert(wanted.name.clone(), found);

@@ -21,7 +21,8 @@ pub(crate) struct Hub {
     pub(crate) endpoint: String,
     pub(crate) token: Option<String>,
     pub(crate) stall_timeout: Duration,
-    pub(crate) is_offline: bool,
+    /// The environment variable that forbids using the network, if one does.
+    pub(crate) offline: Option<&'static str>,
     pub(crate) home: HfHome,
     /// Built on first use: reading the system's certificates takes a while.
     client: OnceLock<Client>,
@@ -33,7 +34,7 @@ impl Default for Hub {
             endpoint: "https://huggingface.co".to_owned(),
             token: None,
             stall_timeout: Duration::from_secs(60),
-            is_offline: false,
+            offline: None,
             home: HfHome::default(),
             client: OnceLock::new(),
         }
@@ -160,8 +161,8 @@ impl Hub {
         range: Option<&str>,
         enough: fn(&Response) -> bool,
     ) -> Result<(Vec<Response>, Response), Error> {
-        if self.is_offline {
-            return Err(Error::Offline { url: redacted(url) });
+        if let Some(variable) = self.offline {
+            return Err(Error::Offline { url: redacted(url), variable });
         }
         let (mut saved, mut retries) =
             (self.token.is_none().then(|| self.home.token()).flatten(), 0);

@@ -7,7 +7,8 @@
 //! v1/derived/KEY/source.json          the repository or folder that those are in
 //! ```
 //!
-//! Beside a file are `FILE.receipt`, `FILE.lock` and, until it is whole, `FILE.partial`.
+//! Beside a file are `FILE.receipt`, `FILE.lock` and, until it is whole, `FILE.partial`. An empty
+//! `FILE.damaged` stands for one that failed its checksum and was deleted, until it is replaced.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -70,15 +71,31 @@ pub(crate) fn receipt(file: &Path) -> PathBuf {
     file.with_added_extension("receipt")
 }
 
+pub(crate) fn damage_marker(file: &Path) -> PathBuf {
+    file.with_added_extension("damaged")
+}
+
 /// Deletes a file and its receipt, if they are there. Its lock stays, since someone may hold it.
 pub(crate) fn remove(file: &Path) -> Result<(), Error> {
-    for path in [file, &receipt(file)] {
-        match fs_err::remove_file(path) {
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
-            Ok(()) | Err(_) => {}
-        }
+    [file, &receipt(file)].into_iter().try_for_each(remove_if_present)
+}
+
+pub(crate) fn remove_if_present(path: &Path) -> Result<(), Error> {
+    match fs_err::remove_file(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error.into()),
+        Ok(()) | Err(_) => Ok(()),
     }
-    Ok(())
+}
+
+/// None if there is no such folder.
+pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let entries = fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut paths = entries.collect::<Result<Vec<_>, Error>>()?;
+    paths.sort();
+    Ok(paths)
 }
 
 /// The size of a file, if there is one.

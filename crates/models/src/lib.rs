@@ -30,6 +30,7 @@ mod error;
 mod files;
 mod hf_home;
 mod hub;
+mod integrity;
 mod layout;
 mod listing;
 mod lock;

@@ -1,6 +1,9 @@
 //! Proof that a file was checked, so that it is hashed again only after it has been touched.
 
-use std::path::Path;
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
@@ -13,13 +16,20 @@ use crate::{Error, layout};
 pub(crate) struct Stamp {
     pub(crate) size: u64,
     pub(crate) modified_ns: u128,
+    /// Unix's `ctime`, in seconds and nanoseconds. Unlike the date above, no program can set it back.
+    #[serde(default)]
+    changed: Option<(i64, i64)>,
 }
 
 impl Stamp {
     pub(crate) fn of(file: &Path) -> Result<Self, Error> {
         let metadata = fs_err::metadata(file)?;
         let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-        Ok(Self { size: metadata.len(), modified_ns: modified.as_nanos() })
+        #[cfg(unix)]
+        let changed = Some((metadata.ctime(), metadata.ctime_nsec()));
+        #[cfg(not(unix))]
+        let changed = None;
+        Ok(Self { size: metadata.len(), modified_ns: modified.as_nanos(), changed })
     }
 }
 
@@ -46,11 +56,22 @@ pub(crate) fn publish(
 ) -> Result<(), Error> {
     let partial = layout::partial(file);
     fs_err::OpenOptions::new().write(true).open(&partial)?.sync_all()?;
-    layout::write_record(
-        &layout::receipt(file),
-        &Receipt { stamp: Stamp::of(&partial)?, checksum, inputs },
-    )?;
-    Ok(fs_err::rename(partial, file)?)
+    let mut receipt = Receipt { stamp: Stamp::of(&partial)?, checksum, inputs };
+    // A derived file is never without its checksum. Renaming changes the stamp, so it is written twice.
+    layout::write_record(&layout::receipt(file), &receipt)?;
+    fs_err::rename(partial, file)?;
+    receipt.stamp = Stamp::of(file)?;
+    layout::write_record(&layout::receipt(file), &receipt)?;
+    layout::remove_if_present(&layout::damage_marker(file))
+}
+
+/// Which files are hashed to see that they are intact.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rehash {
+    /// Those that were written to since their receipt, and those so small that it costs nothing.
+    Touched,
+    /// All, which also finds what the disk has changed.
+    All,
 }
 
 /// Whether `file` is there with this checksum.
@@ -58,18 +79,25 @@ pub(crate) fn is_intact(
     file: &Path,
     checksum: &Checksum,
     inputs: Option<String>,
+    rehash: Rehash,
 ) -> Result<bool, Error> {
+    const SMALL_BYTES: u64 = 32 << 10;
+    /// The receipts that a read-only cache did not take. They spare this process a second hashing.
+    static UNSAVED: Mutex<Vec<(PathBuf, Receipt)>> = Mutex::new(Vec::new());
+    let unsaved = || UNSAVED.lock().unwrap_or_else(PoisonError::into_inner);
+
     let Ok(stamp) = Stamp::of(file) else { return Ok(false) };
-    let current = Receipt { stamp, checksum: checksum.clone(), inputs };
-    if Receipt::read(file).as_ref() == Some(&current) {
+    let current = (file.to_owned(), Receipt { stamp, checksum: checksum.clone(), inputs });
+    let has_receipt =
+        Receipt::read(file).as_ref() == Some(&current.1) || unsaved().contains(&current);
+    if has_receipt && rehash == Rehash::Touched && stamp.size > SMALL_BYTES {
         return Ok(true);
     }
     let mut hasher = checksum.hasher(stamp.size);
     hasher.consume(fs_err::File::open(file)?)?;
     let intact = hasher.finish() == *checksum;
-    if intact {
-        // A read-only cache works too, at the price of hashing each time.
-        layout::write_record(&layout::receipt(file), &current).ok();
+    if intact && !has_receipt && layout::write_record(&layout::receipt(file), &current.1).is_err() {
+        unsaved().push(current);
     }
     Ok(intact)
 }

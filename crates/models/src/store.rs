@@ -2,16 +2,16 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::blocking::unblock;
-use crate::bundle::{Bundle, Origin, Repo, validate_name};
+use crate::bundle::{Bundle, Origin, validate_name};
 use crate::download::{Transfer, bytes_present};
 use crate::hf_home::{self, HfHome};
 use crate::hub::Hub;
+use crate::integrity::Expected;
 use crate::layout::{self, Layout};
-use crate::lock::Lock;
-use crate::manifest::Manifest;
+use crate::manifest::{Entry, Manifest};
+use crate::receipt::Rehash;
 use crate::resolve::resolve;
-use crate::{Download, Error, Files, Progress, receipt};
+use crate::{Download, Error, Files, Progress};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const MAX_PEEK_BYTES: usize = 128 << 20;
@@ -31,8 +31,8 @@ impl Default for Store {
 
 impl Store {
     /// The user's store: in `NEARSIDE_CACHE`, or else `nearside` in the platform's cache folder.
-    /// It honours `HF_ENDPOINT`, `HF_TOKEN` and `HF_HUB_OFFLINE`, and reads the token and the cache of
-    /// Hugging Face's own tools. An empty variable counts as unset.
+    /// It honours the variables of Hugging Face's own tools, such as `HF_ENDPOINT`, `HF_TOKEN` and
+    /// `HF_HUB_OFFLINE`, and reads their token and their cache. An empty variable counts as unset.
     pub fn from_env() -> Self {
         let named =
             env::var_os("NEARSIDE_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
@@ -41,8 +41,15 @@ impl Store {
             |name| Some(env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
         let mut hub = Hub::default();
         hub.endpoint = variable("HF_ENDPOINT").unwrap_or(hub.endpoint);
-        hub.token = variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN"));
-        (hub.is_offline, hub.home) = (hf_home::is_set("HF_HUB_OFFLINE"), HfHome::from_env());
+        if !hf_home::is_set("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
+            hub.token = variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN"));
+        }
+        hub.offline =
+            ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|it| hf_home::is_set(it));
+        let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|it| it.parse().ok());
+        hub.stall_timeout =
+            seconds.filter(|&it| it > 0).map_or(hub.stall_timeout, Duration::from_secs);
+        hub.home = HfHome::from_env();
         Self { root, hub }
     }
 
@@ -100,8 +107,28 @@ impl Store {
     /// Like [`find`](Self::find), for use before loading: a cached file that was touched since its
     /// download is hashed again, and deleted if it is corrupt.
     pub async fn open(&self, bundle: &Bundle) -> Result<Option<Files>, Error> {
-        self.verify(bundle, None).await?;
+        self.check_touched(bundle, None).await?;
         self.find(bundle)
+    }
+
+    /// Hashes every cached file of the bundle, and all that was derived from it, touched or not. Those
+    /// that are damaged are deleted, for the next fetch or derivation to replace, and
+    /// [`Error::Damaged`] names the first.
+    pub async fn verify(&self, bundle: &Bundle) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        for expected in self.expected(bundle)? {
+            if expected.remove_if_damaged(Rehash::All).await? {
+                outcome = outcome.and(Err(Error::Damaged { path: expected.file }));
+            }
+        }
+        outcome
+    }
+
+    /// An [`Error::Damaged`] for each file of the bundle, or derived from it, that has been found
+    /// damaged and not yet replaced. It is quick, and reads none of them.
+    pub fn damage(&self, bundle: &Bundle) -> Result<Vec<Error>, Error> {
+        let damaged = self.expected(bundle)?.into_iter().filter(Expected::is_damaged);
+        Ok(damaged.map(|it| Error::Damaged { path: it.file }).collect())
     }
 
     /// What [`fetch`](Self::fetch) would download, if anything. It writes nothing, and asks the hub
@@ -211,49 +238,61 @@ impl Store {
         bundle.validate()?;
         match &bundle.source.0 {
             Origin::Folder(folder) => Files::in_folder(folder, bundle).map(Some),
-            Origin::Hub(repo) => Ok(self
-                .cached(repo, bundle, excluded)?
-                .map(|(dir, manifest)| Files::in_cache(&repo.name, dir, &manifest))),
+            Origin::Hub(repo) => Ok(self.manifest(bundle)?.and_then(|(dir, manifest)| {
+                let is_whole = |it: &Entry| layout::size(&dir.join(&it.name)) == Some(it.size);
+                let is_complete = manifest.entries_without(excluded).all(is_whole);
+                is_complete.then(|| Files::in_cache(&repo.name, dir, &manifest))
+            })),
         }
     }
 
-    /// Deletes those of the bundle's cached files that are corrupt.
-    pub(crate) async fn verify(
+    /// Deletes those of the bundle's downloaded files that have been touched and are damaged.
+    pub(crate) async fn check_touched(
         &self,
         bundle: &Bundle,
         excluded: Option<&str>,
     ) -> Result<(), Error> {
-        bundle.validate()?;
-        let Origin::Hub(repo) = &bundle.source.0 else { return Ok(()) };
-        let Some((dir, manifest)) = self.cached(repo, bundle, excluded)? else { return Ok(()) };
-        for entry in manifest.entries_without(excluded) {
-            let (file, checksum) = (dir.join(&entry.name), entry.checksum.clone());
-            let check = move || Ok::<_, Error>((receipt::is_intact(&file, &checksum, None)?, file));
-            if let (false, file) = unblock(check.clone()).await? {
-                // Look again under the lock: another process may have just replaced it.
-                let _lock = Lock::acquire(&file, || ()).await?;
-                if !unblock(check).await?.0 && file.exists() {
-                    fs_err::remove_file(file)?;
-                }
-            }
+        for expected in self.downloaded(bundle, excluded)? {
+            expected.remove_if_damaged(Rehash::Touched).await?;
         }
         Ok(())
     }
 
-    /// The bundle's folder and manifest, if every file that is not `excluded` is there at its full size.
-    fn cached(
-        &self,
-        repo: &Repo,
-        bundle: &Bundle,
-        excluded: Option<&str>,
-    ) -> Result<Option<(PathBuf, Manifest)>, Error> {
+    fn downloaded(&self, bundle: &Bundle, excluded: Option<&str>) -> Result<Vec<Expected>, Error> {
+        let Some((dir, manifest)) = self.manifest(bundle)? else { return Ok(Vec::new()) };
+        let expected = |Entry { name, size, checksum }| Expected {
+            file: dir.join(name),
+            size,
+            checksum,
+            inputs: None,
+        };
+        Ok(manifest.entries_without(excluded).cloned().map(expected).collect())
+    }
+
+    /// The files that were derived from the bundle, and then its own.
+    fn expected(&self, bundle: &Bundle) -> Result<Vec<Expected>, Error> {
+        let identity = match &bundle.source.0 {
+            Origin::Folder(folder) => Some(Files::in_folder(folder, bundle)?.identity),
+            Origin::Hub(_) => self.manifest(bundle)?.map(|(_, manifest)| manifest.fingerprint()),
+        };
+        let mut all = Vec::new();
+        // Without a cache folder, a model in a folder of the user's still works.
+        if let (Some(identity), Ok(layout)) = (identity, self.layout()) {
+            let paths = layout::children(&layout.all_derived().join(identity))?;
+            let receipts =
+                paths.iter().filter(|it| it.extension().is_some_and(|it| it == "receipt"));
+            all.extend(receipts.filter_map(|it| Expected::derived(&it.with_extension(""))));
+        }
+        all.extend(self.downloaded(bundle, None)?);
+        Ok(all)
+    }
+
+    /// A hub bundle's folder and manifest, if those are known without asking the hub.
+    fn manifest(&self, bundle: &Bundle) -> Result<Option<(PathBuf, Manifest)>, Error> {
+        bundle.validate()?;
+        let Origin::Hub(repo) = &bundle.source.0 else { return Ok(None) };
         let layout = self.layout()?;
         let saved = layout::read_record(&layout.manifest(repo, bundle));
-        let Some(manifest) = Manifest::offline(repo, bundle, saved) else { return Ok(None) };
-        let dir = layout.snapshot(repo, &manifest.commit);
-        let whole = manifest
-            .entries_without(excluded)
-            .all(|entry| layout::size(&dir.join(&entry.name)) == Some(entry.size));
-        Ok(whole.then_some((dir, manifest)))
+        Ok(Manifest::offline(repo, bundle, saved).map(|it| (layout.snapshot(repo, &it.commit), it)))
     }
 }

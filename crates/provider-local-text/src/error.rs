@@ -7,6 +7,8 @@ pub(crate) enum Error {
     Store(#[from] nearside_models::Error),
     #[error("{0} is not on this device: prepare the provider with downloads allowed")]
     NotPrepared(String),
+    #[error("{0}. Prepare the provider with downloads allowed to repair it")]
+    Damaged(nearside_models::Error),
     /// The model or the backend can't work, whatever the request.
     #[error("{0}")]
     Unusable(String),

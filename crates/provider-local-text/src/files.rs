@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use nearside_models::Error::Damaged;
 use nearside_models::{Draft, Files, Progress, Store};
 use nearside_transformer::files::CONFIG;
 use nearside_transformer::{Checkpoint, Gguf, Quantization};
@@ -40,6 +41,7 @@ impl ModelFiles {
     pub(crate) async fn is_present(&self, thorough: bool) -> Result<bool, Error> {
         let Self { model, store, .. } = self;
         self.backend.check()?;
+        model.check_name().map_err(Error::Unusable)?;
         if let Format::Checkpoint { settings } = &model.format
             && let Some(files) = store.open(settings).await?
         {
@@ -53,7 +55,13 @@ impl ModelFiles {
         if let (Some(files), Format::Gguf { parts }) = (&files, &model.format) {
             let (parts, backend): (Vec<_>, _) =
                 (parts.iter().map(|it| files.path(it)).collect(), self.backend);
-            unblock(move || check_gguf(&Gguf::open(&parts)?, &parts[0], backend)).await?;
+            let checked =
+                unblock(move || check_gguf(&Gguf::open(&parts)?, &parts[0], backend)).await;
+            // A header that is damaged can be repaired, unlike one that is not supported.
+            if checked.is_err() && self.turns_out_damaged(thorough).await? {
+                return Ok(false);
+            }
+            checked?;
         }
         Ok(files.is_some() || self.orphaned(thorough).await?.is_some())
     }
@@ -84,6 +92,7 @@ impl ModelFiles {
 
     /// The files to load, after converting the weights if need be. It uses no network.
     pub(crate) async fn loadable(&self) -> Result<Loadable, Error> {
+        self.model.check_name().map_err(Error::Unusable)?;
         if let Some(loadable) = self.converted(true).await? {
             return Ok(loadable);
         }
@@ -101,12 +110,28 @@ impl ModelFiles {
         Ok(())
     }
 
+    /// The file whose damage keeps the model from being loaded, if that is why.
+    pub(crate) fn damage(&self) -> Option<nearside_models::Error> {
+        // Any other error is reported by whatever found the model absent.
+        self.store.damage(&self.model.bundle).ok()?.into_iter().next()
+    }
+
+    fn absence(&self) -> Error {
+        self.damage().map_or_else(|| Error::NotPrepared(self.model.name.clone()), Error::Damaged)
+    }
+
+    async fn turns_out_damaged(&self, thorough: bool) -> Result<bool, Error> {
+        let Self { model, store, .. } = self;
+        let is_found = thorough && matches!(store.verify(&model.bundle).await, Err(Damaged { .. }));
+        Ok(is_found || store.open(&model.bundle).await?.is_none())
+    }
+
     async fn open_or_convert(&self) -> Result<Loadable, Error> {
         let Self { model, store, .. } = self;
-        let quantization = self.quantization.unwrap_or_default();
+        let quantization = self.quantization()?;
         let Some(files) = store.open(&model.bundle).await? else {
             let orphan = self.orphaned(true).await?;
-            let (files, old) = orphan.ok_or_else(|| Error::NotPrepared(model.name.clone()))?;
+            let (files, old) = orphan.ok_or_else(|| self.absence())?;
             let copy = move |draft: &Draft| Ok(fs_err::copy(old, draft.path()).map(drop)?);
             return self.derive(&files, quantization, copy).await;
         };
@@ -140,23 +165,37 @@ impl ModelFiles {
 
     /// A conversion that suits the settings, whether or not its original is still there.
     async fn converted(&self, thorough: bool) -> Result<Option<Loadable>, Error> {
-        let all = [Quantization::Q8, Quantization::Q4, Quantization::F32];
-        for quantization in all.into_iter().filter(|&it| self.quantization.unwrap_or(it) == it) {
-            if let Some((files, gguf)) = self.derived(&conversion(quantization), thorough).await? {
-                return Ok(Some(Loadable {
-                    gguf: vec![gguf],
-                    checkpoint: Some(files.dir().to_owned()),
-                }));
+        let found = self.derived(&conversion(self.quantization()?), thorough).await?;
+        Ok(found.map(|(files, gguf)| Loadable {
+            gguf: vec![gguf],
+            checkpoint: Some(files.dir().to_owned()),
+        }))
+    }
+
+    /// The one that was set, or else the first that the cache has. A damaged conversion counts, so
+    /// that it is repaired as what it was.
+    fn quantization(&self) -> Result<Quantization, Error> {
+        let Self { model, store, .. } = self;
+        if self.quantization.is_some() || matches!(model.format, Format::Gguf { .. }) {
+            return Ok(self.quantization.unwrap_or_default());
+        }
+        let damage = store.damage(&model.bundle)?;
+        for quantization in [Quantization::Q8, Quantization::Q4, Quantization::F32] {
+            let name = conversion(quantization);
+            let is_it = |it: &_| matches!(it, Damaged { path, .. } if path.ends_with(&name));
+            if damage.iter().any(is_it)
+                || store.find_derived(&model.bundle, WEIGHTS, &name)?.is_some()
+            {
+                return Ok(quantization);
             }
         }
-        Ok(None)
+        Ok(Quantization::default())
     }
 
     /// An outdated conversion of a built-in model may be all that a cache has left of it. Those have
     /// the same tensors as a new one, so the file is migrated by copying, and needs no download.
     async fn orphaned(&self, thorough: bool) -> Result<Option<(Files, PathBuf)>, Error> {
-        let suits = self.model.format == Format::Pinned
-            && self.quantization.unwrap_or_default() == Quantization::Q8;
+        let suits = self.model.format == Format::Pinned && self.quantization()? == Quantization::Q8;
         if suits { self.derived(OUTDATED_CONVERSION, thorough).await } else { Ok(None) }
     }
 

@@ -48,6 +48,8 @@ pub struct Model {
     pub(crate) name: String,
     pub(crate) bundle: Bundle,
     pub(crate) format: Format,
+    /// Whether it is taken for a folder only because its name means nothing else.
+    is_bare_name: bool,
     /// For a conversation that has none, in place of the template's own.
     system_message: Option<&'static str>,
 }
@@ -103,9 +105,12 @@ impl Model {
     }
 
     /// A hub repository (`owner/name`), as its main branch is when first downloaded. The name of a
-    /// built-in model gives that model.
+    /// built-in model gives that model, and `owner/name@revision` is [`hub_at`](Self::hub_at).
     pub fn hub(repository: impl Into<String>) -> Self {
         let repository = repository.into();
+        if let Some((repository, revision)) = repository.split_once('@') {
+            return Self::hub_at(repository, revision);
+        }
         let built_in = Self::built_in().into_iter().find(|model| model.name == repository);
         built_in.unwrap_or_else(|| Self::hub_at(repository, "main"))
     }
@@ -147,40 +152,58 @@ impl Model {
     /// | a folder or a file that exists, or what starts like a path | [`folder`](Self::folder), or [`gguf`](Self::gguf) for a file |
     /// | `owner/name`, `owner/name@revision` | [`hub`](Self::hub), [`hub_at`](Self::hub_at) |
     /// | either of those, then `/FILE.gguf` | [`hub_gguf`](Self::hub_gguf) |
+    /// | the address of one of those on `huggingface.co` or `hf.co` | the same |
     /// | a built-in model's name without its owner | that model |
     pub fn named(name: impl AsRef<Path>) -> Self {
         let path = name.as_ref();
-        let is_gguf = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gguf"));
         let is_local =
             path.exists() || path.is_absolute() || path.starts_with(".") || path.starts_with("..");
-        let parts: Vec<_> =
-            path.to_str().filter(|_| !is_local).unwrap_or_default().splitn(3, '/').collect();
-        let at = |owner, name: &str| match name.split_once('@') {
-            Some((name, revision)) => (format!("{owner}/{name}"), Some(revision.to_owned())),
-            None => (format!("{owner}/{name}"), None),
+        let name = path.to_str().filter(|_| !is_local);
+        if let Some(model) = name.and_then(|name| Self::on_hub(&without_address(name))) {
+            model
+        } else if path.is_file() || is_gguf(path) && !path.is_dir() {
+            Self::gguf(path)
+        } else {
+            Self { is_bare_name: name.is_some_and(|it| !it.contains('/')), ..Self::folder(path) }
+        }
+    }
+
+    fn on_hub(name: &str) -> Option<Self> {
+        let Some((owner, rest)) = name.split_once('/') else {
+            let is_meant = |it: &Self| last_part(it.name.as_ref()).eq_ignore_ascii_case(name);
+            return Self::built_in().into_iter().find(is_meant);
         };
-        match parts[..] {
-            [owner, name, file] if is_gguf => {
-                let (repository, revision) = at(owner, name);
-                Self::hub_gguf(repository, revision.unwrap_or_else(|| "main".to_owned()), file)
-            }
-            _ if path.is_file() || is_gguf && !path.is_dir() => Self::gguf(path),
-            [owner, name] => match at(owner, name) {
-                (repository, Some(revision)) => Self::hub_at(repository, revision),
-                (repository, None) => Self::hub(repository),
-            },
-            _ => {
-                let is_meant = |model: &Self| {
-                    model
-                        .name
-                        .split_once('/')
-                        .is_some_and(|(_, it)| it.eq_ignore_ascii_case(parts[0]))
-                };
-                let built_in =
-                    Self::built_in().into_iter().find(is_meant).filter(|_| parts.len() == 1);
-                built_in.unwrap_or_else(|| Self::folder(path))
+        let (repository, rest) = rest.split_at(rest.find(['@', '/']).unwrap_or(rest.len()));
+        let repository = format!("{owner}/{repository}");
+        match (rest.strip_prefix('@'), is_gguf(name.as_ref())) {
+            (None, false) => rest.is_empty().then(|| Self::hub(repository)),
+            (None, true) => Some(Self::hub_gguf(repository, "main", rest.strip_prefix('/')?)),
+            (Some(revision), false) => Some(Self::hub_at(repository, unescape(revision))),
+            (Some(rest), true) => {
+                // Before a file, only `refs/KIND/NAME` is known to go on past a slash.
+                let slashes = if rest.starts_with("refs/") { 2 } else { 0 };
+                let (end, _) = rest.match_indices('/').nth(slashes)?;
+                Some(Self::hub_gguf(repository, unescape(&rest[..end]), &rest[end + 1..]))
             }
         }
+    }
+
+    /// Explains a name that is neither a model nor a folder.
+    pub(crate) fn check_name(&self) -> Result<(), String> {
+        let name = &self.name;
+        if !self.is_bare_name || Path::new(name).exists() {
+            return Ok(());
+        }
+        let mut known = Vec::from_iter(Self::built_in().map(|model| model.name));
+        let is_like = |known: &String| known.to_lowercase().contains(&name.to_lowercase());
+        if known.iter().any(is_like) {
+            known.retain(is_like);
+        }
+        Err(format!(
+            "no model is called {name:?}: give a built-in model ({}), a Hugging Face repository as \
+             owner/name, or the path of a folder or a GGUF file",
+            known.join(", ")
+        ))
     }
 
     /// The conversation as this model is to see it.
@@ -198,7 +221,7 @@ impl Model {
     }
 
     fn new(name: String, bundle: Bundle, format: Format) -> Self {
-        Self { name, bundle, format, system_message: None }
+        Self { name, bundle, format, is_bare_name: false, system_message: None }
     }
 
     fn pinned(repository: &str, commit: &str, pins: &[Pin]) -> Self {
@@ -230,6 +253,28 @@ impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
     }
+}
+
+fn is_gguf(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gguf"))
+}
+
+/// `https://huggingface.co/owner/name/blob/REVISION/FILE` becomes `owner/name@REVISION/FILE`.
+fn without_address(name: &str) -> String {
+    let hosts = ["https://huggingface.co/", "https://hf.co/", "huggingface.co/", "hf.co/", "hf://"];
+    let Some(path) = hosts.iter().find_map(|host| name.strip_prefix(host)) else {
+        return name.to_owned();
+    };
+    let path = path.split_once('?').map_or(path, |(path, _query)| path).trim_end_matches('/');
+    match path.splitn(4, '/').collect::<Vec<_>>()[..] {
+        [owner, name, "tree" | "blob" | "resolve", rest] => format!("{owner}/{name}@{rest}"),
+        _ => path.to_owned(),
+    }
+}
+
+/// The hub's addresses write a revision's slashes as `%2F`.
+fn unescape(revision: &str) -> String {
+    revision.replace("%2F", "/").replace("%2f", "/")
 }
 
 fn last_part(path: &Path) -> String {
@@ -289,12 +334,30 @@ mod tests {
             ("./a/b", Model::folder("./a/b")),
             ("/a/b/c.gguf", Model::gguf("/a/b/c.gguf")),
             ("a/c.GGUF", Model::gguf("a/c.GGUF")),
-            ("absent", Model::folder("absent")),
-            ("", Model::folder("")),
+            ("a/b@refs/pr/1", Model::hub_at("a/b", "refs/pr/1")),
+            ("a/b@fix/eos", Model::hub_at("a/b", "fix/eos")),
+            ("a/b@refs/pr/1/q/c.gguf", Model::hub_gguf("a/b", "refs/pr/1", "q/c.gguf")),
+            ("a/b@fix%2Feos/c.gguf", Model::hub_gguf("a/b", "fix/eos", "c.gguf")),
+            ("hf.co/a/b", Model::hub_at("a/b", "main")),
+            ("https://huggingface.co/a/b/tree/refs%2Fpr%2F1", Model::hub_at("a/b", "refs/pr/1")),
+            (
+                "https://hf.co/a/b/resolve/v1/c.gguf?download=true",
+                Model::hub_gguf("a/b", "v1", "c.gguf"),
+            ),
+            ("a/b/c", Model::folder("a/b/c")),
         ];
         for (name, expected) in cases {
             assert_eq!(Model::named(name), expected, "{name}");
         }
+    }
+
+    #[test]
+    fn an_unknown_name_is_answered_with_the_likely_models() {
+        let error = |name| Model::named(name).check_name().unwrap_err();
+        assert!(error("Granite").contains("built-in model (ibm-granite/granite-4.0-350m), a"));
+        assert!(error("llama3.2:1b").contains("350m, HuggingFaceTB/SmolLM2-360M-Instruct, "));
+        assert!(error("").starts_with("no model is called \"\""));
+        assert_eq!(Model::named("src").check_name(), Ok(()));
     }
 
     #[test]

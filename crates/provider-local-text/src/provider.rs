@@ -85,7 +85,14 @@ impl Provider for LocalText {
         };
         let kinds = [TaskKind::TextToText, TaskKind::Chat]
             .map(|kind| NonEmptyString::new(kind.as_str()).expect("a kind has a name"));
-        let task = |kind| ProviderTaskAvailability::new(kind).with_readiness(readiness);
+        let damage =
+            (readiness == ProviderReadiness::NotPrepared).then(|| self.runtime.files.damage());
+        let reason = damage.flatten().and_then(|it| NonEmptyString::new(it.to_string()).ok());
+        let task = |kind| {
+            let mut task = ProviderTaskAvailability::new(kind).with_readiness(readiness);
+            task.reason.clone_from(&reason);
+            task
+        };
         let tasks: Vec<_> = kinds.map(task).into();
         ProviderDynamicCapabilities::new(true).with_task_capabilities(tasks)
     }
@@ -110,18 +117,30 @@ impl Provider for LocalText {
         Ok(completion(&outcome).with_model(&model.name))
     }
 
+    async fn verify(&self, _target: &Target) -> Result<(), ProviderError> {
+        let ModelFiles { model, store, .. } = &self.runtime.files;
+        let verified = store.verify(&model.bundle).await;
+        if verified.is_err() {
+            // What is in memory may have come from the damaged file.
+            self.runtime.unload().await;
+        }
+        Ok(verified.map_err(Error::from)?)
+    }
+
     async fn download(&self, _target: &Target) -> Option<Download> {
         let files @ ModelFiles { model, store, .. } = &self.runtime.files;
         // An error here is one that `prepare` will meet too, and report.
         if files.is_present(true).await.ok()? {
             return None;
         }
+        let damage = files.damage().map(|damage| format!(" ({damage})"));
+        let source = model.name.clone() + &damage.unwrap_or_default();
         // Only the hub knows the size of a model that is not pinned.
         if model.format != Format::Pinned {
-            return Some(Download::new(&model.name, store.dir().ok()?));
+            return Some(Download::new(source, store.dir().ok()?));
         }
         let plan = store.plan(&model.bundle).await.ok()??;
-        Some(Download::new(plan.name, plan.destination).with_bytes(plan.total_bytes))
+        Some(Download::new(source, plan.destination).with_bytes(plan.total_bytes))
     }
 
     async fn prepare(&self, preparation: &Preparation) -> Result<(), ProviderError> {
@@ -188,7 +207,7 @@ impl From<Error> for ProviderError {
             Error::Store(error) => {
                 Self::unavailable(message).with_retryable(error.is_retryable()).with_source(error)
             }
-            Error::NotPrepared(_) | Error::Unusable(_) => {
+            Error::NotPrepared(_) | Error::Damaged(_) | Error::Unusable(_) => {
                 Self::unavailable(message).with_retryable(false)
             }
             Error::Refused(_) => Self::mismatch(message),

@@ -43,7 +43,10 @@ impl Model {
         if let Some(loaded) = self.loaded.get() {
             return Ok(Some(Arc::clone(&loaded.settings)));
         }
-        let Some(found) = self.store.find(&self.files.bundle)? else { return Ok(None) };
+        let Some(found) = self.store.find(&self.files.bundle)? else {
+            let damage = self.damage().filter(|_| !self.is_downloading());
+            return damage.map_or(Ok(None), |damage| Err(damage.into()));
+        };
         Ok(Some(Arc::new(Settings::read(&found.path(&self.files.settings()))?)))
     }
 
@@ -53,7 +56,8 @@ impl Model {
         if self.is_loaded() || self.store.open(&self.files.bundle).await.ok()?.is_some() {
             return None;
         }
-        let name = format!("{} from {}", self.files.name(), self.files.bundle.source());
+        let damage = self.damage().map(|damage| format!(" ({damage})")).unwrap_or_default();
+        let name = format!("{} from {}{damage}", self.files.name(), self.files.bundle.source());
         if self.files.pinned {
             let plan = self.store.plan(&self.files.bundle).await.ok()??;
             return Some(Download::new(name, plan.destination).with_bytes(plan.bytes));
@@ -90,12 +94,28 @@ impl Model {
         if let Some(loaded) = self.loaded.get() {
             return Ok(loaded);
         }
-        let found = self.store.open(&self.files.bundle).await?.ok_or(Error::NotDownloaded)?;
+        let found = self.store.open(&self.files.bundle).await?;
+        let found =
+            found.ok_or_else(|| self.damage().map_or(Error::NotDownloaded, Error::Store))?;
         let settings = Arc::new(Settings::read(&found.path(&self.files.settings()))?);
         let path = found.path(&self.files.model);
         let other = alongside(Arc::clone(&settings));
         let load = move || Ok(Loaded { settings, network: Network::load(&path)? });
         Ok(tokio::try_join!(self.loaded.get_or_load(load), other)?.0)
+    }
+
+    /// Hashes its files. If one is damaged, what was loaded from it is dropped.
+    pub(crate) async fn verify(&self) -> Result<(), Error> {
+        let verified = self.store.verify(&self.files.bundle).await;
+        if verified.is_err() {
+            self.unload().await;
+        }
+        Ok(verified?)
+    }
+
+    /// Why its files are absent, if that is because one was damaged.
+    fn damage(&self) -> Option<nearside_models::Error> {
+        self.store.damage(&self.files.bundle).ok()?.into_iter().next()
     }
 
     pub(crate) async fn unload(&self) {

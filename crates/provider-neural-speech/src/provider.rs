@@ -84,6 +84,11 @@ impl Provider for NeuralSpeech {
         Ok(Completion::default().with_model(entry.model.files.name()))
     }
 
+    async fn verify(&self, target: &Target) -> Result<(), ProviderError> {
+        let entry = self.entry(target.voice())?;
+        entry.model.verify().await.map_err(|error| error.into_provider_error(&entry.id))
+    }
+
     async fn download(&self, target: &Target) -> Option<Download> {
         self.entry(target.voice()).ok()?.model.missing().await
     }

@@ -176,7 +176,7 @@ fn espeak_speaks_other_languages_and_english_stays_neural() {
 }
 
 #[test]
-fn a_damaged_voice_is_repaired_by_the_first_run() {
+fn a_damaged_voice_is_named_and_repaired_by_a_pull_or_a_run() {
     let home = Home::new(NO_ESPEAK);
     let speech = json!({"text": "Hi", "locale": "en-US"});
     let request = json!({"schemaVersion": "1.0", "task": {"kind": "text_to_speech"}, "speech": speech, "delivery": {"mode": "artifact"}});
@@ -188,7 +188,23 @@ fn a_damaged_voice_is_repaired_by_the_first_run() {
     let listed =
         run(home.command(&["models", "list", "--json"]).env("NEARSIDE_CACHE", "cache"), "");
     let path = home.path(listed.documents()[0][0]["files"][0]["path"].as_str().unwrap());
-    let size = std::fs::read(&path).unwrap().len();
-    std::fs::write(&path, vec![0; size]).unwrap();
-    assert!(stream().stderr.contains("Downloading"));
+    let whole = std::fs::read(&path).unwrap();
+    let damage = || {
+        let date = path.metadata().unwrap().modified().unwrap();
+        std::fs::write(&path, vec![0; whole.len()]).unwrap();
+        std::fs::File::options().write(true).open(&path).unwrap().set_modified(date).unwrap();
+    };
+    let pull = |flags: &[&str]| {
+        let args = [flags, &["models", "pull", "en_US-ljspeech-medium"]].concat();
+        run(home.command(&args).env("NEARSIDE_CACHE", "cache"), "")
+    };
+    damage();
+    let offline = pull(&["--offline"]).expect(1);
+    assert!(offline.to_string().contains(".onnx is damaged"), "{offline}");
+    pull(&[]).expect(0);
+    assert!(std::fs::read(&path).unwrap() == whole);
+    if cfg!(unix) {
+        damage();
+        assert!(stream().stderr.contains(".onnx is damaged"));
+    }
 }

@@ -111,6 +111,35 @@ async fn it_outlives_its_original_but_not_the_other_files() {
     assert_eq!(store.open_derived(&bundle, WEIGHTS, "out").await.unwrap(), None);
 }
 
+/// A disk changes a file without changing its stamp. Here the receipt is given the new one.
+#[cfg(unix)]
+#[tokio::test]
+async fn verifying_finds_damage_that_left_no_trace() {
+    use std::os::unix::fs::MetadataExt;
+
+    let (hub, bundle) = (Hub::start(&[]).await, crate::hub::pinned());
+    let store = hub.store();
+    let files = store.fetch(&bundle, |_| ()).await.unwrap();
+    let make =
+        |draft: &nearside_models::Draft| Ok::<_, Error>(fs::write(draft.path(), [1; 40_000])?);
+    let derived = store.derive(&files, "out", make).await.unwrap();
+    for path in [derived, files.path(WEIGHTS)] {
+        store.verify(&bundle).await.unwrap();
+        fs::write(&path, vec![0; fs::read(&path).unwrap().len()]).unwrap();
+        let (now, receipt) = (fs::metadata(&path).unwrap(), path.with_added_extension("receipt"));
+        let mut record: serde_json::Value =
+            serde_json::from_slice(&fs::read(&receipt).unwrap()).unwrap();
+        record["stamp"]["modified_ns"] = (now.mtime() * 1_000_000_000 + now.mtime_nsec()).into();
+        record["stamp"]["changed"] = [now.ctime(), now.ctime_nsec()].into();
+        fs::write(receipt, record.to_string()).unwrap();
+        store.open(&bundle).await.unwrap().unwrap();
+
+        let error = store.verify(&bundle).await.unwrap_err().to_string();
+        assert!(error.starts_with(&format!("{} is damaged", path.display())) && !path.exists());
+    }
+    assert_eq!((store.damage(&bundle).unwrap().len(), store.models().unwrap()), (2, vec![]));
+}
+
 #[tokio::test]
 async fn each_voice_and_each_gguf_model_of_a_repository_is_listed_by_itself() {
     let hub = Hub::start(&[]).await;

@@ -94,12 +94,15 @@ async fn a_file_damaged_in_the_cache_is_no_model() {
         let hub = Hub::start(&[]).await;
         let store = hub.store();
         store.fetch(&pinned(), |_| ()).await.unwrap();
+        let date = fs::metadata(hub.cached(WEIGHTS)).unwrap().modified().unwrap();
         fs::write(hub.cached(WEIGHTS), damaged).unwrap();
         let file = fs::File::options().write(true).open(hub.cached(WEIGHTS)).unwrap();
-        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        file.set_modified(if cfg!(unix) { date } else { SystemTime::UNIX_EPOCH }).unwrap();
         assert_eq!(store.open(&pinned()).await.unwrap(), None);
         assert_eq!(store.find(&pinned()).unwrap(), None);
+        assert!(store.damage(&pinned()).unwrap()[0].to_string().contains("safetensors is damaged"));
         store.fetch(&pinned(), |_| ()).await.unwrap();
+        assert!(store.damage(&pinned()).unwrap().is_empty());
         assert!(fs::read(hub.cached(WEIGHTS)).unwrap() == weights());
     }
 }

@@ -38,5 +38,5 @@ fn a_missing_folder_is_named() {
     let cache = TempDir::new().unwrap();
     let bundle = Bundle::new(Source::folder(cache.path().join("nowhere"))).file("config.json");
     let error = Store::at(cache.path()).find(&bundle).unwrap_err();
-    assert!(error.to_string().contains("nowhere"), "{error}");
+    assert!(error.to_string().ends_with("nowhere does not exist"), "{error}");
 }

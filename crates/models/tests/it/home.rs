@@ -53,23 +53,31 @@ async fn their_login_and_their_offline_switch_are_obeyed() {
     }
     let (hub, home) = (Hub::start(&[Fault::Status(401)]).await, TempDir::new().unwrap());
     fs::write(home.path().join("token"), "hf_saved\r\n").unwrap();
-    let fetch = async |offline: &str| {
+    let fetch = async |variables: &[(&str, &str)]| {
         let (mut command, cache) =
             (Command::new(env::current_exe().unwrap()), TempDir::new().unwrap());
         command.args(["--nocapture", "their_login_and"]).env_clear().env("HF_HOME", home.path());
-        command.envs([(ROLE, "1"), ("HF_ENDPOINT", &hub.url), ("HF_HUB_OFFLINE", offline)]);
+        command.envs([(ROLE, "1"), ("HF_ENDPOINT", &hub.url)]).envs(variables.iter().copied());
         command.env("NEARSIDE_CACHE", cache.path());
         let output = tokio::task::spawn_blocking(move || command.output()).await.unwrap();
         String::from_utf8(output.unwrap().stdout).unwrap()
     };
 
-    assert!(fetch("0").await.contains("outcome: fetched"));
+    assert!(fetch(&[("HF_HUB_OFFLINE", "0")]).await.contains("outcome: fetched"));
     let sent: Vec<_> = hub.state().requests.drain(..).map(|it| it.authorization).collect();
     let saved = Some("Bearer hf_saved".to_owned());
     assert_eq!(sent, [saved.clone(), saved, None], "a login that is refused is left out");
 
-    assert!(fetch("1").await.contains("HF_HUB_OFFLINE forbids"));
+    for name in ["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "UNRELATED"] {
+        let variables = [(name, "hf_set"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "Yes")];
+        assert!(fetch(&variables).await.contains("outcome: fetched"));
+        assert!(hub.state().requests.drain(..).all(|it| it.authorization.is_none()), "{name}");
+    }
+
+    for name in ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"] {
+        assert!(fetch(&[(name, "ON")]).await.contains(&format!("{name} forbids")));
+    }
     save(&home.path().join("hub"), &weights());
-    assert!(fetch("true").await.contains("outcome: fetched"));
+    assert!(fetch(&[("HF_HUB_OFFLINE", "true")]).await.contains("outcome: fetched"));
     assert!(hub.state().requests.is_empty());
 }

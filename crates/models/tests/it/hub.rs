@@ -149,6 +149,7 @@ fn answer(request: &Request, state: &mut State) -> (Vec<u8>, bool) {
     let prefixes = [
         format!("/{REPO}/resolve/main/"),
         format!("/{REPO}/resolve/{COMMIT}/"),
+        format!("/{REPO}/resolve/refs%2Fpr%2F1/"),
         "/blob/".to_owned(),
     ];
     let name =

@@ -40,6 +40,13 @@ async fn a_branch_is_resolved_once_and_then_needs_no_network() {
 }
 
 #[tokio::test]
+async fn a_revision_may_have_slashes() {
+    let (hub, bundle) = (Hub::start(&[]).await, Bundle::new(Source::hub(REPO, "refs/pr/1")));
+    let files = hub.store().fetch(&bundle.file(WEIGHTS), |_| ()).await.unwrap();
+    assert_eq!(files.path(WEIGHTS), hub.cached(WEIGHTS));
+}
+
+#[tokio::test]
 async fn a_pinned_bundle_is_planned_offline() {
     let hub = Hub::start(&[]).await;
     assert_eq!(hub.store().plan(&pinned()).await.unwrap().unwrap().bytes, SIZE as u64);

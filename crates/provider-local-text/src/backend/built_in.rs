@@ -2,7 +2,7 @@
 
 use nearside_transformer::{KvCache, Mask, Outputs, Transformer};
 
-use super::network::{Chunk, Network};
+use super::network::{Chunk, Network, checked};
 use crate::error::Error;
 
 /// Enough for the matrices to be unpacked seldom, and few enough for a cancel, or another request's
@@ -49,6 +49,6 @@ impl Network for Transformer {
             nearside_transformer::Chunk { cache, tokens, mask: Mask::Causal, outputs }
         });
         let states = Self::forward(self, &mut Vec::from_iter(chunks))?;
-        Ok(self.logits(&states))
+        checked(self.logits(&states))
     }
 }

@@ -16,7 +16,7 @@ use llama_cpp_2::token_type::LlamaTokenAttr;
 use llama_cpp_2::{LogOptions, send_logs_to_tracing};
 use nearside_transformer::{Piece, PieceKind, Token, threads};
 
-use super::network::{Chunk, Network};
+use super::network::{Chunk, Network, checked};
 use crate::error::Error;
 use crate::vocabulary::Vocabulary;
 
@@ -223,6 +223,6 @@ impl Network for Contexts {
                 Ok::<_, Error>(())
             })?;
         }
-        Ok(logits)
+        checked(logits)
     }
 }

@@ -34,6 +34,18 @@ pub(crate) trait Network: Send + 'static {
     fn forward(&mut self, chunks: Vec<Chunk<'_, Self::Cache>>) -> Result<Vec<Vec<f32>>, Error>;
 }
 
+/// Damaged weights, which no checksum guards in a user's own file, soon give numbers that are none.
+/// Sampling from them would pass nonsense off as an answer.
+pub(super) fn checked(logits: Vec<Vec<f32>>) -> Result<Vec<Vec<f32>>, Error> {
+    // Without an early exit, this is vectorized. A token may be ruled out by minus infinity.
+    if logits.iter().flatten().fold(true, |are_valid, &it| are_valid & (it < f32::INFINITY)) {
+        return Ok(logits);
+    }
+    let cause = "the model's weights are damaged, or overflow: its logits are not finite numbers. \
+                 `nearside prepare` checks and repairs the files in the cache";
+    Err(Error::Unusable(cause.to_owned()))
+}
+
 /// The next tokens of one sequence: at least one, and at most the network's chunk size.
 pub(crate) struct Chunk<'a, C> {
     pub(crate) cache: &'a mut C,

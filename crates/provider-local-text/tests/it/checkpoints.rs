@@ -177,7 +177,11 @@ async fn a_check_finds_what_the_small_files_give_away() {
 
 #[tokio::test]
 async fn weights_that_cannot_be_right_are_refused() {
-    let integers = Tiny::new();
+    let (integers, infinite) = (Tiny::new(), Tiny::new());
+    infinite.save(
+        "model.safetensors",
+        weights().into_iter().map(|(name, it)| (name, (it / 0.0).unwrap())),
+    );
     let start = &fs::read(integers.path("model.safetensors")).unwrap()[..9000];
     retype(&integers, DType::I64);
     let cases = [
@@ -185,6 +189,7 @@ async fn weights_that_cannot_be_right_are_refused() {
         (Tiny::configured(json!({"num_hidden_layers": 1})), "is no part of the model"),
         (Tiny::configured(json!({"head_dim": null})), "[288, 48], but config.json calls for [48,"),
         (Tiny::configured(json!({"vocab_size": 50})), "token 98, but vocab_size in config.json"),
+        (infinite, "the model's weights are damaged"),
         (integers, "is I64, and must be BF16, F16 or F32"),
         (Tiny::with_file("model.safetensors", b"version https://git-lfs"), "git lfs pull"),
         (Tiny::with_file("model.safetensors", start), "the file is truncated"),

@@ -1,10 +1,11 @@
 //! The states that a model passes through.
 
 use std::fs;
+use std::path::Path;
 
 use nearside_engine::Engine;
 use nearside_engine::contracts::ProviderReadiness::{Cold, NotPrepared, Preparing, Ready};
-use nearside_provider_local_text::{LocalText, Model, Store};
+use nearside_provider_local_text::{LocalText, Model, Quantization, Store};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
@@ -43,12 +44,45 @@ async fn a_model_on_disk_is_cold_until_loaded_and_after_unloading_or_closing() {
     assert_eq!(readiness(&second).await, Ok(Cold));
 }
 
+/// Zeroes the second half of a file, and keeps its size and date.
+fn damage(path: &Path) {
+    let file = fs::File::options().write(true).open(path).unwrap();
+    let before = file.metadata().unwrap();
+    file.set_len(before.len() / 2).and_then(|()| file.set_len(before.len())).unwrap();
+    file.set_modified(before.modified().unwrap()).unwrap();
+}
+
 #[tokio::test]
-async fn a_damaged_conversion_is_made_again() {
+async fn a_damaged_conversion_is_made_again_as_it_was() {
     let tiny = Tiny::new();
-    let expected = ask(&engine(tiny.provider()), &["a"], greedy(4)).await.unwrap();
-    fs::write(tiny.provider().build().gguf_path().await.unwrap(), "GGUF").unwrap();
-    assert_eq!(ask(&engine(tiny.provider()), &["a"], greedy(4)).await.unwrap(), expected);
+    let path = tiny.provider().quantization(Quantization::Q4).build().gguf_path().await.unwrap();
+    let (whole, loaded) = (fs::read(&path).unwrap(), engine(tiny.provider()));
+    let expected = ask(&loaded, &["a"], greedy(4)).await.unwrap();
+    assert_eq!(item(&prepare(&loaded, false).await)["status"], "already_ready");
+    damage(&path);
+    assert_eq!(item(&prepare(&loaded, false).await)["status"], "prepared");
+    assert!(fs::read(&path).unwrap() == whole);
+    if cfg!(unix) {
+        damage(&path);
+        assert_eq!(ask(&engine(tiny.provider()), &["a"], greedy(4)).await.unwrap(), expected);
+    }
+}
+
+#[tokio::test]
+async fn damage_that_needs_a_download_is_named_until_it_is_repaired() {
+    let cache = TempDir::new().unwrap();
+    let provider = small().store(Store::from_env().folder(cache.path()));
+    damage(&provider.clone().build().gguf_path().await.unwrap());
+    let (engine, cause) = (engine(provider.auto_download(false)), "model-q8_0-v2.gguf is damaged");
+    for _ in 0..2 {
+        let payloads = prepare(&engine, false).await;
+        assert!(item(&payloads)["reason"].as_str().unwrap().contains(cause), "{payloads:?}");
+        let error = ask(&engine, &["a"], greedy(1)).await.unwrap_err();
+        assert!(format!("{error:?}").contains(cause), "{error:?}");
+    }
+    assert_eq!(item(&prepare(&engine, true).await)["status"], "prepared");
+    let answer = ask(&engine, &["What is the capital of France?"], greedy(8)).await.unwrap();
+    assert!(answer.text.contains("Paris"), "{answer:?}");
 }
 
 #[tokio::test]
