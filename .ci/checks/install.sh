@@ -98,11 +98,11 @@ done
 printf '\0\20\0\0\0\0\0\0%-4096s%s' "{${header#,}}" "$(printf "%${end}s" | tr ' ' '<')" >model/model.safetensors
 
 run() {
-    cargo build --quiet --package local-text-alone "$@"
+    cargo build --quiet --package local-text-alone
     "$CARGO_TARGET_DIR/debug/local-text-alone" >answers 2>notice || { cat notice >&2 && false; }
     diff answers <(printf 'aaa\naaa\n')
 }
-profile() { sed -n '/^\[profile.dev.package."\*"\]/,/^\(```\)\?$/p' "$1" | grep '[]=]'; }
+profile() { sed -n '/^\[profile.dev.package\]/,/^\(```\)\?$/p' "$1" | grep '[]=]'; }
 
 echo 'Running a model unoptimised, which has to give one notice with the lines of the README'
 run
@@ -111,8 +111,5 @@ diff <(profile notice) <(profile "$checkout/README.md")
 
 echo 'Running it with those lines, which has to give none'
 profile notice >>Cargo.toml
-# Other people's crates stay as they have just been built. Optimising them would take ten minutes.
-cargo tree --package local-text-alone --prefix none | cut -d ' ' -f 1 | grep -v '^nearside\|^local-text' | sort -u |
-    xargs printf '[profile.dev.package.%s]\nopt-level = 0\ndebug-assertions = true\noverflow-checks = true\n' >others.toml
-run --config others.toml
+run
 diff notice /dev/null

@@ -3,14 +3,17 @@
 use std::io::{Write, stderr};
 use std::sync::Once;
 
-const NOTICE: &str = r#"nearside: models are too slow to use in this unoptimised build. Run with --release, or add these lines to your workspace's Cargo.toml:
+const NOTICE: &str = "\
+nearside: models are too slow to use in this unoptimised build. Run with --release, or add these \
+lines to your workspace's Cargo.toml:
 
-[profile.dev.package."*"]
-opt-level = 3
-debug = false
-debug-assertions = false
-overflow-checks = false
-"#;
+[profile.dev.package]
+nearside-kernels = { opt-level = 3, debug-assertions = false, overflow-checks = false }
+sha2.opt-level = 3
+nearside-transformer.opt-level = 3  # only with local-text
+rten.opt-level = 3                  # only with neural-speech
+rten-gemm.opt-level = 3             # only with neural-speech
+";
 
 /// If this crate was built without optimisation, says so on standard error, once for the process.
 /// A log would not do: the first program that someone writes has no subscriber.

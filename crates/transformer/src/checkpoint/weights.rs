@@ -87,7 +87,7 @@ impl<'a> Weights<'a> {
         match self.tensors.iter().find(|(name, _)| !known.contains(name.as_str())) {
             Some((name, stored)) => Err(Error::in_file(
                 stored.file,
-                format!("{name} is no spec of the model that {CONFIG} describes"),
+                format!("{name} is no part of the model that {CONFIG} describes"),
             )),
             None => Ok(()),
         }
