@@ -66,7 +66,7 @@ pub mod markdown;
 pub use nearside_contracts as contracts;
 pub use nearside_engine::{
     Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error, EventStream,
-    Explanation, Limits, Options, Responder, Speech, TextStream, provider, testing,
+    Explanation, Limits, Options, Responder, Speech, TextStream, provider, tasks, testing,
 };
 #[cfg(feature = "structured-output")]
 pub use nearside_engine::{ToolAnswer, Toolbox};

@@ -112,8 +112,8 @@ impl RequestLog {
         usage: Option<&Usage>,
     ) {
         let mut entry = self.entry();
-        entry.provider_id = provenance.and_then(|it| it.provider_id.clone());
-        (entry.locality, entry.error) = (provenance.map(|it| it.locality), None);
+        entry.attribute(provenance);
+        entry.error = None;
         entry.input_tokens = usage.and_then(|usage| usage.input_tokens);
         entry.output_tokens = usage.and_then(|usage| usage.output_tokens);
     }
@@ -136,12 +136,7 @@ impl RequestLog {
     pub(crate) fn failed(&self, error: &ApiError) {
         let mut entry = self.entry();
         entry.error = Some(error.code());
-        if let Some(provenance) = error.provenance()
-            && let Some(last) = provenance.attempts.last()
-        {
-            entry.provider_id = Some(last.provider_id.clone());
-            entry.locality = Some(provenance.locality);
-        }
+        entry.attribute(error.provenance());
     }
 
     fn entry(&self) -> MutexGuard<'_, LogEntry> {
@@ -159,6 +154,18 @@ impl Drop for RequestLog {
                 Some(if self.shutdown.is_cancelled() { SHUTTING_DOWN } else { DISCONNECTED });
         }
         sink(entry);
+    }
+}
+
+impl LogEntry {
+    /// Takes the provider of the last attempt, whether that answered or failed.
+    fn attribute(&mut self, provenance: Option<&ExecutionProvenance>) {
+        if let Some(provenance) = provenance
+            && let Some(last) = provenance.attempts.last()
+        {
+            self.provider_id = Some(last.provider_id.clone());
+            self.locality = last.locality.or(Some(provenance.locality));
+        }
     }
 }
 

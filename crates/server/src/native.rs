@@ -50,12 +50,7 @@ fn task_request(context: &Context) -> Result<TaskRequest, ApiError> {
     let mut request: TaskRequest = decode_slice(&context.body)?;
     context.shared.offers.check(&request)?;
     if let Some(more) = &context.constraints {
-        let own = match &mut request {
-            TaskRequest::TextToText(request) => &mut request.constraints,
-            TaskRequest::TextToSpeech(request) => &mut request.constraints,
-            TaskRequest::Chat(request) => &mut request.constraints,
-            _ => return Err(ApiError::invalid("task.kind", "is unknown")),
-        };
+        let own = request.constraints_mut();
         *own = Some(constraints::join(own.take(), more)?);
     }
     Ok(request)

@@ -32,7 +32,8 @@ impl Server {
     /// A server of this engine. Its floor holds for every request.
     pub fn new(engine: Engine) -> Self {
         Self(Shared {
-            engine,
+            // A request must not wait minutes for a model while another provider may answer it.
+            engine: engine.with_background_downloads(),
             locale: non_empty!("en-US"),
             access: Access::default(),
             sink: None,

@@ -134,7 +134,7 @@ impl File {
                 let known = Vec::from_iter(known).join(", ");
                 Err(SpannedError::new(
                     source.span(),
-                    format!("`{id}` is not a provider (there are: {known})"),
+                    format!("`{id}` is not a provider (the providers are: {known})"),
                 ))
             }
             None => Ok(()),

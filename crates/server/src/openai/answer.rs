@@ -7,42 +7,123 @@ use axum::response::Response;
 use axum::response::sse::Event;
 use futures_util::{StreamExt, stream};
 use nearside_engine::contracts::{
-    FinishReason, StreamEvent, StreamTerminalOutcome, TaskOutput, ToolCall, Usage,
+    CompletedOutcome, ExecutionProvenance, FinishReason, RunWarning, StreamEvent,
+    StreamTerminalOutcome, TaskOutput, Usage, WarningCode,
 };
 use nearside_engine::{Error, EventStream};
 
-use super::common::CommonRequest;
+use super::calls::Call;
+use super::common::{ClientTerms, CommonRequest};
 use crate::context::Context;
 use crate::error::ApiError;
-use crate::log::RequestLog;
+use crate::log::{RequestLog, Warning};
 use crate::reply;
 
 pub(super) struct Answer {
+    pub(super) reasoning: String,
     pub(super) text: String,
-    pub(super) calls: Vec<ToolCall>,
-    pub(super) finish_reason: FinishReason,
-    pub(super) usage: Option<Usage>,
+    /// Whether the text is the model's refusal.
+    pub(super) is_refusal: bool,
+    pub(super) ending: Ending,
 }
 
-/// A stream is any number of `Text` parts, and then one of the others.
+/// What is known only when the answer is over.
+pub(super) struct Ending {
+    pub(super) calls: Vec<Call>,
+    pub(super) finish_reason: FinishReason,
+    pub(super) usage: Option<Usage>,
+    pub(super) warnings: Vec<Warning>,
+}
+
+/// A stream ends with its one `Done` or `Failed`.
 pub(super) enum Part {
+    Reasoning(String),
     Text(String),
-    Done(Box<Answer>),
+    Refusal(String),
+    Done(Box<Ending>),
     Failed(ApiError),
 }
 
+/// What a run has produced, whichever way the engine reports it.
+struct Report {
+    output: Option<TaskOutput>,
+    finish_reason: FinishReason,
+    usage: Option<Usage>,
+    warnings: Option<Vec<RunWarning>>,
+    provenance: Option<ExecutionProvenance>,
+}
+
+impl Answer {
+    fn new(report: Report, terms: &ClientTerms, log: &RequestLog) -> Self {
+        let Report { output, finish_reason, usage, warnings, provenance } = report;
+        let warnings = warnings.unwrap_or_default();
+        log.completed(provenance.as_ref(), usage.as_ref());
+        log.warn(&warnings);
+        let text = output.as_ref().and_then(TaskOutput::text).cloned().unwrap_or_default();
+        let (reasoning, mut calls) = if let Some(TaskOutput::Chat(chat)) = output {
+            (chat.reasoning.unwrap_or_default(), chat.tool_calls.unwrap_or_default())
+        } else {
+            Default::default()
+        };
+        if terms.is_single_call {
+            calls.truncate(1);
+        }
+        let calls =
+            calls.into_iter().map(|call| Call::from_contract(call, &terms.tool_names)).collect();
+        let ending = Ending { calls, finish_reason, usage, warnings: log.warnings() };
+        Self { reasoning, text, is_refusal: is_refusal(&warnings), ending }
+    }
+
+    /// To the engine, JSON that is cut off or refused is an error. OpenAI's clients expect its text,
+    /// and tell by the finish reason or the refusal that it is not to be parsed.
+    fn unfinished(error: Error, terms: &ClientTerms, log: &RequestLog) -> Result<Self, ApiError> {
+        let Some(answer) = error.details().unfinished.clone() else {
+            return Err(terms.fields.explain(error));
+        };
+        let report = Report {
+            output: None,
+            finish_reason: answer.finish_reason,
+            usage: answer.usage,
+            warnings: answer.warnings,
+            provenance: error.provenance().cloned(),
+        };
+        let (reasoning, text) = (answer.reasoning.unwrap_or_default(), answer.text);
+        Ok(Self { reasoning, text, ..Self::new(report, terms, log) })
+    }
+
+    pub(super) fn into_parts(self) -> Vec<Part> {
+        let Self { reasoning, text, is_refusal, ending } = self;
+        let reasoning = (!reasoning.is_empty()).then_some(Part::Reasoning(reasoning));
+        let text = (!text.is_empty()).then(|| Part::text(text, is_refusal));
+        [reasoning, text, Some(Part::Done(Box::new(ending)))].into_iter().flatten().collect()
+    }
+}
+
+impl Part {
+    fn text(text: String, is_refusal: bool) -> Self {
+        if is_refusal { Self::Refusal(text) } else { Self::Text(text) }
+    }
+}
+
+fn is_refusal(warnings: &[RunWarning]) -> bool {
+    warnings.iter().any(|warning| warning.code == WarningCode::Refusal)
+}
+
 pub(super) async fn whole(context: &Context, request: CommonRequest) -> Result<Answer, ApiError> {
-    let (names, is_single_call) = (request.names, request.is_single_call);
-    let result = context.shared.engine.run(request.into_request(context)?).await;
-    let result = result.map_err(|error| names.explain(error))?;
-    context.log.completed(result.provenance.as_ref(), result.usage.as_ref());
-    context.log.warn(result.warnings.iter().flatten());
-    Ok(Answer {
-        text: result.text().expect("a chat has text").to_owned(),
-        calls: calls(Some(result.output), is_single_call),
-        finish_reason: result.finish_reason,
-        usage: result.usage,
-    })
+    let (request, terms) = request.into_request(context, false)?;
+    match context.shared.engine.run(request).await {
+        Ok(result) => {
+            let report = Report {
+                output: Some(result.output),
+                finish_reason: result.finish_reason,
+                usage: result.usage,
+                warnings: result.warnings,
+                provenance: result.provenance,
+            };
+            Ok(Answer::new(report, &terms, &context.log))
+        }
+        Err(error) => Answer::unfinished(error, &terms, &context.log),
+    }
 }
 
 /// Streams the events that `write` makes of each part.
@@ -52,98 +133,111 @@ pub(super) async fn whole(context: &Context, request: CommonRequest) -> Result<A
 pub(super) async fn streamed(
     context: Context,
     request: CommonRequest,
-    mut write: impl FnMut(Part, &mut Vec<Event>) + Send + 'static,
+    write: impl FnMut(Part) -> Vec<Event> + Send + 'static,
 ) -> Result<Response, ApiError> {
-    let (names, is_single_call) = (request.names, request.is_single_call);
-    let events = context.shared.engine.stream(request.into_request(&context)?).await;
-    let events = events.map_err(|error| names.explain(error))?;
+    let (request, terms) = request.into_request(&context, true)?;
+    let events = context.shared.engine.stream(request).await;
+    let events = events.map_err(|error| terms.fields.explain(error))?;
     context.watch(&events);
-    let mut reader = Reader { events, log: context.log, sent: String::new(), is_single_call };
-    let first = match reader.next().await {
-        Part::Failed(error) => return Err(error),
-        first @ (Part::Text(_) | Part::Done(_)) => first,
+    let mut reader = Reader {
+        events,
+        terms,
+        log: context.log,
+        sent_text: String::new(),
+        sent_reasoning: String::new(),
+        has_ended: false,
     };
-    let rest = matches!(first, Part::Text(_)).then_some(reader);
-    let rest = stream::unfold(rest, async |reader| {
-        let mut reader = reader?;
-        let part = reader.next().await;
-        if let Part::Failed(error) = &part {
-            reader.log.failed(error);
+    let first = reader.next().await?;
+    let rest = stream::unfold(reader, async |mut reader| {
+        if reader.has_ended {
+            return None;
         }
-        let rest = matches!(part, Part::Text(_)).then_some(reader);
-        Some((part, rest))
+        let parts = reader.next().await.unwrap_or_else(|error| {
+            reader.log.failed(&error);
+            reader.has_ended = true;
+            vec![Part::Failed(error)]
+        });
+        Some((parts, reader))
     });
-    Ok(reply::sse(stream::iter([first]).chain(rest).flat_map(move |part| {
-        let mut events = Vec::new();
-        write(part, &mut events);
-        stream::iter(events)
-    })))
+    let parts = stream::iter([first]).chain(rest).flat_map(stream::iter);
+    Ok(reply::sse(parts.map(write).flat_map(stream::iter)))
 }
 
 struct Reader {
     events: EventStream,
+    terms: ClientTerms,
     log: Arc<RequestLog>,
-    sent: String,
-    is_single_call: bool,
+    sent_text: String,
+    sent_reasoning: String,
+    has_ended: bool,
 }
 
 impl Reader {
-    async fn next(&mut self) -> Part {
+    /// One part, or all that are left when the run ends.
+    async fn next(&mut self) -> Result<Vec<Part>, ApiError> {
         loop {
             let event = self.events.next().await.expect("a stream ends with its terminal event");
+            let is_reasoning = matches!(event, StreamEvent::ReasoningDelta(_));
             let delta = if let StreamEvent::ContentDelta(event) = event {
                 event.payload.text
+            } else if let StreamEvent::ReasoningDelta(event) = event {
+                event.payload.text
             } else if let StreamEvent::ContentSnapshot(event) = event {
-                match event.payload.text.strip_prefix(&self.sent) {
-                    Some(more) => more.to_owned(),
-                    None => return Part::Failed(retracted()),
-                }
+                event.payload.text.strip_prefix(&self.sent_text).ok_or_else(retracted)?.to_owned()
             } else if let StreamEvent::Terminal(event) = event {
                 return self.end(event.payload);
             } else {
                 // Calls are taken from the terminal, which follows them at once.
                 continue;
             };
-            if !delta.is_empty() {
-                if self.sent.is_empty() {
-                    self.log.streaming(self.events.responder());
-                }
-                self.sent.push_str(&delta);
-                return Part::Text(delta);
+            if delta.is_empty() {
+                continue;
             }
+            if self.sent_text.is_empty() && self.sent_reasoning.is_empty() {
+                self.log.streaming(self.events.responder());
+                self.log.warn(self.events.warnings());
+            }
+            return Ok(vec![if is_reasoning {
+                self.sent_reasoning.push_str(&delta);
+                Part::Reasoning(delta)
+            } else {
+                self.sent_text.push_str(&delta);
+                Part::text(delta, is_refusal(self.events.warnings()))
+            }]);
         }
     }
 
-    fn end(&mut self, outcome: StreamTerminalOutcome) -> Part {
-        let end = match completed(outcome) {
-            Ok(end) => end,
-            Err(error) => return Part::Failed(error),
+    fn end(&mut self, outcome: StreamTerminalOutcome) -> Result<Vec<Part>, ApiError> {
+        self.has_ended = true;
+        let mut answer = if let StreamTerminalOutcome::Error(end) = outcome {
+            Answer::unfinished(end.error.into(), &self.terms, &self.log)?
+        } else {
+            let end = completed(outcome)?;
+            let report = Report {
+                output: end.output,
+                finish_reason: end.finish_reason.unwrap_or(FinishReason::Stop),
+                usage: end.usage,
+                warnings: end.warnings,
+                provenance: end.provenance,
+            };
+            Answer::new(report, &self.terms, &self.log)
         };
-        self.log.completed(end.provenance.as_ref(), end.usage.as_ref());
-        Part::Done(Box::new(Answer {
-            text: std::mem::take(&mut self.sent),
-            calls: calls(end.output, self.is_single_call),
-            finish_reason: end.finish_reason.unwrap_or(FinishReason::Stop),
-            usage: end.usage,
-        }))
+        let unsent =
+            |whole: &str, sent: &str| whole.strip_prefix(sent).unwrap_or_default().to_owned();
+        answer.text = unsent(&answer.text, &self.sent_text);
+        answer.reasoning = unsent(&answer.reasoning, &self.sent_reasoning);
+        Ok(answer.into_parts())
     }
 }
 
 /// Turns any ending but `completed` into an error.
-pub(super) fn completed(
-    outcome: StreamTerminalOutcome,
-) -> Result<nearside_engine::contracts::CompletedOutcome, ApiError> {
+pub(super) fn completed(outcome: StreamTerminalOutcome) -> Result<CompletedOutcome, ApiError> {
     match outcome {
         StreamTerminalOutcome::Completed(end) => Ok(end),
         StreamTerminalOutcome::Error(end) => Err(Error::from(end.error).into()),
         StreamTerminalOutcome::Cancelled(_) => Err(ApiError::shutting_down()),
         _ => unreachable!("the contract has no other outcome"),
     }
-}
-
-fn calls(output: Option<TaskOutput>, is_single: bool) -> Vec<ToolCall> {
-    let Some(TaskOutput::Chat(output)) = output else { return Vec::new() };
-    output.tool_calls.into_iter().flatten().take(if is_single { 1 } else { usize::MAX }).collect()
 }
 
 fn retracted() -> ApiError {

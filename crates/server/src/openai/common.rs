@@ -1,31 +1,32 @@
 //! What the two text APIs have in common, on its way to the contract.
 
-use std::num::NonZeroU64;
+use std::collections::HashMap;
 
-use nearside_engine::Error;
 use nearside_engine::contracts::{
-    ChatInput, ChatMessage, ChatRequest, ChatRole, Fraction, GenerationOptions, Integer,
-    JsonObject, Message, NamedTool, NonEmptyVec, ResponseFormat, TaskRequest, Temperature,
-    TextRequest, Tool, ToolChoice, ToolMode,
+    AssistantMessage, ChatInput, ChatMessage, ChatRequest, ChatRole, GenerationOptions, JsonObject,
+    Message, NonEmptyVec, ReasoningEffort, ResponseFormat, SchemaFormat, SystemMessage, TaskKind,
+    TaskRequest, TextRequest, ToolChoice, ToolMode, UserMessage,
 };
+use nearside_engine::{Engine, Error};
 use serde::{Deserialize, Serialize};
 
-use super::fields::{TextOr, required};
+use super::fields::{Ignored, TextOr, required};
 use super::models;
+use super::tools::{ToolName, Tools};
 use crate::context::Context;
-use crate::error::{ApiError, quoted};
+use crate::error::ApiError;
 
 /// A request for text, in the terms of the contract.
 pub(super) struct CommonRequest {
     pub(super) model: String,
     pub(super) messages: Vec<Message>,
-    pub(super) tools: Vec<Tool>,
+    pub(super) tools: Tools,
     pub(super) tool_choice: Option<ToolChoice>,
     pub(super) format: Option<ResponseFormat>,
     pub(super) generation: GenerationOptions,
     /// `parallel_tool_calls: false`. The contract has no word for it, so further calls are dropped.
     pub(super) is_single_call: bool,
-    pub(super) names: &'static FieldNames,
+    pub(super) fields: &'static FieldNames,
 }
 
 /// What an API calls the parts of a chat, for its errors.
@@ -34,29 +35,58 @@ pub(super) struct FieldNames {
     pub(super) format: &'static str,
 }
 
+/// What it takes to put the engine's answer, or its error, in the client's terms.
+pub(super) struct ClientTerms {
+    pub(super) tool_names: HashMap<String, ToolName>,
+    pub(super) is_single_call: bool,
+    pub(super) fields: &'static FieldNames,
+}
+
 impl CommonRequest {
-    pub(super) fn into_request(self, context: &Context) -> Result<TaskRequest, ApiError> {
-        let Self { model, messages, tools, tool_choice, format, generation, names, .. } = self;
-        let profile = models::profile(&context.shared.engine, &model)?;
-        let is_plain = tools.is_empty() && format.is_none() && messages.iter().all(is_plain);
-        // Every provider of text serves `text_to_text`, and only some serve `chat`.
-        if is_plain
+    pub(super) fn into_request(
+        self,
+        context: &Context,
+        is_streamed: bool,
+    ) -> Result<(TaskRequest, ClientTerms), ApiError> {
+        let Self {
+            model,
+            messages,
+            tools,
+            tool_choice,
+            format,
+            generation,
+            is_single_call,
+            fields,
+        } = self;
+        let engine = &context.shared.engine;
+        let routing = (models::profile(engine, &model)?, context.constraints.clone());
+        let messages = NonEmptyVec::new(messages)
+            .map_err(|_| ApiError::invalid(fields.messages, "needs a message"))?;
+        context.log.warn(tools.warning());
+        let terms = ClientTerms { tool_names: tools.names, is_single_call, fields };
+
+        let is_plain = tools.functions.is_empty()
+            && format.is_none()
             && matches!(
                 tool_choice,
                 None | Some(ToolChoice::String(ToolMode::Auto | ToolMode::None))
-            )
+            );
+        if is_plain
+            && has_provider_without_chat(engine)
+            && let Some(plain) = messages.iter().map(plain).collect::<Option<Vec<_>>>()
         {
-            let messages = non_empty(messages.into_iter().filter_map(plain).collect(), names)?;
-            let mut request = TextRequest::from_messages(messages).with_generation(generation);
-            (request.model_profile, request.constraints) = (profile, context.constraints.clone());
-            return Ok(request.into());
+            let plain = NonEmptyVec::new(plain).expect("each message gave one");
+            let mut request = TextRequest::from_messages(plain).with_generation(generation);
+            (request.model_profile, request.constraints) = routing;
+            return Ok((request.into(), terms));
         }
-        let mut chat = ChatInput::new(non_empty(messages, names)?);
-        chat.tools = Some(tools).filter(|tools| !tools.is_empty());
+        let mut chat = ChatInput::new(messages);
+        chat.tools = Some(tools.functions).filter(|tools| !tools.is_empty());
         (chat.tool_choice, chat.response_format) = (tool_choice, format);
+        chat.stream_reasoning = is_streamed.then_some(true);
         let mut request = ChatRequest::new(chat).with_generation(generation);
-        (request.model_profile, request.constraints) = (profile, context.constraints.clone());
-        Ok(request.into())
+        (request.model_profile, request.constraints) = routing;
+        Ok((request.into(), terms))
     }
 }
 
@@ -76,96 +106,80 @@ impl FieldNames {
     }
 }
 
-fn non_empty<T>(messages: Vec<T>, names: &FieldNames) -> Result<NonEmptyVec<T>, ApiError> {
-    messages.try_into().map_err(|_| ApiError::invalid(names.messages, "needs a message"))
+/// An application's own provider may declare only `text_to_text`, and would be passed by for `chat`.
+fn has_provider_without_chat(engine: &Engine) -> bool {
+    engine.descriptors().any(|provider| {
+        let serves = |kind: TaskKind| provider.tasks.iter().any(|it| **it == *kind.as_str());
+        serves(TaskKind::TextToText) && !serves(TaskKind::Chat)
+    })
 }
 
-fn is_plain(message: &Message) -> bool {
-    match message {
-        Message::System(it) => !it.content.is_empty(),
-        Message::User(it) => !it.content.is_empty(),
-        Message::Assistant(it) => {
-            message.calls().is_empty() && it.content.as_ref().is_some_and(|text| !text.is_empty())
+/// The message as `text_to_text` has it, if it is only text. That has no member for a name.
+fn plain(message: &Message) -> Option<ChatMessage> {
+    let (role, name, content) = match message {
+        Message::System(it) => (ChatRole::System, &it.name, &it.content),
+        Message::User(it) => (ChatRole::User, &it.name, &it.content),
+        Message::Assistant(it) if message.calls().is_empty() => {
+            (ChatRole::Assistant, &it.name, it.content.as_ref()?)
         }
-        Message::Tool(_) => false,
-        _ => false,
-    }
-}
-
-fn plain(message: Message) -> Option<ChatMessage> {
-    let (role, content) = match message {
-        Message::System(it) => (ChatRole::System, it.content),
-        Message::User(it) => (ChatRole::User, it.content),
-        Message::Assistant(it) => (ChatRole::Assistant, it.content?),
-        Message::Tool(_) => return None,
-        _ => return None,
+        Message::Assistant(_) | Message::Tool(_) => return None,
+        _ => unreachable!("OpenAI's APIs have no other role"),
     };
+    let content =
+        name.as_ref().map_or_else(|| content.clone(), |name| format!("{name}: {content}"));
     ChatMessage::try_new(role, content).ok()
 }
 
-pub(super) fn generation(
-    max_tokens: Option<NonZeroU64>,
-    temperature: Option<Temperature>,
-    top_p: Option<Fraction>,
-    seed: Option<Integer>,
-    stop: Option<TextOr<Vec<String>>>,
-) -> GenerationOptions {
-    let mut options = GenerationOptions::default();
-    (options.max_output_tokens, options.seed) = (max_tokens, seed);
-    (options.temperature, options.top_p) = (temperature, top_p);
-    options.stop = stop.map(|stop| match stop {
+pub(super) fn system(text: String, name: Option<String>) -> Message {
+    let mut message = SystemMessage::new(text);
+    message.name = unless_empty(name);
+    message.into()
+}
+
+pub(super) fn user(text: String, name: Option<String>) -> Message {
+    let mut message = UserMessage::new(text);
+    message.name = unless_empty(name);
+    message.into()
+}
+
+pub(super) fn assistant(
+    text: String,
+    name: Option<String>,
+    reasoning: Option<String>,
+) -> AssistantMessage {
+    let mut message = AssistantMessage::new().with_content(text);
+    (message.name, message.reasoning) = (unless_empty(name), unless_empty(reasoning));
+    message
+}
+
+fn unless_empty(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}
+
+pub(super) fn stop(stop: Option<TextOr<Vec<String>>>) -> Option<Vec<String>> {
+    stop.map(|stop| match stop {
         TextOr::Text(sequence) => vec![sequence],
         TextOr::Other(sequences) => sequences,
-    });
-    options
+    })
 }
 
-/// A tool. Chat Completions nests its description in `function`, and Responses does not.
-#[derive(Clone, Deserialize, Serialize)]
-pub(super) struct Function {
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    #[serde(skip_serializing)]
-    function: Option<Box<Self>>,
-    name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    description: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parameters: Option<JsonObject>,
-    /// Arguments are always held to the schema.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    strict: Option<bool>,
+/// The `reasoning` of Responses, which OpenRouter's clients send with Chat Completions too.
+#[derive(Deserialize)]
+pub(super) struct Reasoning {
+    effort: Option<ReasoningEffort>,
+    enabled: Option<bool>,
+    #[serde(flatten)]
+    rest: JsonObject,
 }
 
-impl Function {
-    fn into_tool(self, param: &str) -> Result<Tool, ApiError> {
-        if let Some(kind) = self.kind.as_deref().filter(|kind| *kind != "function") {
-            let problem =
-                format!("has the type `{}`, and only `function` is supported", quoted(kind));
-            return Err(ApiError::unsupported(param, problem));
-        }
-        let function = if let Some(nested) = self.function { *nested } else { self };
-        let mut tool = Tool::new(required(function.name, format_args!("{param}.name"))?);
-        (tool.description, tool.parameters) = (function.description, function.parameters);
-        Ok(tool)
-    }
-}
-
-pub(super) fn tools(functions: Option<Vec<Function>>) -> Result<Vec<Tool>, ApiError> {
-    let functions = functions.into_iter().flatten().enumerate();
-    functions.map(|(index, function)| function.into_tool(&format!("tools[{index}]"))).collect()
-}
-
-pub(super) fn tool_choice(choice: TextOr<Function>) -> Result<ToolChoice, ApiError> {
-    const PARAM: &str = "tool_choice";
-    match choice {
-        TextOr::Text(mode) => mode.parse().map(ToolChoice::String).map_err(|_| {
-            ApiError::invalid(PARAM, "has to be `auto`, `none`, `required` or a function")
-        }),
-        TextOr::Other(function) => {
-            Ok(ToolChoice::Object(NamedTool::new(function.into_tool(PARAM)?.name)))
-        }
-    }
+/// The effort that `reasoning` asks for.
+pub(super) fn effort(
+    reasoning: Option<Reasoning>,
+    ignored: &mut Ignored,
+) -> Result<Option<ReasoningEffort>, ApiError> {
+    let Some(Reasoning { effort, enabled, rest }) = reasoning else { return Ok(None) };
+    ignored.add_within("reasoning", rest)?;
+    Ok(if enabled == Some(false) { Some(ReasoningEffort::None) } else { effort })
 }
 
 /// The form of the answer. Chat Completions nests the schema in `json_schema`, and Responses does not.
@@ -178,6 +192,10 @@ pub(super) struct Format {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strict: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     schema: Option<JsonObject>,
 }
 
@@ -189,20 +207,42 @@ enum FormatKind {
     JsonSchema,
 }
 
+impl Format {
+    /// In the shape that Responses has.
+    fn unnested(self) -> Self {
+        match self.json_schema {
+            Some(nested) => {
+                Self { kind: self.kind, schema: nested.schema.or(self.schema), ..*nested }
+            }
+            None => self,
+        }
+    }
+
+    /// As a response repeats it. Clients need a name there.
+    pub(super) fn echo(&self) -> Self {
+        let format = self.clone().unnested();
+        let name = format.schema.as_ref().map(|_| "response".to_owned());
+        Self { name: format.name.or(name), ..format }
+    }
+}
+
 pub(super) fn format(
     format: Option<Format>,
     param: &str,
 ) -> Result<Option<ResponseFormat>, ApiError> {
-    let Some(Format { kind, json_schema, schema, .. }) = format else { return Ok(None) };
-    let schema = json_schema.and_then(|nested| nested.schema).or(schema);
-    Ok(match required(kind, format_args!("{param}.type"))? {
-        FormatKind::Text => None,
+    let Some(format) = format.map(Format::unnested) else { return Ok(None) };
+    let schema = match required(format.kind, format_args!("{param}.type"))? {
+        FormatKind::Text => return Ok(None),
         // llama.cpp's clients put a schema beside `json_object`.
-        FormatKind::JsonObject => {
-            Some(schema.map_or_else(ResponseFormat::json, ResponseFormat::json_schema))
+        FormatKind::JsonObject if format.schema.is_none() => {
+            return Ok(Some(ResponseFormat::json()));
         }
-        FormatKind::JsonSchema => {
-            Some(ResponseFormat::json_schema(required(schema, format_args!("{param}.schema"))?))
+        FormatKind::JsonObject | FormatKind::JsonSchema => {
+            required(format.schema, format_args!("{param}.schema"))?
         }
-    })
+    };
+    let mut described = SchemaFormat::new(schema);
+    (described.name, described.description) = (format.name, format.description);
+    described.strict = format.strict;
+    Ok(Some(described.into()))
 }

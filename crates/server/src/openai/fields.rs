@@ -99,7 +99,7 @@ pub(super) fn text(content: Option<Content>, param: impl fmt::Display) -> Result
         Some(TextOr::Other(parts)) => parts,
     };
     let texts = parts.into_iter().enumerate().map(|(index, part)| match part.kind.as_str() {
-        "text" | "input_text" | "output_text" | "refusal" => {
+        "text" | "input_text" | "output_text" | "refusal" | "reasoning_text" | "summary_text" => {
             required(part.text.or(part.refusal), format_args!("{param}[{index}].text"))
         }
         kind => {
@@ -108,13 +108,6 @@ pub(super) fn text(content: Option<Content>, param: impl fmt::Display) -> Result
         }
     });
     Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))
-}
-
-/// The arguments of an earlier call, which OpenAI keeps as JSON in a string.
-pub(super) fn arguments(text: &str, param: impl fmt::Display) -> Result<JsonObject, ApiError> {
-    let text = if matches!(text.trim(), "" | "null") { "{}" } else { text };
-    serde_json::from_str(text)
-        .map_err(|_| ApiError::invalid(&param.to_string(), "has to be a JSON object, in a string"))
 }
 
 /// The names of a request's fields that were left out.
@@ -137,6 +130,13 @@ impl Ignored {
             names.extend((names.len() < LISTED).then(|| quoted(name)));
         }
         Ok(Self(names))
+    }
+
+    /// Adds the fields that have no translation within the object `parent`.
+    pub(super) fn add_within(&mut self, parent: &str, fields: JsonObject) -> Result<(), ApiError> {
+        let within = Self::collect(fields, &[])?.0.into_iter();
+        self.0.extend(within.map(|name| format!("{parent}.{name}")));
+        Ok(())
     }
 
     pub(super) fn report(self, mut reply: Response) -> Response {

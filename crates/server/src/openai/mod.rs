@@ -4,6 +4,7 @@
 //! else ignored and listed in `x-nearside-ignored`.
 
 mod answer;
+mod calls;
 mod chat;
 mod common;
 mod fields;
@@ -11,6 +12,7 @@ mod models;
 mod responses;
 mod speech;
 mod stamps;
+mod tools;
 
 use std::sync::Arc;
 

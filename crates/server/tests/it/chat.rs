@@ -36,20 +36,17 @@ async fn a_request_reaches_the_provider_whole() {
         "messages": [
             {"role": "developer", "content": [{"type": "text", "text": "Be"}, {"type": "text", "text": "brief."}]},
             {"role": "user", "content": "Weather?", "name": "ada"},
-            {"role": "assistant", "content": null, "refusal": null, "audio": null, "tool_calls": [call]},
+            {"role": "assistant", "content": null, "refusal": null, "audio": null, "reasoning_content": "Hm.", "tool_calls": [call]},
             {"role": "tool", "tool_call_id": "c1", "content": [{"type": "text", "text": "Rain"}]},
         ],
         "tools": weather(),
         "tool_choice": "none",
-        "response_format": {"type": "json_schema", "json_schema": {"name": "a", "strict": true, "schema": {"type": "object"}}},
+        "response_format": {"type": "json_schema", "json_schema": {"name": "a", "description": "For a child.", "strict": true, "schema": {"type": "object"}}},
         "max_tokens": 1, "max_completion_tokens": 9, "temperature": 0.5, "top_p": 1, "seed": -3, "stop": "END",
-        "n": 1, "logprobs": false, "logit_bias": {}, "presence_penalty": 0, "frequency_penalty": 0.5, "user": "u", "töp_k": 4,
+        "n": 1, "logprobs": false, "logit_bias": {}, "presence_penalty": 0, "frequency_penalty": 0.5, "reasoning_effort": "none", "user": "u", "töp_k": 4,
     });
     let reply = App::of(&[&provider]).post(CHAT, request).await;
-    assert_eq!(
-        (reply.status, reply.header("x-nearside-ignored")),
-        (200, "frequency_penalty, user, t%C3%B6p_k")
-    );
+    assert_eq!((reply.status, reply.header("x-nearside-ignored")), (200, "user, t%C3%B6p_k"));
     assert_snapshot!(format!("{:#}", received(&provider)));
 }
 
@@ -64,7 +61,6 @@ async fn a_provider_of_plain_text_serves_a_plain_chat() {
 async fn what_would_change_the_meaning_is_refused_by_name() {
     let saying = |message: Value| json!({"messages": [message]});
     let image = json!({"role": "user", "content": [{"type": "text", "text": "What?"}, {"type": "image_url", "image_url": {"url": "x"}}]});
-    let broken_call = json!({"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "f", "arguments": "[1"}}]});
     let cases = [
         (json!({"n": 2}), "400 unsupported_parameter n"),
         (json!({"logprobs": true}), "400 unsupported_parameter logprobs"),
@@ -72,16 +68,12 @@ async fn what_would_change_the_meaning_is_refused_by_name() {
         (json!({"modalities": ["text", "audio"]}), "400 unsupported_parameter modalities"),
         (json!({"web_search_options": {}}), "400 unsupported_parameter web_search_options"),
         (json!({"functions": [{"name": "f"}]}), "400 unsupported_parameter functions"),
-        (
-            json!({"tools": [{"type": "custom", "custom": {}}]}),
-            "400 unsupported_parameter tools[0]",
-        ),
+        (json!({"tools": [{"type": "file_search"}]}), "400 unsupported_parameter tools[0]"),
         (
             json!({"tool_choice": {"type": "allowed_tools"}}),
             "400 unsupported_parameter tool_choice",
         ),
         (saying(image), "400 unsupported_parameter messages[0].content[1]"),
-        (saying(broken_call), "400 invalid_request messages[0].tool_calls[0].function.arguments"),
         (saying(json!({"role": "wizard", "content": "x"})), "400 invalid_request messages[0].role"),
         (saying(json!({"role": "user"})), "400 invalid_request messages[0].content"),
         (
@@ -95,6 +87,8 @@ async fn what_would_change_the_meaning_is_refused_by_name() {
         (json!({"messages": []}), "400 invalid_request messages"),
         (json!({"model": null}), "400 invalid_request model"),
         (json!({"temperature": 3}), "400 invalid_request temperature"),
+        (json!({"presence_penalty": 3}), "400 invalid_request presence_penalty"),
+        (json!({"reasoning_effort": "most"}), "400 invalid_request reasoning_effort"),
         (json!({"max_tokens": 0}), "400 invalid_request max_tokens"),
         (json!({"tool_choice": "required"}), "400 invalid_request tool_choice"),
         (

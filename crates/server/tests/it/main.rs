@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod access;
+mod answers;
 mod chat;
 mod connections;
 mod errors;
@@ -10,3 +11,4 @@ mod privacy;
 mod responses;
 mod speech;
 mod support;
+mod tools;

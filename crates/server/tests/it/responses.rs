@@ -29,7 +29,7 @@ async fn items_become_the_turns_of_a_chat() {
         "instructions": "Be brief.",
         "input": [
             {"role": "user", "content": [{"type": "input_text", "text": "Weather?"}]},
-            {"type": "reasoning", "id": "rs_1", "summary": []},
+            {"type": "reasoning", "id": "rs_1", "summary": [{"type": "summary_text", "text": "Hm."}], "encrypted_content": "gAAA"},
             {"type": "message", "id": "m", "role": "assistant", "content": [{"type": "output_text", "text": "Wait.", "annotations": []}]},
             call("c1"),
             call("c2"),
@@ -37,10 +37,11 @@ async fn items_become_the_turns_of_a_chat() {
             {"type": "function_call_output", "call_id": "c2", "output": [{"type": "input_text", "text": "Sun"}]},
         ],
         "tools": weather(),
-        "text": {"format": {"type": "json_schema", "name": "a", "schema": {"type": "object"}}},
-        "max_output_tokens": 9, "store": true, "previous_response_id": null, "include": ["reasoning.encrypted_content"],
+        "text": {"format": {"type": "json_schema", "name": "a", "description": "For a child.", "strict": false, "schema": {"type": "object"}}},
+        "max_output_tokens": 9, "reasoning": {"effort": "high", "summary": "auto"}, "presence_penalty": -1, "store": true, "previous_response_id": null, "include": ["reasoning.encrypted_content"],
     });
-    assert_eq!(App::of(&[&provider]).post(RESPONSES, request).await.status, 200);
+    let reply = App::of(&[&provider]).post(RESPONSES, request).await;
+    assert_eq!((reply.status, reply.header("x-nearside-ignored")), (200, "reasoning.summary"));
     assert_snapshot!(format!("{:#}", received(&provider)));
 }
 
@@ -53,7 +54,11 @@ async fn what_needs_state_or_more_than_text_is_refused_by_name() {
         (json!({"background": true}), "background"),
         (json!({"prompt": {"id": "p"}}), "prompt"),
         (json!({"include": ["message.output_text.logprobs"]}), "include"),
-        (json!({"tools": [{"type": "web_search"}]}), "tools[0]"),
+        (json!({"tools": [{"type": "file_search"}]}), "tools[0]"),
+        (
+            json!({"tools": [{"type": "web_search"}], "tool_choice": {"type": "web_search"}}),
+            "tool_choice",
+        ),
         (
             item(json!({"role": "user", "content": [{"type": "input_image", "image_url": "x"}]})),
             "input[0].content[0]",
@@ -83,8 +88,7 @@ async fn a_recent_item_can_be_referred_to_unless_it_was_not_to_be_stored() {
         let first = app
             .post(RESPONSES, json!({"tools": weather(), "stream": stream, "store": store}))
             .await;
-        let response =
-            if stream { first.events().pop().unwrap()["response"].take() } else { first.json() };
+        let response = first.response();
         assert_eq!(response["store"], store);
         let items = response["output"].as_array().unwrap().iter();
         let input: Vec<_> =

@@ -127,7 +127,7 @@ impl App {
 
 pub(crate) struct Reply {
     pub(crate) status: u16,
-    headers: HeaderMap,
+    pub(crate) headers: HeaderMap,
     pub(crate) bytes: Vec<u8>,
 }
 
@@ -164,6 +164,14 @@ impl Reply {
         assert_eq!(self.header("content-type"), "text/event-stream", "{}", self.text());
         let data = self.text().lines().filter_map(|line| line.strip_prefix("data: "));
         data.filter_map(|data| serde_json::from_str(data).ok()).collect()
+    }
+
+    /// A response of the Responses API, whole or from its last event.
+    pub(crate) fn response(&self) -> Value {
+        if self.header("content-type") == "application/json" {
+            return self.json();
+        }
+        self.events().pop().unwrap()["response"].take()
     }
 
     /// The body, with what differs from run to run masked.

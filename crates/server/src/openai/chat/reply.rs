@@ -2,12 +2,13 @@
 
 use axum::response::Response;
 use axum::response::sse::Event;
-use nearside_engine::contracts::{FinishReason, Usage};
+use nearside_engine::contracts::{FinishReason, JsonObject, Usage};
 use serde::Serialize;
 
-use crate::openai::answer::{self, Answer, Part};
+use crate::log::Warning;
+use crate::openai::answer::{self, Answer, Ending, Part};
 use crate::openai::stamps::{new_id, now};
-use crate::reply::{encode, event, json};
+use crate::reply::{event, json};
 
 const ROLE: &str = "assistant";
 
@@ -28,6 +29,9 @@ struct Envelope<'a, C> {
     choices: &'a [C],
     #[serde(skip_serializing_if = "Option::is_none")]
     usage: Option<Tokens>,
+    /// Nearside's addition.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [Warning],
 }
 
 #[derive(Serialize)]
@@ -46,7 +50,10 @@ enum Body<'a> {
         role: &'static str,
         /// Null where there are only calls.
         content: Option<&'a str>,
-        refusal: (),
+        /// Repeats `content`, which is all that many clients show.
+        refusal: Option<&'a str>,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        reasoning_content: &'a str,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         tool_calls: Vec<Call<'a>>,
     },
@@ -59,6 +66,10 @@ struct Delta<'a> {
     role: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     content: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refusal: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_content: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<Call<'a>>,
 }
@@ -71,13 +82,17 @@ struct Call<'a> {
     id: &'a str,
     #[serde(rename = "type")]
     kind: &'static str,
-    function: Invocation<'a>,
+    #[serde(flatten)]
+    invocation: Invocation<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<&'a JsonObject>,
 }
 
 #[derive(Serialize)]
-struct Invocation<'a> {
-    name: &'a str,
-    arguments: String,
+#[serde(rename_all = "snake_case")]
+enum Invocation<'a> {
+    Function { name: &'a str, arguments: &'a str },
+    Custom { name: &'a str, input: &'a str },
 }
 
 #[derive(Serialize)]
@@ -94,52 +109,53 @@ impl Writer {
     }
 
     pub(super) fn completion(&self, answer: &Answer) -> Response {
+        let Answer { reasoning, text, is_refusal, ending } = answer;
         let body = Body::Message {
             role: ROLE,
-            content: Some(&*answer.text).filter(|text| !text.is_empty() || answer.calls.is_empty()),
-            refusal: (),
-            tool_calls: calls(answer).map(|call| Call { index: None, ..call }).collect(),
+            content: (!text.is_empty() || ending.calls.is_empty()).then_some(text),
+            refusal: is_refusal.then_some(text),
+            reasoning_content: reasoning,
+            tool_calls: calls(ending).map(|call| Call { index: None, ..call }).collect(),
         };
         let choices =
-            [Choice { index: 0, body, logprobs: (), finish_reason: Some(finish_reason(answer)) }];
-        json(&self.envelope("chat.completion", &choices, answer.usage.as_ref()))
+            [Choice { index: 0, body, logprobs: (), finish_reason: Some(finish_reason(ending)) }];
+        json(&self.envelope("chat.completion", &choices, ending.usage.as_ref(), &ending.warnings))
     }
 
-    pub(super) fn chunks(&mut self, part: Part, events: &mut Vec<Event>) {
-        if !std::mem::replace(&mut self.has_begun, true) {
-            self.chunk(
-                Delta { role: Some(ROLE), content: Some(""), ..Delta::default() },
-                None,
-                events,
-            );
+    pub(super) fn chunks(&mut self, part: Part) -> Vec<Event> {
+        let mut events = Vec::new();
+        let mut send = |delta| events.push(self.chunk(delta, None));
+        if !self.has_begun {
+            send(Delta { role: Some(ROLE), content: Some(""), ..Delta::default() });
         }
-        match part {
-            Part::Text(text) => {
-                self.chunk(Delta { content: Some(&text), ..Delta::default() }, None, events)
+        match &part {
+            Part::Reasoning(text) => {
+                send(Delta { reasoning_content: Some(text), ..Delta::default() })
             }
-            Part::Done(answer) => {
-                for call in calls(&answer) {
-                    self.chunk(Delta { tool_calls: vec![call], ..Delta::default() }, None, events);
-                }
-                self.chunk(Delta::default(), Some(finish_reason(&answer)), events);
-                if let Some(usage) = answer.usage.as_ref().filter(|_| self.wants_usage) {
-                    events.push(event(&self.envelope::<()>(CHUNK, &[], Some(usage))));
+            Part::Text(text) => send(Delta { content: Some(text), ..Delta::default() }),
+            Part::Refusal(text) => {
+                send(Delta { content: Some(text), refusal: Some(text), ..Delta::default() })
+            }
+            Part::Done(ending) => {
+                calls(ending)
+                    .for_each(|call| send(Delta { tool_calls: vec![call], ..Delta::default() }));
+                events.push(self.chunk(Delta::default(), Some(ending)));
+                if let Some(usage) = ending.usage.as_ref().filter(|_| self.wants_usage) {
+                    events.push(event(&self.envelope::<()>(CHUNK, &[], Some(usage), &[])));
                 }
                 events.push(Event::default().data("[DONE]"));
             }
             // With no `[DONE]`, even a client that overlooks the error can tell.
             Part::Failed(error) => events.push(Event::default().data(error.openai_body())),
         }
+        self.has_begun = true;
+        events
     }
 
-    fn chunk(
-        &self,
-        delta: Delta<'_>,
-        finish_reason: Option<&'static str>,
-        events: &mut Vec<Event>,
-    ) {
+    fn chunk(&self, delta: Delta<'_>, ending: Option<&Ending>) -> Event {
+        let finish_reason = ending.map(finish_reason);
         let choice = Choice { index: 0, body: Body::Delta(delta), logprobs: (), finish_reason };
-        events.push(event(&self.envelope(CHUNK, &[choice], None)));
+        event(&self.envelope(CHUNK, &[choice], None, ending.map_or(&[], |it| &it.warnings)))
     }
 
     fn envelope<'a, C>(
@@ -147,29 +163,35 @@ impl Writer {
         object: &'static str,
         choices: &'a [C],
         usage: Option<&Usage>,
+        warnings: &'a [Warning],
     ) -> Envelope<'a, C> {
         let usage = usage.map(|usage| {
             let (prompt_tokens, completion_tokens, total_tokens) = answer::tokens(usage);
             Tokens { prompt_tokens, completion_tokens, total_tokens }
         });
-        Envelope { id: &self.id, object, created: self.created, model: &self.model, choices, usage }
+        let Self { id, created, model, .. } = self;
+        Envelope { id, object, created: *created, model, choices, usage, warnings }
     }
 }
 
 const CHUNK: &str = "chat.completion.chunk";
 
-fn calls(answer: &Answer) -> impl Iterator<Item = Call<'_>> {
-    answer.calls.iter().enumerate().map(|(index, call)| Call {
-        index: Some(index),
-        id: &call.id,
-        kind: "function",
-        function: Invocation { name: &call.name, arguments: encode(&call.arguments) },
+fn calls(ending: &Ending) -> impl Iterator<Item = Call<'_>> {
+    ending.calls.iter().enumerate().map(|(index, call)| {
+        let (name, input) = (&call.tool.name, &call.input);
+        let (kind, invocation) = if call.tool.is_custom {
+            ("custom", Invocation::Custom { name, input })
+        } else {
+            ("function", Invocation::Function { name, arguments: input })
+        };
+        let extra_content = call.extra_content.as_ref();
+        Call { index: Some(index), id: &call.id, kind, invocation, extra_content }
     })
 }
 
-fn finish_reason(answer: &Answer) -> &'static str {
-    match answer.finish_reason {
-        FinishReason::Stop if answer.calls.is_empty() => "stop",
+fn finish_reason(ending: &Ending) -> &'static str {
+    match ending.finish_reason {
+        FinishReason::Stop if ending.calls.is_empty() => "stop",
         FinishReason::Stop => "tool_calls",
         FinishReason::Length => "length",
         // OpenAI has no other word for an answer that its provider chose to end.

@@ -3,13 +3,18 @@
 use std::num::NonZeroU64;
 
 use nearside_engine::contracts::{
-    AssistantMessage, Fraction, Integer, JsonObject, Message, Temperature, ToolCall,
+    Fraction, GenerationOptions, Integer, JsonObject, Message, Penalty, ReasoningEffort,
+    Temperature, ToolCall,
 };
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
+use crate::context::Context;
 use crate::error::ApiError;
-use crate::openai::common::{self, CommonRequest, FieldNames, Format, Function};
+use crate::openai::calls::{Call, EmbeddedJson};
+use crate::openai::common::{self, CommonRequest, FieldNames, Format, Reasoning};
 use crate::openai::fields::{self, Content, Ignored, TextOr, required};
+use crate::openai::tools::{self, Declared, ToolName, Tools};
 
 const FIELDS: FieldNames = FieldNames { messages: "messages", format: "response_format" };
 
@@ -40,8 +45,12 @@ pub(super) struct Request {
     top_p: Option<Fraction>,
     seed: Option<Integer>,
     stop: Option<TextOr<Vec<String>>>,
-    tools: Option<Vec<Function>>,
-    tool_choice: Option<TextOr<Function>>,
+    frequency_penalty: Option<Penalty>,
+    presence_penalty: Option<Penalty>,
+    reasoning_effort: Option<ReasoningEffort>,
+    reasoning: Option<Reasoning>,
+    tools: Option<Vec<Declared>>,
+    tool_choice: Option<TextOr<Declared>>,
     parallel_tool_calls: Option<bool>,
     response_format: Option<Format>,
     n: Option<NonZeroU64>,
@@ -62,7 +71,11 @@ struct StreamOptions {
 struct InputMessage {
     role: Role,
     content: Option<Content>,
+    name: Option<String>,
     refusal: Option<String>,
+    reasoning_content: Option<String>,
+    /// Ollama's and OpenRouter's name for `reasoning_content`.
+    reasoning: Option<TextOr<IgnoredAny>>,
     tool_calls: Option<Vec<EarlierCall>>,
     tool_call_id: Option<String>,
     function_call: Option<JsonObject>,
@@ -84,7 +97,9 @@ enum Role {
 #[derive(Deserialize)]
 struct EarlierCall {
     id: String,
-    function: Invocation,
+    function: Option<Invocation>,
+    custom: Option<CustomInvocation>,
+    extra_content: Option<JsonObject>,
 }
 
 #[derive(Deserialize)]
@@ -92,6 +107,12 @@ struct Invocation {
     name: String,
     /// Some clients send it as the object itself.
     arguments: Option<TextOr<JsonObject>>,
+}
+
+#[derive(Deserialize)]
+struct CustomInvocation {
+    name: String,
+    input: String,
 }
 
 impl Request {
@@ -103,8 +124,8 @@ impl Request {
         self.stream_options.as_ref().is_some_and(|options| options.include_usage == Some(true))
     }
 
-    pub(super) fn translate(self) -> Result<(CommonRequest, Ignored), ApiError> {
-        let ignored = Ignored::collect(self.rest, REFUSED)?;
+    pub(super) fn translate(self, context: &Context) -> Result<(CommonRequest, Ignored), ApiError> {
+        let mut ignored = Ignored::collect(self.rest, REFUSED)?;
         if self.n.is_some_and(|choices| choices.get() > 1) {
             return Err(ApiError::unsupported("n", "has to be 1; send a request for each answer"));
         } else if self.modalities.iter().flatten().any(|modality| modality != "text") {
@@ -112,30 +133,37 @@ impl Request {
         } else if self.web_search_options.is_some() {
             return Err(ApiError::unsupported("web_search_options", "is not supported"));
         }
-        let turns = required(self.messages, FIELDS.messages)?.into_iter().enumerate();
-        let limit = self.max_completion_tokens.or(self.max_tokens);
+        let mut parser = EmbeddedJson::new(context);
+        let messages = required(self.messages, FIELDS.messages)?.into_iter().enumerate();
+        let messages = messages.map(|(index, message)| message.translate(index, &mut parser));
+        let messages = messages.collect::<Result<_, _>>()?;
+        parser.finish()?;
+        let mut tools = Tools::default();
+        tools.add(self.tools, "tools")?;
+        let mut generation = GenerationOptions::default();
+        generation.max_output_tokens = self.max_completion_tokens.or(self.max_tokens);
+        (generation.temperature, generation.top_p) = (self.temperature, self.top_p);
+        (generation.seed, generation.stop) = (self.seed, common::stop(self.stop));
+        generation.frequency_penalty = self.frequency_penalty;
+        generation.presence_penalty = self.presence_penalty;
+        generation.reasoning_effort =
+            self.reasoning_effort.or(common::effort(self.reasoning, &mut ignored)?);
         let request = CommonRequest {
             model: required(self.model, "model")?,
-            messages: turns.map(|(index, turn)| turn.translate(index)).collect::<Result<_, _>>()?,
-            tools: common::tools(self.tools)?,
-            tool_choice: self.tool_choice.map(common::tool_choice).transpose()?,
+            messages,
+            tools,
+            tool_choice: self.tool_choice.map(tools::choice).transpose()?,
             format: common::format(self.response_format, FIELDS.format)?,
-            generation: common::generation(
-                limit,
-                self.temperature,
-                self.top_p,
-                self.seed,
-                self.stop,
-            ),
+            generation,
             is_single_call: self.parallel_tool_calls == Some(false),
-            names: &FIELDS,
+            fields: &FIELDS,
         };
         Ok((request, ignored))
     }
 }
 
 impl InputMessage {
-    fn translate(self, index: usize) -> Result<Message, ApiError> {
+    fn translate(self, index: usize, parser: &mut EmbeddedJson<'_>) -> Result<Message, ApiError> {
         let at = format_args!("messages[{index}]");
         fields::check_message(self.rest, at)?;
         if self.function_call.is_some() {
@@ -154,17 +182,22 @@ impl InputMessage {
         let content = self.content.or(self.refusal.map(TextOr::Text));
         let text = fields::text(content, format_args!("{at}.content"))?;
         Ok(match self.role {
-            Role::System | Role::Developer => Message::system(text),
-            Role::User => Message::user(text),
+            Role::System | Role::Developer => common::system(text, self.name),
+            Role::User => common::user(text, self.name),
             Role::Tool => {
                 Message::tool(required(self.tool_call_id, format_args!("{at}.tool_call_id"))?, text)
             }
             Role::Assistant => {
                 let calls = self.tool_calls.into_iter().flatten().enumerate();
-                let calls = calls
-                    .map(|(index, call)| call.translate(format_args!("{at}.tool_calls[{index}]")));
+                let calls = calls.map(|(index, call)| {
+                    call.translate(format_args!("{at}.tool_calls[{index}]"), parser)
+                });
                 let calls: Vec<_> = calls.collect::<Result<_, _>>()?;
-                let mut message = AssistantMessage::new().with_content(text);
+                let reasoning = match (self.reasoning_content, self.reasoning) {
+                    (Some(text), _) | (None, Some(TextOr::Text(text))) => Some(text),
+                    (None, Some(TextOr::Other(_)) | None) => None,
+                };
+                let mut message = common::assistant(text, self.name, reasoning);
                 message.tool_calls = Some(calls).filter(|calls| !calls.is_empty());
                 message.into()
             }
@@ -173,14 +206,28 @@ impl InputMessage {
 }
 
 impl EarlierCall {
-    fn translate(self, at: impl std::fmt::Display) -> Result<ToolCall, ApiError> {
-        let arguments = match self.function.arguments {
-            Some(TextOr::Text(text)) => {
-                fields::arguments(&text, format_args!("{at}.function.arguments"))?
+    fn translate(
+        self,
+        at: impl std::fmt::Display,
+        parser: &mut EmbeddedJson<'_>,
+    ) -> Result<ToolCall, ApiError> {
+        let is_custom = self.custom.is_some();
+        let (name, input) = if let Some(CustomInvocation { name, input }) = self.custom {
+            (name, input)
+        } else {
+            let Invocation { name, arguments } =
+                required(self.function, format_args!("{at}.function"))?;
+            match arguments {
+                Some(TextOr::Text(text)) => (name, text),
+                Some(TextOr::Other(object)) => {
+                    let mut call = ToolCall::new(self.id, name, object);
+                    call.provider_data = self.extra_content;
+                    return Ok(call);
+                }
+                None => (name, String::new()),
             }
-            Some(TextOr::Other(arguments)) => arguments,
-            None => JsonObject::new(),
         };
-        Ok(ToolCall::new(self.id, self.function.name, arguments))
+        let tool = ToolName { namespace: None, name, is_custom };
+        Call { id: self.id, tool, input, extra_content: self.extra_content }.into_contract(parser)
     }
 }

@@ -1,20 +1,22 @@
-//! `POST /v1/responses`. No response is stored, so each request carries its whole conversation.
+//! `POST /v1/responses`. Each request carries its whole conversation, as items or references to them.
 
 mod events;
+mod history;
 mod item;
 mod reply;
 mod request;
 mod store;
+mod writer;
 
 use std::sync::Arc;
 
 use axum::extract::State;
 use axum::response::Response;
 
-use self::events::EventWriter;
 use self::reply::Reply;
 use self::request::Request;
 use self::store::ItemStore;
+use self::writer::{Options, Writer};
 use super::answer::{self, Part};
 use super::fields;
 use crate::context::Context;
@@ -27,26 +29,25 @@ pub(super) async fn create(
 ) -> Result<Response, ApiError> {
     let request: Request = fields::parse(&context.body)?;
     let (is_streamed, may_keep) = (request.stream == Some(true), request.store != Some(false));
-    let (mut reply, key) = (Reply::new(request.echo(), may_keep), context.key);
-    let (request, ignored) = request.translate(&store, key)?;
-    let keep = move |reply: &Reply| {
-        if may_keep {
-            reply.output.iter().for_each(|item| store.insert(key, item));
+    let (reply, key) = (Reply::new(request.echo(), may_keep), context.key);
+    let carries_reasoning = request.includes("reasoning.encrypted_content");
+    let (request, ignored) = request.translate(&context, &store)?;
+    let options = Options { marks_refusal: request.format.is_some(), carries_reasoning };
+    let mut writer = Writer::new(reply, is_streamed, options);
+    let write = move |writer: &mut Writer, part: Part| {
+        let keeps = may_keep && matches!(part, Part::Done(_));
+        let events = writer.write(part);
+        if keeps {
+            writer.reply.output.iter().for_each(|item| store.insert(key, item));
         }
+        events
     };
     Ok(ignored.report(if is_streamed {
-        let mut writer = EventWriter::new(reply);
-        answer::streamed(context, request, move |part, events| {
-            let is_done = matches!(part, Part::Done(_));
-            writer.write(part, events);
-            if is_done {
-                keep(&writer.reply);
-            }
-        })
-        .await?
+        answer::streamed(context, request, move |part| write(&mut writer, part)).await?
     } else {
-        reply.finish(answer::whole(&context, request).await?, None);
-        keep(&reply);
-        json(&reply)
+        for part in answer::whole(&context, request).await?.into_parts() {
+            write(&mut writer, part);
+        }
+        json(&writer.reply)
     }))
 }

@@ -1,14 +1,14 @@
-//! An answer as a response.
+//! The response object.
 
-use nearside_engine::contracts::FinishReason;
+use nearside_engine::contracts::{FinishReason, Usage};
 use serde::Serialize;
 
-use super::item::{Item, OutputText, Status};
+use super::item::{Item, Status};
 use super::request::Echo;
 use crate::error::ApiError;
-use crate::openai::answer::{self, Answer};
+use crate::log::Warning;
+use crate::openai::answer;
 use crate::openai::stamps::{new_id, now};
-use crate::reply::encode;
 
 #[derive(Serialize)]
 pub(super) struct Reply {
@@ -20,7 +20,11 @@ pub(super) struct Reply {
     incomplete_details: Option<Incomplete>,
     pub(super) output: Vec<Item>,
     usage: Option<Tokens>,
+    /// Whether its items are kept, for an `item_reference`.
     store: bool,
+    /// Nearside's addition.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<Warning>,
     #[serde(flatten)]
     echo: Echo,
 }
@@ -48,6 +52,7 @@ struct Tokens {
 #[derive(Serialize)]
 struct InputDetails {
     cached_tokens: u64,
+    cache_write_tokens: u64,
 }
 
 #[derive(Serialize)]
@@ -67,38 +72,36 @@ impl Reply {
             output: Vec::new(),
             usage: None,
             store,
+            warnings: Vec::new(),
             echo,
         }
     }
 
-    /// `message_id` is the one that a stream has announced.
-    pub(super) fn finish(&mut self, answer: Answer, message_id: Option<String>) {
-        let reason = match answer.finish_reason {
-            FinishReason::Stop => None,
-            FinishReason::Length => Some("max_output_tokens"),
-            FinishReason::Cancelled | FinishReason::Error => Some("content_filter"),
-            _ => Some("content_filter"),
+    pub(super) fn status_after(finish_reason: FinishReason) -> Status {
+        if finish_reason == FinishReason::Stop { Status::Completed } else { Status::Incomplete }
+    }
+
+    pub(super) fn finish(
+        &mut self,
+        finish_reason: FinishReason,
+        usage: Option<Usage>,
+        warnings: Vec<Warning>,
+    ) {
+        (self.status, self.warnings) = (Self::status_after(finish_reason), warnings);
+        // OpenAI has no other word for an answer that its provider chose to end.
+        let reason = if finish_reason == FinishReason::Length {
+            "max_output_tokens"
+        } else {
+            "content_filter"
         };
-        self.incomplete_details = reason.map(|reason| Incomplete { reason });
-        self.status = if reason.is_some() { Status::Incomplete } else { Status::Completed };
-        if !answer.text.is_empty() || answer.calls.is_empty() {
-            let content = vec![OutputText { text: answer.text, annotations: [] }];
-            let id = message_id.unwrap_or_else(Item::message_id);
-            self.output.push(Item::message(id, self.status, content));
-        }
-        self.output.extend(answer.calls.into_iter().map(|call| Item::FunctionCall {
-            id: new_id("fc_"),
-            status: Status::Completed,
-            arguments: encode(&call.arguments),
-            call_id: call.id,
-            name: call.name,
-        }));
+        self.incomplete_details =
+            (self.status == Status::Incomplete).then_some(Incomplete { reason });
         // Clients refuse a finished response with no usage, so counts that are not known are zero.
         let (input_tokens, output_tokens, total_tokens) =
-            answer::tokens(&answer.usage.unwrap_or_default());
+            answer::tokens(&usage.unwrap_or_default());
         self.usage = Some(Tokens {
             input_tokens,
-            input_tokens_details: InputDetails { cached_tokens: 0 },
+            input_tokens_details: InputDetails { cached_tokens: 0, cache_write_tokens: 0 },
             output_tokens,
             output_tokens_details: OutputDetails { reasoning_tokens: 0 },
             total_tokens,

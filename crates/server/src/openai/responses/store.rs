@@ -1,7 +1,8 @@
 //! The latest output items, for clients that send back an `item_reference` in place of the item.
 //!
 //! The Vercel AI SDK does that with every earlier answer unless it is told `store: false`, so with
-//! no memory at all its second turn would fail. Items are only ever in memory, and not for long.
+//! no memory at all its second turn would fail. Items are only ever in memory, not for long,
+//! and only for the key that asked.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -11,10 +12,11 @@ use tokio::time::Instant;
 
 use super::item::Item;
 use crate::access::KeyDigest;
+use crate::reply::encode;
 
 pub(super) const LIFETIME: Duration = Duration::from_secs(60 * 60);
 const MAX_BYTES: usize = 16 << 20;
-/// What an item takes besides its text.
+/// What an item takes besides its JSON.
 const OVERHEAD_BYTES: usize = 512;
 
 #[derive(Default)]
@@ -22,8 +24,8 @@ pub(crate) struct ItemStore(Mutex<Items>);
 
 #[derive(Default)]
 struct Items {
-    /// Each with the key of the client that it was sent to.
-    by_id: HashMap<String, (KeyDigest, Item)>,
+    /// Each as JSON, with the key of the client that it was sent to.
+    by_id: HashMap<String, (KeyDigest, String)>,
     /// Oldest first.
     arrivals: VecDeque<(Instant, String)>,
     bytes: usize,
@@ -31,18 +33,20 @@ struct Items {
 
 impl ItemStore {
     pub(super) fn insert(&self, owner: KeyDigest, item: &Item) {
-        let mut items = self.pruned(size(item));
-        items.bytes += size(item);
-        items.arrivals.push_back((Instant::now(), item.id().to_owned()));
-        items.by_id.insert(item.id().to_owned(), (owner, item.clone()));
+        let json = encode(item);
+        let mut items = self.pruned(size(&json));
+        items.bytes += size(&json);
+        items.arrivals.push_back((Instant::now(), item.id.clone()));
+        items.by_id.insert(item.id.clone(), (owner, json));
     }
 
-    pub(super) fn get(&self, key: KeyDigest, id: &str) -> Option<Item> {
+    /// The item as its client would have sent it back.
+    pub(super) fn get(&self, key: KeyDigest, id: &str) -> Option<String> {
         self.pruned(0)
             .by_id
             .get(id)
             .filter(|(owner, _)| *owner == key)
-            .map(|(_, item)| item.clone())
+            .map(|(_, json)| json.clone())
     }
 
     /// Drops what has expired, and makes room for `more` bytes.
@@ -58,6 +62,6 @@ impl ItemStore {
     }
 }
 
-fn size(item: &Item) -> usize {
-    OVERHEAD_BYTES + item.text().len()
+fn size(json: &str) -> usize {
+    OVERHEAD_BYTES + json.len()
 }
