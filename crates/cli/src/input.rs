@@ -53,6 +53,33 @@ pub(crate) fn stdin_text_with_notice(advice: &'static str) -> Outcome<String> {
     stdin_text()
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StdinKind {
+    File,
+    /// Or anything that can't be told from one.
+    Pipe,
+    /// Such as `/dev/null`, which stands for no input.
+    #[cfg_attr(not(unix), expect(dead_code))]
+    Device,
+}
+
+#[cfg(unix)]
+pub(crate) fn stdin_kind() -> StdinKind {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+    let file = io::stdin().as_fd().try_clone_to_owned().map(std::fs::File::from);
+    match file.and_then(|file| file.metadata()).map(|it| it.file_type()) {
+        Ok(kind) if kind.is_file() => StdinKind::File,
+        Ok(kind) if kind.is_char_device() => StdinKind::Device,
+        Ok(_) | Err(_) => StdinKind::Pipe,
+    }
+}
+
+#[cfg(not(unix))]
+pub(crate) fn stdin_kind() -> StdinKind {
+    StdinKind::Pipe
+}
+
 /// The schema lets a request have any member, so a misspelt option would go unnoticed.
 pub(crate) fn warn_of_unknown(request: &TaskRequest) {
     let mut members = request.unknown_members();

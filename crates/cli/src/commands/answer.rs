@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use nearside::Engine;
 use nearside::contracts::{
     ChatInput, ChatRequest, ExecutionProvenance, FinishReason, Fraction, GenerationOptions,
-    Message, NonEmptyString, RunWarning, StreamEvent, TaskRequest, Temperature, WarningCode,
-    non_empty,
+    Message, NonEmptyString, Penalty, ReasoningEffort, RunWarning, StreamEvent, TaskRequest,
+    Temperature, WarningCode, non_empty,
 };
 use nearside::local_text::{LocalText, Model};
 
 use super::prepare;
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Global, Routing, number};
+use crate::flags::{Global, Routing, number, one_of};
 use crate::output;
 use crate::progress::Progress;
 use crate::session::{self, Session};
@@ -35,6 +35,15 @@ pub(crate) struct AnswerArgs {
     /// Sample among the likeliest tokens whose probabilities add up to this
     #[arg(long, value_name = "P", value_parser = |text: &str| number(text, Fraction::new))]
     top_p: Option<Fraction>,
+    /// From -2 to 2; above 0, a token gets less likely with each use
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = |text: &str| number(text, Penalty::new))]
+    frequency_penalty: Option<Penalty>,
+    /// From -2 to 2; above 0, a token gets less likely once it has been used
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = |text: &str| number(text, Penalty::new))]
+    presence_penalty: Option<Penalty>,
+    /// How much a model that can reason does so; `none` switches it off
+    #[arg(long, value_name = "LEVEL", value_parser = one_of(ReasoningEffort::ALL, ReasoningEffort::as_str))]
+    reasoning_effort: Option<ReasoningEffort>,
     /// Make the answer repeatable
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<i64>,
@@ -78,6 +87,9 @@ impl AnswerArgs {
         generation.max_output_tokens = self.max_tokens;
         generation.temperature = self.temperature;
         generation.top_p = self.top_p;
+        generation.frequency_penalty = self.frequency_penalty;
+        generation.presence_penalty = self.presence_penalty;
+        generation.reasoning_effort = self.reasoning_effort;
         generation.seed = self.seed.map(Into::into);
         generation.stop = (!self.stop.is_empty()).then(|| self.stop.clone());
         generation
@@ -124,8 +136,7 @@ pub(super) async fn stream(session: &Session, request: TaskRequest, text: &mut S
         output::line("")?;
     }
     let completed = session::completed(outcome)?;
-    report(completed.provenance.as_ref(), completed.finish_reason, completed.warnings.as_deref());
-    Ok(())
+    report(completed.provenance.as_ref(), completed.finish_reason, completed.warnings.as_deref())
 }
 
 /// Says who answered, and what a person should know about the answer.
@@ -133,7 +144,7 @@ pub(super) fn report(
     provenance: Option<&ExecutionProvenance>,
     finish: Option<FinishReason>,
     warnings: Option<&[RunWarning]>,
-) {
+) -> Outcome {
     if let Some(provenance) = provenance {
         output::status(format_args!("Answered {}", output::route(provenance)));
     }
@@ -142,7 +153,16 @@ pub(super) fn report(
     let is_explained = warnings.iter().any(|warning| warning.code == WarningCode::Repetition);
     if finish == Some(FinishReason::Length) && !is_explained {
         output::warning("the answer was cut off by the token limit or the model's window");
-    } else if finish == Some(FinishReason::Error) {
-        output::warning("the provider broke off the answer, as a content filter does");
     }
+    check_whole(finish)
+}
+
+/// A script must not take an answer for whole that its provider chose to end.
+pub(super) fn check_whole(finish: Option<FinishReason>) -> Outcome {
+    if matches!(finish, Some(FinishReason::Error | FinishReason::Cancelled)) {
+        return Err(Failure::failed(
+            "the answer is incomplete: its provider broke it off, as a content filter does",
+        ));
+    }
+    Ok(())
 }

@@ -1,21 +1,19 @@
 //! `nearside ask`.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use nearside::contracts::{
-    ChatInput, ChatMessage, JsonObject, Message, NonEmptyString, NonEmptyVec, ResponseFormat,
-    TaskRequest, TextRequest, decode,
+    ChatInput, ChatMessage, Message, NonEmptyString, NonEmptyVec, TaskRequest, TextRequest,
 };
-use nearside::files;
-use serde_json::Value;
 
 use super::answer::{self, AnswerArgs};
-use super::{explain, prepare, run};
+use super::{explain, prepare, run, schema};
 use crate::failure::{Failure, Outcome};
 use crate::flags::Global;
+use crate::input::{self, StdinKind};
+use crate::output;
 use crate::session::{self, Session};
-use crate::{input, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -43,7 +41,9 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
         if args.explain {
             explain::show(session, request, args.json).await
         } else if args.json {
-            output::json(&run::result(session, request).await?)
+            let result = run::result(session, request).await?;
+            output::json(&result)?;
+            answer::check_whole(Some(result.finish_reason))
         } else if args.schema.is_some() {
             data(session, request).await
         } else {
@@ -59,25 +59,31 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
 async fn data(session: &Session, request: TaskRequest) -> Outcome {
     prepare::if_needed(session, &request).await?;
     let result = session.engine.run_until(request, &session.interrupt()).await;
-    let result = result.map_err(Failure::from_flags)?;
+    let result = result.map_err(|error| {
+        let unfinished = error.details().unfinished.clone();
+        let failure = Failure::from_flags(error);
+        match unfinished.filter(|answer| !answer.text.is_empty()) {
+            Some(answer) => failure.hint(format_args!("the model wrote: {}", answer.text)),
+            None => failure,
+        }
+    })?;
     output::json(&result.json())?;
     answer::report(
         result.provenance.as_ref(),
         Some(result.finish_reason),
         result.warnings.as_deref(),
-    );
-    Ok(())
+    )
 }
 
 fn request(
     Args { prompt: argument, schema, no_stdin, options, .. }: &Args,
 ) -> Outcome<TaskRequest> {
-    let schema = schema.as_deref().map(read_schema).transpose()?;
+    let schema = schema.as_deref().map(schema::read).transpose()?;
     let prompt = prompt(argument.as_deref(), *no_stdin)?;
     if let Some(schema) = schema {
         let messages = options.system_message().chain([Message::user(prompt)]).collect();
         let chat = ChatInput::new(NonEmptyVec::new(messages).expect("the prompt is a message"));
-        return Ok(options.chat(chat.with_response_format(ResponseFormat::json_schema(schema))));
+        return Ok(options.chat(chat.with_response_format(schema)));
     }
     let mut request = TextRequest::from_prompt(prompt)
         .with_generation(options.generation())
@@ -89,24 +95,6 @@ fn request(
     Ok(request.into())
 }
 
-fn read_schema(path: &Path) -> Outcome<JsonObject> {
-    let invalid = |cause: &dyn ToString| {
-        Failure::usage(format!("{}: {}", input::name(path), cause.to_string()))
-    };
-    let text = files::read_text(input::open(path)?).map_err(|error| invalid(&error))?;
-    match decode(&text).map_err(|error| invalid(&error))? {
-        Value::Object(schema) => Ok(schema),
-        Value::Bool(true) => Ok(JsonObject::new()),
-        Value::Bool(false)
-        | Value::Null
-        | Value::Number(_)
-        | Value::String(_)
-        | Value::Array(_) => Err(invalid(
-            &r#"a JSON Schema is an object, such as {"type": "object", "properties": {…}}"#,
-        )),
-    }
-}
-
 fn prompt(argument: Option<&str>, no_stdin: bool) -> Outcome<NonEmptyString> {
     let is_dash = argument == Some(input::STDIO);
     let piped = match argument {
@@ -114,6 +102,11 @@ fn prompt(argument: Option<&str>, no_stdin: bool) -> Outcome<NonEmptyString> {
         Some(_) if !is_dash => Some(input::stdin_text_with_notice("--no-stdin asks without it")?),
         Some(_) | None => Some(input::stdin_text()?),
     };
+    if let (Some(prompt), Some(piped)) = (argument.filter(|_| !is_dash), &piped)
+        && piped.trim().is_empty()
+    {
+        check_empty_input(prompt, piped)?;
+    }
     let piped = piped.map(|text| text.replace("\r\n", "\n"));
     let parts = [argument.filter(|_| !is_dash), piped.as_deref()];
     let parts: Vec<_> =
@@ -121,4 +114,21 @@ fn prompt(argument: Option<&str>, no_stdin: bool) -> Outcome<NonEmptyString> {
     NonEmptyString::new(parts.join("\n\n")).map_err(|_| {
         Failure::usage("the prompt is empty: nothing to ask").hint("give a prompt, or pipe one in")
     })
+}
+
+/// A model that is told to work on a text, and gets none, makes one up. But standard input is empty too
+/// where the program that started this one has nothing to send, and gave it a pipe all the same.
+fn check_empty_input(prompt: &str, piped: &str) -> Outcome {
+    let kind = input::stdin_kind();
+    let announces_text = prompt.trim_end().ends_with([':', '：']);
+    if kind == StdinKind::File || (kind == StdinKind::Pipe && (announces_text || !piped.is_empty()))
+    {
+        let failure =
+            Failure::usage("standard input is empty, so the prompt has no text to work on");
+        return Err(failure.hint("--no-stdin asks without it"));
+    }
+    if kind == StdinKind::Pipe {
+        output::warning("standard input is empty, so the model gets only the prompt");
+    }
+    Ok(())
 }

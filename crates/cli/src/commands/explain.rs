@@ -32,7 +32,11 @@ pub(super) async fn show(session: &Session, request: TaskRequest, json: bool) ->
     if json { output::json(&explanation.plan) } else { table(&explanation) }?;
 
     let plan = explanation.plan;
-    if plan.rejected_providers.iter().any(prepare::is_only_unprepared) {
+    if let Some(id) = explanation.awaited_download {
+        output::status(format_args!(
+            "A run first downloads what {id} needs; this route is for the case that it can't"
+        ));
+    } else if plan.rejected_providers.iter().any(prepare::is_only_unprepared) {
         output::hint("`nearside prepare` makes a provider that is `not_ready` a candidate");
     }
     if plan.candidates.is_empty() { Err(Failure::failed(plan.explanation.summary)) } else { Ok(()) }

@@ -10,5 +10,6 @@ pub(crate) mod models;
 pub(crate) mod prepare;
 pub(crate) mod run;
 mod save;
+mod schema;
 pub(crate) mod serve;
 pub(crate) mod speak;

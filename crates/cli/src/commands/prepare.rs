@@ -59,11 +59,13 @@ pub(super) async fn all(session: &Session, request: PrepareRequest) -> Outcome {
 }
 
 /// Does the preparing that a run would do, but with its progress shown and outside its time limit.
-/// It leaves the route as `explain` names it: while anybody can answer, nobody else is prepared.
 pub(super) async fn if_needed(session: &Session, request: &TaskRequest) -> Outcome {
     let explained = session.unless_interrupted(session.engine.explain(request.clone())).await?;
-    let plan = explained.map_err(Failure::from_flags)?.plan;
-    if plan.candidates.is_empty() { for_request(session, request).await } else { Ok(()) }
+    let explanation = explained.map_err(Failure::from_flags)?;
+    if explanation.plan.candidates.is_empty() || explanation.awaited_download.is_some() {
+        for_request(session, request).await?;
+    }
+    Ok(())
 }
 
 /// Whether preparing is all that a provider needs to become a candidate.

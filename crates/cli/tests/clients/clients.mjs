@@ -71,6 +71,17 @@ for (const streamed of [false, true]) {
   }
 }
 
+test("reasoning does not disturb a stream", async () => {
+  const { output } = await client.responses.stream({ model: "scripted-thinker", input: CAPITAL }).finalResponse();
+  assert.deepEqual(output.map((/** @type {any} */ item) => item.content[0].text), ["Hm.", "Yes."]);
+  for (const model of [openai("scripted-thinker"), openai.chat("scripted-thinker")]) {
+    const first = streamText({ model, prompt: CAPITAL, maxRetries: 0 });
+    assert.equal(await first.text, "Yes.");
+    const messages = [...user(CAPITAL), ...(await first.response).messages, ...user("Sure?")];
+    assert.equal((await generateText({ model, messages, maxRetries: 0 })).text, "Yes.");
+  }
+});
+
 test("speech", async () => {
   const reply = await client.audio.speech.create({ model: "auto", voice: "nova", input: "Good morning." });
   const file = Buffer.from(await reply.arrayBuffer());

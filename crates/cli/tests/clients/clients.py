@@ -20,7 +20,8 @@ MAIL = "Extract the booking: I would like a room for 3 nights. Regards, Ada Love
 FORECAST = "It is snowing, and the temperature is -17 degrees."
 GREEDY: dict[str, Any] = {"model": "auto", "temperature": 0}
 
-client = openai.OpenAI(max_retries=0)
+# Without the second argument, the package does not check a reply against its own types.
+client = openai.OpenAI(max_retries=0, _strict_response_validation=True)
 
 
 class Booking(BaseModel):
@@ -96,6 +97,46 @@ class Responses(unittest.TestCase):
 
             typed = self.respond(streamed, input=MAIL, text_format=Booking)
             self.assertEqual(typed.output_parsed, Booking(guest="Ada Lovelace", nights=3))
+
+
+class Scripted(unittest.TestCase):
+    """Reasoning, refusals and Codex's kinds of tool, from providers that follow a script."""
+
+    def responses(self, script: str, **request: Any) -> list[Any]:
+        """The same response, whole and streamed."""
+        request = {"model": f"scripted-{script}", "input": CAPITAL, **request}
+        events = list(client.responses.create(**request, stream=True))
+        self.assertEqual([event.sequence_number for event in events], list(range(len(events))))
+        return [client.responses.create(**request), events[-1].response]
+
+    def test_reasoning(self) -> None:
+        for response in self.responses("thinker", reasoning={"effort": "low"}, include=["reasoning.encrypted_content"]):
+            self.assertEqual((response.output[0].content[0].text, response.output_text), ("Hm.", "Yes."))
+        with client.responses.stream(model="scripted-thinker", input=CAPITAL) as stream:
+            self.assertEqual(stream.get_final_response().output_text, "Yes.")
+        with client.chat.completions.stream(model="scripted-thinker", messages=user(CAPITAL)) as chunks:
+            message = chunks.get_final_completion().choices[0].message.model_dump()
+        self.assertEqual((message["reasoning_content"], message["content"]), ("Hm.", "Yes."))
+
+    def test_a_custom_tool_in_a_namespace(self) -> None:
+        patch = {"type": "custom", "name": "patch", "format": {"type": "grammar", "syntax": "lark", "definition": "start: /.+/"}}
+        tools = [{"type": "web_search"}, {"type": "namespace", "name": "files", "description": "Files.", "tools": [patch]}]
+        for response in self.responses("patcher", tools=tools):
+            call = response.output[-1]
+            self.assertEqual((call.type, call.namespace, call.name, call.input), ("custom_tool_call", "files", "patch", "+a"))
+
+    def test_json_that_is_refused_or_cut_off(self) -> None:
+        text = {"format": {"type": "json_schema", "name": "booking", "schema": Booking.model_json_schema()}}
+        for response in self.responses("refuser", text=text):
+            self.assertEqual(response.output[0].content[0].refusal, "No.")
+        for response in self.responses("rambler", text=text, max_output_tokens=16):
+            self.assertEqual((response.incomplete_details.reason, response.output_text), ("max_output_tokens", '{"guest": "A'))
+        request: dict[str, Any] = {"messages": user(MAIL), "response_format": Booking, "max_tokens": 16}
+        self.assertEqual(client.chat.completions.parse(model="scripted-refuser", **request).choices[0].message.refusal, "No.")
+        with client.chat.completions.stream(model="scripted-refuser", **request) as chunks:
+            self.assertEqual(chunks.get_final_completion().choices[0].message.refusal, "No.")
+        with self.assertRaises(openai.LengthFinishReasonError):
+            client.chat.completions.parse(model="scripted-rambler", **request)
 
 
 class Speech(unittest.TestCase):

@@ -10,7 +10,7 @@ fn home(providers: &[String]) -> Home {
 fn ask_sends_its_flags_and_piped_input_and_says_where_it_ran() {
     let (busy, spare) = (Server::fails(), Server::says("Paris."));
     let home = home(&[busy.provider("a") + "placement = \"edge\"\n", spare.provider("b")]);
-    let flags = "ask Capital? --system Brief. --max-tokens 9 --temperature 0.5 --top-p 1 --seed -4 --stop A --stop -B";
+    let flags = "ask Capital? --system Brief. --max-tokens 9 --temperature 0.5 --top-p 1 --frequency-penalty -0.5 --presence-penalty 1.5 --reasoning-effort low --seed -4 --stop A --stop -B";
 
     let ran = home.run(&flags.split(' ').collect::<Vec<_>>(), "\u{feff}Of\r\nFrance\r\n");
 
@@ -19,8 +19,10 @@ fn ask_sends_its_flags_and_piped_input_and_says_where_it_ran() {
     let messages = json!([{"role": "system", "content": "Brief."}, {"role": "user", "content": "Capital?\n\nOf\nFrance"}]);
     assert_eq!((&body["messages"], &body["stop"]), (&messages, &json!(["A", "-B"])));
     let numbers =
-        ["max_tokens", "temperature", "top_p", "seed"].map(|key| body[key].as_f64().unwrap());
-    assert_eq!(numbers, [9.0, 0.5, 1.0, -4.0]);
+        ["max_tokens", "temperature", "top_p", "seed", "frequency_penalty", "presence_penalty"]
+            .map(|key| body[key].as_f64().unwrap());
+    assert_eq!(numbers, [9.0, 0.5, 1.0, -4.0, -0.5, 1.5]);
+    assert_eq!(body["reasoning_effort"], "low");
 }
 
 #[test]

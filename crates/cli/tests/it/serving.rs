@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command};
 
+use serde_json::json;
+
 use crate::support::{Home, Ran, Server, finish, run};
 
 const CLIENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients");
@@ -16,8 +18,11 @@ struct Serving {
 
 impl Serving {
     fn start(home: &Home, flags: &[&str]) -> Self {
-        let mut command = home.command(&["serve", "--listen", "127.0.0.1:0"]);
-        let mut child = command.args(flags).env("KEY", KEY).spawn().unwrap();
+        Self::spawn(home.command(&["serve", "--listen", "127.0.0.1:0"]).args(flags))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
+        let mut child = command.env("KEY", KEY).spawn().unwrap();
         let mut url = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut url).unwrap();
         Self { child: Some(child), url: url.trim().to_owned() }
@@ -98,6 +103,18 @@ fn the_flag_and_the_file_both_bound_every_request() {
 }
 
 #[test]
+fn under_local_preferred_the_cloud_answers_while_the_model_is_fetched() {
+    let (cloud, hub) = (Server::says("Hello"), Server::stalls_after(""));
+    let home = Home::new(&cloud.provider("cloud"));
+    let mut command =
+        home.command(&["serve", "--listen", "127.0.0.1:0", "--privacy", "local_preferred"]);
+    let server =
+        Serving::spawn(command.env("NEARSIDE_CACHE", "cache").env("HF_ENDPOINT", &hub.url));
+    assert!(reply(server.ask("")).contains("x-nearside-locality: cloud"));
+    assert!(hub.requests.recv().unwrap().0.contains("granite"));
+}
+
+#[test]
 fn it_does_not_start_on_settings_that_would_leave_it_open() {
     let home = Home::new("[constraints]\nprivacy = \"local_required\"\n");
     let cases = [
@@ -117,16 +134,33 @@ fn it_does_not_start_on_settings_that_would_leave_it_open() {
 #[test]
 #[ignore = "needs Python and Node with the packages that tests/clients lists"]
 fn the_clients_that_people_use_work_against_the_default_model() {
-    let home = Home::new("");
+    // What the default model does not write comes from these.
+    let call = |name, arguments| {
+        let function = json!({"name": name, "arguments": arguments});
+        json!({"tool_calls": [{"index": 0, "id": "call_1", "function": function, "extra_content": {"google": {"thought_signature": "c2ln"}}}]})
+    };
+    let thought = json!({"reasoning_content": "Hm."});
+    let scripts = [
+        ("thinker", vec![thought.clone(), json!({"content": "Yes."})], "stop"),
+        ("patcher", vec![thought, call("files__patch", r#"{"input": "+a"}"#)], "tool_calls"),
+        ("refuser", vec![json!({"refusal": "No."})], "stop"),
+        ("rambler", vec![json!({"content": "{\"guest\": \"A"})], "length"),
+    ];
+    let scripted = scripts.map(|(id, deltas, reason)| {
+        Server::sends(&deltas, reason).provider(&format!("scripted-{id}"))
+            + "placement = \"local\"\n"
+    });
+    let home = Home::new(&scripted.concat());
     let server = Serving::start(&home, &["--api-key-env", "KEY", "--privacy", "local_required"]);
     let python = std::env::var("CLIENTS_PYTHON").unwrap_or("python3".to_owned());
+    let node = std::env::var("CLIENTS_NODE").unwrap_or("node".to_owned());
     // Node looks for packages beside the script.
     let modules =
         std::env::var("CLIENTS_NODE_MODULES").unwrap_or(format!("{CLIENTS}/node_modules"));
     let script = std::path::Path::new(&modules).with_file_name("nearside-clients.mjs");
     std::fs::copy(format!("{CLIENTS}/clients.mjs"), &script).unwrap();
     for (program, script) in
-        [(&*python, format!("{CLIENTS}/clients.py")), ("node", script.display().to_string())]
+        [(&*python, format!("{CLIENTS}/clients.py")), (&*node, script.display().to_string())]
     {
         let mut command = home.program(program, &[&script]);
         command.env("OPENAI_BASE_URL", format!("{}/v1", server.url)).env("OPENAI_API_KEY", KEY);

@@ -56,9 +56,10 @@ impl Home {
 }
 
 pub(crate) fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
+    command.stdin(if input.as_ref().is_empty() { Stdio::null() } else { Stdio::piped() });
     let mut child = command.spawn().expect("the program is not installed");
     // The command may end without reading.
-    let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_ref()));
     finish(child)
 }
 
@@ -107,6 +108,14 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) fn says(text: &str) -> Self {
         Self::start("200 OK", chunk(text) + "data: [DONE]\n\n", false)
+    }
+
+    /// Sends a chunk for each delta, and then the finish reason.
+    pub(crate) fn sends(deltas: &[Value], finish_reason: &str) -> Self {
+        let choices = deltas.iter().map(|delta| json!({"delta": delta}));
+        let choices = choices.chain([json!({"delta": {}, "finish_reason": finish_reason})]);
+        let chunks = choices.map(|choice| format!("data: {}\n\n", json!({"choices": [choice]})));
+        Self::start("200 OK", chunks.collect::<String>() + "data: [DONE]\n\n", false)
     }
 
     /// Sends the text, and then nothing until the client hangs up.
