@@ -1,7 +1,9 @@
 //! A speech recogniser has to understand the default voice, which gets no help from espeak-ng.
 
-use crate::support::{Clip, LJSPEECH, engine, in_voice, provider};
-use crate::whisper::Whisper;
+use std::process::Command;
+use std::{env, fs};
+
+use crate::support::{engine, provider};
 
 const SENTENCES: [&str; 10] = [
     "The train leaves at 10:30 from the second platform.",
@@ -36,17 +38,24 @@ fn found(said: &[String], heard: &[String]) -> usize {
 }
 
 #[tokio::test]
-#[ignore = "needs whisper-tiny and a minute or two"]
+#[ignore = "needs Python's transformers"]
 async fn whisper_finds_at_least_85_percent_of_the_words() {
-    let (engine, mut whisper) = (engine(provider().auto_download(true)), Whisper::load().await);
-    let (mut right, mut all) = (0, 0);
-    for text in SENTENCES.chunks(2).map(|pair| pair.join(" ")) {
-        let clip = Clip::record(&engine, in_voice(LJSPEECH, "en-US", &text)).await;
-        let heard = whisper.transcribe(&clip).unwrap();
-        println!("{heard}");
-        right += found(&words(&text), &words(&heard));
-        all += words(&text).len();
+    let (engine, folder) = (engine(provider().auto_download(true)), tempfile::tempdir().unwrap());
+    let texts: Vec<_> = SENTENCES.chunks(2).map(|pair| pair.join(" ")).collect();
+    let mut whisper = Command::new(env::var_os("TRANSFORMERS_PYTHON").unwrap_or("python3".into()));
+    whisper.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/transcribe.py"));
+    for (index, text) in texts.iter().enumerate() {
+        let path = folder.path().join(format!("{index}.wav"));
+        fs::write(&path, engine.generate_speech(text, "en-US").await.unwrap().bytes).unwrap();
+        whisper.arg(path);
     }
+    let output = whisper.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let heard = String::from_utf8(output.stdout).unwrap();
+    println!("{heard}");
+    let pairs = texts.iter().zip(heard.lines());
+    let right: usize = pairs.map(|(text, heard)| found(&words(text), &words(heard))).sum();
+    let all = words(&texts.join(" ")).len();
     println!("{right} of {all} words");
     assert!(right * 100 >= all * 85, "{right} of {all} words");
 }

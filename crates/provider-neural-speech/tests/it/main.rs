@@ -7,4 +7,3 @@ mod long_text;
 mod readiness;
 mod speech;
 mod support;
-mod whisper;
