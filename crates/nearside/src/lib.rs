@@ -70,6 +70,7 @@ pub use nearside_engine::{
 };
 #[cfg(feature = "structured-output")]
 pub use nearside_engine::{ToolAnswer, Toolbox};
+pub use nearside_language::detect_locale;
 #[cfg(any(feature = "local-text", feature = "neural-speech"))]
 pub use nearside_models as models;
 pub use nearside_planner as planner;

@@ -18,7 +18,7 @@ use crate::offers::Offers;
 /// What all requests to a server share.
 pub(crate) struct Shared {
     pub(crate) engine: Engine,
-    /// For speech whose voice does not imply one.
+    /// For speech whose voice and text imply none.
     pub(crate) locale: NonEmptyString,
     pub(crate) access: Access,
     pub(crate) sink: Option<Sink>,

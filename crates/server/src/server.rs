@@ -80,7 +80,7 @@ impl Server {
         self
     }
 
-    /// Sets the language of speech whose voice does not imply one. The default is `en-US`.
+    /// Sets the language of speech whose voice and text imply none. The default is `en-US`.
     pub fn locale(self, locale: NonEmptyString) -> Self {
         Self(Shared { locale, ..self.0 })
     }

@@ -50,7 +50,7 @@ pub(crate) struct Args {
     /// Let requests play speech on this machine's speaker
     #[arg(long)]
     allow_playback: bool,
-    /// The language of speech whose voice implies none [default: the system's, else en-US]
+    /// The language of speech whose voice and text imply none [default: the system's, else en-US]
     #[arg(long, value_name = "TAG", value_parser = flags::locale)]
     locale: Option<NonEmptyString>,
     /// How many requests may wait for a local model, unless its configuration says

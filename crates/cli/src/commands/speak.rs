@@ -7,7 +7,7 @@ use nearside::contracts::{
     PlaybackDelivery, RelativeControl, SpeechControls, SpeechDelivery, SpeechInput, SpeechOutput,
     SpeechRequest, SpeechVoice, TaskRequest, VoiceGender, VolumeControl, non_empty,
 };
-use nearside::{files, markdown};
+use nearside::{detect_locale, files, markdown};
 
 use super::{prepare, save};
 use crate::failure::{Failure, Outcome};
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// Write the speech to this file, in the format of its extension, instead of playing it
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// The language, as a BCP 47 tag [default: that of --voice, else the system's, else en-US]
+    /// The language, as a BCP 47 tag [default: that of --voice, else that of the text, else the system's]
     #[arg(long, value_name = "TAG")]
     locale: Option<NonEmptyString>,
     /// The preferred voice, from `nearside voices`
@@ -76,7 +76,8 @@ fn refuse_flag(text: &str) -> Outcome {
 }
 
 async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome {
-    let request = request(args, text, locale(session, args).await?);
+    let locale = locale(session, args, &text).await?;
+    let request = request(args, text, locale);
     prepare::for_request(session, &request).await?;
     let events = session.unless_interrupted(session.engine.stream(request)).await??;
     let mut progress = Progress::default();
@@ -143,7 +144,7 @@ fn delivery(args: &Args) -> SpeechDelivery {
     delivery.into()
 }
 
-async fn locale(session: &Session, args: &Args) -> Outcome<NonEmptyString> {
+async fn locale(session: &Session, args: &Args, text: &str) -> Outcome<NonEmptyString> {
     if let Some(locale) = &args.locale {
         return Ok(locale.clone());
     }
@@ -154,7 +155,9 @@ async fn locale(session: &Session, args: &Args) -> Outcome<NonEmptyString> {
             return Ok(voice.locale);
         }
     }
-    Ok(flags::system_locale())
+    let system = flags::system_locale();
+    let detected = NonEmptyString::new(detect_locale(text, &system));
+    Ok(detected.expect("the result is a language's tag, or the system's locale"))
 }
 
 fn warn_of_unmet_preferences(

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { openai } from "@ai-sdk/openai";
-import { Output, generateText, stepCountIs, streamText, tool } from "ai";
+import { Output, experimental_generateSpeech as generateSpeech, generateText, stepCountIs, streamText, tool } from "ai";
 import OpenAI from "openai";
 import { zodFunction, zodResponseFormat, zodResponsesFunction, zodTextFormat } from "openai/helpers/zod";
 import { z } from "zod";
@@ -87,4 +87,10 @@ test("speech", async () => {
   const file = Buffer.from(await reply.arrayBuffer());
   assert.deepEqual([reply.headers.get("content-type"), file.toString("latin1", 8, 12)], ["audio/wav", "WAVE"]);
   assert.ok(file.length > 20_000);
+});
+
+test("the AI SDK's speech, which is MP3", async () => {
+  const { audio } = await generateSpeech({ model: openai.speech("auto"), text: "Good morning.", maxRetries: 0 });
+  assert.deepEqual([audio.mediaType, audio.uint8Array[0]], ["audio/mpeg", 0xff]);
+  assert.ok(audio.uint8Array.length > 4_000);
 });

@@ -145,7 +145,7 @@ class Speech(unittest.TestCase):
         reply = client.audio.speech.create(**request)
         self.assertEqual(reply.response.headers["content-type"], "audio/wav")
         with wave.open(io.BytesIO(reply.content)) as file:
-            seconds = len(file.readframes(10**7)) / 2 / file.getframerate()
+            seconds = file.getnframes() / file.getframerate()
         self.assertTrue(1.5 < seconds < 6, seconds)
         with client.audio.speech.with_streaming_response.create(**request, response_format="pcm", speed=2) as stream:
             faster = sum(map(len, stream.iter_bytes())) / 2 / 24_000

@@ -167,6 +167,7 @@ fn espeak_speaks_other_languages_and_english_stays_neural() {
         (["--locale", "de-AT"], "by system-speech"),
         (["--voice", "system-speech/de+f3"], "in de with the voice de+f3"),
         (["--locale", "en"], "by neural-speech"),
+        (["--gender", "male"], "in de with the voice de"),
     ] {
         let ran = home
             .run(&[&["speak", "Guten Morgen", "--out", "a.wav"], &flags[..]].concat(), "")
