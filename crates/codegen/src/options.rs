@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use serde::Deserialize;
 
 use crate::refusal::{Location, Refusal};
-use crate::schema::decode_text;
+use crate::schema::read_toml;
 use crate::{Draft, Error};
 
 /// How schemas are read, and what is made of them. Each field has the same name in the TOML file.
@@ -57,10 +57,7 @@ impl Options {
     /// If it can't be read, or has a key or a value that is not known.
     pub fn read(file: impl AsRef<Path>) -> Result<Self, Error> {
         let file = file.as_ref();
-        let parse = |bytes: Vec<u8>| anyhow::Ok(toml::from_str::<Self>(&decode_text(&bytes)?)?);
-        let bytes = fs_err::read(file).map_err(|error| Error(error.into()))?;
-        let mut options =
-            parse(bytes).with_context(|| file.display().to_string()).map_err(Error)?;
+        let mut options: Self = read_toml(file).map_err(Error)?;
         options.map.values_mut().for_each(|path| *path = file.with_file_name("").join(&path));
         Ok(options)
     }

@@ -25,8 +25,8 @@ pub(crate) struct Compat {
     /// Compare with this file or folder
     #[arg(long, value_name = "PATH", group = "old")]
     base_dir: Option<PathBuf>,
-    /// What has to keep working: backward (old documents), forward (old readers) or full (both)
-    #[arg(long, default_value = "backward")]
+    /// What has to keep working: old documents, old readers, or both
+    #[arg(long, value_enum, default_value = "backward")]
     direction: Direction,
     /// Let the breaks pass that this TOML file lists
     #[arg(long, value_name = "FILE")]

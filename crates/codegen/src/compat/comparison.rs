@@ -128,7 +128,7 @@ pub(super) fn compare(versions: &[Version<'_>; 2], programs: &[Program; 2]) -> V
             .filter(|_| refusing.model.strict_integers && !accepting.model.strict_integers)
         {
             let has_integers = accepting.model.ids().any(|id| {
-                accepting.model[id].kinds().overlaps(Kinds::INTEGER)
+                accepting.model[id].kinds().intersects(Kinds::INTEGER)
                     && accepting.model[id].has(Keyword::Type)
             });
             first.differences[from as usize].undecided.extend(

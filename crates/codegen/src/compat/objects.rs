@@ -100,11 +100,5 @@ impl Prover<'_> {
 /// A map is an object that names no member.
 fn as_record(ty: &Type) -> Option<Record> {
     let Type::Map(value) = ty else { return None };
-    Some(Record {
-        members: Vec::new(),
-        required: Vec::new(),
-        patterned: Vec::new(),
-        extra: Some((**value).clone()),
-        rules: Vec::new(),
-    })
+    Some(Record { extra: Some((**value).clone()), ..Record::default() })
 }

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::Context;
 use serde::Deserialize;
 
 use super::comparison::Outcome;
 use super::report::{Change, Class, Direction, name};
 use crate::Error;
-use crate::schema::decode_text;
+use crate::schema::read_toml;
 
 /// Which differences count as breaks.
 #[derive(Clone, Debug, Default)]
@@ -36,15 +35,7 @@ impl Policy {
     ///
     /// If it can't be read, or has another key.
     pub fn read_accepted(&mut self, file: impl AsRef<Path>) -> Result<(), Error> {
-        let parse =
-            |bytes: Vec<u8>| anyhow::Ok(toml::from_str::<AcceptedFile>(&decode_text(&bytes)?)?);
-        let bytes = fs_err::read(&file).map_err(|error| Error(error.into()))?;
-        self.accepted.extend(
-            parse(bytes)
-                .with_context(|| file.as_ref().display().to_string())
-                .map_err(Error)?
-                .accept,
-        );
+        self.accepted.extend(read_toml::<AcceptedFile>(file.as_ref()).map_err(Error)?.accept);
         Ok(())
     }
 

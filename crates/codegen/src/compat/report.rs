@@ -1,7 +1,6 @@
 //! What a comparison found, and how it is shown.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -14,6 +13,7 @@ const MAX_SHOWN: usize = 400;
 /// What has to keep working.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Direction {
     /// The new schemas take every old document, as a server must with requests, or a program with its files.
@@ -23,19 +23,6 @@ pub enum Direction {
     Forward,
     /// Both.
     Full,
-}
-
-impl FromStr for Direction {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "backward" => Ok(Self::Backward),
-            "forward" => Ok(Self::Forward),
-            "full" => Ok(Self::Full),
-            _ => Err("expected backward, forward or full"),
-        }
-    }
 }
 
 /// The effect of a change in the direction that was asked about, from the least serious to the most.

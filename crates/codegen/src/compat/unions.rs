@@ -102,7 +102,7 @@ impl Prover<'_> {
             theirs
                 .variants
                 .iter()
-                .position(|it| it.selector.overlaps(kinds))
+                .position(|it| it.selector.intersects(kinds))
                 .filter(|_| theirs.choice == Choice::ByKind)
         };
         let same_name = || {
@@ -201,7 +201,7 @@ impl Prover<'_> {
                 }
             })
         };
-        !self.kinds(one).overlaps(self.kinds(other))
+        !self.kinds(one).intersects(self.kinds(other))
             || excludes(one, other)
             || self.cases(one).is_none_or(|_| one.ty == Type::Any) && excludes(other, one)
     }

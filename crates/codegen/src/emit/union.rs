@@ -84,7 +84,7 @@ fn by_kind(name: &str, union: &Union) -> Table {
     let rows = Kinds::ALL.each().into_iter().filter_map(|(word, kinds)| {
         Some(format!(
             "{word}: {},",
-            union.variants.iter().find(|variant| variant.selector.overlaps(kinds))?.name
+            union.variants.iter().find(|variant| variant.selector.intersects(kinds))?.name
         ))
     });
     Table::wrapped("by_kind", format!("{name}, {}", quoted(&expected)), rows)

@@ -41,22 +41,18 @@ impl Rule {
             Self::Known(true) => "is always valid".to_owned(),
             Self::Known(false) => "is never valid".to_owned(),
             Self::Test(check) => check.phrase(mood, true),
-            Self::Not(inner) => match &**inner {
-                Self::Test(check) => check.phrase(mood, false),
-                Self::All(terms) if let Some(keys) = keys(terms) => {
-                    let verb = if mood == Mood::Demand { "must not be" } else { "are not" };
-                    format!("{} {verb} present together", series(keys, "and"))
-                }
-                Self::Known(_)
-                | Self::Not(_)
-                | Self::All(_)
-                | Self::Any(_)
-                | Self::One(_)
-                | Self::Implies(..) => {
-                    let verb = if mood == Mood::Demand { "must not be" } else { "is not" };
-                    format!("the value {verb} such that {}", inner.phrase(Mood::Statement))
-                }
-            },
+            Self::Not(inner) if let Self::Test(check) = &**inner => check.phrase(mood, false),
+            Self::Not(inner)
+                if let Self::All(terms) = &**inner
+                    && let Some(keys) = keys(terms) =>
+            {
+                let verb = if mood == Mood::Demand { "must not be" } else { "are not" };
+                format!("{} {verb} present together", series(keys, "and"))
+            }
+            Self::Not(inner) => {
+                let verb = if mood == Mood::Demand { "must not be" } else { "is not" };
+                format!("the value {verb} such that {}", inner.phrase(Mood::Statement))
+            }
             Self::All(terms) => series(each(&without_implied(terms), mood), "and"),
             Self::Any(terms) => match keys(terms) {
                 Some(keys) => format!("{} {present}", series(keys, "or")),

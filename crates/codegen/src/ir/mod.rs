@@ -97,7 +97,7 @@ pub(crate) enum Shape {
 }
 
 /// An object with named members.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Record {
     pub(crate) members: Vec<Member>,
     /// The required keys, in the order of `required`.

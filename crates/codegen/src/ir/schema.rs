@@ -49,21 +49,14 @@ impl Shape {
                 }
                 schema
             }
+            Self::Union(Union { choice: Choice::If(premise), variants }) => {
+                let [then, otherwise] = [0, 1].map(|at| parts(&variants[at].ty, None));
+                json!({ "if": parts(premise, None), "then": then, "else": otherwise })
+            }
             Self::Tagged(_) | Self::Union(_) => {
+                let is_exclusive = matches!(self, Self::Union(it) if it.choice == Choice::OneOf);
                 let variants: Vec<_> = self.parts().into_iter().map(|ty| parts(ty, None)).collect();
-                match self {
-                    Self::Union(Union { choice: Choice::OneOf, .. }) => {
-                        json!({ "oneOf": variants })
-                    }
-                    Self::Union(Union { choice: Choice::If(premise), .. }) => {
-                        json!({ "if": parts(premise, None), "then": variants.first(), "else": variants.last() })
-                    }
-                    Self::Record(_)
-                    | Self::Enum(_)
-                    | Self::Tagged(_)
-                    | Self::Union(_)
-                    | Self::Newtype(_) => json!({ "anyOf": variants }),
-                }
+                json!({ if is_exclusive { "oneOf" } else { "anyOf" }: variants })
             }
             Self::Newtype(newtype) => parts(&newtype.inner, None),
         };

@@ -21,7 +21,7 @@ impl Lowering<'_> {
             }
             Some(Case::Absent) | None => {}
         }
-        if !self.possible_kinds(node).overlaps(context.kinds) {
+        if !self.possible_kinds(node).intersects(context.kinds) {
             return Formula::Known(false);
         }
         let clauses = model[node].keywords.keys().map(|keyword| Clause { node, keyword: *keyword });
@@ -45,7 +45,7 @@ impl Lowering<'_> {
                 let then = premise.clone().implies(Formula::all(of(Keyword::Then)));
                 Formula::all([then, premise.negated().implies(Formula::all(of(Keyword::Else)))])
             }
-            Keyword::Type if node.kinds().covers(context.kinds) => Formula::Known(true),
+            Keyword::Type if node.kinds().contains(context.kinds) => Formula::Known(true),
             Keyword::Enum | Keyword::Const => Formula::Test(Test::Among(
                 node.listed(keyword).expect("the loader has checked it").to_vec(),
             )),

@@ -27,7 +27,7 @@ impl Lowering<'_> {
             }
         };
         values.retain(|value| {
-            kinds.covers(Kinds::of(value))
+            kinds.contains(Kinds::of(value))
                 && !matches!(case, Some(Case::NoneOf(excluded)) if excluded.contains(value))
                 && reduced.clauses().all(|clause| self.interpreter.allows(clause, value))
         });
@@ -81,7 +81,7 @@ impl Lowering<'_> {
                 return Lowered::Plain(Type::Foreign(path.to_owned()));
             }
             // The other rules are held against the text that the user's type writes.
-            let summary = format!("its rules ({})", Formula::all(rules.clone()).describe());
+            let summary = format!("the rules ({})", Formula::all(rules.clone()).describe());
             let text = self.origin_of_helper(&hint.part("Rule"));
             let text =
                 self.candidate(text, Some(Shape::Newtype(Newtype { inner: Type::String, rules })));

@@ -80,7 +80,7 @@ impl Lowering<'_> {
         };
         let whole = Hint::named(&self.outline.name(definer), &model[definer].location);
         // A schema that takes several JSON types is an enum, and this is one variant of it.
-        let is_part = kinds.without(Kinds::NULL) != key.kinds.without(Kinds::NULL)
+        let is_part = kinds.difference(Kinds::NULL) != key.kinds.difference(Kinds::NULL)
             && !self.outline.is_branch(definer);
         let priority = match &model[definer].label {
             _ if is_part => Priority::Use,
@@ -124,7 +124,7 @@ impl Lowering<'_> {
         hint: &Hint,
     ) -> Option<NodeId> {
         let is_bare = key.clauses.is_empty() && key.facts.is_empty() && key.kinds != Kinds::ALL;
-        if !is_bare || key.kinds.without(Kinds::NULL).each().len() < 2 {
+        if !is_bare || key.kinds.difference(Kinds::NULL).each().len() < 2 {
             return None;
         }
         let file = || {

@@ -132,9 +132,9 @@ impl<'a> Outline<'a> {
         let kinds = self.kinds(id);
         let competitors: Vec<_> = siblings
             .into_iter()
-            .filter(|it| *it != id && self.kinds(*it).overlaps(kinds))
+            .filter(|it| *it != id && self.kinds(*it).intersects(kinds))
             .collect();
-        let kind = || match kinds.without(Kinds::NULL).each().as_slice() {
+        let kind = || match kinds.difference(Kinds::NULL).each().as_slice() {
             [(name, _)] => Some(pascal(name)),
             _ => None,
         };

@@ -24,7 +24,7 @@ impl Lowering<'_> {
         set.nodes = model.flatten(&set.nodes);
         set.kinds = set.nodes.iter().fold(set.kinds, |kinds, it| kinds & self.possible_kinds(*it));
         if set.facts.iter().any(|fact| !fact.path.is_empty()) {
-            set.kinds = set.kinds & Kinds::OBJECT;
+            set.kinds &= Kinds::OBJECT;
         }
         let required = set.nodes.iter().flat_map(|it| model[*it].required()).map(str::to_owned);
         let tags = set.facts.iter().filter(|it| it.path.len() > 1 || it.case != Case::Absent);
@@ -71,15 +71,15 @@ impl Lowering<'_> {
             if keyword.is_conjunction() {
                 kinds = of(keyword).fold(kinds, |kinds, part| kinds & part);
             } else if matches!(keyword, Keyword::AnyOf | Keyword::OneOf) {
-                kinds = kinds & of(keyword).collect();
+                kinds &= of(keyword).collect();
             } else if matches!(keyword, Keyword::Enum | Keyword::Const) {
                 let values = node.listed(keyword).expect("the loader has checked it");
-                kinds = kinds & values.iter().map(Kinds::of).collect();
+                kinds &= values.iter().map(Kinds::of).collect();
             } else if keyword == Keyword::If && node.has(Keyword::Else) {
                 let then = of(Keyword::If)
                     .chain(of(Keyword::Then))
                     .fold(Kinds::ALL, |kinds, part| kinds & part);
-                kinds = kinds & of(Keyword::Else).chain([then]).collect();
+                kinds &= of(Keyword::Else).chain([then]).collect();
             }
         }
         self.kinds.borrow_mut().insert(id, kinds);
@@ -107,7 +107,7 @@ impl Lowering<'_> {
                             | Keyword::Items
                             | Keyword::UnevaluatedItems
                     );
-                applies.overlaps(kinds) && !vacuous
+                applies.intersects(kinds) && !vacuous
             }
             Role::Supports | Role::Annotates | Role::Organises => false,
         }

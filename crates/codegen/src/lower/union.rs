@@ -31,7 +31,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn nullable(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
-        let inner = self.narrowed(reduced, reduced.set.kinds.without(Kinds::NULL), hint);
+        let inner = self.narrowed(reduced, reduced.set.kinds.difference(Kinds::NULL), hint);
         Lowered::Plain(if inner == Type::Never { Type::Null } else { Type::Nullable(inner.into()) })
     }
 
@@ -63,16 +63,29 @@ impl Lowering<'_> {
         })?;
 
         let mut scope = Scope::default();
-        let variants = branches.into_iter().map(|branch| {
-            let name = scope.claim(self.outline.branch(branch));
-            let mut set = reduced.set.clone();
-            set.nodes.push(branch);
-            set.chosen.push(clause);
-            let ty = self.lower(&set, &hint.variant(&name, reduced));
-            Variant { name, selector: reduced.set.kinds, ty }
-        });
+        let variants =
+            branches.into_iter().map(|it| self.variant(reduced, clause, it, &mut scope, hint));
         let choice = if clause.keyword == Keyword::OneOf { Choice::OneOf } else { Choice::AnyOf };
         Some(union(choice, variants.collect()))
+    }
+
+    /// The variant for the values that take `branch` of `clause`.
+    fn variant(
+        &mut self,
+        union: &Reduced,
+        clause: Clause,
+        branch: NodeId,
+        scope: &mut Scope,
+        hint: &Hint,
+    ) -> Variant<Kinds> {
+        let (name, mut set) = (scope.claim(self.outline.branch(branch)), union.set.clone());
+        set.nodes.push(branch);
+        set.chosen.push(clause);
+        Variant {
+            ty: self.lower(&set, &hint.variant(&name, union)),
+            name,
+            selector: union.set.kinds,
+        }
     }
 
     /// An `if` between two schemas that each describe the whole value, such as "a reference or an object".
@@ -100,17 +113,7 @@ impl Lowering<'_> {
         })?;
 
         let mut scope = Scope::default();
-        let variants = branches.map(|branch| {
-            let name = scope.claim(self.outline.branch(branch));
-            let mut set = reduced.set.clone();
-            set.nodes.push(branch);
-            set.chosen.push(clause);
-            Variant {
-                ty: self.lower(&set, &hint.variant(&name, reduced)),
-                name,
-                selector: reduced.set.kinds,
-            }
-        });
+        let variants = branches.map(|it| self.variant(reduced, clause, it, &mut scope, hint));
         let premise = self.lower(
             &SchemaSet { kinds: reduced.set.kinds, ..SchemaSet::of(vec![premise]) },
             &hint.part("Rule"),

@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
-use super::json::Json;
 use super::keyword::Form;
 use super::{Keyword, Role};
 
@@ -43,7 +42,7 @@ impl Draft {
     }
 
     /// The draft in which a schema's keywords make sense: 2020-12, unless one belongs to another.
-    pub(super) fn guess(schema: &Json) -> Self {
+    pub(super) fn guess(schema: &Value) -> Self {
         let mut evidence = Vec::new();
         gather_evidence(schema, &mut evidence);
         let newest_old = evidence.iter().filter(|it| it.is_latest).map(|it| it.draft).min();
@@ -147,32 +146,30 @@ struct Evidence {
     is_latest: bool,
 }
 
-fn gather_evidence(schema: &Json, evidence: &mut Vec<Evidence>) {
-    let Json::Object(members) = schema else { return };
+fn gather_evidence(schema: &Value, evidence: &mut Vec<Evidence>) {
+    let Value::Object(members) = schema else { return };
     for (name, json) in members {
         let keyword = Keyword::parse(name);
         let latest = match (name.as_str(), json) {
-            ("exclusiveMinimum" | "exclusiveMaximum", Json::Scalar(Value::Bool(_)))
-            | ("id", Json::Scalar(Value::String(_))) => Some(Draft::V4),
-            ("dependencies", Json::Object(_)) | ("items", Json::List(_)) => Some(Draft::V7),
+            ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_))
+            | ("id", Value::String(_)) => Some(Draft::V4),
+            ("dependencies", Value::Object(_)) | ("items", Value::Array(_)) => Some(Draft::V7),
             ("$recursiveRef", _) => Some(Draft::V2019),
             _ => None,
         };
         let earliest = match (name.as_str(), json) {
-            ("exclusiveMinimum" | "exclusiveMaximum", Json::Scalar(Value::Number(_))) => {
-                Some(Draft::V6)
-            }
+            ("exclusiveMinimum" | "exclusiveMaximum", Value::Number(_)) => Some(Draft::V6),
             ("$recursiveRef", _) => Some(Draft::V2019),
             _ => keyword.map(Draft::introducing),
         };
         evidence.extend(latest.map(|draft| Evidence { draft, is_latest: true }));
         evidence.extend(earliest.map(|draft| Evidence { draft, is_latest: false }));
         match (keyword.map(Keyword::form), json) {
-            (Some(Form::Schema | Form::List), Json::List(items)) => {
+            (Some(Form::Schema | Form::List), Value::Array(items)) => {
                 items.iter().for_each(|it| gather_evidence(it, evidence))
             }
             (Some(Form::Schema), _) => gather_evidence(json, evidence),
-            (Some(Form::Map), Json::Object(members)) => {
+            (Some(Form::Map), Value::Object(members)) => {
                 members.values().for_each(|it| gather_evidence(it, evidence))
             }
             _ => {}

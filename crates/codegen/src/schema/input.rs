@@ -9,7 +9,6 @@ use referencing::meta;
 use serde_json::Value;
 use url::Url;
 
-use super::json::Json;
 use super::{Keyword, Role, Source};
 use crate::Options;
 
@@ -131,17 +130,17 @@ pub(crate) fn split(path: &Path) -> Result<(PathBuf, Option<String>)> {
 }
 
 /// Examples and `package.json` lie among schemas, and may have a `type` or a `$schema` too.
-fn holds_schema(json: &Json) -> bool {
-    let Json::Object(members) = json else { return false };
-    if let Some(uri) = json.get("$schema").and_then(Json::as_str) {
+fn holds_schema(json: &Value) -> bool {
+    let Value::Object(members) = json else { return false };
+    if let Some(uri) = json.get("$schema").and_then(Value::as_str) {
         return uri.contains("schema#")
             || uri.ends_with("/schema")
             || json.get("properties").is_some();
     }
     let is_evidence = |name: &str| match Keyword::parse(name) {
-        Some(Keyword::Type) => json
-            .get(name)
-            .is_some_and(|it| super::Kinds::parse(&it.to_value()) != super::Kinds::NONE),
+        Some(Keyword::Type) => {
+            json.get(name).is_some_and(|it| super::Kinds::parse(it) != super::Kinds::NONE)
+        }
         Some(keyword) => keyword.validates() || keyword.role() == Role::Organises,
         None => name == "openapi",
     };

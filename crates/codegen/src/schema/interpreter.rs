@@ -50,7 +50,7 @@ impl<'a> Interpreter<'a> {
             Keyword::Enum | Keyword::Const => {
                 node.listed(keyword).is_some_and(|values| values.contains(value))
             }
-            Keyword::Type if !value.is_f64() => node.kinds().covers(Kinds::of(value)),
+            Keyword::Type if !value.is_f64() => node.kinds().contains(Kinds::of(value)),
             Keyword::Pattern => node
                 .text(keyword)
                 .zip(value.as_str())

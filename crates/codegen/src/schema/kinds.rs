@@ -1,24 +1,24 @@
 //! Sets of JSON types.
 
-use std::ops::{BitAnd, BitOr};
-
 use serde_json::Value;
 
-/// A set of JSON types. Integers are a subset of numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Kinds(u8);
+bitflags::bitflags! {
+    /// A set of JSON types. Integers are a subset of numbers.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub(crate) struct Kinds: u8 {
+        const NONE = 0;
+        const NULL = 1;
+        const BOOLEAN = 2;
+        const INTEGER = 4;
+        const NUMBER = 4 | 8;
+        const STRING = 16;
+        const ARRAY = 32;
+        const OBJECT = 64;
+        const ALL = 127;
+    }
+}
 
 impl Kinds {
-    pub(crate) const NONE: Self = Self(0);
-    pub(crate) const NULL: Self = Self(1);
-    pub(crate) const BOOLEAN: Self = Self(2);
-    pub(crate) const INTEGER: Self = Self(4);
-    pub(crate) const NUMBER: Self = Self(4 | 8);
-    pub(crate) const STRING: Self = Self(16);
-    pub(crate) const ARRAY: Self = Self(32);
-    pub(crate) const OBJECT: Self = Self(64);
-    pub(crate) const ALL: Self = Self(127);
-
     const NAMES: [(&str, Self); 7] = [
         ("null", Self::NULL),
         ("boolean", Self::BOOLEAN),
@@ -48,46 +48,12 @@ impl Kinds {
         }
     }
 
-    pub(crate) fn covers(self, other: Self) -> bool {
-        self & other == other
-    }
-
-    pub(crate) fn overlaps(self, other: Self) -> bool {
-        self & other != Self::NONE
-    }
-
-    pub(crate) fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
     /// The single types that make up the set, with their names.
     pub(crate) fn each(self) -> Vec<(&'static str, Self)> {
-        let redundant = |kind| kind == Self::INTEGER && self.covers(Self::NUMBER);
+        let redundant = |kind| kind == Self::INTEGER && self.contains(Self::NUMBER);
         Self::NAMES
             .into_iter()
-            .filter(|(_, kind)| self.covers(*kind) && !redundant(*kind))
+            .filter(|(_, kind)| self.contains(*kind) && !redundant(*kind))
             .collect()
-    }
-}
-
-impl BitAnd for Kinds {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl BitOr for Kinds {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl FromIterator<Self> for Kinds {
-    fn from_iter<I: IntoIterator<Item = Self>>(kinds: I) -> Self {
-        kinds.into_iter().fold(Self::NONE, BitOr::bitor)
     }
 }

@@ -9,7 +9,6 @@ use serde_json::Value;
 use url::Url;
 
 use super::draft::Dialect;
-use super::json::Json;
 use super::keyword::Form;
 use super::normalise::{Member, Normal, Severity, is_schema, without_repeats};
 use super::{Argument, Draft, Input, Keyword, Model, Node, NodeId, Source};
@@ -19,7 +18,19 @@ use crate::refusal::{Location, Refusal, Refusals};
 impl Model {
     /// Parses the files and resolves their references. Nothing is fetched.
     pub(crate) fn load(input: &Input, options: &Options) -> Result<Self> {
-        let mut loader = Loader::new(input, options);
+        let (model, scopes, documents, resources, anchors, locations, refusals) =
+            Default::default();
+        let mut loader = Loader {
+            input,
+            options,
+            model,
+            scopes,
+            documents,
+            resources,
+            anchors,
+            locations,
+            refusals,
+        };
         for source in &input.roots {
             loader.add_file(source.clone(), None, options.draft)?;
         }
@@ -44,7 +55,7 @@ pub(super) struct Loader<'a> {
     /// Indexed by `NodeId`.
     pub(super) scopes: Vec<Scope>,
     /// By the file's name.
-    pub(super) documents: HashMap<String, Rc<Json>>,
+    pub(super) documents: HashMap<String, Rc<Value>>,
     /// A name that several have is an error only where it is used.
     pub(super) resources: HashMap<Url, Vec<NodeId>>,
     pub(super) anchors: HashMap<(NodeId, String), Vec<NodeId>>,
@@ -52,22 +63,7 @@ pub(super) struct Loader<'a> {
     pub(super) refusals: Vec<Refusal>,
 }
 
-impl<'a> Loader<'a> {
-    fn new(input: &'a Input, options: &'a Options) -> Self {
-        let (scopes, documents, resources, anchors, locations, refusals) = Default::default();
-        Self {
-            input,
-            options,
-            model: Model::default(),
-            scopes,
-            documents,
-            resources,
-            anchors,
-            locations,
-            refusals,
-        }
-    }
-
+impl Loader<'_> {
     /// `url` is the address that it was asked for by, and `draft` what it is if it does not say.
     pub(super) fn add_file(
         &mut self,
@@ -97,8 +93,8 @@ impl<'a> Loader<'a> {
     /// An OpenAPI document is read as a schema that has nothing but definitions.
     fn add_components(
         &mut self,
-        document: &Json,
-        version: &Json,
+        document: &Value,
+        version: &Value,
         location: Location,
         scope: Scope,
     ) -> NodeId {
@@ -107,7 +103,7 @@ impl<'a> Loader<'a> {
                 "must be 3.1 or later, since the schemas of earlier versions are not JSON Schema";
             self.refusals.push(location.refuse("openapi", reason));
         }
-        let root = self.add(&Json::Scalar(true.into()), location.clone(), scope.clone(), None);
+        let root = self.add(&Value::Bool(true), location.clone(), scope.clone(), None);
         if let Some(schemas) = document.get("components").and_then(|it| it.get("schemas")) {
             let definitions = self.argument(
                 Keyword::Defs,
@@ -122,14 +118,13 @@ impl<'a> Loader<'a> {
 
     pub(super) fn add(
         &mut self,
-        json: &Json,
+        json: &Value,
         location: Location,
         mut scope: Scope,
         label: Option<&str>,
     ) -> NodeId {
         let id = NodeId(self.model.nodes.len());
-        let (label, refuses_all) =
-            (label.map(str::to_owned), matches!(json, Json::Scalar(Value::Bool(false))));
+        let (label, refuses_all) = (label.map(str::to_owned), matches!(json, Value::Bool(false)));
         self.model.nodes.push(Node {
             location: location.clone(),
             label,
@@ -138,7 +133,7 @@ impl<'a> Loader<'a> {
             dynamic_anchor: None,
         });
         self.locations.insert(location.clone(), id);
-        let Json::Object(object) = json else {
+        let Value::Object(object) = json else {
             self.scopes.push(scope);
             return id;
         };
@@ -169,7 +164,7 @@ impl<'a> Loader<'a> {
     fn argument(
         &mut self,
         keyword: Keyword,
-        json: &Json,
+        json: &Value,
         location: &Location,
         scope: &Scope,
     ) -> Argument {
@@ -178,11 +173,11 @@ impl<'a> Loader<'a> {
             (Form::Schema, _) => {
                 Argument::Schema(self.add(json, location.clone(), scope.clone(), None))
             }
-            (Form::List, Json::List(items)) => {
+            (Form::List, Value::Array(items)) => {
                 let add = |(at, item)| self.add(item, location.join(at), scope.clone(), None);
                 Argument::List(items.iter().enumerate().map(add).collect())
             }
-            (Form::Map, Json::Object(members)) => {
+            (Form::Map, Value::Object(members)) => {
                 let members =
                     members.iter().filter(|(_, member)| is_schema(member)).map(|(key, member)| {
                         (
@@ -197,7 +192,7 @@ impl<'a> Loader<'a> {
                     });
                 Argument::Map(members.collect())
             }
-            _ => Argument::Data(without_repeats(keyword, json.to_value())),
+            _ => Argument::Data(without_repeats(keyword, json)),
         }
     }
 
@@ -243,8 +238,8 @@ impl<'a> Loader<'a> {
     }
 
     /// The dialect that a file's `$schema` names, if that is known.
-    fn dialect(&mut self, json: &Json, location: &Location) -> Result<Option<Dialect>> {
-        let Some(uri) = json.get("$schema").and_then(Json::as_str) else { return Ok(None) };
+    fn dialect(&mut self, json: &Value, location: &Location) -> Result<Option<Dialect>> {
+        let Some(uri) = json.get("$schema").and_then(Value::as_str) else { return Ok(None) };
         if let Some(draft) = Draft::named(uri) {
             return Ok(Some(draft.into()));
         }
@@ -267,13 +262,13 @@ impl<'a> Loader<'a> {
         let Some(draft) = meta.get("$schema").and_then(|uri| Draft::named(uri.as_str()?)) else {
             return Ok(None);
         };
-        let Some(Json::Object(vocabularies)) = meta.get("$vocabulary") else {
+        let Some(Value::Object(vocabularies)) = meta.get("$vocabulary") else {
             return Ok(Some(draft.into()));
         };
         for (uri, is_required) in vocabularies {
             let is_known = uri.starts_with("https://json-schema.org/draft/")
                 && !uri.ends_with("format-assertion");
-            if !is_known && matches!(is_required, Json::Scalar(Value::Bool(true))) {
+            if !is_known && matches!(is_required, Value::Bool(true)) {
                 self.note(
                     Severity::Error,
                     location.refuse(

@@ -31,7 +31,9 @@ pub(crate) use self::normalise::pattern_flags;
 pub(crate) use self::patterns::Patterns;
 pub(crate) use self::render::Bundle;
 pub use self::source::Source;
+#[cfg(feature = "cli")]
 pub(crate) use self::source::decode_text;
+pub(crate) use self::source::read_toml;
 use crate::refusal::{Location, Refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

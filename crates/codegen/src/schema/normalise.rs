@@ -11,12 +11,11 @@
 
 use std::borrow::Cow;
 
-use indexmap::{IndexMap, IndexSet};
-use serde_json::{Value, json};
+use indexmap::IndexSet;
+use serde_json::{Map, Value, json};
 use strsim::osa_distance;
 
 use super::draft::Dialect;
-use super::json::Json;
 use super::keyword::Form;
 use super::{Draft, Keyword, Role};
 
@@ -27,7 +26,7 @@ pub(super) const RECURSIVE: &str = "$recursive";
 pub(super) struct Member<'a> {
     pub(super) written: &'a str,
     pub(super) keyword: Keyword,
-    pub(super) json: Cow<'a, Json>,
+    pub(super) json: Cow<'a, Value>,
 }
 
 /// How much is wrong with a member.
@@ -49,7 +48,7 @@ pub(super) struct Normal<'a> {
 }
 
 impl<'a> Normal<'a> {
-    pub(super) fn of(object: &'a IndexMap<String, Json>, dialect: Dialect) -> Self {
+    pub(super) fn of(object: &'a Map<String, Value>, dialect: Dialect) -> Self {
         let (mut normal, draft) = (Self::default(), dialect.draft);
         let is_reference =
             draft <= Draft::V7 && object.get("$ref").is_some_and(|it| it.as_str().is_some());
@@ -67,17 +66,16 @@ impl<'a> Normal<'a> {
 
     fn translate(
         &mut self,
-        object: &'a IndexMap<String, Json>,
+        object: &'a Map<String, Value>,
         name: &'a str,
-        json: &'a Json,
+        json: &'a Value,
         dialect: Dialect,
     ) {
         let draft = dialect.draft;
-        let is_true =
-            |name: &str| matches!(object.get(name), Some(Json::Scalar(Value::Bool(true))));
-        let text = |text: &str| Cow::Owned(Json::Scalar(text.into()));
+        let is_true = |name: &str| matches!(object.get(name), Some(Value::Bool(true)));
+        let text = |text: &str| Cow::Owned(text.into());
         let keyword = match (name, json) {
-            ("id" | "$id", Json::Scalar(Value::String(uri)))
+            ("id" | "$id", Value::String(uri))
                 if draft <= Draft::V7 && (name == "id") == (draft == Draft::V4) =>
             {
                 let (address, anchor) = uri.split_once('#').unwrap_or((uri, ""));
@@ -88,9 +86,7 @@ impl<'a> Normal<'a> {
                 }
                 return;
             }
-            ("exclusiveMinimum" | "exclusiveMaximum", Json::Scalar(Value::Bool(_)))
-                if draft == Draft::V4 =>
-            {
+            ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) if draft == Draft::V4 => {
                 return;
             }
             ("exclusiveMinimum" | "exclusiveMaximum", _) if draft == Draft::V4 => {
@@ -106,20 +102,20 @@ impl<'a> Normal<'a> {
             ("maximum", _) if draft == Draft::V4 && is_true("exclusiveMaximum") => {
                 Keyword::ExclusiveMaximum
             }
-            ("items", Json::List(items)) if draft < Draft::V2020 && items.is_empty() => return,
-            ("items", Json::List(_)) if draft < Draft::V2020 => Keyword::PrefixItems,
+            ("items", Value::Array(items)) if draft < Draft::V2020 && items.is_empty() => return,
+            ("items", Value::Array(_)) if draft < Draft::V2020 => Keyword::PrefixItems,
             ("additionalItems", _) if draft < Draft::V2020 => match object.get("items") {
-                Some(Json::List(_)) => Keyword::Items,
+                Some(Value::Array(_)) => Keyword::Items,
                 Some(_) | None => return,
             },
-            ("dependencies", Json::Object(members)) if draft <= Draft::V7 => {
-                let (keys, schemas): (IndexMap<_, _>, _) =
-                    members.clone().into_iter().partition(|(_, it)| matches!(it, Json::List(_)));
+            ("dependencies", Value::Object(members)) if draft <= Draft::V7 => {
+                let (keys, schemas): (Map<_, _>, _) =
+                    members.clone().into_iter().partition(|(_, it)| matches!(it, Value::Array(_)));
                 for (keyword, part) in
                     [(Keyword::DependentRequired, keys), (Keyword::DependentSchemas, schemas)]
                 {
                     if !part.is_empty() {
-                        self.push(name, keyword, Cow::Owned(Json::Object(part)), draft);
+                        self.push(name, keyword, Cow::Owned(Value::Object(part)), draft);
                     }
                 }
                 return;
@@ -146,7 +142,7 @@ impl<'a> Normal<'a> {
     }
 
     /// Later stages trust each argument's form, so it is checked here.
-    fn push(&mut self, written: &'a str, keyword: Keyword, json: Cow<'a, Json>, draft: Draft) {
+    fn push(&mut self, written: &'a str, keyword: Keyword, json: Cow<'a, Value>, draft: Draft) {
         match check(keyword, &json) {
             Ok(()) => self.members.push(Member { written, keyword, json }),
             Err(reason) => {
@@ -191,21 +187,21 @@ fn unknown(name: &str, draft: Draft) -> (Severity, String) {
     }
 }
 
-pub(super) fn is_schema(json: &Json) -> bool {
-    matches!(json, Json::Object(_) | Json::Scalar(Value::Bool(_)))
+pub(super) fn is_schema(json: &Value) -> bool {
+    matches!(json, Value::Object(_) | Value::Bool(_))
 }
 
-fn check(keyword: Keyword, json: &Json) -> Result<(), String> {
+fn check(keyword: Keyword, json: &Value) -> Result<(), String> {
     let invalid =
         |cause: &dyn std::fmt::Display| format!("is not valid JSON Schema {{draft}}: {cause}");
     match (keyword.form(), json) {
         (Form::Schema, _) if is_schema(json) => Ok(()),
         (Form::Schema, _) => Err(invalid(&"expected a schema")),
-        (Form::List, Json::List(items)) if !items.is_empty() && items.iter().all(is_schema) => {
+        (Form::List, Value::Array(items)) if !items.is_empty() && items.iter().all(is_schema) => {
             Ok(())
         }
         (Form::List, _) => Err(invalid(&"expected a list of schemas, and not empty")),
-        (Form::Map, Json::Object(members)) => {
+        (Form::Map, Value::Object(members)) => {
             // What is kept among definitions matters only once it is referred to.
             let is_store = keyword.role() == Role::Organises;
             if let Some((key, _)) = members.iter().find(|(_, it)| !is_store && !is_schema(it)) {
@@ -218,11 +214,10 @@ fn check(keyword: Keyword, json: &Json) -> Result<(), String> {
         }
         (Form::Map, _) => Err(invalid(&"expected an object")),
         (Form::Data | Form::Reference, _) => {
-            let alone = json!({ keyword.name(): without_repeats(keyword, json.to_value()) });
+            let alone = json!({ keyword.name(): without_repeats(keyword, json) });
             jsonschema::draft202012::meta::validate(&alone).map_err(|error| {
                 let types = format!(
-                    "expected null, boolean, number, integer, string, array or object, not {}",
-                    json.to_value()
+                    "expected null, boolean, number, integer, string, array or object, not {json}"
                 );
                 invalid(if keyword == Keyword::Type { &types } else { &error })
             })?;
@@ -232,18 +227,12 @@ fn check(keyword: Keyword, json: &Json) -> Result<(), String> {
 }
 
 /// The meta-schema forbids naming a member or a type twice, but it is clear what that means.
-pub(super) fn without_repeats(keyword: Keyword, value: Value) -> Value {
-    match value {
-        Value::Array(items) if matches!(keyword, Keyword::Required | Keyword::Type) => {
-            items.into_iter().collect::<IndexSet<_>>().into_iter().collect()
-        }
-        Value::Null
-        | Value::Bool(_)
-        | Value::Number(_)
-        | Value::String(_)
-        | Value::Array(_)
-        | Value::Object(_) => value,
-    }
+pub(super) fn without_repeats(keyword: Keyword, value: &Value) -> Value {
+    let names = value.as_array().filter(|_| matches!(keyword, Keyword::Required | Keyword::Type));
+    names.map_or_else(
+        || value.clone(),
+        |names| IndexSet::<_>::from_iter(names).into_iter().cloned().collect(),
+    )
 }
 
 fn check_pattern(pattern: &str) -> Result<(), String> {

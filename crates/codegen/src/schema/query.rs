@@ -42,10 +42,8 @@ impl Model {
     pub(crate) fn unused_definitions(&self) -> Vec<NodeId> {
         let files: Vec<NodeId> = self.files.iter().map(|(_, node)| *node).collect();
         let used = self.reach(&files, |it| !matches!(it, Keyword::Defs | Keyword::Definitions));
-        let mut locations: HashSet<_> = used.into_iter().map(|id| &self[id].location).collect();
-        self.ids()
-            .filter(|id| self[*id].label.is_some() && locations.insert(&self[*id].location))
-            .collect()
+        let used: HashSet<_> = used.into_iter().map(|id| &self[id].location).collect();
+        self.definitions().into_iter().filter(|id| !used.contains(&self[*id].location)).collect()
     }
 
     /// Whether it plainly accepts everything.

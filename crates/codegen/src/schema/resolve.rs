@@ -124,12 +124,13 @@ impl Loader<'_> {
             return Some(*known);
         }
         let document = Rc::clone(&self.documents[&location.file]);
-        let (mut json, mut here, mut holder, mut label) =
-            (&*document, Location::root(&location.file), resource, String::new());
+        let json = document.pointer(&location.pointer)?;
+        let (mut here, mut holder, mut label) =
+            (Location::root(&location.file), resource, String::new());
         for segment in location.pointer.split('/').skip(1) {
             holder = self.locations.get(&here).copied().unwrap_or(holder);
             label = segment.replace("~1", "/").replace("~0", "~");
-            (json, here) = (json.get(&label)?, here.join(&label));
+            here = here.join(&label);
         }
         is_schema(json)
             .then(|| self.add(json, location, self.scopes[holder.0].clone(), Some(&label)))

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::json::Json;
+use super::json::{Json, merged};
 
 const SUFFIX: &str = ".schema.json";
 const YAML: [&str; 2] = ["yaml", "yml"];
@@ -24,15 +26,17 @@ impl Source {
     pub fn new(file: &str, bytes: &[u8]) -> Result<Self> {
         let mut text = decode_text(bytes).context(file.to_owned())?;
         if stem(file, &YAML).is_some() {
-            let json: Json = serde_norway::from_str(&text)
+            let Json(json) = serde_norway::from_str(&text)
                 .with_context(|| format!("{file} is not valid YAML"))?;
-            text = serde_json::to_string_pretty(&json.merged())? + "\n";
+            text = serde_json::to_string_pretty(&merged(json))? + "\n";
         }
         Ok(Self { file: file.to_owned(), text })
     }
 
-    pub(super) fn json(&self) -> Result<Json> {
-        serde_json::from_str(&self.text).with_context(|| format!("{} is not valid JSON", self.file))
+    pub(super) fn json(&self) -> Result<Value> {
+        serde_json::from_str(&self.text)
+            .map(|Json(value)| value)
+            .with_context(|| format!("{} is not valid JSON", self.file))
     }
 
     pub(super) fn may_be_schema(file: &str) -> bool {
@@ -73,4 +77,10 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Result<String> {
         "the file has NUL bytes, as UTF-16 without a byte-order mark does; save it as UTF-8"
     );
     Ok(text.replace("\r\n", "\n"))
+}
+
+/// Reads a TOML file that a person saved.
+pub(crate) fn read_toml<T: DeserializeOwned>(file: &Path) -> Result<T> {
+    let parse = |bytes: Vec<u8>| anyhow::Ok(toml::from_str(&decode_text(&bytes)?)?);
+    parse(fs_err::read(file)?).with_context(|| file.display().to_string())
 }
