@@ -19,9 +19,10 @@ pub(super) fn compose(
     escaper: &Escaper<'_>,
 ) -> Variables {
     let mut turns = turns(&conversation.messages, escaper);
-    let mut tools = None;
+    let (mut tools, is_retry) = (None, conversation.is_retry);
     if !conversation.tools.is_empty() {
-        let definitions: Vec<_> = conversation.tools.iter().map(|it| define(it, escaper)).collect();
+        let definitions: Vec<_> =
+            conversation.tools.iter().map(|it| define(it, is_retry, escaper)).collect();
         match dialect.listing {
             Listing::Variable => tools = Some(definitions),
             Listing::SystemMember => {
@@ -35,7 +36,9 @@ pub(super) fn compose(
     let demand = match &conversation.response {
         Response::Text => None,
         Response::AnyJson => Some("Answer in JSON.".to_owned()),
-        Response::Schema(schema) => Some(describe(escaper.object(&for_prompt(schema.clone())))),
+        Response::Schema(schema) => {
+            Some(describe(escaper.object(&for_prompt(schema.clone(), is_retry))))
+        }
     };
     if let Some(demand) = demand {
         if let Some(description) = &conversation.description {
@@ -108,11 +111,11 @@ fn in_order_of_calls(messages: &[Message]) -> impl Iterator<Item = &Message> {
     ordered.into_iter().map(|(_, message)| message)
 }
 
-fn define(tool: &Tool, escaper: &Escaper<'_>) -> Definition {
+fn define(tool: &Tool, is_retry: bool, escaper: &Escaper<'_>) -> Definition {
     let function = Function {
         name: escaper.text(&tool.name),
         description: escaper.text(tool.description.as_deref().unwrap_or_default()),
-        parameters: escaper.object(&for_prompt(parameters(tool))),
+        parameters: escaper.object(&for_prompt(parameters(tool), is_retry)),
     };
     Definition { function }
 }

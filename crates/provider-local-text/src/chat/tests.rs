@@ -212,7 +212,8 @@ fn every_message_reaches_a_template_that_would_drop_or_refuse_it() {
 #[test]
 fn the_model_is_told_what_a_response_is_for_and_how_a_date_is_written() {
     let date = json!({"format": "date", "description": "Due", "pattern": "a".repeat(99)});
-    let response = Response::Schema(parse(json!({"properties": {"format": date}})));
+    let response =
+        Response::Schema(parse(json!({"properties": {"format": date, "b": {"maxLength": 80}}})));
     let conversation =
         Conversation { response, description: Some("For a child.".to_owned()), ..user("Hi") };
     let text = shown(&chat(PLAIN), &conversation);
@@ -221,6 +222,8 @@ fn the_model_is_told_what_a_response_is_for_and_how_a_date_is_written() {
         text.contains(r#"{"format": "date", "description": "Due (a date as YYYY-MM-DD)"}"#),
         "{text}"
     );
+    let again = shown(&chat(PLAIN), &Conversation { is_retry: true, ..conversation });
+    assert!(again.contains("At most 10 words") && !text.contains("words"), "{again}");
 }
 
 #[test]

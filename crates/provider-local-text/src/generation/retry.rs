@@ -99,17 +99,51 @@ impl Retries {
     }
 }
 
-/// Whether the model means a value that it has spelled as `first` and then as `second`: it has taken
-/// a word or a number of it from the messages, says that there is none, or insists on a number.
+/// Whether the model means a value that it has spelled as `first` and then as `second`. It does if it
+/// has taken any of it from the messages, if it insists on figures, if it says that there is no value,
+/// and if it is prose, which the grammar could only break off.
 fn is_meant(first: &str, second: &str, messages: &[Message]) -> bool {
-    let words = |text: &str| -> HashSet<String> {
-        let words = text.split(|it: char| !it.is_alphanumeric());
-        let telling = words.filter(|word| word.len() > 3 || word.parse::<u16>().is_ok());
-        telling.map(|word| word.trim_start_matches('0').to_lowercase()).collect()
-    };
     let text = serde_json::from_str::<String>(first).unwrap_or_else(|_| first.to_owned());
-    let own = words(&text);
-    (first == second && !first.starts_with('"'))
-        || NO_VALUE.contains(&text.trim().to_lowercase().as_str())
-        || messages.iter().any(|message| !words(&message.content).is_disjoint(&own))
+    let text = text.trim().to_lowercase();
+    let own = telling_words(&text);
+    let is_source = |message: &Message| {
+        let content = message.content.to_lowercase();
+        content.contains(&text) || !telling_words(&content).is_disjoint(&own)
+    };
+    (first == second && !text.contains(char::is_alphabetic))
+        || NO_VALUE.contains(&text.as_str())
+        || text.split_whitespace().count() > 3
+        || messages.iter().any(is_source)
+}
+
+/// The numbers, and the words that are too long to be shared by chance.
+fn telling_words(text: &str) -> HashSet<&str> {
+    let numbers = text.split(|it: char| !it.is_ascii_digit()).map(|it| it.trim_start_matches('0'));
+    let words = text.split(|it: char| !it.is_alphabetic()).filter(|word| word.len() > 3);
+    numbers.filter(|number| !number.is_empty()).chain(words).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_meant_unless_it_is_made_up() {
+        let messages = [Message::new(Role::User, "Tom leaves 東京 at 3pm with the Parcel.")];
+        let cases = [
+            (r#""Tom""#, r#""tom""#, true),
+            (r#""東京""#, r#""Tokyo""#, true),
+            (r#""03:00 PM""#, r#""3""#, true),
+            (r#""a parcel""#, r#""a box""#, true),
+            (r#""N/A""#, r#""""#, true),
+            (r#""Fly high, fly far.""#, r#""Fly.""#, true),
+            (r#""12/01/24""#, r#""12/01/24""#, true),
+            ("150", "150", true),
+            ("42", "45", false),
+            (r#""the ABC-12""#, r#""the ABC-12""#, false),
+        ];
+        for (first, second, expected) in cases {
+            assert_eq!(is_meant(first, second, &messages), expected, "{first}");
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The values of `format` that a model is held to. Any other is an annotation.
 
 pub(super) struct Format {
-    name: &'static str,
+    pub(super) name: &'static str,
     /// What matches the whole value.
     pub(super) pattern: &'static str,
     /// What the model is told, as it would not know from the name alone.

@@ -14,6 +14,8 @@ const NAMED: [&str; 5] =
 const EXPLAINED: [&str; 4] = ["date", "date-time", "duration", "time"];
 /// Zod 4 puts a regex of hundreds of characters beside a format, which tells a model no more.
 const LONG_PATTERN: usize = 64;
+/// With its space, and with room to spare.
+const CHARACTERS_PER_WORD: u64 = 8;
 
 /// A tool's parameters. One that has none takes an empty object.
 pub(crate) fn parameters(tool: &Tool) -> JsonObject {
@@ -22,25 +24,30 @@ pub(crate) fn parameters(tool: &Tool) -> JsonObject {
     given.unwrap_or_else(|| none().into_iter().collect())
 }
 
-/// The schema with its formats explained.
-pub(crate) fn for_prompt(mut schema: JsonObject) -> JsonObject {
-    explain(&mut schema);
+/// The schema with its formats explained. For a second try its lengths are too, in words, which a model
+/// counts better than characters. On a first try that could have it shorten a value that fits.
+pub(crate) fn for_prompt(mut schema: JsonObject, is_retry: bool) -> JsonObject {
+    explain(&mut schema, is_retry);
     schema
 }
 
-fn explain(schema: &mut JsonObject) {
+fn explain(schema: &mut JsonObject, is_retry: bool) {
     let text = |keyword| schema.get(keyword).and_then(Value::as_str);
-    if let Some(name) = text("format")
-        && let Some(format) = Format::named(name)
-    {
-        let described = text("description").map(|own| format!("{own} ({})", format.hint));
-        let description =
-            EXPLAINED.contains(&name).then(|| described.unwrap_or(format.hint.to_owned()));
-        if text("pattern").is_some_and(|pattern| pattern.len() > LONG_PATTERN) {
-            schema.shift_remove("pattern");
+    let format = text("format").and_then(Format::named);
+    let words =
+        schema.get("maxLength").and_then(Value::as_u64).map(|most| most / CHARACTERS_PER_WORD);
+    let hint = match format {
+        Some(format) => EXPLAINED.contains(&format.name).then(|| format.hint.to_owned()),
+        None => {
+            words.filter(|&words| is_retry && words > 1).map(|it| format!("At most {it} words"))
         }
-        schema.extend(description.map(|text| ("description".to_owned(), text.into())));
+    };
+    let description =
+        hint.map(|hint| text("description").map_or(hint.clone(), |own| format!("{own} ({hint})")));
+    if format.is_some() && text("pattern").is_some_and(|pattern| pattern.len() > LONG_PATTERN) {
+        schema.shift_remove("pattern");
     }
+    schema.extend(description.map(|text| ("description".to_owned(), text.into())));
     for (keyword, value) in schema.iter_mut().filter(|(key, _)| !DATA.contains(&key.as_str())) {
         let children: Vec<_> = match value {
             Value::Array(items) => items.iter_mut().collect(),
@@ -50,6 +57,6 @@ fn explain(schema: &mut JsonObject) {
             Value::Object(_) => vec![value],
             Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => Vec::new(),
         };
-        children.into_iter().filter_map(Value::as_object_mut).for_each(explain);
+        children.into_iter().filter_map(Value::as_object_mut).for_each(|it| explain(it, is_retry));
     }
 }

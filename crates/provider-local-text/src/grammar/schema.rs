@@ -185,10 +185,7 @@ impl<'a> Translator<'a, '_> {
             let characters = repeat("CHARACTER", min.min(max.unwrap_or(min)), max);
             terms.push(format!(r#"("\"" {characters} "\"")"#));
             demands.extend((min > 0).then(|| format!("at least {min} characters long")));
-            // A model counts words better than characters.
-            let words =
-                |max| if max < 16 { String::new() } else { format!(" ({} words)", max / 8) };
-            demands.extend(max.map(|max| format!("at most {max} characters long{}", words(max))));
+            demands.extend(max.map(|max| format!("at most {max} characters long")));
         }
         self.hint(key, &demands);
         terms

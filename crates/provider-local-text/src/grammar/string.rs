@@ -39,19 +39,20 @@ impl Pattern {
     pub(super) fn new(pattern: &str) -> Self {
         let Some(hir) = parse(pattern) else { return Self { terms: Vec::new(), is_exact: false } };
         let mut this = Self { terms: Vec::new(), is_exact: true };
-        match hir.kind() {
-            HirKind::Concat(parts) if *parts[0].kind() == HirKind::Look(Look::Start) => {
-                let mut rest = &parts[1..];
-                while let [first, others @ ..] = rest
-                    && let HirKind::Capture(group) = first.kind()
-                    && let Some(name @ ("look_is" | "look_not")) = look_around(first)
-                {
-                    this.add(&group.sub, false, name == "look_not");
-                    rest = others;
-                }
-                this.add(&Hir::concat(rest.to_vec()), false, false);
+        if let HirKind::Concat(parts) = hir.kind()
+            && *parts[0].kind() == HirKind::Look(Look::Start)
+        {
+            let mut rest = &parts[1..];
+            while let [first, others @ ..] = rest
+                && let HirKind::Capture(group) = first.kind()
+                && let Some(name @ ("look_is" | "look_not")) = look_around(first)
+            {
+                this.add(&group.sub, false, name == "look_not");
+                rest = others;
             }
-            _other => this.add(&hir, true, false),
+            this.add(&Hir::concat(rest.to_vec()), false, false);
+        } else {
+            this.add(&hir, true, false);
         }
         this
     }
