@@ -16,6 +16,7 @@ const EXPLAINED: [&str; 4] = ["date", "date-time", "duration", "time"];
 const LONG_PATTERN: usize = 64;
 /// With its space, and with room to spare.
 const CHARACTERS_PER_WORD: u64 = 8;
+const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
 
 /// A tool's parameters. One that has none takes an empty object.
 pub(crate) fn parameters(tool: &Tool) -> JsonObject {
@@ -58,5 +59,24 @@ fn explain(schema: &mut JsonObject, is_retry: bool) {
             Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => Vec::new(),
         };
         children.into_iter().filter_map(Value::as_object_mut).for_each(|it| explain(it, is_retry));
+    }
+    simplify(schema);
+}
+
+/// Takes out what Zod writes to no effect: the bounds of JavaScript's integers, and a branch for
+/// `undefined`, at the sight of which a small model answers `null`.
+fn simplify(schema: &mut JsonObject) {
+    schema.retain(|keyword, value| {
+        !(keyword == "minimum" && *value == -MAX_SAFE_INTEGER
+            || keyword == "maximum" && *value == MAX_SAFE_INTEGER)
+    });
+    let Some(Value::Array(branches)) = schema.get_mut("anyOf") else { return };
+    branches.retain(|branch| *branch != json!({"not": {}}));
+    if let [Value::Object(only)] = &branches[..] {
+        let only = only.clone();
+        if only.keys().all(|keyword| keyword == "anyOf" || !schema.contains_key(keyword)) {
+            schema.shift_remove("anyOf");
+            schema.extend(only);
+        }
     }
 }

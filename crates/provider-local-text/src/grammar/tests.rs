@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use self::Verdict::{Becomes, Fits, Impossible, Unchecked, Violates};
-use super::{Compiler, Guide};
+use super::{Compiler, Guide, for_prompt};
 use crate::calls::{CallFormat, WrittenCall};
 use crate::cancel::Cancel;
 use crate::conversation::{Calling, Conversation, Response};
@@ -318,4 +318,14 @@ fn each_format_takes_and_reads_what_it_writes_and_no_other_call() {
             assert_eq!(format.read(&text[..text.len() - 1]).last(), Some(&WrittenCall::default()));
         }
     }
+}
+
+#[test]
+fn the_model_is_not_shown_what_says_nothing() {
+    let safe = 9_007_199_254_740_991_i64;
+    let integer = json!({"type": "integer", "minimum": -safe, "maximum": safe});
+    let optional = json!({"anyOf": [{"not": {}}, integer], "title": "Age"});
+    let shown = for_prompt(parse(json!({"anyOf": [optional, {"type": "null"}]})), false);
+    let expected = json!({"anyOf": [{"title": "Age", "type": "integer"}, {"type": "null"}]});
+    assert_eq!(Value::from(shown), expected);
 }
