@@ -223,7 +223,7 @@ fn the_model_is_told_what_a_response_is_for_and_how_a_date_is_written() {
         "{text}"
     );
     let again = shown(&chat(PLAIN), &Conversation { is_retry: true, ..conversation });
-    assert!(again.contains("At most 10 words") && !text.contains("words"), "{again}");
+    assert!(again.contains("At most 6 words") && !text.contains("words"), "{again}");
 }
 
 #[test]

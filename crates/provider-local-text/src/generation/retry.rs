@@ -50,7 +50,11 @@ impl Retries {
             )));
         }
         if earlier.is_none() {
-            let note = format!("Do not write {value} for {subject}. It must be {demand}.");
+            let note = match violation.max_words {
+                // A small model that is shown its sentence writes the same one again.
+                Some(words) => format!("Be very brief: {subject} has only {words} words."),
+                None => format!("Do not write {value} for {subject}. It must be {demand}."),
+            };
             conversation.messages.push(Message::new(Role::User, note));
         }
         (conversation.is_retry, violation.is_arbitrary) = (true, earlier.is_some());

@@ -6,6 +6,7 @@ use nearside_transformer::Token;
 
 use super::lark::Checks;
 use super::parser::{Parser, Shape, gave_up};
+use super::prompt::max_words;
 use super::respell;
 use super::scalars::{Scalar, scalars, value};
 use crate::error::Error;
@@ -30,6 +31,8 @@ pub(crate) struct Violation {
     pub(crate) key: String,
     /// What the schema asks of it, in words.
     pub(crate) demand: String,
+    /// If it is text that is too long, how many words to ask for.
+    pub(crate) max_words: Option<usize>,
     /// Whether the model only made it up, so that any value that fits will do in its place.
     pub(crate) is_arbitrary: bool,
 }
@@ -224,12 +227,16 @@ impl Guide {
             }
         }
         let value = String::from_utf8_lossy(&self.text[scalar.span]).into_owned();
+        let max_length = self.checks.max_lengths.get(&scalar.key);
+        let max_words =
+            max_length.filter(|&&max| value.chars().count() > max).and_then(|&max| max_words(max));
         Ok(Some(Violation {
             kept,
             shown: self.shown,
             value,
             key: scalar.key,
             demand,
+            max_words,
             is_arbitrary: false,
         }))
     }

@@ -46,6 +46,8 @@ pub(super) struct Checks {
     pub(super) covers_strings: bool,
     /// In words, what they ask of the values of a property. Those of no property are under "".
     pub(super) hints: HashMap<String, BTreeSet<String>>,
+    /// The `maxLength` of the strings under a property.
+    pub(super) max_lengths: HashMap<String, usize>,
     /// Whether every array that is under a property of this name has `uniqueItems`.
     pub(super) is_set: HashMap<String, bool>,
 }

@@ -14,8 +14,8 @@ const NAMED: [&str; 5] =
 const EXPLAINED: [&str; 4] = ["date", "date-time", "duration", "time"];
 /// Zod 4 puts a regex of hundreds of characters beside a format, which tells a model no more.
 const LONG_PATTERN: usize = 64;
-/// With its space, and with room to spare.
-const CHARACTERS_PER_WORD: u64 = 8;
+/// Twice what a word takes, since a small model overshoots.
+const CHARACTERS_PER_WORD: usize = 12;
 const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
 
 /// A tool's parameters. One that has none takes an empty object.
@@ -32,15 +32,19 @@ pub(crate) fn for_prompt(mut schema: JsonObject, is_retry: bool) -> JsonObject {
     schema
 }
 
+/// How many words to ask for under a `maxLength`, if that has room for several.
+pub(super) fn max_words(max_length: usize) -> Option<usize> {
+    Some(max_length / CHARACTERS_PER_WORD).filter(|&words| words > 1)
+}
+
 fn explain(schema: &mut JsonObject, is_retry: bool) {
     let text = |keyword| schema.get(keyword).and_then(Value::as_str);
     let format = text("format").and_then(Format::named);
-    let words =
-        schema.get("maxLength").and_then(Value::as_u64).map(|most| most / CHARACTERS_PER_WORD);
+    let length = schema.get("maxLength").and_then(Value::as_u64).filter(|_| is_retry);
     let hint = match format {
         Some(format) => EXPLAINED.contains(&format.name).then(|| format.hint.to_owned()),
         None => {
-            words.filter(|&words| is_retry && words > 1).map(|it| format!("At most {it} words"))
+            length.and_then(|it| max_words(it as usize)).map(|it| format!("At most {it} words"))
         }
     };
     let description =

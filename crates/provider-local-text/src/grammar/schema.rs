@@ -185,6 +185,7 @@ impl<'a> Translator<'a, '_> {
             let characters = repeat("CHARACTER", min.min(max.unwrap_or(min)), max);
             terms.push(format!(r#"("\"" {characters} "\"")"#));
             demands.extend((min > 0).then(|| format!("at least {min} characters long")));
+            self.checks.max_lengths.extend(max.map(|max| (key.to_owned(), max)));
             demands.extend(max.map(|max| format!("at most {max} characters long")));
         }
         self.hint(key, &demands);

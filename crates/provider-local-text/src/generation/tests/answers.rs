@@ -8,7 +8,8 @@ use crate::testing::parse;
 
 /// Writes `RETRY` for each message that tells the model of a mistake, and `START` at the end.
 const NOTED: &str = "{% for m in messages %}{{ m.content }}\
-    {{ '\x02' if 'Do not write' in m.content or 'was refused' in m.content }}{% endfor %}\x01";
+    {{ '\x02' if 'Do not write' in m.content or 'was refused' in m.content \
+    or 'has only 2 words' in m.content }}{% endfor %}\x01";
 const NOW: &str = r#"<tool_call>{"name": "now", "arguments": {}}</tool_call>"#;
 
 /// The text, then each call, and the finish. `¦` parts the tries of `script`.
@@ -149,6 +150,11 @@ async fn what_does_not_fit_is_tried_again_and_never_shown() {
         (braces(), r#"{"b": "anna"}¦{"b": "?anna}"}"#, r#"{"b": "{anna}"}"#.to_owned()),
         (braces(), r#"{"b": "anna"}¦{"b": "?y}"}"#, refusal(r"text that matches ^\{[a-z]+\}$")),
         (date(), r#"{"b": "unknown"}"#, refusal("a date as YYYY-MM-DD")),
+        (
+            field(json!({"maxLength": 24})),
+            r#"{"b": "It is a very long way to go"}¦{"b": "Far"}"#,
+            r#"{"b": "Far"}"#.to_owned(),
+        ),
         // What the model only made up gives way.
         (field(json!({"pattern": "^[a-z]{2}$"})), r#"{"b": "xyz"}"#, r#"{"b": "xy"}"#.to_owned()),
         (set, r#"{"b": [2, 2, 2, 2, 2, 2, 2]}¦{"b": [2]}"#, r#"{"b": [2]}"#.to_owned()),
