@@ -1,10 +1,10 @@
-// The `openai` package and the Vercel AI SDK against the server at OPENAI_BASE_URL.
+// The `openai` package and the Vercel AI SDK against the servers at OPENAI_BASE_URL and SCRIPTED_BASE_URL.
 // @ts-check
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { openai } from "@ai-sdk/openai";
+import { createOpenAI, openai } from "@ai-sdk/openai";
 import { Output, experimental_generateSpeech as generateSpeech, generateText, stepCountIs, streamText, tool } from "ai";
 import OpenAI from "openai";
 import { zodFunction, zodResponseFormat, zodResponsesFunction, zodTextFormat } from "openai/helpers/zod";
@@ -72,9 +72,11 @@ for (const streamed of [false, true]) {
 }
 
 test("reasoning does not disturb a stream", async () => {
-  const { output } = await client.responses.stream({ model: "scripted-thinker", input: CAPITAL }).finalResponse();
+  const baseURL = process.env.SCRIPTED_BASE_URL;
+  const { output } = await new OpenAI({ baseURL }).responses.stream({ model: "thinker", input: CAPITAL }).finalResponse();
   assert.deepEqual(output.map((/** @type {any} */ item) => item.content[0].text), ["Hm.", "Yes."]);
-  for (const model of [openai("scripted-thinker"), openai.chat("scripted-thinker")]) {
+  const scripted = createOpenAI({ baseURL });
+  for (const model of [scripted("thinker"), scripted.chat("thinker")]) {
     const first = streamText({ model, prompt: CAPITAL, maxRetries: 0 });
     assert.equal(await first.text, "Yes.");
     const messages = [...user(CAPITAL), ...(await first.response).messages, ...user("Sure?")];

@@ -1,4 +1,4 @@
-"""The `openai` package and LangChain against the server at OPENAI_BASE_URL."""
+"""The `openai` package and LangChain against the servers at OPENAI_BASE_URL and SCRIPTED_BASE_URL."""
 
 import io
 import json
@@ -22,6 +22,7 @@ GREEDY: dict[str, Any] = {"model": "auto", "temperature": 0}
 
 # Without the second argument, the package does not check a reply against its own types.
 client = openai.OpenAI(max_retries=0, _strict_response_validation=True)
+scripted = openai.OpenAI(max_retries=0, _strict_response_validation=True, base_url=os.environ["SCRIPTED_BASE_URL"])
 
 
 class Booking(BaseModel):
@@ -104,17 +105,17 @@ class Scripted(unittest.TestCase):
 
     def responses(self, script: str, **request: Any) -> list[Any]:
         """The same response, whole and streamed."""
-        request = {"model": f"scripted-{script}", "input": CAPITAL, **request}
-        events = list(client.responses.create(**request, stream=True))
+        request = {"model": script, "input": CAPITAL, **request}
+        events = list(scripted.responses.create(**request, stream=True))
         self.assertEqual([event.sequence_number for event in events], list(range(len(events))))
-        return [client.responses.create(**request), events[-1].response]
+        return [scripted.responses.create(**request), events[-1].response]
 
     def test_reasoning(self) -> None:
         for response in self.responses("thinker", reasoning={"effort": "low"}, include=["reasoning.encrypted_content"]):
             self.assertEqual((response.output[0].content[0].text, response.output_text), ("Hm.", "Yes."))
-        with client.responses.stream(model="scripted-thinker", input=CAPITAL) as stream:
+        with scripted.responses.stream(model="thinker", input=CAPITAL) as stream:
             self.assertEqual(stream.get_final_response().output_text, "Yes.")
-        with client.chat.completions.stream(model="scripted-thinker", messages=user(CAPITAL)) as chunks:
+        with scripted.chat.completions.stream(model="thinker", messages=user(CAPITAL)) as chunks:
             message = chunks.get_final_completion().choices[0].message.model_dump()
         self.assertEqual((message["reasoning_content"], message["content"]), ("Hm.", "Yes."))
 
@@ -132,11 +133,11 @@ class Scripted(unittest.TestCase):
         for response in self.responses("rambler", text=text, max_output_tokens=16):
             self.assertEqual((response.incomplete_details.reason, response.output_text), ("max_output_tokens", '{"guest": "A'))
         request: dict[str, Any] = {"messages": user(MAIL), "response_format": Booking, "max_tokens": 16}
-        self.assertEqual(client.chat.completions.parse(model="scripted-refuser", **request).choices[0].message.refusal, "No.")
-        with client.chat.completions.stream(model="scripted-refuser", **request) as chunks:
+        self.assertEqual(scripted.chat.completions.parse(model="refuser", **request).choices[0].message.refusal, "No.")
+        with scripted.chat.completions.stream(model="refuser", **request) as chunks:
             self.assertEqual(chunks.get_final_completion().choices[0].message.refusal, "No.")
         with self.assertRaises(openai.LengthFinishReasonError):
-            client.chat.completions.parse(model="scripted-rambler", **request)
+            scripted.chat.completions.parse(model="rambler", **request)
 
 
 class Speech(unittest.TestCase):
@@ -175,7 +176,8 @@ class LangChain(unittest.TestCase):
 
 class OpenApi(unittest.TestCase):
     def test_the_document_is_valid(self) -> None:
-        validate(client.get(str(client.base_url.join("/openapi.json")), cast_to=object))
+        document: Any = client.get(str(client.base_url.join("/openapi.json")), cast_to=object)
+        validate(document)
 
 
 if __name__ == "__main__":

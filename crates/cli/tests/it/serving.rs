@@ -146,11 +146,11 @@ fn the_clients_that_people_use_work_against_the_default_model() {
         ("refuser", vec![json!({"refusal": "No."})], "stop"),
         ("rambler", vec![json!({"content": "{\"guest\": \"A"})], "length"),
     ];
-    let scripted = scripts.map(|(id, deltas, reason)| {
-        Server::sends(&deltas, reason).provider(&format!("scripted-{id}"))
-            + "placement = \"local\"\n"
-    });
-    let home = Home::new(&scripted.concat());
+    let providers = scripts.map(|(id, deltas, reason)| Server::sends(&deltas, reason).provider(id));
+    let scripted_home = Home::new(&format!("builtin = false\n{}", providers.concat()));
+    let scripted = Serving::start(&scripted_home, &[]);
+
+    let home = Home::new("");
     let server = Serving::start(&home, &["--api-key-env", "KEY", "--privacy", "local_required"]);
     let python = std::env::var("CLIENTS_PYTHON").unwrap_or("python3".to_owned());
     let node = std::env::var("CLIENTS_NODE").unwrap_or("node".to_owned());
@@ -164,6 +164,7 @@ fn the_clients_that_people_use_work_against_the_default_model() {
     {
         let mut command = home.program(program, &[&script]);
         command.env("OPENAI_BASE_URL", format!("{}/v1", server.url)).env("OPENAI_API_KEY", KEY);
+        command.env("SCRIPTED_BASE_URL", format!("{}/v1", scripted.url));
         run(command.env("NO_PROXY", "127.0.0.1"), "").expect(0);
     }
 
