@@ -73,11 +73,10 @@ impl Job<'_> {
 
     async fn prepare(&self, shared: &Shared, outbox: &mut Outbox) -> Result<Outcome, Error> {
         let (provider, target) = (&self.state.provider, &self.target);
-        let (mut download, obstacle) = match self.download().await {
+        let (download, obstacle) = match self.download().await {
             Ok(download) => (download, self.obstacle(shared)),
             Err(error) => return Ok(Outcome::Failed(error)),
         };
-        download.take_if(|download| download.is_optional && obstacle.is_some());
         if let (Some(download), Some(obstacle)) = (&download, obstacle) {
             let (id, source) = (provider.id(), &download.source);
             return Ok(Outcome::Skipped(format!("{id} has to download {source}, and {obstacle}.")));

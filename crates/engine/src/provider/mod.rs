@@ -86,8 +86,7 @@ pub trait Provider: Send + Sync + 'static {
 
     /// Says what [`prepare`](Self::prepare) would have to fetch, without using the network.
     ///
-    /// While this is `Some`, the engine calls `prepare` only if downloading is allowed, or the
-    /// download is [`optional`](Download::optional).
+    /// While this is `Some`, the engine calls `prepare` only if downloading is allowed.
     async fn download(&self, _target: &Target) -> Option<Download> {
         None
     }

@@ -29,24 +29,17 @@ pub struct Download {
     pub(crate) source: String,
     pub(crate) location: PathBuf,
     pub(crate) bytes: Option<u64>,
-    pub(crate) is_optional: bool,
 }
 
 impl Download {
     /// A download of `source`, such as a model's name, into the folder `location`.
     pub fn new(source: impl Into<String>, location: impl Into<PathBuf>) -> Self {
-        Self { source: source.into(), location: location.into(), bytes: None, is_optional: false }
+        Self { source: source.into(), location: location.into(), bytes: None }
     }
 
     /// Gives its size, where that is known beforehand.
     pub fn with_bytes(self, bytes: u64) -> Self {
         Self { bytes: Some(bytes), ..self }
-    }
-
-    /// Says that the provider can work without it, such as on an older model. It is then prepared
-    /// even where it may not download, and a run that may download gives it the chance first.
-    pub fn optional(self) -> Self {
-        Self { is_optional: true, ..self }
     }
 }
 
