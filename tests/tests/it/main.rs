@@ -2,4 +2,5 @@
 #![cfg(test)]
 
 mod contracts;
+mod imports;
 mod servers;
