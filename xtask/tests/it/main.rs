@@ -4,3 +4,4 @@
 
 mod compat;
 mod files;
+mod profile;
