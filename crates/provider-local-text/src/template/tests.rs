@@ -95,8 +95,11 @@ async fn templates_render_as_in_transformers() {
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
         "HuggingFaceTB/SmolLM3-3B",
     ] {
-        let bundle = Bundle::new(Source::hub(repository, "main")).file(Checkpoint::CONFIG);
-        let bundle = bundle.optional(Checkpoint::TOKENIZER_CONFIG).optional(Checkpoint::TEMPLATE);
+        let bundle =
+            Bundle::new(Source::hub(repository, "main")).file(nearside_transformer::files::CONFIG);
+        let bundle = bundle
+            .optional(nearside_transformer::files::TOKENIZER_CONFIG)
+            .optional(nearside_transformer::files::TEMPLATE);
         let files = Store::from_env().fetch(&bundle, |_| ()).await.unwrap();
         let source = Checkpoint::read(files.dir()).unwrap().settings().template.clone();
         cases.extend(

@@ -25,13 +25,6 @@ pub struct Checkpoint {
     end_tokens: Vec<Token>,
 }
 
-#[expect(missing_docs, reason = "see `files`")]
-impl Checkpoint {
-    pub const CONFIG: &str = files::CONFIG;
-    pub const TEMPLATE: &str = files::TEMPLATE;
-    pub const TOKENIZER_CONFIG: &str = files::TOKENIZER_CONFIG;
-}
-
 impl Checkpoint {
     /// Reads all but the tokenizer and the weights, which need not be there yet.
     pub fn read(folder: &Path) -> Result<Self, Error> {
