@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Lints and type-checks the scripts that try the server with other people's clients.
+# Lints all Python, and type-checks the scripts that try the server with other people's clients.
 set -euo pipefail
 
 scripts=crates/cli/tests/clients
-"$CLIENTS_PYTHON" -m ruff check --no-cache "$scripts"
+git ls-files -z '*.py' | xargs -0 "$CLIENTS_PYTHON" -m ruff check --no-cache
 "$CLIENTS_PYTHON" -m mypy --cache-dir "$TOOLS/mypy" "$scripts/clients.py"
 
 # Packages are looked for beside the script.
