@@ -19,10 +19,10 @@ for bundled in (
     os.environ[f"LITELLM_LOCAL_{bundled}"] = "True"
 os.environ["LITELLM_MODE"] = "PRODUCTION"
 
-import litellm  # noqa: E402
-from litellm.router import Router  # noqa: E402
+import litellm
+from litellm.router import Router
 
-setattr(litellm, "telemetry", False)
+litellm.telemetry = False
 litellm.suppress_debug_info = True
 
 

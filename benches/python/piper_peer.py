@@ -12,8 +12,8 @@ from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime  # type: ignore[import-untyped]  # noqa: E402
-from piper import PiperConfig, PiperVoice  # noqa: E402
+import onnxruntime  # type: ignore[import-untyped]
+from piper import PiperConfig, PiperVoice
 
 
 @dataclass(frozen=True)
