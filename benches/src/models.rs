@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use nearside::models::Store;
 use walkdir::WalkDir;
 
-pub(crate) struct Shelf(PathBuf);
+pub(crate) struct Models(PathBuf);
 
-impl Shelf {
+impl Models {
     pub(crate) fn new(name: &str) -> Self {
         Self(Path::new(env!("CARGO_MANIFEST_DIR")).join("target/models").join(name))
     }

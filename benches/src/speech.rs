@@ -10,7 +10,7 @@ use tokio::runtime::Runtime;
 
 use crate::documents::sentences;
 use crate::measure::{interleave, median, model_threads, settle, timed};
-use crate::models::Shelf;
+use crate::models::Models;
 use crate::python::Worker;
 use crate::report::{Table, Target, figure, time};
 
@@ -39,7 +39,7 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
     let text = &sentences(0, 4);
     for voice in VOICES {
         let engine = engine(runtime, voice)?;
-        let model = Shelf::new(voice).file(".onnx")?;
+        let model = Models::new(voice).file(".onnx")?;
         let order = Order { model, threads: model_threads(), text };
         let mut ours = || {
             settle();
@@ -83,7 +83,7 @@ fn without_pauses(wav: &[u8]) -> Result<f64> {
 pub(crate) fn engine(runtime: &Runtime, voice: &str) -> Result<Engine> {
     let provider = NeuralSpeech::builder(NeuralSpeech::ID)
         .voice(Voice::piper(voice))
-        .store(Shelf::new(voice).store())
+        .store(Models::new(voice).store())
         .auto_download(true);
     let engine = Engine::builder().provider(provider.build()?).build()?;
     runtime.block_on(engine.generate_speech("Hello.", "en"))?;

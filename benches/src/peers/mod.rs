@@ -16,7 +16,7 @@ use self::servers::{Contestant, MODEL, Servers, Slots};
 use crate::documents::sentences;
 use crate::http::{Connection, Streamed, question};
 use crate::measure::{median, settle};
-use crate::models::Shelf;
+use crate::models::Models;
 use crate::program::Program;
 use crate::report::{Table, Target, figure, memory, time};
 
@@ -54,7 +54,7 @@ pub(crate) const LARGE_MODEL: Subject = Subject {
 pub(crate) fn run(runtime: &Runtime, subject: &Subject) -> Result<Vec<Table>> {
     let (servers, model) = (Servers::build()?, Model::hub(subject.repository));
     let name = subject.repository.rsplit('/').take(1).collect::<String>();
-    let provider = LocalText::builder(MODEL).model(model).store(Shelf::new(&name).store());
+    let provider = LocalText::builder(MODEL).model(model).store(Models::new(&name).store());
     let q8 = runtime.block_on(provider.auto_download(true).build().gguf_path())?;
     let q4 = servers.quantize(&q8, &name)?;
     let machine = machine::describe()?;

@@ -16,7 +16,7 @@ use nearside::contracts::{
 use nearside::local_text::{Backend, LocalText, Model};
 use tokio::runtime::Runtime;
 
-use crate::models::Shelf;
+use crate::models::Models;
 
 #[derive(Clone)]
 pub(super) struct Chat(Vec<(ChatRole, String)>);
@@ -112,10 +112,10 @@ pub(super) struct Local<'a> {
 impl<'a> Local<'a> {
     pub(super) fn load(runtime: &'a Runtime, model: Model, backend: Backend) -> Result<Self> {
         let name = model.to_string().rsplit('/').take(1).collect::<String>();
-        let shelf = Shelf::new(&name);
+        let models = Models::new(&name);
         let provider =
             LocalText::builder("local").model(model).backend(backend).prefix_cache_bytes(0);
-        let provider = provider.store(shelf.store()).auto_download(true).build();
+        let provider = provider.store(models.store()).auto_download(true).build();
         let gguf = runtime.block_on(provider.gguf_path())?;
         let engine = Engine::builder().provider(provider).build()?;
         let local = Self { runtime, engine, name, gguf };

@@ -18,7 +18,7 @@ impl Provider for Faq {
         let known = self.0.iter().find(|(known, _)| Some(*known) == question);
         // A mismatch falls back, and is not held against the provider.
         let (_, answer) =
-            known.ok_or_else(|| ProviderError::mismatch("it is not a known question"))?;
+            known.ok_or_else(|| ProviderError::mismatch("the question is not a known one"))?;
         for word in answer.split_inclusive(' ') {
             attempt.text(word).await;
         }

@@ -58,7 +58,7 @@ fn unwrap(mut document: JsonObject) -> SchemaFormat {
         return SchemaFormat::new(document);
     };
     let Some(Value::Object(inner)) = document.remove(member) else {
-        unreachable!("it holds an object")
+        unreachable!("the file holds an object")
     };
     let mut format = unwrap(inner);
     let text = |name| document.get(name).and_then(Value::as_str).map(str::to_owned);
