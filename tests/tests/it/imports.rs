@@ -88,7 +88,8 @@ fn circles(source: &Path) -> Vec<Vec<String>> {
     let mut graph = DiGraph::<_, ()>::new();
     let nodes: HashMap<_, _> = files.keys().map(|it| (it, graph.add_node(it.join("/")))).collect();
     for (name, file) in &files {
-        for path in &file.paths {
+        // A lone name that no `use` brought in is a variable, also if a module shares it.
+        for path in file.paths.iter().filter(|it| it.len() > 1 || file.uses.contains_key(&it[0])) {
             graph.update_edge(nodes[name], nodes[&resolve(&files, name, path)], ());
         }
     }

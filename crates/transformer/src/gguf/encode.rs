@@ -56,6 +56,12 @@ pub(crate) fn write(
     Ok(())
 }
 
+pub(crate) type Entries = Vec<(&'static str, Value)>;
+
+pub(crate) fn text(text: &str) -> Value {
+    Value::String(text.to_owned())
+}
+
 impl Value {
     fn type_code(&self) -> u32 {
         match self {

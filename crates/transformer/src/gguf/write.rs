@@ -1,6 +1,6 @@
 //! The metadata that lets llama.cpp, its server and [`Gguf`](super::Gguf) load a converted model.
 
-use super::encode::Value;
+use super::encode::{Entries, Value, text};
 use crate::family::{Scaling, Sliding};
 use crate::rope::{Rope, RopeScaling};
 use crate::{Description, Settings, Tokenizer, tokenizer};
@@ -8,8 +8,6 @@ use crate::{Description, Settings, Tokenizer, tokenizer};
 pub(crate) const ROPE_DIVISORS: &str = "rope_freqs.weight";
 pub(crate) const ROPE_SHORT: &str = "rope_factors_short.weight";
 pub(crate) const ROPE_LONG: &str = "rope_factors_long.weight";
-
-pub(crate) type Entries = Vec<(&'static str, Value)>;
 
 pub(crate) fn metadata(
     model: &Description,
@@ -125,10 +123,6 @@ fn rope(rope: &Rope) -> Entries {
         ],
     });
     entries
-}
-
-pub(crate) fn text(text: &str) -> Value {
-    Value::String(text.to_owned())
 }
 
 fn size(size: usize) -> Value {

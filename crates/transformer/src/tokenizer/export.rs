@@ -6,8 +6,7 @@ use serde::Deserialize;
 
 use super::splitters::Splitter;
 use super::{SPACE_MARK, Tokenizer, fallback_byte};
-use crate::gguf::encode::Value;
-use crate::gguf::write::{Entries, text};
+use crate::gguf::encode::{Entries, Value, text};
 use crate::{Settings, Token};
 
 /// The values of `tokenizer.ggml.token_type`.
