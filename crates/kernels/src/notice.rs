@@ -10,9 +10,11 @@ lines to your workspace's Cargo.toml:
 [profile.dev.package]
 nearside-kernels = { opt-level = 3, debug-assertions = false, overflow-checks = false }
 sha2.opt-level = 3
-nearside-transformer.opt-level = 3  # only with local-text
-rten.opt-level = 3                  # only with neural-speech
-rten-gemm.opt-level = 3             # only with neural-speech
+nearside-transformer.opt-level = 3             # only with local-text
+nearside-provider-neural-speech.opt-level = 3  # this and the rest only with neural-speech
+rten.opt-level = 3
+rten-gemm.opt-level = 3
+rten-simd.opt-level = 3
 ";
 
 /// If this crate was built without optimisation, says so on standard error, once for the process.
