@@ -114,7 +114,7 @@ fn atom<'a>(rest: &mut &'a str, in_class: bool) -> Atom<'a> {
         ('\\', Some('p' | 'P' | 'u' | 'x'), Some('{')) => {
             (text.find('}').map_or(text.len(), |end| end + 1), None)
         }
-        ('\\', Some('u'), _) if let Some(pair) = surrogate_pair(text) => (12, Some(pair)),
+        ('\\', Some('u'), _) if surrogate_pair(text).is_some() => (12, surrogate_pair(text)),
         ('\\', Some('u'), _) if hex(text, 4).is_some() => (6, None),
         ('\\', Some('x'), _) if hex(text, 2).is_some() => (4, None),
         ('\\', Some(letter), _) if letter.is_ascii_alphanumeric() => (2, None),
