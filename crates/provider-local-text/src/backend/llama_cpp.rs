@@ -63,7 +63,7 @@ impl Loaded {
         let parameters =
             LlamaModelParams::default().with_n_gpu_layers(gpu_layers.unwrap_or(u32::MAX));
         let model = LlamaModel::load_from_file(library()?, path, &parameters);
-        let cause = "llama.cpp can't load the file, which is truncated, damaged, or of an unknown architecture";
+        let cause = "llama.cpp can't load the model: the file is truncated, damaged, or of an unknown architecture";
         Ok(Self(Arc::new(model.map_err(|_| Error::in_file(path, cause))?)))
     }
 

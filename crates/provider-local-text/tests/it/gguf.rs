@@ -103,7 +103,7 @@ async fn llama_cpp_is_the_default_only_for_what_nothing_else_runs() {
     let tiny = Tiny::new();
     for (splitter, refusal) in [
         ("smollm", "the file is truncated, in or before"),
-        ("falcon", "llama.cpp can't load the file"),
+        ("falcon", "llama.cpp can't load the model"),
     ] {
         let bytes = edited("smollm", splitter).await;
         tiny.write("a.gguf", &bytes[..bytes.len() / 2]);
