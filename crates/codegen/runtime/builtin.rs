@@ -40,18 +40,22 @@ scalars! {
     String, "a string", Scalar::Text(text) => Ok(text.into_owned());
     super::Number, "a number", Scalar::Number(number) => Ok(number);
     Integer, "an integer", Scalar::Number(number) => number.integer();
-    u64, "an integer", Scalar::Number(number) => narrow(number.integer()?, "must be at least 0");
-    i64, "an integer", Scalar::Number(number) => narrow(number.integer()?, "is too large");
     NonZeroU64, "an integer", Scalar::Number(number) => {
-        const RULE: &str = "must be at least 1";
-        Self::new(narrow(number.integer()?, RULE)?).ok_or_else(|| DecodeError::new(RULE))
+        let value = number.integer()?.within(1, u64::MAX.into())?;
+        Ok(Self::new(value).expect("it is at least 1"))
     };
 }
 
-#[inline]
-fn narrow<T: TryFrom<i128>>(integer: Integer, rule: &'static str) -> Result<T> {
-    T::try_from(integer.get()).map_err(|_| DecodeError::new(rule))
+macro_rules! integers {
+    ($($type:ty),*) => {
+        scalars! {$(
+            $type, "an integer", Scalar::Number(number) => number.integer()?.within(Self::MIN.into(), Self::MAX.into());
+        )*}
+        $(impl Validate for $type {})*
+    };
 }
+
+integers!(u8, u16, u32, u64, i8, i16, i32, i64);
 
 /// `None` is `null`. An absent field never gets this far.
 impl<'de, T: Wire<'de>> Wire<'de> for Option<T> {
@@ -133,7 +137,7 @@ macro_rules! always_valid {
     ($($type:ty),*) => {$(impl Validate for $type {})*};
 }
 
-always_valid!((), bool, String, u64, i64, NonZeroU64, Integer, super::Number);
+always_valid!((), bool, String, NonZeroU64, Integer, super::Number);
 always_valid!(Never);
 
 impl Validate for Value {

@@ -153,6 +153,28 @@ impl Integer {
     pub fn get(self) -> i128 {
         self.0
     }
+
+    /// As a `T`, which holds everything from `min` to `max`.
+    #[inline]
+    pub(crate) fn within<T: TryFrom<i128>>(self, min: i128, max: i128) -> Result<T> {
+        let value = T::try_from(self.0).ok().filter(|_| (min..=max).contains(&self.0));
+        value.ok_or_else(|| self.outside(min, max))
+    }
+
+    #[cold]
+    fn outside(self, min: i128, max: i128) -> DecodeError {
+        let (end, bound) = if self.0 < min { ("least", min) } else { ("most", max) };
+        DecodeError::new(format!("must be at {end} {bound}"))
+    }
+}
+
+impl TryFrom<i128> for Integer {
+    type Error = DecodeError;
+
+    #[inline]
+    fn try_from(value: i128) -> Result<Self> {
+        Self(value).within(i64::MIN.into(), u64::MAX.into()).map(Self)
+    }
 }
 
 impl Serialize for Integer {
@@ -210,15 +232,17 @@ macro_rules! numeric {
     ($($type:ty => $convert:expr),*) => {$(
         impl Numeric for $type {
             #[inline]
+            #[allow(clippy::useless_conversion)]
             fn number(self) -> Number {
-                ($convert)(self)
+                ($convert)(self).into()
             }
         }
     )*};
 }
 
-numeric!(u64 => Number::from, i64 => Number::from, f64 => Number::float);
-numeric!(Number => |number| number, Integer => |Integer(value)| Number::whole(value));
+numeric!(u8 => u32::from, u16 => u32::from, i8 => i32::from, i16 => i32::from);
+numeric!(u32 => u64::from, i32 => i64::from, u64 => Number::from, i64 => Number::from, f64 => Number::float);
+numeric!(Number => |number: Number| number, Integer => |Integer(value)| Number::whole(value));
 
 #[inline]
 pub(crate) fn compare(value: impl Numeric, bound: impl Numeric) -> Ordering {

@@ -73,13 +73,3 @@ pub(crate) fn keys(value: &impl Serialize) -> Vec<String> {
         Err(_) => Vec::new(),
     }
 }
-
-/// Whether `check` holds for the items from `start` on, or for the one there.
-pub(crate) fn items<T>(
-    items: &[T],
-    start: usize,
-    to_end: bool,
-    check: impl Fn(&T) -> bool,
-) -> bool {
-    items.iter().skip(start).take(if to_end { usize::MAX } else { 1 }).all(check)
-}

@@ -1,17 +1,18 @@
 //! The generator from end to end.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
-use crate::api::TypeApi;
-use crate::emit::{self, Emitter};
+use crate::customise::Finder;
+use crate::emit::rust::{self, Emitter, TypeApi};
 use crate::ir::{Check, Program, Type};
+use crate::lower::Substitutes;
 use crate::refusal::Refusals;
 use crate::sample::{Depth, Sampler};
 use crate::schema::{Input, Keyword, Model};
-use crate::{Location, Options, Refusal, customise, lower, reference};
+use crate::{Location, Options, Refusal, lower, reference};
 
 /// How the first line of every generated file ends.
 pub(crate) const MARK: &str = "Edit the schemas, not this file.";
@@ -36,7 +37,9 @@ pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) ->
 pub struct Generated {
     pub(crate) options: Options,
     pub(crate) model: Model,
+    /// For any language: it has none of the user's own types.
     pub(crate) program: Program,
+    pub(crate) rust: rust::Types,
 }
 
 impl Generated {
@@ -44,16 +47,15 @@ impl Generated {
     pub fn new(input: impl Into<Input>, options: &Options) -> Result<Self> {
         let options = &mut options.clone();
         let migration = options.migrate()?;
-        customise::check(options)?;
+        rust::check_options(options)?;
         let mut model = Model::load(&input.into().in_version_order(), options)?;
         model.warnings.extend(migration);
-        let mut program = lower::lower(&model, options, &HashMap::new())?;
-        if !options.replace.is_empty() {
-            program =
-                lower::lower(&model, options, &customise::replaced(&model, &program, options)?)?;
-        }
-        customise::apply(&mut program, options)?;
-        Ok(Self { options: options.clone(), model, program })
+        let mut program = lower::lower(&model, options, &Substitutes::default())?;
+        let rust = rust::Types::new(&model, &program, options)?;
+        // Rust's types have shown that each name is there, though some only beside the user's own types.
+        Finder { modules: &rust.modules, is_lenient: true }
+            .rename(&mut program, &options.rename)?;
+        Ok(Self { options: options.clone(), model, program, rust })
     }
 
     /// The keywords that have no effect where their author may expect one.
@@ -63,7 +65,7 @@ impl Generated {
 
     /// The keywords that have no Rust shape, and are left to the jsonschema crate.
     pub fn library_checks(&self) -> BTreeSet<Location> {
-        let locations = self.program.checks().filter_map(|(_, check)| {
+        let locations = self.rust.program.checks().filter_map(|(_, check)| {
             let Check::Library(library) = check else { return None };
             Some(library.location.join(library.keyword))
         });
@@ -73,7 +75,7 @@ impl Generated {
     /// Refuses the keywords that need a crate other than serde and serde_json.
     pub fn ensure_serde_suffices(&self) -> Result<()> {
         const REASON: &str = "needs another crate, and this one depends on serde alone";
-        let refusals = self.program.checks().filter_map(|(definition, check)| {
+        let refusals = self.rust.program.checks().filter_map(|(definition, check)| {
             if let Check::Library(library) = check {
                 return Some(library.location.refuse(library.keyword, REASON));
             }
@@ -86,7 +88,7 @@ impl Generated {
 
     /// The public types that each schema file gives rise to, by the file's name.
     pub fn api(&self) -> BTreeMap<&str, Vec<TypeApi>> {
-        let files = Emitter::new(&self.program).api().into_iter();
+        let files = Emitter::new(&self.rust).api().into_iter();
         files.map(|(root, types)| (root.source.name(), types)).collect()
     }
 
@@ -99,11 +101,11 @@ impl Generated {
 
     /// A Markdown page for each file, and an index. `sources` is the path from them to the schemas.
     pub fn reference(&self, notice: &str, sources: &str) -> Vec<(String, String)> {
-        reference::pages(&self.program, notice, sources)
+        reference::pages(&self.rust, notice, sources)
     }
 
     /// Two files for the `generated` folder, from which `JsonSchema` can be implemented.
     pub fn json_schemas(&self, notice: &str) -> Result<[(String, String); 2]> {
-        emit::json_schemas(&self.program, notice)
+        rust::json_schemas(&self.rust.program, notice)
     }
 }

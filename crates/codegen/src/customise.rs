@@ -1,174 +1,118 @@
-//! Applies the options that name a type: `replace`, `rename` and derives.
+//! Finds the types that options name, and renames types and variants. That holds for every language.
 //!
-//! One that names nothing is an error, since a schema's change would otherwise switch it off unnoticed.
-//! Only the base of a comparison skips it.
+//! An option that names nothing is an error, since a schema's change would otherwise switch it off
+//! unnoticed. Every option goes by the names that there were before any was changed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::Options;
 use crate::ir::{DefId, Definition, Program, Shape};
-use crate::names::is_identifier;
-use crate::schema::{Model, NodeId};
 
-/// Options become code, so each has to be what it claims.
-pub(crate) fn check(options: &Options) -> Result<()> {
-    for path in options.formats.values().chain(options.replace.values()) {
-        syn::parse_str::<syn::TypePath>(path)
-            .map_err(|_| anyhow!("`{path}` in the options is not the path of a Rust type"))?;
-    }
-    for name in options.rename.values() {
-        ensure!(
-            is_identifier(name) && !name.starts_with('_'),
-            "`{name}` in `rename` is not a name for Rust code"
-        );
-    }
-    for name in options.dependencies.keys() {
-        ensure!(
-            name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)),
-            "`{name}` in `dependencies` is not the name of a crate"
-        );
-    }
-    Ok(())
+/// Looks types up by `Name`, or by `module::Name` where several files have the name.
+#[derive(Clone, Copy)]
+pub(crate) struct Finder<'a> {
+    /// What options call each of [`Program::roots`].
+    pub(crate) modules: &'a [String],
+    /// Skips an option that names nothing. The base of a comparison may be older than what it names.
+    pub(crate) is_lenient: bool,
 }
 
-/// The schemas that `replace` names, going by the names that `program` gives them without it.
-pub(crate) fn replaced(
-    model: &Model,
-    program: &Program,
-    options: &Options,
-) -> Result<HashMap<NodeId, String>> {
-    let mut nodes = HashMap::new();
-    for (name, path) in &options.replace {
-        let alias = find_alias(program, name).map(|at| program.aliases[at].node);
-        let label =
-            || model.definitions().into_iter().find(|it| model[*it].label.as_ref() == Some(name));
-        let node = match (alias.or_else(label), find(program, name, "replace")) {
-            (Some(node), _) => node,
-            (None, Err(_)) if options.is_for_base => continue,
-            (None, id) => program[id?].node.with_context(|| {
-                format!("`replace` names `{name}`, which is merged from several schemas")
-            })?,
-        };
-        ensure!(
-            model.files.iter().all(|(_, root)| *root != node),
-            "`replace` names `{name}`, which is a whole file"
-        );
-        nodes.insert(node, path.clone());
-    }
-    Ok(nodes)
-}
-
-/// Every option goes by the names that there were before any was changed.
-pub(crate) fn apply(program: &mut Program, options: &Options) -> Result<()> {
-    let derives = |names: &[String]| -> Result<Vec<syn::Path>> {
-        names
-            .iter()
-            .map(|name| {
-                syn::parse_str(name)
-                    .map_err(|_| anyhow!("`{name}` in the options is not the path of a derive"))
-            })
-            .collect()
-    };
-    let common = derives(&options.derives)?;
-    program.definitions.values_mut().for_each(|it| it.derives.clone_from(&common));
-    for (name, own) in &options.derives_for {
-        let Some(id) = unless_base(find(program, name, "derives_for"), options)? else { continue };
-        program[id].derives.extend(derives(own)?.into_iter().filter(|it| !common.contains(it)));
+impl Finder<'_> {
+    pub(crate) fn unless_lenient<T>(self, found: Result<T>) -> Result<Option<T>> {
+        if self.is_lenient { Ok(found.ok()) } else { found.map(Some) }
     }
 
-    let (mut types, mut aliases) = (Vec::new(), Vec::new());
-    for (old, new) in &options.rename {
-        match (old.split_once('.'), find_alias(program, old)) {
-            (Some((owner, part)), _) => {
-                let id = find(program, owner, "rename");
-                unless_base(id.and_then(|id| rename_part(&mut program[id], part, new)), options)?;
-            }
-            (None, Some(at)) => aliases.push((at, new)),
-            (None, None) => {
-                types.extend(unless_base(find(program, old, "rename"), options)?.zip(Some(new)))
+    fn is_called(self, program: &Program, wanted: &str, name: &str, file: &str) -> bool {
+        let Some((module, own)) = wanted.split_once("::") else { return is_name(wanted, name) };
+        let mut files = program.roots.iter().zip(self.modules);
+        is_name(own, name) && files.any(|(root, it)| it == module && root.source.file == file)
+    }
+
+    /// The position among [`Program::aliases`].
+    pub(crate) fn alias(self, program: &Program, name: &str) -> Option<usize> {
+        let mut aliases = program.aliases.iter();
+        aliases.position(|it| self.is_called(program, name, &it.name, &it.location.file))
+    }
+
+    /// `option` is the one that has the name.
+    pub(crate) fn definition(self, program: &Program, name: &str, option: &str) -> Result<DefId> {
+        let mut types = program.by_file().into_iter().flat_map(|(_, types)| types);
+        if let Some((id, _)) =
+            types.find(|(_, it)| self.is_called(program, name, &it.name, &it.location.file))
+        {
+            return Ok(id);
+        }
+        let public = program.definitions.values().filter(|it| !it.hidden);
+        let nearest = public.min_by_key(|it| strsim::osa_distance(&it.name, name));
+        let advice =
+            nearest.map(|it| format!("; the nearest is `{}`", it.name)).unwrap_or_default();
+        bail!("`{option}` names `{name}`, but no type is called that{advice}")
+    }
+
+    /// Applies `rename`, but for the fields of structs, which each language names for itself.
+    pub(crate) fn rename(
+        self,
+        program: &mut Program,
+        names: &BTreeMap<String, String>,
+    ) -> Result<()> {
+        let (mut types, mut aliases) = (Vec::new(), Vec::new());
+        for (old, new) in names {
+            match (old.split_once('.'), self.alias(program, old)) {
+                (Some((owner, part)), _) => {
+                    let id = self.definition(program, owner, "rename");
+                    self.unless_lenient(
+                        id.and_then(|id| rename_variant(&mut program[id], part, new)),
+                    )?;
+                }
+                (None, Some(at)) => aliases.push((at, new)),
+                (None, None) => {
+                    let id = self.unless_lenient(self.definition(program, old, "rename"))?;
+                    types.extend(id.zip(Some(new)));
+                }
             }
         }
-    }
-    types.into_iter().for_each(|(id, new)| program[id].name.clone_from(new));
-    aliases.into_iter().for_each(|(at, new)| program.aliases[at].name.clone_from(new));
-    let names = program.definitions.values().map(|it| (&it.location.file, &it.name));
-    let mut seen = HashSet::new();
-    match names
-        .chain(program.aliases.iter().map(|it| (&it.location.file, &it.name)))
-        .find(|it| !seen.insert(*it))
-    {
-        Some((_, name)) => bail!("`rename` leaves two types that are called `{name}`"),
-        None => Ok(()),
+        types.into_iter().for_each(|(id, new)| program[id].name.clone_from(new));
+        aliases.into_iter().for_each(|(at, new)| program.aliases[at].name.clone_from(new));
+        let names = program.definitions.values().map(|it| (&it.location.file, &it.name));
+        let mut seen = HashSet::new();
+        match names
+            .chain(program.aliases.iter().map(|it| (&it.location.file, &it.name)))
+            .find(|it| !seen.insert(*it))
+        {
+            Some((_, name)) => bail!("`rename` leaves two types that are called `{name}`"),
+            None => Ok(()),
+        }
     }
 }
 
-fn unless_base<T>(found: Result<T>, options: &Options) -> Result<Option<T>> {
-    if options.is_for_base { Ok(found.ok()) } else { found.map(Some) }
+/// A language puts `_` after a name that it reserves, and an option may spell it that way.
+fn is_name(wanted: &str, name: &str) -> bool {
+    wanted == name || wanted.strip_suffix('_') == Some(name)
 }
 
-fn rename_part(definition: &mut Definition, old: &str, new: &str) -> Result<()> {
-    // Each with what it is called in JSON.
-    let mut parts: Vec<(Option<&str>, &mut String)> = match &mut definition.shape {
-        Shape::Record(record) => {
-            let maps = record.patterned.iter_mut().map(|it| (None, &mut it.name));
-            record.members.iter_mut().map(|it| (Some(&*it.key), &mut it.name)).chain(maps).collect()
-        }
-        Shape::Enum(constants) => {
-            constants.iter_mut().map(|it| (it.value.as_str(), &mut it.name)).collect()
-        }
-        Shape::Tagged(tagged) => {
-            tagged.variants.iter_mut().map(|it| (None, &mut it.name)).collect()
-        }
-        Shape::Union(union) => union.variants.iter_mut().map(|it| (None, &mut it.name)).collect(),
-        Shape::Newtype(_) => Vec::new(),
-    };
-    let owner = &definition.name;
+fn rename_variant(definition: &mut Definition, old: &str, new: &str) -> Result<()> {
+    if matches!(definition.shape, Shape::Record(_)) {
+        return Ok(());
+    }
+    rename_part(&definition.name, definition.shape.variant_names_mut(), old, new)
+}
+
+/// Renames one of the fields or variants of `owner`. Each comes with what it is called in JSON.
+pub(crate) fn rename_part(
+    owner: &str,
+    mut parts: Vec<(Option<&str>, &mut String)>,
+    old: &str,
+    new: &str,
+) -> Result<()> {
     ensure!(
         new != "extra" && new != "ALL" && parts.iter().all(|(_, name)| *name != new),
         "`rename` gives `{owner}` a second `{new}`"
     );
-    let part = parts.iter_mut().find(|(key, name)| *name == old || *key == Some(old));
-    new.clone_into(
-        part.with_context(|| {
-            format!("`rename` names `{owner}.{old}`, but `{owner}` has no such field or variant")
-        })?
-        .1,
-    );
+    let part = parts.iter_mut().find(|(key, name)| is_name(old, name) || *key == Some(old));
+    let (_, name) = part.with_context(|| {
+        format!("`rename` names `{owner}.{old}`, but `{owner}` has no such field or variant")
+    })?;
+    new.clone_into(name);
     Ok(())
-}
-
-/// Whether `wanted` is the name, or `module::name` for the file's module.
-fn is_called(program: &Program, wanted: &str, name: &str, file: &str) -> bool {
-    match wanted.split_once("::") {
-        Some((module, own)) => {
-            own == name
-                && program
-                    .roots
-                    .iter()
-                    .any(|root| root.module == module && root.source.file == file)
-        }
-        None => wanted == name,
-    }
-}
-
-fn find_alias(program: &Program, name: &str) -> Option<usize> {
-    program.aliases.iter().position(|it| is_called(program, name, &it.name, &it.location.file))
-}
-
-fn find(program: &Program, name: &str, option: &str) -> Result<DefId> {
-    let mut types = program.by_file().into_iter().flat_map(|(_, types)| types);
-    if let Some((id, _)) =
-        types.find(|(_, it)| is_called(program, name, &it.name, &it.location.file))
-    {
-        return Ok(id);
-    }
-    let nearest = program
-        .definitions
-        .values()
-        .filter(|it| !it.hidden)
-        .min_by_key(|it| strsim::osa_distance(&it.name, name));
-    let advice = nearest.map(|it| format!("; the nearest is `{}`", it.name)).unwrap_or_default();
-    bail!("`{option}` names `{name}`, but no type is called that{advice}")
 }

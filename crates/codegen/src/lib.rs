@@ -22,7 +22,6 @@
 //! # Ok::<(), nearside_codegen::Error>(())
 //! ```
 
-mod api;
 mod codegen;
 #[cfg(feature = "cli")]
 mod commands;
@@ -34,14 +33,12 @@ mod formula;
 mod ir;
 mod lower;
 mod markdown;
-mod module;
 mod names;
 mod options;
 mod output;
 mod package;
 mod reference;
 mod refusal;
-mod runtime;
 mod sample;
 mod schema;
 #[cfg(feature = "cli")]
@@ -56,11 +53,11 @@ pub use schema::Draft;
 /// The stages, for the command and for tests. Nothing here is stable.
 #[doc(hidden)]
 pub mod unstable {
-    pub use crate::api::TypeApi;
     pub use crate::codegen::{Generated, notice};
     #[cfg(feature = "cli")]
     pub use crate::commands::{Command, Host, Project};
     pub use crate::compat::compare_generated;
+    pub use crate::emit::rust::TypeApi;
     pub use crate::files::Files;
     pub use crate::schema::{Input, Source};
     #[cfg(feature = "cli")]

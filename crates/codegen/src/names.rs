@@ -1,4 +1,4 @@
-//! Rust identifiers for whatever a schema calls things.
+//! Identifiers for whatever a schema calls things. Each language escapes the words that it reserves.
 
 use std::collections::HashMap;
 
@@ -16,8 +16,8 @@ pub(crate) fn snake(text: &str) -> String {
     identifier(usable(text).to_snake_case(), "x_")
 }
 
-/// A module name, which is also a file name and so has to be ASCII.
-pub(crate) fn module(text: &str) -> String {
+/// For a module, which is also a file and so has to be ASCII.
+pub(crate) fn ascii_snake(text: &str) -> String {
     snake(&text.replace(|c: char| !c.is_ascii(), " "))
 }
 
@@ -75,20 +75,11 @@ fn usable(text: &str) -> String {
 }
 
 fn identifier(name: String, prefix: &str) -> String {
-    if !name.starts_with(unicode_ident::is_xid_start) {
-        format!("{prefix}{name}").trim_end_matches('_').to_owned()
-    } else if is_identifier(&name) {
+    if name.starts_with(unicode_ident::is_xid_start) {
         name
     } else {
-        name + "_"
+        format!("{prefix}{name}").trim_end_matches('_').to_owned()
     }
-}
-
-/// syn does not know the keyword that edition 2024 added.
-pub(crate) fn is_identifier(name: &str) -> bool {
-    name != "gen"
-        && syn::parse_str::<syn::Ident>(name).is_ok_and(|ident| ident == name)
-        && !name.starts_with("r#")
 }
 
 /// Hands out names that are unique in one scope.

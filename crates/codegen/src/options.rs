@@ -28,6 +28,11 @@ pub struct Options {
     pub max_inline_bytes: Option<usize>,
     /// Names a type by its `title` wherever it has one, ahead of its key in `$defs`.
     pub prefer_titles: bool,
+    /// Keeps every integer in 64 bits, whatever its bounds and its `format`, so that a new bound changes no type.
+    pub wide_integers: bool,
+    /// Gives a required `enum` of one value a field and a type, so that a second value breaks no program.
+    /// Otherwise it is a constant.
+    pub growing_enums: bool,
     /// Refuses a string that is not of its `format`, with the jsonschema crate.
     pub assert_formats: bool,
     /// The Rust type for strings of a `format`, such as `uuid::Uuid` for `uuid`.

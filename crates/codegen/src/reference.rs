@@ -1,20 +1,21 @@
 //! The contract reference: a page per schema file, a table per type.
 
-use crate::ir::{Choice, Content, DefId, Definition, Member, Program, Record, Root, Shape, Type};
+use crate::emit::rust::Types;
+use crate::ir::{Choice, Content, DefId, Definition, Member, Record, Root, Shape, Tuple, Type};
 use crate::markdown;
 
 /// The pages, by file name. `sources` is the path from them to the schemas.
-pub(crate) fn pages(program: &Program, notice: &str, sources: &str) -> Vec<(String, String)> {
-    let pages = program
-        .by_file()
-        .into_iter()
-        .map(|(root, types)| (page_name(root), Page { program, root }.text(&types, sources)));
-    let pages = pages.chain([("README.md".to_owned(), index(program))]);
+pub(crate) fn pages(rust: &Types, notice: &str, sources: &str) -> Vec<(String, String)> {
+    let pages =
+        rust.program.by_file().into_iter().map(|(root, types)| {
+            (page_name(rust, root), Page { rust, root }.text(&types, sources))
+        });
+    let pages = pages.chain([("README.md".to_owned(), index(rust))]);
     pages.map(|(name, text)| (name, format!("<!-- {notice} -->\n\n{text}\n"))).collect()
 }
 
-fn page_name(root: &Root) -> String {
-    format!("{}.md", root.module.replace('_', "-"))
+fn page_name(rust: &Types, root: &Root) -> String {
+    format!("{}.md", rust.module(root).replace('_', "-"))
 }
 
 fn document(blocks: impl IntoIterator<Item = String>) -> String {
@@ -35,10 +36,10 @@ fn prose(text: &Option<String>) -> Vec<String> {
     text.as_deref().map(markdown::paragraphs).unwrap_or_default()
 }
 
-fn index(program: &Program) -> String {
-    let rows = program.roots.iter().map(|root| {
-        let definition = &program[root.id];
-        let link = format!("[{}]({})", definition.name, page_name(root));
+fn index(rust: &Types) -> String {
+    let rows = rust.program.roots.iter().map(|root| {
+        let definition = &rust.program[root.id];
+        let link = format!("[{}]({})", definition.name, page_name(rust, root));
         vec![link, format!("`{}`", root.source.name()), prose(&definition.description).join(" ")]
     });
     document([
@@ -51,7 +52,7 @@ fn index(program: &Program) -> String {
 }
 
 struct Page<'a> {
-    program: &'a Program,
+    rust: &'a Types,
     root: &'a Root,
 }
 
@@ -69,6 +70,7 @@ impl Page<'_> {
     fn section(&self, definition: &Definition) -> Vec<String> {
         let body = match &definition.shape {
             Shape::Record(record) => self.record(record),
+            Shape::Tuple(tuple) => self.tuple(tuple),
             Shape::Enum(constants) if constants.iter().all(|it| it.description.is_none()) => {
                 let rows = constants
                     .iter()
@@ -150,6 +152,18 @@ impl Page<'_> {
         ]
     }
 
+    fn tuple(&self, tuple: &Tuple) -> Vec<String> {
+        let rows = tuple.items.iter().enumerate().map(|(at, ty)| {
+            let presence = if at < tuple.required { "required" } else { "optional" };
+            vec![at.to_string(), self.name(ty), presence.to_owned()]
+        });
+        let others = match &tuple.rest {
+            Some(ty) => format!("Further items are allowed, each of the type {}.", self.name(ty)),
+            None => "No further item is allowed.".to_owned(),
+        };
+        vec![table(&["Index", "Type", "Presence"], rows), others]
+    }
+
     fn name(&self, ty: &Type) -> String {
         match ty {
             Type::Never => "nothing".to_owned(),
@@ -158,9 +172,7 @@ impl Page<'_> {
             Type::Bool => "boolean".to_owned(),
             Type::String => "string".to_owned(),
             Type::NonEmptyString => "non-empty string".to_owned(),
-            Type::U64 => "integer ≥ 0".to_owned(),
-            Type::NonZeroU64 => "integer ≥ 1".to_owned(),
-            Type::I64 | Type::Integer => "integer".to_owned(),
+            Type::Integer(range) => range.describe(),
             Type::Number => "number".to_owned(),
             Type::List(item) => format!("list of {}", self.name(item)),
             Type::NonEmptyList(item) => format!("non-empty list of {}", self.name(item)),
@@ -168,14 +180,16 @@ impl Page<'_> {
             Type::Map(value) => format!("map of {}", self.name(value)),
             Type::Nullable(value) => format!("{} or `null`", self.name(value)),
             Type::Named(id) => self.link(*id),
-            Type::Foreign(path) => format!("`{path}`"),
+            Type::Foreign(id) => format!("`{}`", self.rust.foreign[id.0].path),
         }
     }
 
     fn link(&self, id: DefId) -> String {
-        let Definition { name, location, .. } = &self.program[id];
-        let mut others = self.program.roots.iter().filter(|root| root.id != self.root.id);
-        let page = others.find(|root| root.source.file == location.file).map(page_name);
+        let Definition { name, location, .. } = &self.rust.program[id];
+        let mut others = self.rust.program.roots.iter().filter(|root| root.id != self.root.id);
+        let page = others
+            .find(|root| root.source.file == location.file)
+            .map(|it| page_name(self.rust, it));
         format!("[{name}]({}#{})", page.unwrap_or_default(), name.to_lowercase())
     }
 }

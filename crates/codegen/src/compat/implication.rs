@@ -109,13 +109,6 @@ impl Prover<'_> {
                 key == same && within(one, other)
             }
             (
-                Check::ItemsFit { start, to_end, target },
-                Check::ItemsFit { start: from, to_end: on, target: other },
-            ) => {
-                (if *to_end { start <= from } else { start == from && !on })
-                    && within(target, other)
-            }
-            (
                 Check::PatternedFit { map, patterns, unless, target },
                 Check::PatternedFit { map: at, patterns: same, unless: but, target: other },
             ) => (map, patterns, unless) == (at, same, but) && within(target, other),

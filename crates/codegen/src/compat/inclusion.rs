@@ -52,7 +52,8 @@ pub(super) enum Segment {
     /// It is the same value, as for a variant.
     Same,
     Member(String),
-    Item,
+    /// The item at this index. In two lists, the first stands for all.
+    Item(usize),
 }
 
 /// A reason why a value of the narrow type may not be one of the wide type.

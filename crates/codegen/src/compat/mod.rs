@@ -27,8 +27,8 @@ pub use self::report::{Change, Class, Direction, Example, Report};
 #[cfg(feature = "cli")]
 pub(crate) use self::revision::input_at;
 use self::version::Version;
-use crate::api::TypeApi;
 use crate::codegen::{Generated, on_deep_stack};
+use crate::emit::rust::TypeApi;
 use crate::schema::Input;
 use crate::{Error, Options, lower};
 
@@ -62,7 +62,7 @@ pub fn compare_generated(
 ) -> Result<Report> {
     // Verdicts are the schemas' own, so the user's types play no part.
     let options = Options::default();
-    let types = |it: &Generated| lower::lower(&it.model, &options, &HashMap::new());
+    let types = |it: &Generated| lower::lower(&it.model, &options, &lower::Substitutes::default());
     let programs = [types(old)?, types(new)?];
     let versions = [
         Version::new(&old.model, &programs[0], is_sole),
@@ -115,6 +115,7 @@ fn api_changes(old: &Generated, new: &Generated, is_sole: bool) -> Vec<String> {
 fn moved_exports<'a>(old: &'a Generated, new: &'a Generated) -> impl Iterator<Item = String> {
     let [before, after] = [old, new].map(|it| {
         let types = it
+            .rust
             .program
             .by_file()
             .into_iter()

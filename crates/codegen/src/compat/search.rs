@@ -195,8 +195,9 @@ impl Search<'_, '_> {
                 (Segment::Member(key), Value::Object(members)) => {
                     drop(members.insert(key.clone(), value.clone()))
                 }
-                (Segment::Item, Value::Array(items)) => {
-                    drop(items.splice(..items.len().min(1), [value.clone()]))
+                (Segment::Item(at), Value::Array(items)) => {
+                    items.resize(items.len().max(at + 1), value.clone());
+                    items[*at] = value.clone();
                 }
                 _ => return None,
             }
@@ -232,7 +233,7 @@ fn describe(path: &Path, mismatch: &Mismatch) -> String {
     let segments = path.iter().map(|(segment, ..)| match segment {
         Segment::Same => String::new(),
         Segment::Member(key) => format!("/{key}"),
-        Segment::Item => "/0".to_owned(),
+        Segment::Item(at) => format!("/{at}"),
     });
     let location = Some(segments.collect::<String>())
         .filter(|it| !it.is_empty())

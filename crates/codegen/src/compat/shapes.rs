@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::inclusion::{Mismatch, Obligations, Prover, Segment, Typed};
 use crate::formula::Formula;
-use crate::ir::{Check, Choice, Comparison, Rule, Shape, Type, Union, Unit};
+use crate::ir::{Check, Choice, Comparison, Range, Rule, Shape, Type, Union, Unit};
 
 impl Prover<'_> {
     /// With `ignores_new_names`, documents don't count that use a name which only `wide` gives a meaning.
@@ -119,20 +119,38 @@ impl Prover<'_> {
     /// The plainest type that holds it, and the rules that narrow that down to it.
     pub(super) fn normal(&self, it: &Typed) -> (Type, Vec<Rule>) {
         let size = |unit| vec![Formula::Test(Check::Size(unit, Comparison::AtLeast, 1))];
-        let least =
-            |bound: u64| vec![Formula::Test(Check::Bound(Comparison::AtLeast, bound.into()))];
         match (&it.ty, self.shape(it)) {
             (Type::NonEmptyString, _) => (Type::String, size(Unit::Character)),
             (Type::NonEmptyList(item), _) => (Type::List(item.clone()), size(Unit::Item)),
-            (Type::U64, _) => (Type::Integer, least(0)),
-            (Type::NonZeroU64, _) => (Type::Integer, least(1)),
-            (Type::I64, _) => (Type::Integer, Vec::new()),
+            (Type::Integer(range), _) => (Type::Integer(Range::ALL), range.rules()),
+            (_, Some(Shape::Newtype(it)))
+                if matches!(it.inner, Type::Integer(_)) && !it.rules.is_empty() =>
+            {
+                (Type::Integer(Range::ALL), it.rules.clone())
+            }
+            (ty, Some(Shape::Tuple(tuple))) => {
+                let least = (tuple.required > 0).then_some((Comparison::AtLeast, tuple.required));
+                let most = tuple.rest.is_none().then_some((Comparison::AtMost, tuple.items.len()));
+                let sizes = least.into_iter().chain(most);
+                let sizes = sizes
+                    .map(|(how, size)| Formula::Test(Check::Size(Unit::Item, how, size as u64)));
+                (ty.clone(), sizes.chain(tuple.rules.clone()).collect())
+            }
             (_, Some(Shape::Newtype(newtype))) => {
                 let (base, rules) = self.normal(&it.with(&newtype.inner));
                 (base, [rules, newtype.rules.clone()].concat())
             }
             (ty, shape) => (ty.clone(), shape.map(Shape::rules).unwrap_or_default().to_vec()),
         }
+    }
+
+    /// The type at each position of an array. The last holds for all further ones too.
+    fn items(&self, it: &Typed) -> Option<Vec<Type>> {
+        if let Type::List(item) = &it.ty {
+            return Some(vec![(**item).clone()]);
+        }
+        let Shape::Tuple(tuple) = self.shape(it)? else { return None };
+        Some((0..=tuple.items.len()).map(|at| tuple.item(at).clone()).collect())
     }
 
     fn single_kind(
@@ -145,11 +163,24 @@ impl Prover<'_> {
         let ((ours, known), (theirs, rules)) = (self.normal(narrow), self.normal(wide));
         let mut absent = Vec::new();
         match (&ours, &theirs) {
-            (Type::List(ours), Type::List(theirs)) => {
-                obligations.parts.push((Segment::Item, narrow.with(ours), wide.with(theirs)))
+            _ if let Some((one, other)) =
+                self.items(&narrow.with(&ours)).zip(self.items(&wide.with(&theirs))) =>
+            {
+                // Past its length, an array is kept out by a rule and not by an item.
+                let is_reached = |at: &usize| [&known, &rules].iter().all(|it| has_room(it, *at));
+                let item = |items: &[Type], at: usize| items[at.min(items.len() - 1)].clone();
+                obligations.parts.extend((0..one.len().max(other.len())).filter(is_reached).map(
+                    |at| {
+                        (
+                            Segment::Item(at),
+                            narrow.with(&item(&one, at)),
+                            wide.with(&item(&other, at)),
+                        )
+                    },
+                ));
             }
             (Type::String, Type::String)
-            | (Type::Integer, Type::Integer | Type::Number)
+            | (Type::Integer(_), Type::Integer(_) | Type::Number)
             | (Type::Number, Type::Number) => {}
             _ => match self.objects(
                 &narrow.with(&ours),
@@ -176,4 +207,11 @@ impl Prover<'_> {
             obligations.mismatches.clear();
         }
     }
+}
+
+/// Whether no rule on its length keeps an array from having an item at this index.
+fn has_room(rules: &[Rule], at: usize) -> bool {
+    !rules.iter().any(|rule| {
+        matches!(rule, Formula::Test(Check::Size(Unit::Item, Comparison::AtMost, most)) if *most <= at as u64)
+    })
 }

@@ -154,9 +154,12 @@ impl Prover<'_> {
             (_, Some(cases), _) => cases.iter().map(|case| self.kinds(&it.with(case))).collect(),
             (.., base) => match base {
                 Type::String => Kinds::STRING,
-                Type::Integer => Kinds::INTEGER,
+                Type::Integer(_) => Kinds::INTEGER,
                 Type::Number => Kinds::NUMBER,
                 Type::List(_) => Kinds::ARRAY,
+                Type::Named(_) if matches!(self.shape(&it.with(&base)), Some(Shape::Tuple(_))) => {
+                    Kinds::ARRAY
+                }
                 Type::Map(_) | Type::Named(_) => Kinds::OBJECT,
                 _ => Kinds::ALL,
             },

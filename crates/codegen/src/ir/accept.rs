@@ -43,10 +43,9 @@ impl<'a> Checker<'a> {
             Type::Bool => value.is_boolean(),
             Type::String => value.is_string(),
             Type::NonEmptyString => value.as_str().is_some_and(|text| !text.is_empty()),
-            Type::U64 => value.is_u64(),
-            Type::NonZeroU64 => value.as_u64().is_some_and(|number| number > 0),
-            Type::I64 => value.is_i64(),
-            Type::Integer => value.is_i64() || value.is_u64(),
+            Type::Integer(range) => {
+                value.as_number().and_then(Number::as_i128).is_some_and(|it| range.contains(it))
+            }
             Type::Number => value.is_number(),
             Type::List(item) => all(item),
             Type::NonEmptyList(item) => value.get(0).is_some() && all(item),
@@ -70,6 +69,10 @@ impl<'a> Checker<'a> {
                     && members
                         .iter()
                         .all(|(key, member)| self.allows(self.allowed(record, key), member))
+            }),
+            Shape::Tuple(tuple) => value.as_array().is_some_and(|items| {
+                items.len() >= tuple.required
+                    && items.iter().enumerate().all(|(at, it)| self.accepts(tuple.item(at), it))
             }),
             Shape::Enum(constants) => constants.iter().any(|it| it.value == *value),
             Shape::Tagged(tagged) => {
@@ -128,9 +131,6 @@ impl<'a> Checker<'a> {
                 let is_in_map = matches!(owner, Shape::Record(it) if it.member(key).is_none() && self.map_for(it, key) == Some(*map));
                 !is_in_map || patterns.iter().any(|it| self.patterns.matches(it, key)) == *unless || self.accepts(&target.ty, member)
             }),
-            Check::ItemsFit { start, to_end, target } => {
-                items.iter().skip(*start).take(if *to_end { usize::MAX } else { 1 }).all(|it| self.accepts(&target.ty, it))
-            }
             Check::Among(values) => values.contains(value),
             Check::Bound(comparison, bound) => value.as_number().is_none_or(|it| comparison.holds(compare(it, bound))),
             Check::Size(unit, comparison, limit) => {

@@ -117,12 +117,6 @@ impl Check {
                 let verb = if *unless { "does not match" } else { "also matches" };
                 (format!("a member whose key {verb} {patterns} "), MATCH, target.summary.clone())
             }
-            Self::ItemsFit { start, to_end: true, target } => {
-                (format!("every item from index {start} "), MATCH, target.summary.clone())
-            }
-            Self::ItemsFit { start, target, .. } => {
-                (format!("the item at index {start} "), MATCH, target.summary.clone())
-            }
             Self::Among(values) => (String::new(), BE, alternatives(values)),
             Self::Bound(comparison, bound) => {
                 (String::new(), BE, format!("{} {bound}", comparison.describe()))

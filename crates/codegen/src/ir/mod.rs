@@ -1,8 +1,13 @@
-//! The Rust types that a folder of schemas comes to, before any code is written.
+//! The types that a folder of schemas comes to, before any code is written.
+//!
+//! Nothing here belongs to one language. The name of a type or a variant is an identifier in UpperCamelCase,
+//! unique in its file or its enum, which an emitter escapes if its language reserves it. A member has only
+//! its key.
 
 mod accept;
 mod describe;
 mod query;
+mod range;
 mod schema;
 mod standalone;
 
@@ -12,10 +17,12 @@ use serde_json::{Number, Value};
 
 pub(crate) use self::accept::{Allowed, Checker, compare};
 pub(crate) use self::describe::{alternatives, series};
+pub(crate) use self::range::Range;
 use crate::formula::Formula;
 use crate::refusal::Location;
 use crate::schema::{Keyword, Kinds, NodeId, Source};
 
+#[derive(Clone)]
 pub(crate) struct Program {
     pub(crate) definitions: BTreeMap<DefId, Definition>,
     pub(crate) roots: Vec<Root>,
@@ -23,14 +30,13 @@ pub(crate) struct Program {
     pub(crate) named: Vec<(NodeId, Type)>,
     pub(crate) aliases: Vec<Alias>,
     /// Each of the user's types, with those that it replaces. None for one that stands for a `format`.
-    pub(crate) foreign: BTreeMap<String, Option<Vec<Type>>>,
-    pub(crate) sorted_maps: bool,
-    pub(crate) max_inline_bytes: Option<usize>,
+    pub(crate) foreign: BTreeMap<ForeignId, Option<Vec<Type>>>,
     /// Whether `1.0` is no integer, as in draft 4.
     pub(crate) strict_integers: bool,
 }
 
 /// The name of a definition whose type is a plain one, or has another name.
+#[derive(Clone)]
 pub(crate) struct Alias {
     pub(crate) name: String,
     pub(crate) description: Option<String>,
@@ -40,17 +46,21 @@ pub(crate) struct Alias {
 }
 
 /// A schema file and its type.
+#[derive(Clone)]
 pub(crate) struct Root {
     pub(crate) source: Source,
-    /// The name of its Rust module.
-    pub(crate) module: String,
     pub(crate) id: DefId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct DefId(pub(crate) usize);
 
+/// One of the user's own types. Only the emitter that asked for it knows how it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct ForeignId(pub(crate) usize);
+
 /// A type that is generated under a name of its own.
+#[derive(Clone)]
 pub(crate) struct Definition {
     pub(crate) name: String,
     pub(crate) description: Option<String>,
@@ -61,8 +71,6 @@ pub(crate) struct Definition {
     pub(crate) deprecated: bool,
     /// The schema that is equivalent to it, if there is one.
     pub(crate) node: Option<NodeId>,
-    /// Those that the options add.
-    pub(crate) derives: Vec<syn::Path>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -73,23 +81,22 @@ pub(crate) enum Type {
     Bool,
     String,
     NonEmptyString,
-    U64,
-    NonZeroU64,
-    I64,
-    Integer,
+    /// By itself the range is a common one: all, from 0, from 1, or the width of a machine's integer. In a
+    /// [`Newtype`] with rules it is whatever their bounds leave.
+    Integer(Range),
     Number,
     List(Box<Self>),
     NonEmptyList(Box<Self>),
     Map(Box<Self>),
     Nullable(Box<Self>),
     Named(DefId),
-    /// One of the user's, by its path.
-    Foreign(String),
+    Foreign(ForeignId),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Shape {
     Record(Record),
+    Tuple(Tuple),
     Enum(Vec<Constant>),
     Tagged(Tagged),
     Union(Union),
@@ -97,7 +104,7 @@ pub(crate) enum Shape {
 }
 
 /// An object with named members.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Record {
     pub(crate) members: Vec<Member>,
     /// The required keys, in the order of `required`.
@@ -110,19 +117,15 @@ pub(crate) struct Record {
 }
 
 /// The members whose keys match a pattern.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Patterned {
     pub(crate) pattern: String,
-    /// The name of their map in Rust.
-    pub(crate) name: String,
     pub(crate) ty: Type,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Member {
     pub(crate) key: String,
-    /// Its name in Rust.
-    pub(crate) name: String,
     pub(crate) description: Option<String>,
     pub(crate) content: Content,
     /// Whether `properties` has it for every value. Otherwise only a rule mentions it.
@@ -132,7 +135,7 @@ pub(crate) struct Member {
     pub(crate) default: Option<Value>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Content {
     Required(Type),
     Optional(Type),
@@ -141,8 +144,20 @@ pub(crate) enum Content {
     Forbidden,
 }
 
+/// An array with a type for each position.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Tuple {
+    /// At least one, and none is `Never`.
+    pub(crate) items: Vec<Type>,
+    /// How many of those must be there.
+    pub(crate) required: usize,
+    /// The type of all further items; none if the array is closed.
+    pub(crate) rest: Option<Type>,
+    pub(crate) rules: Vec<Rule>,
+}
+
 /// One value of an enum.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Constant {
     pub(crate) name: String,
     pub(crate) description: Option<String>,
@@ -152,7 +167,7 @@ pub(crate) struct Constant {
 }
 
 /// Objects told apart by one member, the tag.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tagged {
     pub(crate) path: Vec<String>,
     /// The enum that lists the tag's values, if the schema has one.
@@ -171,7 +186,7 @@ pub(crate) enum Case {
     Absent,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Variant<S> {
     pub(crate) name: String,
     /// What picks this variant.
@@ -180,13 +195,13 @@ pub(crate) struct Variant<S> {
 }
 
 /// Alternatives without a tag.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Union {
     pub(crate) choice: Choice,
     pub(crate) variants: Vec<Variant<Kinds>>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Choice {
     /// Each variant is another JSON type.
     ByKind,
@@ -199,7 +214,7 @@ pub(crate) enum Choice {
 }
 
 /// A value that is checked when it is made.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Newtype {
     pub(crate) inner: Type,
     pub(crate) rules: Vec<Rule>,
@@ -224,12 +239,6 @@ pub(crate) enum Check {
         map: usize,
         patterns: Vec<String>,
         unless: bool,
-        target: Target,
-    },
-    /// The item at `start` fits, and with `to_end` all after it.
-    ItemsFit {
-        start: usize,
-        to_end: bool,
         target: Target,
     },
     Among(Vec<Value>),

@@ -6,8 +6,8 @@ use std::ops::{Index, IndexMut};
 use serde_json::Value;
 
 use super::{
-    Case, Check, Choice, Content, DefId, Definition, Member, Program, Record, Root, Rule, Shape,
-    Tagged, Type, Union, Variant,
+    Case, Check, Choice, Comparison, Content, DefId, Definition, Member, Patterned, Program, Range,
+    Record, Root, Rule, Shape, Tagged, Tuple, Type, Union, Variant,
 };
 use crate::formula::Formula;
 
@@ -42,7 +42,7 @@ impl Program {
             None => matches!(ty, Type::String | Type::NonEmptyString),
             Some(Shape::Enum(constants)) => constants.iter().all(|it| it.value.is_string()),
             Some(Shape::Newtype(newtype)) => newtype.inner == Type::String,
-            Some(Shape::Record(_) | Shape::Tagged(_) | Shape::Union(_)) => false,
+            Some(Shape::Record(_) | Shape::Tuple(_) | Shape::Tagged(_) | Shape::Union(_)) => false,
         }
     }
 
@@ -70,8 +70,7 @@ impl Program {
     pub(crate) fn loose_members(&self) -> usize {
         let is_loose = |shape: &Shape, member: &Member| {
             let is_ruled = |check: &Check| matches!(check, Check::MemberIs(key, _) | Check::MemberFits(key, _) if *key == member.key);
-            let has_shape =
-                |check: &Check| matches!(check, Check::ItemsFit { .. } | Check::Library(_));
+            let has_shape = |check: &Check| matches!(check, Check::Library(_));
             match member.ty().map(|ty| (ty, self.shape(ty))) {
                 Some((Type::Any, _)) => shape.checks().any(is_ruled),
                 Some((_, Some(own @ Shape::Newtype(it)))) => {
@@ -113,18 +112,20 @@ impl Type {
     }
 
     pub(crate) fn is_number(&self) -> bool {
-        matches!(self, Self::U64 | Self::I64 | Self::Integer | Self::Number)
+        matches!(self, Self::Integer(_) | Self::Number)
     }
 }
 
 impl Shape {
-    /// The types that it stores: its fields, its maps and then `extra`, its variants, or what it wraps.
+    /// The types that it stores: its fields, its maps and then `extra`, its items and then the rest, its
+    /// variants, or what it wraps.
     pub(crate) fn parts(&self) -> Vec<&Type> {
         match self {
             Self::Record(record) => {
                 let maps = record.patterned.iter().map(|it| &it.ty);
                 record.fields().map(|(_, ty)| ty).chain(maps).chain(&record.extra).collect()
             }
+            Self::Tuple(tuple) => tuple.items.iter().chain(&tuple.rest).collect(),
             Self::Enum(_) => Vec::new(),
             Self::Tagged(tagged) => tagged.variants.iter().map(|variant| &variant.ty).collect(),
             Self::Union(union) => union.variants.iter().map(|variant| &variant.ty).collect(),
@@ -143,6 +144,7 @@ impl Shape {
     pub(crate) fn rules(&self) -> &[Rule] {
         match self {
             Self::Record(record) => &record.rules,
+            Self::Tuple(tuple) => &tuple.rules,
             Self::Newtype(newtype) => &newtype.rules,
             Self::Enum(_) | Self::Tagged(_) | Self::Union(_) => &[],
         }
@@ -150,6 +152,18 @@ impl Shape {
 
     pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
         self.rules().iter().flat_map(Formula::tests)
+    }
+
+    /// The name of each variant, with the string that it stands for if it is one.
+    pub(crate) fn variant_names_mut(&mut self) -> Vec<(Option<&str>, &mut String)> {
+        match self {
+            Self::Enum(constants) => {
+                constants.iter_mut().map(|it| (it.value.as_str(), &mut it.name)).collect()
+            }
+            Self::Tagged(it) => it.variants.iter_mut().map(|it| (None, &mut it.name)).collect(),
+            Self::Union(it) => it.variants.iter_mut().map(|it| (None, &mut it.name)).collect(),
+            Self::Record(_) | Self::Tuple(_) | Self::Newtype(_) => Vec::new(),
+        }
     }
 }
 
@@ -159,8 +173,7 @@ impl Check {
         let (Self::MemberFits(_, target)
         | Self::Fits(target)
         | Self::KeysFit(target)
-        | Self::PatternedFit { target, .. }
-        | Self::ItemsFit { target, .. }) = self
+        | Self::PatternedFit { target, .. }) = self
         else {
             return None;
         };
@@ -169,7 +182,7 @@ impl Check {
 }
 
 impl Member {
-    /// The type of its field, without the `Option` of an optional one.
+    /// The type of its field, whether that is optional or not.
     pub(crate) fn ty(&self) -> Option<&Type> {
         let (Content::Required(ty) | Content::Optional(ty)) = &self.content else { return None };
         Some(ty)
@@ -222,5 +235,27 @@ impl Tagged {
             Case::NoneOf(values) => tag.is_some_and(|tag| !values.contains(tag)),
             Case::Absent => tag.is_none(),
         })
+    }
+}
+
+impl Patterned {
+    /// What to call the map of these members. Several maps of a struct may have the same word.
+    pub(crate) fn word(&self) -> &'static str {
+        let start = self.pattern.trim_start_matches(['^', '(']).to_lowercase();
+        if start.starts_with("x-") { "extensions" } else { "matching" }
+    }
+}
+
+impl Tuple {
+    pub(crate) fn item(&self, at: usize) -> &Type {
+        self.items.get(at).or(self.rest.as_ref()).unwrap_or(&Type::Never)
+    }
+}
+
+impl Range {
+    /// The same as bounds.
+    pub(crate) fn rules(self) -> Vec<Rule> {
+        let ends = [Comparison::AtLeast, Comparison::AtMost].into_iter().zip(self.ends());
+        ends.filter_map(|(how, end)| Some(Formula::Test(Check::Bound(how, end?)))).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Map, Value, json};
 
-use super::{Check, Choice, Comparison, Content, Record, Rule, Shape, Type, Union, Unit};
+use super::{Check, Choice, Comparison, Content, Newtype, Record, Rule, Shape, Type, Union, Unit};
 use crate::formula::Formula;
 use crate::schema::Patterns;
 
@@ -21,9 +21,11 @@ impl Type {
             Self::Bool => json!({ "type": "boolean" }),
             Self::String => json!({ "type": "string" }),
             Self::NonEmptyString => json!({ "type": "string", "minLength": 1 }),
-            Self::U64 => json!({ "type": "integer", "minimum": 0 }),
-            Self::NonZeroU64 => json!({ "type": "integer", "minimum": 1 }),
-            Self::I64 | Self::Integer => json!({ "type": "integer" }),
+            Self::Integer(range) => {
+                let ends = ["minimum", "maximum"].into_iter().zip(range.ends());
+                let ends = ends.filter_map(|(keyword, end)| Some((keyword, end?.into())));
+                [("type", json!("integer"))].into_iter().chain(ends).collect()
+            }
             Self::Number => json!({ "type": "number" }),
             Self::List(item) => json!({ "type": "array", "items": inner(item) }),
             Self::NonEmptyList(item) => {
@@ -41,6 +43,11 @@ impl Shape {
     pub(crate) fn schema(&self, parts: &mut Parts<'_>) -> Value {
         let mut schema = match self {
             Self::Record(record) => record.schema(parts),
+            Self::Tuple(tuple) => {
+                let items: Vec<_> = tuple.items.iter().map(|ty| parts(ty, None)).collect();
+                let rest = tuple.rest.as_ref().map_or(json!(false), |ty| parts(ty, None));
+                json!({ "type": "array", "prefixItems": items, "items": rest, "minItems": tuple.required })
+            }
             Self::Enum(constants) => {
                 let values: Vec<_> = constants.iter().map(|it| &it.value).collect();
                 let mut schema = json!({ "enum": values });
@@ -57,6 +64,10 @@ impl Shape {
                 let is_exclusive = matches!(self, Self::Union(it) if it.choice == Choice::OneOf);
                 let variants: Vec<_> = self.parts().into_iter().map(|ty| parts(ty, None)).collect();
                 json!({ if is_exclusive { "oneOf" } else { "anyOf" }: variants })
+            }
+            // Its rules have the bounds.
+            Self::Newtype(Newtype { inner: Type::Integer(_), rules }) if !rules.is_empty() => {
+                json!({ "type": "integer" })
             }
             Self::Newtype(newtype) => parts(&newtype.inner, None),
         };
@@ -167,14 +178,6 @@ impl Check {
                     anywhere(&patterns.join("|"))
                 );
                 json!({ "patternProperties": { record.keys_of(*map, &guard): parts(&target.ty, None) } })
-            }
-            Self::ItemsFit { start, to_end, target } => {
-                let (mut items, item) = (vec![json!(true); *start], parts(&target.ty, None));
-                if *to_end {
-                    return json!({ "prefixItems": items, "items": item });
-                }
-                items.push(item);
-                json!({ "prefixItems": items })
             }
             Self::Among(values) => json!({ "enum": values }),
             Self::Bound(Comparison::AtLeast, bound) => json!({ "minimum": bound }),

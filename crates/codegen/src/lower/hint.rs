@@ -29,8 +29,7 @@ impl Hint {
     }
 
     pub(super) fn part(&self, word: &str) -> Self {
-        let name = format!("{}{}", self.name.trim_end_matches('_'), names::pascal(word));
-        Self::named(name.trim_end_matches('_'), &self.location)
+        Self::named(&format!("{}{}", self.name, names::pascal(word)), &self.location)
     }
 
     pub(super) fn variant(&self, word: &str, union: &Reduced) -> Self {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::hint::Hint;
+use super::integer::integer_type;
 use super::set::{Reduced, SchemaSet, own_case};
 use super::{Lowered, Lowering};
 use crate::formula::Formula;
@@ -54,7 +55,7 @@ impl Lowering<'_> {
             others.filter_map(|node| Some((node.data(Keyword::Const)?, node))).collect();
         let is_strict_integer = model.strict_integers
             && reduced.set.nodes.iter().any(|it| model[*it].demands_integer());
-        let mut scope = Scope::reserving(&["ALL", "RULE"]);
+        let mut scope = Scope::default();
         let constants = values.into_iter().map(|value| {
             let own = owners.get(&value);
             let title =
@@ -75,10 +76,10 @@ impl Lowering<'_> {
     /// A string or a number.
     pub(super) fn leaf(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
         let mut rules = self.all_rules(reduced, hint);
-        if let Some(path) = reduced.plain.iter().find_map(|clause| self.format_type(*clause)) {
-            self.foreign.insert(path.to_owned(), None);
+        if let Some(foreign) = reduced.plain.iter().find_map(|clause| self.format_type(*clause)) {
+            self.foreign.insert(foreign, None);
             if rules.is_empty() {
-                return Lowered::Plain(Type::Foreign(path.to_owned()));
+                return Lowered::Plain(Type::Foreign(foreign));
             }
             // The other rules are held against the text that the user's type writes.
             let summary = format!("the rules ({})", Formula::all(rules.clone()).describe());
@@ -86,14 +87,14 @@ impl Lowering<'_> {
             let text =
                 self.candidate(text, Some(Shape::Newtype(Newtype { inner: Type::String, rules })));
             let rule = Formula::Test(Check::Fits(Target { ty: Type::Named(text), summary }));
-            return checked(Type::Foreign(path.to_owned()), vec![rule]);
+            return checked(Type::Foreign(foreign), vec![rule]);
         }
         let inner = match reduced.set.kinds {
             Kinds::STRING if rules == at_least_one(Unit::Character) => {
                 return Lowered::Plain(Type::NonEmptyString);
             }
             Kinds::STRING => Type::String,
-            Kinds::INTEGER => integer_type(&mut rules),
+            Kinds::INTEGER => integer_type(&mut rules, self.options.wide_integers),
             _ => Type::Number,
         };
         checked(inner, rules)
@@ -112,33 +113,5 @@ pub(super) fn checked(inner: Type, rules: Vec<Rule>) -> Lowered {
         Lowered::Plain(Type::Never)
     } else {
         Lowered::Named(Shape::Newtype(Newtype { inner, rules }))
-    }
-}
-
-/// The narrowest integer type that holds every valid value. Rules that it carries are removed.
-fn integer_type(rules: &mut Vec<Rule>) -> Type {
-    let bounds: Vec<(Comparison, f64)> = (rules.iter())
-        .filter_map(|rule| {
-            let Formula::Test(Check::Bound(comparison, bound)) = rule else { return None };
-            Some((*comparison, bound.as_f64()?))
-        })
-        .collect();
-    let (mut least, mut most) = (f64::NEG_INFINITY, f64::INFINITY);
-    for (comparison, bound) in &bounds {
-        match comparison {
-            Comparison::AtLeast => least = least.max(bound.ceil()),
-            Comparison::Above => least = least.max(bound.floor() + 1.0),
-            Comparison::AtMost | Comparison::Below => most = most.min(*bound),
-        }
-    }
-    if bounds.len() == rules.len() && most.is_infinite() && (least == 0.0 || least == 1.0) {
-        rules.clear();
-        if least == 0.0 { Type::U64 } else { Type::NonZeroU64 }
-    } else if least >= 0.0 {
-        Type::U64
-    } else if most < i64::MAX as f64 {
-        Type::I64
-    } else {
-        Type::Integer
     }
 }

@@ -6,6 +6,7 @@
 
 mod condition;
 mod hint;
+mod integer;
 mod leaf;
 mod list;
 mod members;
@@ -26,25 +27,33 @@ use self::hint::{Hint, Origin, Priority};
 use self::outline::Outline;
 use self::set::{Key, Reduced, SchemaSet};
 use crate::Options;
-use crate::ir::{DefId, Newtype, Program, Shape, Type};
+use crate::ir::{DefId, ForeignId, Newtype, Program, Shape, Type};
 use crate::refusal::{Refusal, Refusals};
 use crate::schema::{Interpreter, Kinds, Model, NodeId};
 
-/// Conditionals multiply, so a small schema can ask for more types than rustc could compile.
+/// Conditionals multiply, so a small schema can ask for more types than a compiler could take.
 const MAX_TYPES: usize = 20_000;
 
 /// A list of lists of … gets a name at this depth, since each use would otherwise spell it all out.
 const MAX_NESTING: usize = 6;
 
-/// `replaced` has the path of the user's type for some schemas.
+/// The user's own types, which an emitter wants in place of generated ones.
+#[derive(Default)]
+pub(crate) struct Substitutes {
+    pub(crate) schemas: HashMap<NodeId, ForeignId>,
+    /// For the strings of a `format`.
+    pub(crate) formats: HashMap<String, ForeignId>,
+}
+
 pub(crate) fn lower(
     model: &Model,
     options: &Options,
-    replaced: &HashMap<NodeId, String>,
+    substitutes: &Substitutes,
 ) -> Result<Program, Refusals> {
     let mut lowering = Lowering {
         model,
         options,
+        substitutes,
         outline: Outline::new(model, options.prefer_titles),
         interpreter: Interpreter::new(model),
         kinds: RefCell::default(),
@@ -55,9 +64,9 @@ pub(crate) fn lower(
         candidates: Vec::new(),
         overflow: None,
     };
-    for (node, path) in replaced {
+    for (node, foreign) in &substitutes.schemas {
         let reduced = lowering.reduce(&SchemaSet::of(vec![*node]));
-        lowering.replaced.insert(*node, (lowering.key(&reduced), path));
+        lowering.replaced.insert(*node, (lowering.key(&reduced), *foreign));
     }
     let roots = lowering.roots();
     let definitions = lowering.definitions();
@@ -71,6 +80,7 @@ pub(crate) fn lower(
 struct Lowering<'a> {
     model: &'a Model,
     options: &'a Options,
+    substitutes: &'a Substitutes,
     outline: Outline<'a>,
     interpreter: Interpreter<'a>,
     /// What [`Self::possible_kinds`] has found.
@@ -78,8 +88,8 @@ struct Lowering<'a> {
     types: HashMap<Key, Type>,
     /// The finished types, by their title.
     titled: HashMap<String, Vec<DefId>>,
-    replaced: HashMap<NodeId, (Key, &'a str)>,
-    foreign: BTreeMap<String, Option<Vec<Type>>>,
+    replaced: HashMap<NodeId, (Key, ForeignId)>,
+    foreign: BTreeMap<ForeignId, Option<Vec<Type>>>,
     /// Indexed by `DefId`.
     candidates: Vec<Candidate>,
     overflow: Option<Refusal>,
@@ -104,15 +114,15 @@ impl Lowering<'_> {
         let reduced = self.reduce(set);
         let key = self.key(&reduced);
         let mut replaced = reduced.set.nodes.iter().filter_map(|node| self.replaced.get(node));
-        let path = replaced.find(|(own, _)| *own == key).map(|(_, path)| (*path).to_owned());
+        let foreign = replaced.find(|(own, _)| *own == key).map(|(_, foreign)| *foreign);
         let ty = self.generated(set, &reduced, key, hint);
-        let Some(path) = path else { return ty };
-        if let Some(originals) = self.foreign.entry(path.clone()).or_insert(Some(Vec::new()))
+        let Some(foreign) = foreign else { return ty };
+        if let Some(originals) = self.foreign.entry(foreign).or_insert(Some(Vec::new()))
             && !originals.contains(&ty)
         {
             originals.push(ty);
         }
-        Type::Foreign(path)
+        Type::Foreign(foreign)
     }
 
     fn generated(&mut self, set: &SchemaSet, reduced: &Reduced, mut key: Key, hint: &Hint) -> Type {

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::hint::Priority;
 use super::{Candidate, Lowering};
 use crate::ir::{Alias, DefId, Definition, Program, Root, Shape, Type};
-use crate::names::{self, Scope};
+use crate::names::Scope;
 use crate::schema::NodeId;
 
 type Names = BTreeMap<DefId, String>;
@@ -39,34 +39,20 @@ impl Lowering<'_> {
                 hidden: !public.contains(&id),
                 deprecated: model.is_deprecated(origin.definer.as_slice()),
                 node: origin.definer,
-                derives: Vec::new(),
             };
             (id, definition)
         });
-        let mut modules = Scope::reserving(&[
-            "rt",
-            "all",
-            "schemas",
-            "json_schemas",
-            "std",
-            "serde",
-            "serde_json",
-            "generated",
-            "runtime",
-        ]);
-        let roots = model.files.iter().zip(roots).map(|((source, _), id)| Root {
-            source: source.clone(),
-            module: modules.claim(names::module(source.name())),
-            id: *id,
-        });
+        let roots = model
+            .files
+            .iter()
+            .zip(roots)
+            .map(|((source, _), id)| Root { source: source.clone(), id: *id });
         Program {
             definitions: definitions.collect(),
             roots: roots.collect(),
             named,
             aliases,
             foreign: self.foreign,
-            sorted_maps: self.options.sorted_maps,
-            max_inline_bytes: self.options.max_inline_bytes,
             strict_integers: model.strict_integers,
         }
     }

@@ -115,7 +115,7 @@ impl<'a> Outline<'a> {
             Keyword::Then | Keyword::Else => self.branch(id),
             _ => "Rule".to_owned(),
         };
-        pascal(format!("{}{word}", self.name(parent).trim_end_matches('_')).trim_end_matches('_'))
+        pascal(&format!("{}{word}", self.name(parent)))
     }
 
     /// What sets a branch apart from the others of its choice.
@@ -206,7 +206,7 @@ impl<'a> Outline<'a> {
             let kinds = self.kinds(part).each();
             let kind = || kinds.first().filter(|_| kinds.len() == 1).map(|(name, _)| pascal(name));
             let word = self.referent(part).or_else(|| self.own_member(part, &[])).or_else(kind)?;
-            Some(format!("{}{container}", word.trim_end_matches('_')))
+            Some(format!("{word}{container}"))
         };
         match node.listed(Keyword::Const).or(node.listed(Keyword::Enum)) {
             Some([value]) => Some(names::variant(value)),

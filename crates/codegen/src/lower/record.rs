@@ -9,8 +9,7 @@ use super::set::{Condition, Reduced, SchemaSet, Test, own_case};
 use super::{Lowered, Lowering};
 use crate::formula::Formula;
 use crate::ir::{Case, Check, Content, Member, Patterned, Record, Rule, Shape, Type};
-use crate::names::{self, Scope};
-use crate::schema::{Keyword, Kinds};
+use crate::schema::{Clause, Keyword, Kinds};
 
 impl Lowering<'_> {
     pub(super) fn object(&mut self, reduced: &Reduced, hint: &Hint) -> Lowered {
@@ -29,7 +28,6 @@ impl Lowering<'_> {
             }
         }
 
-        let mut scope = Scope::reserving(&["extra"]);
         let mut members = Vec::new();
         let mut keys = self.keys(reduced, &open);
         keys.extend(evaluated.into_iter().map(str::to_owned));
@@ -49,7 +47,6 @@ impl Lowering<'_> {
                 reduced.set.nodes.iter().rev().filter_map(|it| self.model[*it].property(&key));
             let declared: Vec<_> = declared.collect();
             members.push(Member {
-                name: scope.claim(names::snake(&key)),
                 key,
                 description: self.model.description(&declared),
                 content,
@@ -62,7 +59,7 @@ impl Lowering<'_> {
         let mut rules = self.limits(reduced, hint);
         let open = open.bind(&mut |test| self.given_members(test, &members));
         rules.extend(self.rule(&open, reduced, hint).conjuncts());
-        let patterned = self.patterned(reduced, &mut scope, &mut rules, hint);
+        let patterned = self.patterned(reduced, &mut rules, hint);
         let patterns = self.patterns(reduced);
         let extra = if patterns.iter().copied().any(matches_all) {
             Type::Never
@@ -71,7 +68,7 @@ impl Lowering<'_> {
         };
         match (members.as_slice(), patterned.as_slice(), extra == Type::Never) {
             ([], [], false) => return checked(Type::Map(extra.into()), rules),
-            ([], [Patterned { pattern, ty, .. }], true) => {
+            ([], [Patterned { pattern, ty }], true) => {
                 rules.extend(
                     (!matches_all(pattern))
                         .then(|| Formula::Test(Check::KeysMatch(pattern.clone()))),
@@ -102,10 +99,12 @@ impl Lowering<'_> {
     }
 
     fn content(&mut self, set: &SchemaSet, required: bool, hint: &Hint) -> Content {
-        // An `enum` of one value keeps its field, because it is expected to grow.
         let reduced = self.reduce(set);
-        let is_fixed = own_case(&set.facts).is_some()
-            || reduced.plain.iter().any(|it| it.keyword == Keyword::Const);
+        let fixes = |it: &Clause| {
+            it.keyword == Keyword::Const
+                || it.keyword == Keyword::Enum && !self.options.growing_enums
+        };
+        let is_fixed = own_case(&set.facts).is_some() || reduced.plain.iter().any(fixes);
         if required
             && is_fixed
             && let Some([value]) = self.finite_values(&reduced).as_deref()
@@ -145,7 +144,6 @@ impl Lowering<'_> {
     fn patterned(
         &mut self,
         reduced: &Reduced,
-        scope: &mut Scope,
         rules: &mut Vec<Rule>,
         hint: &Hint,
     ) -> Vec<Patterned> {
@@ -180,11 +178,8 @@ impl Lowering<'_> {
                     }));
                 }
             }
-            let is_extension =
-                pattern.trim_start_matches(['^', '(']).to_lowercase().starts_with("x-");
             maps.push(Patterned {
                 pattern: (*pattern).to_owned(),
-                name: scope.claim(if is_extension { "extensions" } else { "matching" }.to_owned()),
                 ty: self.lower(&self.subject_set(reduced, subject), &hint),
             });
         }

@@ -1,4 +1,4 @@
-//! The conditions that no Rust type carries, as rules that run on a value.
+//! The conditions that no type carries, as rules that run on a value.
 
 use serde_json::Value;
 
@@ -6,10 +6,10 @@ use super::Lowering;
 use super::hint::Hint;
 use super::set::{Condition, Reduced, SchemaSet, Test, own_case};
 use crate::formula::Formula;
-use crate::ir::{Case, Check, Comparison, Library, Rule, Target, Unit};
+use crate::ir::{Case, Check, Comparison, ForeignId, Library, Rule, Target, Unit};
 use crate::schema::{Bundle, Clause, Keyword, Kinds, NodeId};
 
-impl<'a> Lowering<'a> {
+impl Lowering<'_> {
     /// The rules of a value that has no members.
     pub(super) fn all_rules(&mut self, reduced: &Reduced, hint: &Hint) -> Vec<Rule> {
         let mut rules = self.limits(reduced, hint);
@@ -19,10 +19,17 @@ impl<'a> Lowering<'a> {
     }
 
     /// The user's type for a `format`.
-    pub(super) fn format_type(&self, Clause { node, keyword }: Clause) -> Option<&'a str> {
+    pub(super) fn format_type(&self, Clause { node, keyword }: Clause) -> Option<ForeignId> {
         let format =
             self.model[node].text(keyword).filter(|_| keyword == Keyword::AssertedFormat)?;
-        self.options.formats.get(format).map(String::as_str)
+        self.substitutes.formats.get(format).copied()
+    }
+
+    /// Whether a `format` is left to the user's type, or has an effect only in the language of that type.
+    fn is_left_to_type(&self, clause: Clause) -> bool {
+        let format = self.model[clause.node].text(clause.keyword);
+        let has_type = format.is_some_and(|it| self.options.formats.contains_key(it));
+        self.format_type(clause).is_some() || has_type && !self.options.assert_formats
     }
 
     /// The rules for the plain keywords that the shape of a type does not express.
@@ -78,7 +85,7 @@ impl<'a> Lowering<'a> {
                 let names = node.schema(clause.keyword).expect(CHECKED);
                 Some(Check::KeysFit(self.target(names, Kinds::STRING, &hint.part("Key"))))
             }
-            Keyword::AssertedFormat if self.format_type(clause).is_some() => None,
+            Keyword::AssertedFormat if self.is_left_to_type(clause) => None,
             Keyword::UnevaluatedProperties if self.has_shape(clause.node, reduced) => None,
             Keyword::Properties
             | Keyword::PatternProperties

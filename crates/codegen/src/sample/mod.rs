@@ -9,10 +9,10 @@ mod text;
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Number, Value, json};
 
 pub(crate) use self::text::matching;
-use crate::ir::{Checker, Content, DefId, Program, Record, Shape, Type};
+use crate::ir::{Checker, Content, DefId, Program, Range, Record, Shape, Tuple, Type};
 
 /// Per type.
 const MAX_SAMPLES: usize = 2_000;
@@ -63,6 +63,7 @@ impl<'a> Sampler<'a> {
         let (ty, shape) = (Type::Named(id), &self.checker.program[id].shape);
         let candidates = match shape {
             Shape::Record(record) => self.record(&ty, record, depth),
+            Shape::Tuple(tuple) => self.tuple(tuple, depth),
             Shape::Enum(constants) => constants.iter().map(|it| it.value.clone()).collect(),
             Shape::Tagged(_) | Shape::Union(_) => {
                 let variants: Vec<_> =
@@ -113,18 +114,36 @@ impl<'a> Sampler<'a> {
                     .collect();
             }
             Type::Nullable(_) => return [elements, vec![Value::Null]].concat(),
+            Type::Integer(range) => return integers(*range),
             Type::Never | Type::Foreign(_) => json!([]),
             Type::Any => json!([0, "a", null, true, 0.5, [], {}]),
             Type::Null => json!([null]),
             Type::Bool => json!([true, false]),
             Type::String => json!(["a", "", "Two words!"]),
             Type::NonEmptyString => json!(["a", "Two words!"]),
-            Type::U64 => json!([1, 0, u64::MAX]),
-            Type::NonZeroU64 => json!([1, u64::MAX]),
-            Type::I64 | Type::Integer => json!([1, 0, -1, i64::MIN, i64::MAX]),
             Type::Number => json!([1, 0, -1, 0.5, -1e18, 1e18]),
         };
         fixed.as_array().expect("each arm gives a list").clone()
+    }
+
+    /// Each length that it can have, up to two further items; then each value of each item.
+    fn tuple(&mut self, tuple: &Tuple, depth: Depth) -> Vec<Value> {
+        let types = (0..tuple.items.len() + 2).map(|at| self.of(tuple.item(at), depth.below()));
+        let items: Vec<_> = types.take_while(|values| !values.is_empty()).collect();
+        if items.len() < tuple.required {
+            return Vec::new();
+        }
+        let plain =
+            |length: usize| items[..length].iter().map(|it| it[0].clone()).collect::<Value>();
+        let mut samples: Vec<_> = (tuple.required..=items.len()).map(plain).collect();
+        for (at, values) in items.iter().enumerate() {
+            samples.extend(values.iter().map(|value| {
+                let mut sample = plain(tuple.required.max(at + 1));
+                sample[at] = value.clone();
+                sample
+            }));
+        }
+        samples
     }
 
     fn record(&mut self, ty: &Type, record: &Record, depth: Depth) -> Vec<Value> {
@@ -196,4 +215,13 @@ impl<'a> Sampler<'a> {
             .chain(bases.iter().filter(|it| is_valid(it)).cloned());
         all.take(if depth == Depth(0) { 2 * FEW } else { usize::MAX }).collect()
     }
+}
+
+/// Small ones, and then the ends.
+fn integers(range: Range) -> Vec<Value> {
+    let largest = if range.contains(-1) { i64::MAX.into() } else { u64::MAX.into() };
+    let ends = [range.min.unwrap_or(i64::MIN.into()), range.max.unwrap_or(largest)];
+    let values: IndexSet<_> = [1, 0, -1].into_iter().chain(ends).collect();
+    let valid = values.into_iter().filter(|it| range.contains(*it));
+    valid.map(|it| Number::from_i128(it).expect("an end fits in 64 bits").into()).collect()
 }

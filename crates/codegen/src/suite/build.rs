@@ -10,10 +10,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::codegen::{Generated, notice};
-use crate::emit::{Embedding, Emitter};
+use crate::emit::rust::{self, Runtime};
 use crate::files::Files;
 use crate::package::{ALLOWED_LINTS, manifest};
-use crate::runtime::Runtime;
 
 const MANIFEST_TAIL: &str = "\n[profile.dev]\ndebug = false\nincremental = false\n\n[workspace]\n";
 
@@ -51,7 +50,7 @@ struct Diagnostic {
 struct Unit<'a> {
     index: usize,
     generated: &'a Generated,
-    code: String,
+    code: rust::Unit,
 }
 
 /// For each group its program, or what rustc had against it.
@@ -133,10 +132,10 @@ impl Project {
 
 /// The groups of a batch share a runtime, so they have to agree on its settings.
 fn batches(groups: &BTreeMap<usize, Generated>) -> Vec<Vec<Unit<'_>>> {
-    let settings = |it: &Generated| (it.program.sorted_maps, it.program.strict_integers);
+    let settings = |it: &Generated| (it.rust.sorted_maps, it.program.strict_integers);
     let mut batches: Vec<Vec<Unit<'_>>> = Vec::new();
     for (index, generated) in groups {
-        let code = Emitter::new(&generated.program).generated(Embedding::Inline).contents();
+        let code = rust::Unit::new(generated);
         let has_room = |batch: &&mut Vec<Unit<'_>>| {
             let types: usize =
                 batch.iter().map(|unit| unit.generated.program.definitions.len()).sum();
@@ -155,17 +154,14 @@ fn batches(groups: &BTreeMap<usize, Generated>) -> Vec<Vec<Unit<'_>>> {
 fn sources(batches: &[Vec<Unit<'_>>]) -> Files {
     let (mut files, mut dependencies) = (Files::default(), BTreeMap::new());
     for (number, batch) in batches.iter().enumerate() {
-        let Some(first) = batch.first().map(|unit| &unit.generated.program) else { continue };
-        let runtime = Runtime::for_code(batch.iter().map(|unit| &*unit.code), first, false);
+        let Some(first) = batch.first().map(|unit| &unit.generated.rust) else { continue };
+        let runtime = Runtime::new(batch.iter().map(|unit| &unit.code.uses), first, false);
         let (mut modules, mut table) = (String::new(), String::new());
         for Unit { index, generated, code } in batch {
-            let root = &generated.program.roots[0];
             modules += &format!("mod g{index};\n");
-            table += &format!(
-                "(\"{index}\", runner::answer::<g{index}::{}>),\n",
-                generated.program[root.id].name
-            );
-            files.add_folder("src", [(format!("bin/batch{number}/g{index}.rs"), code.clone())]);
+            table += &format!("(\"{index}\", runner::answer::<g{index}::{}>),\n", code.root);
+            files
+                .add_folder("src", [(format!("bin/batch{number}/g{index}.rs"), code.code.clone())]);
             for line in generated.dependencies(&runtime) {
                 // Of two lines for one crate, the longer has more features.
                 let known: &mut String = dependencies

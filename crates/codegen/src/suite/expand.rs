@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use syn::Item;
 
 use super::build::Project;
-use crate::api::{self, TypeApi};
 use crate::codegen::{Generated, notice};
+use crate::emit::rust::{TypeApi, of_items};
 
 impl Generated {
     /// What [`Self::api`] has to equal. The crate is expanded below the target folder of `workspace`.
@@ -22,8 +22,13 @@ impl Generated {
             project.cargo().env("RUSTC_BOOTSTRAP", "1").args(arguments.split(' ')).output()?;
         ensure!(output.status.success(), "cargo: {}", String::from_utf8_lossy(&output.stderr));
         let file = syn::parse_file(str::from_utf8(&output.stdout)?)?;
-        let types = |name| api::of_items(module(module(&file.items, "generated"), name));
-        Ok(self.program.roots.iter().map(|it| (it.source.name(), types(&it.module))).collect())
+        let types = |name| of_items(module(module(&file.items, "generated"), name));
+        Ok(self
+            .program
+            .roots
+            .iter()
+            .map(|it| (it.source.name(), types(self.rust.module(it))))
+            .collect())
     }
 }
 

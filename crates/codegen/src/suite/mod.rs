@@ -146,9 +146,9 @@ fn keeps_order(generated: &Generated) -> bool {
             .members
             .iter()
             .any(|it| matches!(&it.content, Content::Constant(value) if has_parts(value))),
-        Shape::Tagged(_) | Shape::Union(_) | Shape::Newtype(_) => false,
+        Shape::Tuple(_) | Shape::Tagged(_) | Shape::Union(_) | Shape::Newtype(_) => false,
     };
-    !generated.program.sorted_maps
+    !generated.rust.sorted_maps
         && !generated.program.definitions.values().any(|it| spells_out(&it.shape))
 }
 

@@ -48,6 +48,7 @@ pub use self::token::*;
 pub use self::variants::*;
 pub use self::wire::*;
 pub use self::write::*;
+
 use super::runtime as rt;
 
 /// Whether `1.0` is no integer, as in draft 4.

@@ -2,10 +2,19 @@
 
 //! Structs whose one field, `inner`, is what goes on the wire.
 
-/// After the struct come how it is made (`checked` by its `rules`, or `plain`), with the parameter of
-/// `new`, and how it is read (`integer`, `float`, `text`, or a `container` that derefs to a type).
+/// After the struct come how it is made (`checked` by its `rules`, the same and `ranged` between two
+/// integers, or `plain`), with the parameter of `new`,
+/// and how it is read (`integer`, `float`, `text`, or a `container` that derefs to a type).
 macro_rules! newtype {
-    (@checked $name:ty, $inner:ty, $input:ty $(, $convert:path)?) => {
+    (@checked $name:ty, $inner:ty, $($input:tt)*) => {
+        rt::newtype!(@new $name, $inner, $($input)*);
+        rt::read_via!($name, $inner, Self::try_from);
+    };
+    (@ranged $name:ty, $inner:ty, $input:ty, $min:literal, $max:literal) => {
+        rt::newtype!(@new $name, $inner, $input);
+        rt::read_via!($name, rt::Integer, |value| Self::try_from(value.within::<$inner>($min, $max)?));
+    };
+    (@new $name:ty, $inner:ty, $input:ty $(, $convert:path)?) => {
         impl $name {
             /// Checks a value against the rules.
             #[inline]
@@ -26,8 +35,6 @@ macro_rules! newtype {
                 Ok(value)
             }
         }
-
-        rt::read_via!($name, $inner, Self::try_from);
     };
     (@plain $name:ty, $inner:ty, $input:ty) => {
         impl $name {

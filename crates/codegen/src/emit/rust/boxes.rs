@@ -7,16 +7,16 @@ use petgraph::graph::DiGraph;
 
 use crate::ir::{Program, Shape, Type};
 
-/// A larger field or variant is boxed, unless the options have another limit. Nested structs multiply,
-/// and some published schemas would otherwise come to megabytes.
-const MAX_INLINE_BYTES: usize = 1024;
-
 /// Each holder with a part of it that is boxed. An `Option` is a holder too.
-pub(super) struct Boxes(HashSet<(Type, Type)>);
+pub(super) struct Boxes {
+    boxed: HashSet<(Type, Type)>,
+    max_words: usize,
+}
 
 impl Boxes {
-    pub(super) fn new(program: &Program) -> Self {
-        let (mut boxes, mut sizes) = (Self(HashSet::new()), HashMap::new());
+    pub(super) fn new(program: &Program, max_inline_bytes: usize) -> Self {
+        let (mut boxes, mut sizes) =
+            (Self { boxed: HashSet::new(), max_words: max_inline_bytes / 8 }, HashMap::new());
         boxes.cut_fields_in_cycles(program);
         for id in program.definitions.keys() {
             boxes.size(program, &Type::Named(*id), &mut sizes);
@@ -25,7 +25,7 @@ impl Boxes {
     }
 
     pub(super) fn is_boxed(&self, holder: &Type, part: &Type) -> bool {
-        self.0.contains(&(holder.clone(), part.clone()))
+        self.boxed.contains(&(holder.clone(), part.clone()))
     }
 
     /// Every cycle runs through a field, since a schema can't refer to itself without entering the value.
@@ -45,14 +45,16 @@ impl Boxes {
             .enumerate()
             .flat_map(|(at, it)| it.iter().map(move |node| (node.index(), at)))
             .collect();
-        for (id, _) in
-            program.definitions.iter().filter(|(_, it)| matches!(it.shape, Shape::Record(_)))
+        for (id, _) in program
+            .definitions
+            .iter()
+            .filter(|(_, it)| matches!(it.shape, Shape::Record(_) | Shape::Tuple(_)))
         {
             let holder = Type::Named(*id);
             for part in inline_parts(program, &holder) {
                 if matches!(without_null(part), Type::Named(it) if cycle_of.get(&it.0) == cycle_of.get(&id.0))
                 {
-                    self.0.insert(if let Type::Nullable(inner) = part {
+                    self.boxed.insert(if let Type::Nullable(inner) = part {
                         (part.clone(), (**inner).clone())
                     } else {
                         (holder.clone(), part.clone())
@@ -67,17 +69,16 @@ impl Boxes {
         if let Some(size) = sizes.get(ty) {
             return *size;
         }
-        let max_words = program.max_inline_bytes.unwrap_or(MAX_INLINE_BYTES) / 8;
         let parts = inline_parts(program, ty).into_iter().map(|part| {
             let size = if self.is_boxed(ty, part) { 1 } else { self.size(program, part, sizes) };
-            if size <= max_words || matches!(program.shape(ty), Some(Shape::Newtype(_))) {
+            if size <= self.max_words || matches!(program.shape(ty), Some(Shape::Newtype(_))) {
                 return size;
             }
-            self.0.insert((ty.clone(), part.clone()));
+            self.boxed.insert((ty.clone(), part.clone()));
             1
         });
         let size = match program.shape(ty) {
-            Some(Shape::Record(_)) => parts.sum::<usize>() + 4,
+            Some(Shape::Record(_) | Shape::Tuple(_)) => parts.sum::<usize>() + 4,
             Some(Shape::Enum(_)) => 1,
             Some(Shape::Tagged(_) | Shape::Union(_) | Shape::Newtype(_)) | None => {
                 parts.max().unwrap_or(3)
@@ -93,6 +94,7 @@ fn inline_parts<'a>(program: &'a Program, ty: &'a Type) -> Vec<&'a Type> {
     match (ty, program.shape(ty)) {
         (Type::Nullable(inner), _) => vec![inner],
         (_, Some(Shape::Record(record))) => record.fields().map(|(_, ty)| ty).collect(),
+        (_, Some(Shape::Tuple(tuple))) => tuple.items.iter().collect(),
         (_, shape) => shape.map(Shape::parts).unwrap_or_default(),
     }
 }

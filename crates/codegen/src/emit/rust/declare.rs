@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
-use super::Emitter;
 use super::docs::{self, doc};
+use super::emitter::{Emitter, Slot};
 use crate::ir::{DefId, Record, Shape, Type};
 
 impl Emitter<'_> {
@@ -17,6 +17,10 @@ impl Emitter<'_> {
             Shape::Record(record) => {
                 let fields = self.fields(id, record);
                 quote!(#[non_exhaustive] pub struct #name { #(#fields,)* })
+            }
+            Shape::Tuple(tuple) => {
+                let fields = self.tuple_fields(id, tuple);
+                quote!(pub struct #name(#(#fields),*);)
             }
             Shape::Newtype(_) => {
                 let inner = &self.parts(id)[0];
@@ -39,17 +43,17 @@ impl Emitter<'_> {
     }
 
     fn fields(&self, id: DefId, record: &Record) -> Vec<TokenStream> {
-        let (mut types, mut fields) = (self.parts(id).iter(), Vec::new());
-        for ((member, _), ty) in record.fields().zip(&mut types) {
-            let (name, docs) = (format_ident!("{}", member.name), doc(&docs::of_member(member)));
+        let mut fields = Vec::new();
+        for Slot { member, name, ty } in self.slots(id, record) {
+            let Some(ty) = ty else { continue };
+            let docs = doc(&docs::of_member(member));
             let ty = if member.is_optional() { quote!(Option<#ty>) } else { quote!(#ty) };
             let deprecated = deprecated(member.deprecated);
             fields.push(quote!(#(#docs)* #deprecated pub #name: #ty));
         }
-        for map in &record.patterned {
+        for (map, name) in record.patterned.iter().zip(self.maps(id)) {
             let docs = doc(&format!("The other members whose keys match `{}`.", map.pattern));
-            let (name, ty) =
-                (format_ident!("{}", map.name), self.paths.map_of(&self.paths.ty(&map.ty)));
+            let ty = self.paths.map_of(&self.paths.ty(&map.ty));
             fields.push(quote!(#(#docs)* pub #name: #ty));
         }
         if let Some(ty) = &record.extra {
@@ -65,7 +69,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn keeps_order(&self) -> bool {
-        !self.program.sorted_maps
+        !self.types.sorted_maps
     }
 
     fn derives(&self, id: DefId) -> Vec<TokenStream> {
@@ -74,7 +78,7 @@ impl Emitter<'_> {
             Shape::Record(record) if record.has_default() => {
                 vec!["Clone", "Debug", "Default", "PartialEq"]
             }
-            Shape::Record(_) | Shape::Tagged(_) | Shape::Union(_) => {
+            Shape::Record(_) | Shape::Tuple(_) | Shape::Tagged(_) | Shape::Union(_) => {
                 vec!["Clone", "Debug", "PartialEq"]
             }
             Shape::Enum(_) => {
@@ -97,12 +101,15 @@ impl Emitter<'_> {
             );
         }
         // Every type has `Debug` in one way or another.
-        let is_new = |path: &&syn::Path| {
+        let is_new = |path: &syn::Path| {
             path.segments.last().is_some_and(|last| {
                 last.ident != "Debug" && !names.iter().any(|name| last.ident == name)
             })
         };
-        let further = definition.derives.iter().filter(is_new).map(ToTokens::to_token_stream);
+        let further = self.types.derives[&id].iter();
+        let further =
+            further.map(|path| syn::parse_str(path).expect("the options have been checked"));
+        let further = further.filter(is_new).map(ToTokens::into_token_stream);
         names
             .iter()
             .map(|name| format_ident!("{name}").into_token_stream())

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
 use syn::{ImplItem, Item, Visibility};
 
-use crate::emit::one_line;
+use super::print::one_line;
 
 /// The derives that only some types have. The others would bury the rest.
 const LISTED_DERIVES: [&str; 3] = ["Copy", "Default", "Hash"];
@@ -42,25 +42,34 @@ impl fmt::Display for TypeApi {
 
 /// The types of one generated module, as the emitter declares it or as rustc expands it.
 pub(crate) fn of_items(items: &[Item]) -> Vec<TypeApi> {
+    let mut items = items.to_vec();
+    items.iter_mut().for_each(|item| AsImported.visit_item_mut(item));
     let mut impls = HashMap::new();
     gather_impls(items.iter().collect(), &mut impls);
     let types = items.iter().filter_map(|item| {
-        let (keyword, name, attributes, mut items): (_, _, _, Vec<_>) = if let Item::Struct(it) =
-            item
-        {
-            let fields = it.fields.iter().filter(|field| is_public(&field.vis));
-            let fields = fields
-                .map(|it| (text(&it.ident), format!("{}: {}", text(&it.ident), text(&it.ty))));
-            ("struct", &it.ident, &it.attrs, fields.collect())
-        } else if let Item::Enum(it) = item {
-            let variants =
-                it.variants.iter().map(|it| (text(&it.ident), text(&it.ident) + &text(&it.fields)));
-            ("enum", &it.ident, &it.attrs, variants.collect())
-        } else if let Item::Type(it) = item {
-            ("type", &it.ident, &it.attrs, vec![("=".to_owned(), format!("= {}", text(&it.ty)))])
-        } else {
-            return None;
-        };
+        let (keyword, name, attributes, mut items): (_, _, _, Vec<_>) =
+            if let Item::Struct(it) = item {
+                let fields = it.fields.iter().filter(|field| is_public(&field.vis));
+                let fields = fields.map(|it| {
+                    (one_line(&it.ident), format!("{}: {}", one_line(&it.ident), one_line(&it.ty)))
+                });
+                ("struct", &it.ident, &it.attrs, fields.collect())
+            } else if let Item::Enum(it) = item {
+                let variants = it
+                    .variants
+                    .iter()
+                    .map(|it| (one_line(&it.ident), one_line(&it.ident) + &one_line(&it.fields)));
+                ("enum", &it.ident, &it.attrs, variants.collect())
+            } else if let Item::Type(it) = item {
+                (
+                    "type",
+                    &it.ident,
+                    &it.attrs,
+                    vec![("=".to_owned(), format!("= {}", one_line(&it.ty)))],
+                )
+            } else {
+                return None;
+            };
         let arguments = |name| {
             let lists = attributes.iter().filter(move |it| it.path().is_ident(name));
             lists.filter_map(|it| it.meta.require_list().ok()).map(|list| list.tokens.to_string())
@@ -106,17 +115,18 @@ fn implemented(block: &syn::ItemImpl) -> Vec<Line> {
     });
     let items = block.items.iter().filter_map(|item| match item {
         ImplItem::Fn(it) if is_public(&it.vis) => {
-            Some((format!("{}()", it.sig.ident), text(&it.sig)))
+            Some((format!("{}()", it.sig.ident), one_line(&it.sig)))
         }
-        ImplItem::Const(it) if is_public(&it.vis) => {
-            Some((format!("const {}", it.ident), format!("const {}: {}", it.ident, text(&it.ty))))
-        }
+        ImplItem::Const(it) if is_public(&it.vis) => Some((
+            format!("const {}", it.ident),
+            format!("const {}: {}", it.ident, one_line(&it.ty)),
+        )),
         ImplItem::Type(it) if it.ident == "Target" => {
-            Some(("type Target".to_owned(), format!("type Target = {}", text(&it.ty))))
+            Some(("type Target".to_owned(), format!("type Target = {}", one_line(&it.ty))))
         }
         _ => None,
     });
-    header.map(|it| trait_line(&text(it))).into_iter().chain(items).collect()
+    header.map(|it| trait_line(&one_line(it))).into_iter().chain(items).collect()
 }
 
 fn trait_line(name: &str) -> Line {
@@ -131,12 +141,36 @@ fn is_public(visibility: &Visibility) -> bool {
     matches!(visibility, Visibility::Public(_))
 }
 
-/// Tokens as one would write them, and as importers name them.
-fn text(tokens: &impl ToTokens) -> String {
-    let text =
-        one_line(tokens).replace("rt::", "").replace("(mut self", "(self").replace(", >", ">");
-    let modules = ["boxed", "collections", "convert", "option", "result", "string", "vec"];
-    modules.iter().fold(text.replace("::std::", "std::"), |text, module| {
-        text.replace(&format!("std::{module}::"), "")
-    })
+/// Writes paths and signatures as importers see them.
+struct AsImported;
+
+impl VisitMut for AsImported {
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        const MODULES: [&str; 7] =
+            ["boxed", "collections", "convert", "option", "result", "string", "vec"];
+        visit_mut::visit_path_mut(self, path);
+        let is = |at: usize, name: &str| path.segments.get(at).is_some_and(|it| it.ident == name);
+        let (is_std, is_runtime) = (is(0, "std"), is(0, "rt"));
+        let prefix =
+            if is_std && MODULES.iter().any(|it| is(1, it)) { 2 } else { is_runtime.into() };
+        path.segments = path.segments.iter().skip(prefix).cloned().collect();
+        path.leading_colon = path.leading_colon.filter(|_| !is_std);
+    }
+
+    fn visit_angle_bracketed_generic_arguments_mut(
+        &mut self,
+        list: &mut syn::AngleBracketedGenericArguments,
+    ) {
+        visit_mut::visit_angle_bracketed_generic_arguments_mut(self, list);
+        list.args.pop_punct();
+    }
+
+    fn visit_receiver_mut(&mut self, receiver: &mut syn::Receiver) {
+        receiver.mutability = receiver.mutability.filter(|_| receiver.reference.is_some());
+    }
+
+    /// What is within a function is no part of the API.
+    fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
+        self.visit_signature_mut(&mut function.sig);
+    }
 }

@@ -4,32 +4,10 @@ use indexmap::IndexMap;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use super::record::Slot;
-use super::{Code, Emitter, literal, unboxed};
-use crate::ir::{Case, Content, DefId, Record, Tagged, Variant, alternatives};
+use super::arm::Arm;
+use super::emitter::{Code, Emitter, Slot, literal, unboxed};
+use crate::ir::{Case, Content, DefId, Tagged, Variant, alternatives};
 use crate::names::Scope;
-
-/// A variant that is a struct.
-pub(super) struct Arm<'a> {
-    pub(super) variant: &'a Variant<Case>,
-    pub(super) record: &'a Record,
-    pub(super) slots: Vec<Slot<'a>>,
-}
-
-impl<'a> Arm<'a> {
-    pub(super) fn slot(&self, key: &str) -> Option<&Slot<'a>> {
-        self.slots
-            .iter()
-            .find(|slot| slot.member.key == key && slot.member.content != Content::Forbidden)
-    }
-
-    fn forbids(&self, key: &str) -> bool {
-        let member = self.record.member(key);
-        member.map_or(self.record.extra.is_none() && self.record.patterned.is_empty(), |member| {
-            member.content == Content::Forbidden
-        })
-    }
-}
 
 /// The members that can be read before the tag is known, each with its variable.
 type Early<'a> = IndexMap<&'a str, (&'a Slot<'a>, syn::Ident)>;
@@ -106,10 +84,7 @@ fn early_members<'a>(tagged: &Tagged, arms: &[&'a Arm<'a>]) -> Early<'a> {
         };
         let qualifies = arms.iter().all(|arm| arm.slot(key).map_or(arm.forbids(key), alike));
         if qualifies && key != tagged.path[0] && !early.contains_key(key) {
-            early.insert(
-                key,
-                (slot, format_ident!("got_{}", scope.claim(slot.member.name.clone()))),
-            );
+            early.insert(key, (slot, format_ident!("got_{}", scope.claim(slot.name.to_string()))));
         }
     }
     early

@@ -58,7 +58,7 @@ pub(super) fn of_variants(shape: &Shape) -> Vec<(&str, String)> {
         Shape::Union(union) => (union.variants.iter())
             .map(|it| (&*it.name, format!("The alternative `{}`.", it.name)))
             .collect(),
-        Shape::Record(_) | Shape::Newtype(_) => Vec::new(),
+        Shape::Record(_) | Shape::Tuple(_) | Shape::Newtype(_) => Vec::new(),
     }
 }
 

@@ -1,34 +1,45 @@
 //! Values that are checked when they are made, and can't change afterwards.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
+use super::emitter::{Code, Emitter, argument, validate_method};
 use super::print::Table;
 use super::rule::number;
-use super::{Code, Emitter, one_line, validate_method};
 use crate::formula::Formula;
 use crate::ir::{Check, Comparison, DefId, Newtype, Type};
 
 impl Emitter<'_> {
     pub(super) fn newtype(&self, id: DefId, newtype: &Newtype) -> Code {
         let (name, inner) = (self.paths.of(id), &self.parts(id)[0]);
-        let rules = self.rules_method(&self.program[id].shape);
+        let rules = self.rules_method(id);
         let (input, conversion) = if newtype.inner == Type::String {
-            (quote!(impl Into<#inner>), "")
+            (quote!(impl Into<#inner>), None)
         } else if newtype.inner == Type::Number && rules.is_some() {
-            (quote!(f64), ", rt::Number::new")
+            (quote!(f64), Some(quote!(, rt::Number::new)))
         } else {
-            (quote!(#inner), "")
+            (quote!(#inner), None)
         };
         let (made, construction) = match rules {
             Some(_) => (
-                "checked",
+                quote!(checked),
                 quote!(impl #name { pub fn new(value: #input) -> Result<Self, rt::DecodeError> {} } impl TryFrom<#inner> for #name {}),
             ),
-            None => ("plain", quote!(impl #name { pub fn new(value: #input) -> Self {} })),
+            None => (quote!(plain), quote!(impl #name { pub fn new(value: #input) -> Self {} })),
         };
         let (read, access) = self.access(name, inner, newtype);
-        let row = format!("{made}({}{conversion}) {read}", self.one_line(&input));
+        let (input, stored) = (self.qualified(&input), self.qualified(inner));
+        // A value that the type can't hold is refused for the schema's bound, and not for the type's.
+        let range = if let (Type::Integer(range), Some(_)) = (&newtype.inner, &rules) {
+            let [min, max] =
+                [range.min.unwrap_or(i64::MIN.into()), range.max.unwrap_or(u64::MAX.into())]
+                    .map(Literal::i128_unsuffixed);
+            Some(quote!(ranged(#input, #min, #max)))
+        } else {
+            None
+        };
+        let made = range.unwrap_or(quote!(#made(#input #conversion)));
+        let row = quote!(#made #read);
         let saturating =
             closed_range(newtype).filter(|_| newtype.inner == Type::Number).map(|(least, most)| {
                 quote! {
@@ -41,11 +52,7 @@ impl Emitter<'_> {
         let has_methods = rules.is_some() || saturating.is_some();
         Code {
             items: if has_methods { quote!(impl #name { #saturating #rules }) } else { quote!() },
-            tables: vec![Table::rows(
-                "newtype",
-                format!("{}, {}", one_line(name), self.one_line(inner)),
-                [row],
-            )],
+            tables: vec![Table::rows("newtype", quote!(#name, #stored), [row])],
             signatures: quote!(#construction #access),
         }
     }
@@ -56,26 +63,26 @@ impl Emitter<'_> {
         name: &syn::Path,
         inner: &syn::Type,
         newtype: &Newtype,
-    ) -> (String, TokenStream) {
+    ) -> (TokenStream, TokenStream) {
         let display = quote!(impl Display for #name {});
         let deref = |target: &TokenStream| quote!(impl Deref for #name { type Target = #target; });
         if newtype.inner == Type::Number {
-            ("float".to_owned(), quote!(impl #name { pub fn get(self) -> f64 {} } #display))
+            (quote!(float), quote!(impl #name { pub fn get(self) -> f64 {} } #display))
         } else if newtype.inner.is_number() {
-            ("integer".to_owned(), quote!(impl #name { pub fn get(self) -> #inner {} } #display))
+            (quote!(integer), quote!(impl #name { pub fn get(self) -> #inner {} } #display))
         } else if newtype.inner == Type::String {
             let deref = deref(&quote!(str));
             (
-                "text".to_owned(),
+                quote!(text),
                 quote!(impl #name { pub fn as_str(&self) -> &str {} } #deref impl FromStr for #name {} #display),
             )
         } else {
-            let item = super::argument(inner).filter(|_| matches!(newtype.inner, Type::List(_)));
+            let item = argument(inner).filter(|_| matches!(newtype.inner, Type::List(_)));
             let (target, validate) =
                 (item.map_or(quote!(#inner), |item| quote!([#item])), validate_method());
-            let deref = deref(&target);
+            let (deref, target) = (deref(&target), self.qualified(&target));
             (
-                format!("container({})", self.one_line(&target)),
+                quote!(container(#target)),
                 quote!(impl #name { pub fn into_inner(self) -> #inner {} #validate } #deref),
             )
         }

@@ -1,19 +1,19 @@
 //! Rules as Rust expressions over `self`.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use serde_json::{Number, Value};
 
-use super::{Emitter, literal};
+use super::emitter::{Emitter, literal};
 use crate::formula::Formula;
-use crate::ir::{Check, Comparison, Rule, Shape, Target, Type, Unit};
+use crate::ir::{Check, Comparison, DefId, Rule, Shape, Target, Type, Unit};
 use crate::schema::pattern_flags;
 
 impl Emitter<'_> {
-    /// The method that enforces the rules of `shape`, if it has any.
-    pub(super) fn rules_method(&self, shape: &Shape) -> Option<TokenStream> {
+    /// The method that enforces the rules of a type, if it has any.
+    pub(super) fn rules_method(&self, id: DefId) -> Option<TokenStream> {
         let statements: Vec<_> =
-            shape.rules().iter().map(|rule| self.enforce(rule, shape)).collect();
+            self.program[id].shape.rules().iter().map(|rule| self.enforce(rule, id)).collect();
         let (last, others) = statements.split_last()?;
         Some(quote! {
             #[inline]
@@ -24,26 +24,26 @@ impl Emitter<'_> {
         })
     }
 
-    fn enforce(&self, rule: &Rule, shape: &Shape) -> TokenStream {
+    fn enforce(&self, rule: &Rule, id: DefId) -> TokenStream {
         if let Formula::Test(Check::Library(library)) = rule {
             return library_check(&library.schema);
         }
-        let (holds, words) = (self.expression(rule, shape), rule.describe());
+        let (holds, words) = (self.expression(rule, id), rule.describe());
         quote!(rt::ensure(#holds, #words))
     }
 
-    fn expression(&self, rule: &Rule, shape: &Shape) -> TokenStream {
+    fn expression(&self, rule: &Rule, id: DefId) -> TokenStream {
         let operand = |term: &Rule| {
-            let expression = self.expression(term, shape);
+            let expression = self.expression(term, id);
             let is_compound =
                 matches!(term, Formula::All(_) | Formula::Any(_) | Formula::Implies(..));
             if is_compound { quote!((#expression)) } else { expression }
         };
         match rule {
             Formula::Known(value) => quote!(#value),
-            Formula::Test(check) => self.check(check, shape),
+            Formula::Test(check) => self.check(check, id),
             Formula::Not(inner) if let Formula::Test(Check::Has(key)) = &**inner => {
-                let (field, ..) = field(shape, key);
+                let (field, ..) = self.field(id, key);
                 quote!(#field.is_none())
             }
             Formula::Not(inner) => {
@@ -59,7 +59,7 @@ impl Emitter<'_> {
                 quote!(#(#terms)||*)
             }
             Formula::One(terms) => {
-                let terms = terms.iter().map(|term| self.expression(term, shape));
+                let terms = terms.iter().map(|term| self.expression(term, id));
                 quote!(rt::exactly_one(&[#(#terms),*]))
             }
             Formula::Implies(premise, consequence) => {
@@ -71,18 +71,19 @@ impl Emitter<'_> {
     }
 
     /// Always a call, so that it needs no parentheses.
-    fn check(&self, check: &Check, shape: &Shape) -> TokenStream {
+    fn check(&self, check: &Check, id: DefId) -> TokenStream {
+        let shape = &self.program[id].shape;
         let inner = if let Shape::Newtype(newtype) = shape { Some(&newtype.inner) } else { None };
         match check {
             Check::Has(key) => {
-                let (field, ..) = field(shape, key);
+                let (field, ..) = self.field(id, key);
                 quote!(#field.is_some())
             }
             Check::MemberIs(key, values) => {
-                on_member(shape, key, |value, ty| self.among(value, ty, values))
+                self.on_member(id, key, |value, ty| self.among(value, ty, values))
             }
             Check::MemberFits(key, target) => {
-                on_member(shape, key, |value, _| self.fits(value, target))
+                self.on_member(id, key, |value, _| self.fits(value, target))
             }
             Check::Fits(target) => self.fits(quote!(*self), target),
             Check::Among(values) if inner == Some(&Type::String) => {
@@ -98,21 +99,10 @@ impl Emitter<'_> {
                 quote!(rt::keys(self).iter().all(|key| #pattern.is_match(key)))
             }
             Check::PatternedFit { map, patterns, unless, target } => {
-                let Shape::Record(record) = shape else {
-                    unreachable!("only a struct has pattern maps")
-                };
-                let (map, fits) = (
-                    format_ident!("{}", record.patterned[*map].name),
-                    self.fits(quote!(*value), target),
-                );
+                let (map, fits) = (&self.maps(id)[*map], self.fits(quote!(*value), target));
                 let (patterns, applies) =
                     (patterns.iter().map(|it| pattern(it)), unless.then(|| quote!(!)));
                 quote!(self.#map.iter().filter(|(key, _)| #applies [#(#patterns),*].iter().any(|it| it.is_match(key))).all(|(_, value)| #fits))
-            }
-            Check::ItemsFit { start, to_end, target } => {
-                let (start, fits) =
-                    (Literal::usize_unsuffixed(*start), self.fits(quote!(*item), target));
-                quote!(rt::items(&self.inner, #start, #to_end, |item| #fits))
             }
             Check::Pattern(source) => {
                 let pattern = pattern(source);
@@ -126,7 +116,8 @@ impl Emitter<'_> {
                 let size = match unit {
                     Unit::Character => quote!(self.inner.chars().count()),
                     Unit::Item | Unit::Member if inner.is_some() => quote!(self.inner.len()),
-                    Unit::Item | Unit::Member => quote!(rt::keys(self).len()),
+                    Unit::Item => quote!(rt::tuple_items(self).len()),
+                    Unit::Member => quote!(rt::keys(self).len()),
                 };
                 let (limit, holds) = (Literal::u64_unsuffixed(*limit), ordering_test(*comparison));
                 quote!(rt::compare_size(#size, #limit).#holds())
@@ -135,6 +126,7 @@ impl Emitter<'_> {
                 let divisor = Literal::u64_unsuffixed(*divisor);
                 quote!(rt::is_multiple(self.inner, #divisor))
             }
+            Check::Unique if inner.is_none() => quote!(rt::distinct_items(self)),
             Check::Unique => {
                 let item = inner.and_then(Type::element);
                 let is_ordered = item.is_some_and(|it| it.is_number() || self.program.is_text(it));
@@ -165,34 +157,40 @@ impl Emitter<'_> {
         let (value, literals) = (borrow(subject), values.iter().map(literal));
         quote!(rt::is_among(#value, &[#(#literals),*]))
     }
-}
 
-/// The field for `key`, whether it is optional, and its type.
-fn field<'a>(shape: &'a Shape, key: &str) -> (TokenStream, bool, Option<&'a Type>) {
-    let Shape::Record(record) = shape else { unreachable!("only a struct has rules on members") };
-    let member = record.member(key).expect("each key that a rule mentions is a member");
-    let name = format_ident!("{}", member.name);
-    (quote!(self.#name), member.is_optional(), member.ty())
-}
-
-/// Applies `test` to a member; an absent one passes.
-fn on_member(
-    shape: &Shape,
-    key: &str,
-    test: impl Fn(TokenStream, Option<&Type>) -> TokenStream,
-) -> TokenStream {
-    let (field, is_optional, ty) = field(shape, key);
-    if !is_optional {
-        return test(field, ty);
+    /// The field for `key`, whether it is optional, and its type.
+    fn field(&self, id: DefId, key: &str) -> (TokenStream, bool, Option<&Type>) {
+        let Shape::Record(record) = &self.program[id].shape else {
+            unreachable!("only a struct has rules on members")
+        };
+        let mut members = record.members.iter().zip(&self.types.fields[&id].members);
+        let (member, name) = members
+            .find(|(it, _)| it.key == key)
+            .expect("each key that a rule mentions is a member");
+        let name = format_ident!("{name}");
+        (quote!(self.#name), member.is_optional(), member.ty())
     }
-    let test = test(quote!(*value), ty);
-    quote!(#field.as_ref().is_none_or(|value| #test))
+
+    /// Applies `test` to a member; an absent one passes.
+    fn on_member(
+        &self,
+        id: DefId,
+        key: &str,
+        test: impl Fn(TokenStream, Option<&Type>) -> TokenStream,
+    ) -> TokenStream {
+        let (field, is_optional, ty) = self.field(id, key);
+        if !is_optional {
+            return test(field, ty);
+        }
+        let test = test(quote!(*value), ty);
+        quote!(#field.as_ref().is_none_or(|value| #test))
+    }
 }
 
 /// `x`, if `subject` is `*x`.
 fn dereferenced(subject: &TokenStream) -> Option<TokenStream> {
     let mut tokens = subject.clone().into_iter();
-    (tokens.next()?.to_string() == "*").then(|| tokens.collect())
+    matches!(tokens.next()?, TokenTree::Punct(it) if it.as_char() == '*').then(|| tokens.collect())
 }
 
 fn borrow(subject: TokenStream) -> TokenStream {

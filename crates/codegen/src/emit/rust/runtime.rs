@@ -2,8 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::Program;
-use crate::module::Module;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{format_ident, quote};
+
+use super::module::Module;
+use super::print::print_tokens;
+use super::types::Types;
 
 /// Files of `runtime/` that are only of use together.
 struct Part {
@@ -12,12 +16,13 @@ struct Part {
     triggers: &'static [&'static str],
     /// What users see of them.
     exports: &'static [&'static str],
-    dependency: Option<&'static str>,
+    /// A crate, and what Cargo's manifest says of it.
+    dependency: Option<(&'static str, &'static str)>,
 }
 
 macro_rules! files {
     ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../runtime/", $name, ".rs")))),*]
+        &[$(($name, include_str!(concat!("../../../runtime/", $name, ".rs")))),*]
     };
 }
 
@@ -29,7 +34,7 @@ const fn part(
     Part { files, triggers, exports, dependency: None }
 }
 
-const PARTS: [Part; 16] = [
+const PARTS: [Part; 17] = [
     part(
         files![
             "buffer", "builtin", "document", "error", "live", "macros", "number", "reader",
@@ -58,17 +63,21 @@ const PARTS: [Part; 16] = [
     part(files!["extra"], &["Extra"], &["Extra"]),
     part(files!["foreign"], &["foreign"], &[]),
     Part {
-        dependency: Some(r#"jsonschema = { version = "0.65", default-features = false }"#),
+        dependency: Some(("jsonschema", r#"{ version = "0.65", default-features = false }"#)),
         ..part(files!["library"], &["library"], &[])
     },
     part(files!["list"], &["NonEmptyVec"], &["NonEmptyVec"]),
-    Part { dependency: Some(r#"indexmap = "2""#), ..part(files!["map"], &["Map"], &["Map"]) },
+    Part { dependency: Some(("indexmap", r#""2""#)), ..part(files!["map"], &["Map"], &["Map"]) },
     part(files!["newtype"], &["newtype"], &[]),
     part(files!["order"], &["Order"], &[]),
-    Part { dependency: Some(r#"regress = "0.12""#), ..part(files!["pattern"], &["pattern"], &[]) },
+    Part {
+        dependency: Some(("regress", r#""0.12""#)),
+        ..part(files!["pattern"], &["pattern"], &[])
+    },
     part(files!["record", "write"], &["record"], &[]),
     part(files!["tagged"], &["Tagged"], &[]),
     part(files!["text"], &["NonEmptyString"], &["NonEmptyString"]),
+    part(files!["tuple"], &["tuple"], &[]),
     part(files!["variants"], &["variants"], &[]),
 ];
 
@@ -82,6 +91,31 @@ const HEAD: &str = "\
 #![allow(dead_code, unreachable_pub, unused_imports, unused_macros, clippy::nursery, clippy::pedantic, clippy::restriction)]
 ";
 
+/// The names that some code says after `rt::`.
+#[derive(Default)]
+pub(crate) struct Uses(BTreeSet<String>);
+
+impl Uses {
+    pub(super) fn note(&mut self, code: TokenStream) {
+        let tokens: Vec<_> = code.into_iter().collect();
+        for (at, token) in tokens.iter().enumerate() {
+            if let TokenTree::Group(group) = token {
+                self.note(group.stream());
+            } else if let [
+                TokenTree::Ident(module),
+                TokenTree::Punct(_),
+                TokenTree::Punct(_),
+                TokenTree::Ident(name),
+                ..,
+            ] = &tokens[at..]
+                && module == "rt"
+            {
+                self.0.insert(name.to_string());
+            }
+        }
+    }
+}
+
 /// The runtime of one output.
 pub(crate) struct Runtime {
     parts: Vec<&'static Part>,
@@ -90,17 +124,15 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    /// What `code` needs. A string that looks like a use only costs a part too many.
-    pub(crate) fn for_code<'a>(
-        code: impl Iterator<Item = &'a str>,
-        program: &Program,
+    /// For code that has `uses`, and the settings of `types`.
+    pub(crate) fn new<'a>(
+        uses: impl IntoIterator<Item = &'a Uses>,
+        types: &Types,
         is_crate: bool,
     ) -> Self {
-        let uses = code.flat_map(|text| text.split("rt::").skip(1));
-        let mut used: BTreeSet<_> = uses
-            .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
-            .collect();
-        let Program { sorted_maps, strict_integers, .. } = *program;
+        let mut used: BTreeSet<_> =
+            uses.into_iter().flat_map(|it| &it.0).map(String::as_str).collect();
+        let (sorted_maps, strict_integers) = (types.sorted_maps, types.program.strict_integers);
         used.extend((used.contains("Extra") && !sorted_maps).then_some("Map"));
         let parts = PARTS.iter().chain(is_crate.then_some(&TEXT_MACRO));
         let parts = parts.filter(|part| {
@@ -113,36 +145,46 @@ impl Runtime {
         self.parts.iter().flat_map(|part| part.exports).copied()
     }
 
-    /// Lines for `[dependencies]`.
-    pub(crate) fn dependencies(&self) -> Vec<String> {
+    /// Each crate, and what Cargo's manifest says of it.
+    pub(super) fn dependencies(&self) -> Vec<(&'static str, String)> {
         let order = if self.sorted_maps { "" } else { r#", "preserve_order""# };
         let serde = [
-            r#"serde = { version = "1", features = ["derive"] }"#.to_owned(),
-            format!(r#"serde_json = {{ version = "1", features = ["float_roundtrip"{order}] }}"#),
+            ("serde", r#"{ version = "1", features = ["derive"] }"#.to_owned()),
+            (
+                "serde_json",
+                format!(r#"{{ version = "1", features = ["float_roundtrip"{order}] }}"#),
+            ),
         ];
-        self.parts
-            .iter()
-            .filter_map(|part| part.dependency)
-            .map(str::to_owned)
-            .chain(serde)
-            .collect()
+        let own = self.parts.iter().filter_map(|part| part.dependency);
+        own.map(|(name, value)| (name, value.to_owned())).chain(serde).collect()
     }
 
     pub(crate) fn module(&self) -> Module {
         let mut files: Vec<_> = self.parts.iter().flat_map(|part| part.files).collect();
         files.sort_unstable();
-        let mut body: String =
-            files.iter().map(|(name, _)| format!("pub use self::{name}::*;\n")).collect();
-        body += "use super::runtime as rt;\n\n/// Whether `1.0` is no integer, as in draft 4.\n";
-        body += &format!("const STRICT_INTEGERS: bool = {};\n", self.strict_integers);
-        if self.sorted_maps || self.exports().any(|name| name == "Map") {
-            let map =
-                if self.sorted_maps { "std::collections::BTreeMap<String, T>" } else { "Map<T>" };
-            body += "\n/// Where a struct keeps the members that are not fields.\n";
-            body += &format!("pub(crate) type Members<T> = {map};\n");
-        }
-        let children =
-            files.iter().map(|(name, text)| Module::new(name, text.replace("\r\n", "\n")));
+        let (names, strict) =
+            (files.iter().map(|(name, _)| format_ident!("{name}")), self.strict_integers);
+        let map = if self.sorted_maps {
+            Some(quote!(std::collections::BTreeMap<String, T>))
+        } else {
+            self.exports().any(|name| name == "Map").then(|| quote!(Map<T>))
+        };
+        let map = map.into_iter();
+        let body = print_tokens(quote! {
+            #(pub use self::#names::*;)*
+            use super::runtime as rt;
+
+            /// Whether `1.0` is no integer, as in draft 4.
+            const STRICT_INTEGERS: bool = #strict;
+            #(
+                /// Where a struct keeps the members that are not fields.
+                pub(crate) type Members<T> = #map;
+            )*
+        });
+        // A checkout may have given the files other line endings.
+        let children = files.iter().map(|(name, text)| {
+            Module::new(name, text.lines().flat_map(|line| [line, "\n"]).collect())
+        });
         Module {
             head: HEAD.to_owned(),
             children: children.collect(),

@@ -1,9 +1,9 @@
 //! Enums of constants.
 
-use quote::quote;
+use quote::{format_ident, quote};
 
-use super::print::{Table, quoted};
-use super::{Code, Emitter, literal, one_line};
+use super::emitter::{Code, Emitter, literal};
+use super::print::Table;
 use crate::ir::{Constant, DefId, Type, alternatives};
 
 /// An error that lists more values than this would bury its location.
@@ -21,17 +21,17 @@ impl Emitter<'_> {
             }
         };
         let values = constants.iter().map(|Constant { name, value, is_strict_integer, .. }| {
-            match value.as_str() {
-                Some(text) if is_text => format!("{name} = {},", quoted(text)),
-                _ if *is_strict_integer => {
-                    format!("{name} = rt::Literal::Integer({}),", quoted(&value.to_string()))
-                }
-                _ => format!("{name} = {},", one_line(&literal(value))),
-            }
+            let (name, json) = (format_ident!("{name}"), value.to_string());
+            let value = match value.as_str() {
+                Some(text) if is_text => quote!(#text),
+                _ if *is_strict_integer => quote!(rt::Literal::Integer(#json)),
+                _ => literal(value),
+            };
+            quote!(#name = #value,)
         });
         let table = Table::wrapped(
             if is_text { "string_enum" } else { "literal_enum" },
-            format!("{}, {}", one_line(name), quoted(&rule)),
+            quote!(#name, #rule),
             values,
         );
         let text = is_text.then(|| {

@@ -5,13 +5,13 @@ use quote::{format_ident, quote};
 use serde_json::Value;
 
 use super::docs::doc;
-use super::{Emitter, unboxed};
+use super::emitter::{Emitter, Slot, unboxed};
 use crate::formula::Formula;
 use crate::ir::{Check, Content, DefId, Member, Record, Shape, Type};
 
 /// A field, as something that a caller passes in.
 struct Input<'a> {
-    member: &'a Member,
+    slot: &'a Slot<'a>,
     parameter: TokenStream,
     /// The parameter as the field's type, without the `Option` of an optional one.
     value: TokenStream,
@@ -21,10 +21,9 @@ struct Input<'a> {
 
 impl Emitter<'_> {
     pub(super) fn constructors(&self, id: DefId, record: &Record) -> TokenStream {
-        let fields = record.fields().zip(self.parts(id));
-        let inputs: Vec<_> =
-            fields.map(|((member, ty), rust)| self.input(member, ty, rust)).collect();
-        let maps = record.patterned.iter().map(|it| format_ident!("{}", it.name));
+        let slots = self.slots(id, record);
+        let inputs: Vec<_> = slots.iter().filter_map(|slot| self.input(slot)).collect();
+        let maps = self.maps(id);
         let extra = record.extra.is_some().then(|| quote!(extra: rt::Extra::new(),));
         let order = self.keeps_order().then(|| quote!(_order: rt::Order::new(),));
         let others = quote!(#(#maps: rt::Members::new(),)* #extra #order);
@@ -35,9 +34,9 @@ impl Emitter<'_> {
             .into_iter()
             .chain(alternatives.into_iter().map(Some))
             .map(|it| constructor(record, &inputs, &others, it));
-        let defaulted = inputs
-            .iter()
-            .filter(|it| !it.member.is_optional() && self.default_variant(it.member).is_some());
+        let defaulted = inputs.iter().filter(|it| {
+            !it.slot.member.is_optional() && self.default_variant(it.slot.member).is_some()
+        });
         constructors.chain(defaulted.map(builder)).collect()
     }
 
@@ -57,7 +56,10 @@ impl Emitter<'_> {
         let converts = member.ty().is_some_and(|ty| {
             *ty == Type::String
                 || *ty == Type::Map(Type::Any.into())
-                || matches!(self.program.shape(ty), Some(Shape::Tagged(_) | Shape::Union(_)))
+                || matches!(
+                    self.program.shape(ty),
+                    Some(Shape::Tuple(_) | Shape::Tagged(_) | Shape::Union(_))
+                )
         });
         let plain = unboxed(rust).unwrap_or(rust);
         (if converts { quote!(impl Into<#plain>) } else { quote!(#plain) }, converts)
@@ -81,9 +83,10 @@ impl Emitter<'_> {
         Some(quote!(#ty::#variant))
     }
 
-    fn input<'a>(&self, member: &'a Member, ty: &Type, rust: &syn::Type) -> Input<'a> {
-        let (name, (accepted, converts)) =
-            (format_ident!("{}", member.name), self.accepted(member, rust));
+    /// None if the member has no field.
+    fn input<'a>(&self, slot: &'a Slot<'a>) -> Option<Input<'a>> {
+        let (member, name, ty, rust) = (slot.member, &slot.name, slot.member.ty()?, slot.ty?);
+        let (accepted, converts) = self.accepted(member, rust);
         let value = if converts { quote!(#name.into()) } else { quote!(#name) };
         let value = if unboxed(rust).is_some() { quote!(Box::new(#value)) } else { value };
         // A struct that holds only constants, such as a tag, leaves the caller nothing to say.
@@ -94,7 +97,7 @@ impl Emitter<'_> {
             .is_some_and(|it| it.has_default() && it.members.iter().any(is_constant));
         let implied =
             is_fixed.then(|| quote!(Default::default())).or_else(|| self.default_variant(member));
-        Input { member, parameter: quote!(#name: #accepted), value, implied }
+        Some(Input { slot, parameter: quote!(#name: #accepted), value, implied })
     }
 }
 
@@ -120,31 +123,30 @@ fn constructor(
     others: &TokenStream,
     alternative: Option<&Member>,
 ) -> TokenStream {
-    let find = |key: &String| inputs.iter().find(|input| input.member.key == *key);
+    let find = |key: &String| inputs.iter().find(|input| input.slot.member.key == *key);
     let required = record.required.iter().filter_map(find).filter(|input| input.implied.is_none());
     let parameters =
         required.chain(alternative.and_then(|it| find(&it.key))).map(|it| &it.parameter);
-    let fields = inputs.iter().map(|Input { member, value, implied, .. }| {
-        let name = format_ident!("{}", member.name);
-        if alternative == Some(member) {
-            quote!(#name: Some(#value))
-        } else if member.is_optional() {
-            quote!(#name: None)
-        } else if let Some(implied) = implied {
-            quote!(#name: #implied)
-        } else if name == value.to_string() {
-            quote!(#name)
-        } else {
-            quote!(#name: #value)
-        }
-    });
+    let fields =
+        inputs.iter().map(|Input { slot: Slot { member, name, .. }, value, implied, .. }| {
+            if alternative == Some(member) {
+                quote!(#name: Some(#value))
+            } else if member.is_optional() {
+                quote!(#name: None)
+            } else if let Some(implied) = implied {
+                quote!(#name: #implied)
+            } else if syn::parse2::<syn::Ident>(value.clone()).is_ok() {
+                quote!(#name)
+            } else {
+                quote!(#name: #value)
+            }
+        });
     let value = quote!(Self { #(#fields,)* #others });
 
-    let (name, mut text) = match alternative {
-        Some(member) => (
-            method("from", member),
-            format!("A value with the required members and `{}`.", member.name),
-        ),
+    let (name, mut text) = match alternative.and_then(|it| find(&it.key)) {
+        Some(Input { slot, .. }) => {
+            (slot.method("from"), format!("A value with the required members and `{}`.", slot.name))
+        }
         None => (format_ident!("new"), "A value with only the required members.".to_owned()),
     };
     if rules_are_on_required_members(record) {
@@ -175,9 +177,9 @@ fn rules_are_on_required_members(record: &Record) -> bool {
 }
 
 /// For a required member that constructors supply. The table makes those of optional members.
-fn builder(Input { member, parameter, value, .. }: &Input<'_>) -> TokenStream {
-    let (name, field) = (method("with", member), format_ident!("{}", member.name));
-    let docs = doc(&format!("Sets `{}`.", member.name));
+fn builder(Input { slot, parameter, value, .. }: &Input<'_>) -> TokenStream {
+    let (name, field) = (slot.method("with"), &slot.name);
+    let docs = doc(&format!("Sets `{field}`."));
     quote! {
         #(#docs)*
         #[must_use]
@@ -186,8 +188,4 @@ fn builder(Input { member, parameter, value, .. }: &Input<'_>) -> TokenStream {
             self
         }
     }
-}
-
-pub(super) fn method(prefix: &str, member: &Member) -> syn::Ident {
-    format_ident!("{prefix}_{}", member.name.trim_end_matches('_'))
 }

@@ -2,26 +2,28 @@
 
 use std::cmp::Reverse;
 
-use quote::quote;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 
-use super::print::{Table, quoted};
-use super::{Code, Emitter, one_line, unboxed, validate_method};
+use super::emitter::{Code, Emitter, unboxed, validate_method};
+use super::print::Table;
 use crate::ir::{Choice, DefId, Type, Union, Variant, series};
 use crate::schema::Kinds;
 
 impl Emitter<'_> {
     pub(super) fn union(&self, id: DefId, union: &Union) -> Code {
-        let name = one_line(self.paths.of(id));
+        let name = self.paths.of(id);
         let mut variants: Vec<_> = union.variants.iter().collect();
         let choose = match &union.choice {
             Choice::ByKind => None,
             Choice::AnyOf => {
                 variants.sort_by_key(|variant| self.looseness(&variant.ty));
-                Some("rt::any_of".to_owned())
+                Some(quote!(rt::any_of))
             }
-            Choice::OneOf => Some("rt::one_of".to_owned()),
+            Choice::OneOf => Some(quote!(rt::one_of)),
             Choice::If(premise) => {
-                Some(format!("rt::if_fits::<{}, _>", self.one_line(&self.paths.ty(premise))))
+                let premise = self.qualified(&self.paths.ty(premise));
+                Some(quote!(rt::if_fits::<#premise, _>))
             }
         };
         let mut code = self.variants(
@@ -32,10 +34,10 @@ impl Emitter<'_> {
         code.tables.push(match choose {
             Some(choose) => Table::wrapped(
                 "choice",
-                format!("{name}, {choose}"),
-                variants.iter().map(|it| it.name.clone()),
+                quote!(#name, #choose),
+                variants.iter().map(|it| named(it)),
             ),
-            None => by_kind(&name, union),
+            None => by_kind(name, union),
         });
         code
     }
@@ -53,9 +55,9 @@ impl Emitter<'_> {
         let (name, validate) = (self.paths.of(id), validate_method());
         let (mut rows, mut conversions) = (Vec::new(), Vec::new());
         for (variant, ty) in variants.iter().zip(self.parts(id)) {
-            let plain = unboxed(ty).unwrap_or(ty);
+            let (own, plain) = (named(variant), unboxed(ty).unwrap_or(ty));
             if variant.ty == Type::Null {
-                rows.insert(0, format!("[{}]", variant.name));
+                rows.insert(0, quote!([#own]));
             } else if self
                 .parts(id)
                 .iter()
@@ -63,29 +65,34 @@ impl Emitter<'_> {
                 .count()
                 == 1
             {
-                rows.push(format!("{} <= {};", variant.name, self.one_line(plain)));
+                let plain = self.qualified(plain);
+                rows.push(quote!(#own <= #plain;));
                 conversions.push(quote!(impl From<#plain> for #name {}));
             } else {
-                rows.push(format!("{};", variant.name));
+                rows.push(quote!(#own;));
             }
         }
-        let head = one_line(name) + if reads_back { ", checked(reads_back)" } else { "" };
+        let checked = reads_back.then(|| quote!(, checked(reads_back)));
         Code {
-            tables: vec![Table::wrapped("variants", head, rows)],
+            tables: vec![Table::wrapped("variants", quote!(#name #checked), rows)],
             signatures: quote!(impl #name { #validate } #(#conversions)*),
             ..Code::default()
         }
     }
 }
 
-fn by_kind(name: &str, union: &Union) -> Table {
+fn named<S>(variant: &Variant<S>) -> TokenStream {
+    let name = format_ident!("{}", variant.name);
+    quote!(#name)
+}
+
+fn by_kind(name: &syn::Path, union: &Union) -> Table {
     let kinds = union.variants.iter().flat_map(|variant| variant.selector.each());
     let expected = format!("of type {}", series(kinds.map(|(name, _)| name.to_owned()), "or"));
     let rows = Kinds::ALL.each().into_iter().filter_map(|(word, kinds)| {
-        Some(format!(
-            "{word}: {},",
-            union.variants.iter().find(|variant| variant.selector.intersects(kinds))?.name
-        ))
+        let variant = union.variants.iter().find(|variant| variant.selector.intersects(kinds))?;
+        let (word, variant) = (format_ident!("{word}"), named(variant));
+        Some(quote!(#word: #variant,))
     });
-    Table::wrapped("by_kind", format!("{name}, {}", quoted(&expected)), rows)
+    Table::wrapped("by_kind", quote!(#name, #expected), rows)
 }

@@ -4,11 +4,12 @@ use indexmap::IndexSet;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::arm::Arm;
 use super::docs::{self, doc};
-use super::tagged::Arm;
-use super::{Emitter, unboxed};
+use super::emitter::{Emitter, Slot, unboxed};
+use super::names;
 use crate::ir::{Case, Content, Shape, Tagged, Variant};
-use crate::names::{self, Scope};
+use crate::names::Scope;
 
 impl Emitter<'_> {
     /// `arms` is there if every variant is a struct.
@@ -58,8 +59,9 @@ impl Emitter<'_> {
                 let text = value.as_str()?;
                 return Some(quote!(Self::#name(_) => #text));
             }
-            let member = self.program.record(&variant.ty)?.member(&tagged.path[0])?;
-            let field = format_ident!("{}", member.name);
+            let slots = self.slots(variant.ty.definition()?, self.program.record(&variant.ty)?);
+            let Slot { member, name: field, .. } =
+                slots.iter().find(|it| it.member.key == tagged.path[0])?;
             self.program
                 .is_text(member.ty()?)
                 .then(|| quote!(Self::#name(value) => value.#field.as_str()))
@@ -84,7 +86,7 @@ fn getter(key: &str, tagged: &Tagged, arms: &[&Arm<'_>], scope: &mut Scope) -> O
     let values = arms.iter().map(|arm| {
         let variant = format_ident!("{}", arm.variant.name);
         let Some(slot) = arm.slot(key) else { return quote!(Self::#variant(_) => None) };
-        let field = format_ident!("{}", slot.member.name);
+        let field = &slot.name;
         let value = match (slot.member.is_optional(), unboxed(rust)) {
             (true, Some(_)) => quote!(value.#field.as_deref()),
             (true, None) => quote!(value.#field.as_ref()),
@@ -95,7 +97,7 @@ fn getter(key: &str, tagged: &Tagged, arms: &[&Arm<'_>], scope: &mut Scope) -> O
     });
     let ty = unboxed(rust).unwrap_or(rust);
     let ty = if always { quote!(&#ty) } else { quote!(Option<&#ty>) };
-    let name = format_ident!("{}", scope.claim(first.member.name.clone()));
+    let name = format_ident!("{}", scope.claim(first.name.to_string()));
     let docs = doc(&docs::of_member(first.member));
     Some(quote!(#(#docs)* pub fn #name(&self) -> #ty { match self { #(#values,)* } }))
 }
@@ -108,11 +110,10 @@ fn mutable_getter(key: &str, arms: &[&Arm<'_>], scope: &mut Scope) -> Option<Tok
         return None;
     }
     let variants = arms.iter().map(|arm| format_ident!("{}", arm.variant.name));
-    let fields = slots.iter().map(|slot| format_ident!("{}", slot.member.name));
+    let fields = slots.iter().map(|slot| &slot.name);
     let ty = if member.is_optional() { quote!(Option<#ty>) } else { quote!(#ty) };
-    let name =
-        format_ident!("{}", scope.claim(format!("{}_mut", member.name.trim_end_matches('_'))));
-    let docs = doc(&format!("The field `{}` of whichever variant this is.", member.name));
+    let name = format_ident!("{}", scope.claim(format!("{}_mut", slots[0].stem())));
+    let docs = doc(&format!("The field `{}` of whichever variant this is.", slots[0].name));
     Some(quote! {
         #(#docs)*
         pub fn #name(&mut self) -> &mut #ty {

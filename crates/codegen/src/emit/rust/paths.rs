@@ -7,8 +7,9 @@ use syn::parse_quote;
 use syn::visit_mut::{self, VisitMut};
 
 use super::boxes::Boxes;
-use super::foreign;
-use crate::ir::{DefId, Program, Type};
+use super::integer;
+use super::types::Types;
+use crate::ir::{DefId, Newtype, Range, Shape, Tuple, Type};
 
 /// The names of the prelude that generated code uses, with their modules.
 const PRELUDE: [(&str, &str); 10] = [
@@ -26,7 +27,7 @@ const PRELUDE: [(&str, &str); 10] = [
 
 /// As a visitor, it makes a bare name of the prelude mean the prelude's item.
 pub(super) struct Paths<'a> {
-    program: &'a Program,
+    types: &'a Types,
     boxes: Boxes,
     generated: HashMap<DefId, syn::Path>,
     /// For each name, the modules that have it.
@@ -35,13 +36,14 @@ pub(super) struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    pub(super) fn new(program: &'a Program) -> Self {
+    pub(super) fn new(types: &'a Types) -> Self {
+        let program = &types.program;
         let (files, mut modules) = (program.by_file(), BTreeMap::<&str, Vec<&str>>::new());
         for (root, definitions) in &files {
             let aliases = program.aliases.iter().filter(|it| it.location.file == root.source.file);
             for name in definitions.iter().map(|(_, it)| &it.name).chain(aliases.map(|it| &it.name))
             {
-                modules.entry(name).or_default().push(&root.module);
+                modules.entry(name).or_default().push(types.module(root));
             }
         }
         let shadowed: HashSet<_> =
@@ -50,7 +52,7 @@ impl<'a> Paths<'a> {
         for (root, definitions) in files {
             for (id, definition) in definitions {
                 let (name, module) =
-                    (format_ident!("{}", definition.name), format_ident!("{}", root.module));
+                    (format_ident!("{}", definition.name), format_ident!("{}", types.module(root)));
                 // One letter could be a type parameter.
                 let path = if modules[&*definition.name].len() > 1 {
                     parse_quote!(super::#module::#name)
@@ -62,7 +64,13 @@ impl<'a> Paths<'a> {
                 generated.insert(id, path);
             }
         }
-        Self { program, boxes: Boxes::new(program), generated, modules, shadowed }
+        Self {
+            types,
+            boxes: Boxes::new(program, types.max_inline_bytes),
+            generated,
+            modules,
+            shadowed,
+        }
     }
 
     pub(super) fn of(&self, id: DefId) -> &syn::Path {
@@ -77,9 +85,22 @@ impl<'a> Paths<'a> {
             .map(|(name, modules)| (*name, modules[0]))
     }
 
-    /// `ty` as a part of `owner`.
-    pub(super) fn stored(&self, owner: DefId, ty: &Type) -> syn::Type {
-        self.within(&Type::Named(owner), ty)
+    /// The Rust type of each of [`Shape::parts`].
+    pub(super) fn parts(&self, id: DefId) -> Vec<syn::Type> {
+        let shape = &self.types.program[id].shape;
+        if let Shape::Newtype(Newtype { inner: Type::Integer(range), rules }) = shape
+            && !rules.is_empty()
+        {
+            return vec![integer::holding(*range, self.types.wide_integers)];
+        }
+        let mut parts: Vec<_> =
+            shape.parts().into_iter().map(|ty| self.within(&Type::Named(id), ty)).collect();
+        // The further items of a tuple are on the heap already.
+        if let (Shape::Tuple(Tuple { rest: Some(ty), .. }), Some(last)) = (shape, parts.last_mut())
+        {
+            *last = self.ty(ty);
+        }
+        parts
     }
 
     fn within(&self, owner: &Type, ty: &Type) -> syn::Type {
@@ -88,7 +109,7 @@ impl<'a> Paths<'a> {
     }
 
     pub(super) fn map_of(&self, value: &impl ToTokens) -> syn::Type {
-        if self.program.sorted_maps {
+        if self.types.sorted_maps {
             parse_quote!(std::collections::BTreeMap<String, #value>)
         } else {
             parse_quote!(rt::Map<#value>)
@@ -104,10 +125,10 @@ impl<'a> Paths<'a> {
             Type::Bool => parse_quote!(bool),
             Type::String => parse_quote!(String),
             Type::NonEmptyString => parse_quote!(rt::NonEmptyString),
-            Type::U64 => parse_quote!(u64),
-            Type::NonZeroU64 => parse_quote!(std::num::NonZeroU64),
-            Type::I64 => parse_quote!(i64),
-            Type::Integer => parse_quote!(rt::Integer),
+            Type::Integer(range) if *range == Range::at_least(1) => {
+                parse_quote!(std::num::NonZeroU64)
+            }
+            Type::Integer(range) => integer::holding(*range, self.types.wide_integers),
             Type::Number => parse_quote!(rt::Number),
             Type::List(_) => parse_quote!(Vec<#element>),
             Type::NonEmptyList(_) => parse_quote!(rt::NonEmptyVec<#element>),
@@ -115,7 +136,7 @@ impl<'a> Paths<'a> {
             Type::Map(_) => self.map_of(&element),
             Type::Nullable(_) => parse_quote!(Option<#element>),
             Type::Named(id) => syn::TypePath { qself: None, path: self.of(*id).clone() }.into(),
-            Type::Foreign(path) => foreign::path(path),
+            Type::Foreign(id) => self.types.foreign[id.0].ty(),
         }
     }
 }

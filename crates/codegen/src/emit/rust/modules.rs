@@ -1,15 +1,18 @@
 //! Puts the code of each type into the module of its file, and those into the `generated` module.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
 
+use super::api::{self, TypeApi};
 use super::docs::{self, doc};
+use super::emitter::{Code, Emitter};
+use super::foreign;
+use super::module::Module;
 use super::print::{Table, print};
-use super::{Code, Emitter, foreign, one_line};
-use crate::api::{self, TypeApi};
+use super::runtime::Uses;
+use super::types::Types;
 use crate::ir::{Alias, DefId, Root, Shape};
-use crate::module::Module;
 
 /// Names and structure come from the schemas, whatever the lints of the crate that gets them.
 const ALLOWED: &str = "\
@@ -19,41 +22,52 @@ const ALLOWED: &str = "\
 
 /// Where the text of a schema file goes.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Embedding {
-    /// Into a file of its own, at [`embedded_path`].
+pub(super) enum Embedding {
+    /// Into a file of its own, at [`Types::embedded_path`].
     Beside,
     Inline,
 }
 
-/// Where the copy of a schema file goes, below the `generated` module.
-pub(crate) fn embedded_path(root: &Root) -> String {
-    format!("schemas/{}.json", root.module)
+impl Types {
+    /// Where the copy of a schema file goes, below the `generated` module.
+    pub(super) fn embedded_path(&self, root: &Root) -> String {
+        format!("schemas/{}.json", self.module(root))
+    }
 }
 
 impl<'a> Emitter<'a> {
-    /// The `generated` module. It expects the runtime beside it.
-    pub(crate) fn generated(&self, embedding: Embedding) -> Module {
-        let mut children = vec![Module::new("schemas", self.schemas(embedding)).public(true)];
+    /// The `generated` module, and what it needs of the runtime, which it expects beside it.
+    pub(super) fn generated(&self, embedding: Embedding) -> (Module, Uses) {
+        let mut uses = Uses::default();
+        let mut text = |items: TokenStream, tables: Vec<Table>| {
+            uses.note(items.clone());
+            tables.iter().for_each(|table| uses.note(table.to_token_stream()));
+            let blocks =
+                [print(&self.parse(items))].into_iter().chain(tables.iter().map(Table::to_string));
+            blocks.collect::<Vec<_>>().join("\n")
+        };
+        let schemas = text(self.schemas(embedding), Vec::new());
+        let mut children = vec![Module::new("schemas", schemas).public(true)];
         for (root, definitions) in self.program.by_file() {
-            let mut blocks = vec!["use super::*;\n".to_owned()];
+            let mut blocks = vec![text(
+                quote!(
+                    use super::*;
+                ),
+                Vec::new(),
+            )];
             for (id, _) in definitions {
-                let Code { items, tables, .. } = self.code(id);
-                let declaration = self.declaration(id);
-                blocks.push(print(&self.parse(quote!(#declaration #items))));
-                blocks.extend(tables.iter().map(Table::to_string));
+                let (declaration, Code { items, tables, .. }) =
+                    (self.declaration(id), self.code(id));
+                blocks.push(text(quote!(#declaration #items), tables));
             }
-            blocks.push(print(&self.parse(self.file_items(root))));
-            let mut module = Module::new(&root.module, blocks.join("\n")).public(true);
-            module.head = print(&syn::File {
-                attrs: docs::of_module(root),
-                items: Vec::new(),
-                shebang: None,
-            });
-            children.push(module);
+            blocks.push(text(self.file_items(root), Vec::new()));
+            let (docs, module) =
+                (docs::of_module(root), Module::new(self.types.module(root), blocks.join("\n")));
+            children
+                .push(Module { head: text(quote!(#(#docs)*), Vec::new()), ..module.public(true) });
         }
-        let mut blocks = vec![print(&self.parse(self.index()))];
-        blocks.extend(self.foreign().map(|table| table.to_string()));
-        Module { head: ALLOWED.to_owned(), children, ..Module::new("generated", blocks.join("\n")) }
+        let index = Module::new("generated", text(self.index(), self.foreign().collect()));
+        (Module { head: ALLOWED.to_owned(), children, ..index }, uses)
     }
 
     /// The public types of each file.
@@ -73,6 +87,7 @@ impl<'a> Emitter<'a> {
     fn code(&self, id: DefId) -> Code {
         match &self.program[id].shape {
             Shape::Record(record) => self.record(id, record),
+            Shape::Tuple(tuple) => self.tuple(id, tuple),
             Shape::Enum(constants) => self.enumeration(id, constants),
             Shape::Tagged(tagged) => self.tagged(id, tagged),
             Shape::Union(union) => self.union(id, union),
@@ -96,7 +111,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn file_items(&self, root: &Root) -> TokenStream {
-        let (name, file, constant) = (self.paths.of(root.id), root.source.name(), constant(root));
+        let (name, file, constant) =
+            (self.paths.of(root.id), root.source.name(), self.constant(root));
         let aliases = self.aliases(root);
         quote! {
             #(#aliases)*
@@ -108,10 +124,10 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn schemas(&self, embedding: Embedding) -> String {
+    fn schemas(&self, embedding: Embedding) -> TokenStream {
         let constants = self.program.roots.iter().map(|root| {
-            let (docs, name) = (doc(&format!("`{}`", root.source.file)), constant(root));
-            let (path, text) = (embedded_path(root), &root.source.text);
+            let (docs, name) = (doc(&format!("`{}`", root.source.file)), self.constant(root));
+            let (path, text) = (self.types.embedded_path(root), &root.source.text);
             let text = if embedding == Embedding::Beside {
                 quote!(include_str!(#path))
             } else {
@@ -120,7 +136,7 @@ impl<'a> Emitter<'a> {
             quote!(#(#docs)* pub const #name: &str = #text;)
         });
         let types = self.program.roots.iter().map(|root| self.paths.of(root.id));
-        print(&self.parse(quote! {
+        quote! {
             //! The text of each schema file.
 
             use super::*;
@@ -129,12 +145,12 @@ impl<'a> Emitter<'a> {
 
             /// Every schema file, in the order of their names.
             pub const ALL: &[rt::Schema] = &[#(rt::Schema::of::<#types>()),*];
-        }))
+        }
     }
 
     /// A name that several files have means that of the first. An explicit import outranks the globs.
     fn index(&self) -> TokenStream {
-        let modules = self.program.roots.iter().map(|root| format_ident!("{}", root.module));
+        let modules = self.types.modules.iter().map(|name| format_ident!("{name}"));
         let shared = self.paths.shared_names().map(|(name, module)| {
             let (name, module) = (format_ident!("{name}"), format_ident!("{module}"));
             quote!(pub use self::#module::#name;)
@@ -147,17 +163,32 @@ impl<'a> Emitter<'a> {
     }
 
     fn foreign(&self) -> impl Iterator<Item = Table> {
-        let own = self.program.foreign.iter().filter(|(path, _)| !foreign::is_built_in(path));
-        own.map(|(path, replaced)| {
-            // Within the index, the modules of the files are not one level up.
-            let replaced = replaced.iter().flatten().map(|ty| {
-                format!("{},", one_line(&self.paths.ty(ty)).replace("super::", "self::"))
-            });
-            Table::wrapped("foreign", one_line(&foreign::path(path)), replaced)
+        let used =
+            self.program.foreign.iter().map(|(id, replaced)| (&self.types.foreign[id.0], replaced));
+        used.filter(|(it, _)| !foreign::is_built_in(&it.path)).map(|(own, replaced)| {
+            let in_index = |ty: syn::Type| {
+                let mut ty = self.qualified(&ty);
+                FromIndex.visit_type_mut(&mut ty);
+                ty
+            };
+            let replaced = replaced.iter().flatten().map(|ty| in_index(self.paths.ty(ty)));
+            Table::wrapped("foreign", own.ty().into_token_stream(), replaced.map(|ty| quote!(#ty,)))
         })
+    }
+
+    fn constant(&self, root: &Root) -> syn::Ident {
+        format_ident!("{}", self.types.module(root).to_uppercase())
     }
 }
 
-fn constant(root: &Root) -> syn::Ident {
-    format_ident!("{}", root.module.to_uppercase())
+/// Moves paths from the module of a file to the index, where those modules are not one level up.
+struct FromIndex;
+
+impl VisitMut for FromIndex {
+    fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
+        syn::visit_mut::visit_path_segment_mut(self, segment);
+        if segment.ident == "super" {
+            segment.ident = format_ident!("self");
+        }
+    }
 }
