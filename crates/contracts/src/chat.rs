@@ -102,8 +102,11 @@ impl From<ChatInput> for crate::TaskRequest {
 }
 
 impl TaskResult {
-    /// The answer as JSON, if the request had a `responseFormat` and no tool was called.
+    /// The data of an extraction, or the answer to a chat that had a `responseFormat` and called no tool.
     pub fn json(&self) -> Option<&Value> {
+        if let TaskOutput::Extraction(output) = &self.output {
+            return Some(&output.json);
+        }
         let TaskOutput::Chat(output) = &self.output else { return None };
         output.json.as_ref()
     }

@@ -96,6 +96,7 @@ impl Error {
         let class = match code {
             ErrorCode::PrivacyRecheckFailed
             | ErrorCode::InputTooLong
+            | ErrorCode::MissingField
             | ErrorCode::AudioOutputUnavailable
             | ErrorCode::ArtifactDestinationUnsupported
             | ErrorCode::ArtifactDestinationRefused => ErrorClass::CapabilityMismatch,

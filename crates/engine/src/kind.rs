@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use nearside_contracts::{
-    MediaInput, PrepareRequest, RouteTask, TaskKind, TaskOutput, TaskRequest,
+    Locality, MediaInput, PrepareRequest, RouteTask, TaskKind, TaskOutput, TaskRequest,
 };
 
 use crate::attempt::{Delivery, Failure, Feed, RunState};
@@ -70,12 +70,28 @@ pub(crate) trait Kind: Sized + Send + Sync + 'static {
     /// The same, for preparing the kind's providers ahead of any request.
     fn require_for_preparation(_request: &PrepareRequest, _task: &mut RouteTask) {}
 
+    /// For a kind that the providers of another serve: what the next of them is asked.
+    fn delegate(&self, _request: &Self::Request) -> Option<TaskRequest> {
+        None
+    }
+
     /// Reads one provider's pieces to their end, checks them and passes them on.
     fn deliver(
         &self,
         request: &Self::Request,
         delivery: Delivery<'_, Self::Request>,
     ) -> impl Future<Output = Result<TaskOutput, Failure>> + Send;
+
+    /// Whether the output so far should also be put to a later provider, which works at `locality`.
+    /// Only a kind that does not commit can want that. `deliver` then merges the two.
+    fn escalates_to(&self, _request: &Self::Request, _locality: Locality) -> bool {
+        false
+    }
+
+    /// The last word on the output, once no more providers are asked. An error does not fall back.
+    fn finish(&self, _request: &Self::Request, output: TaskOutput) -> Result<TaskOutput, Error> {
+        Ok(output)
+    }
 }
 
 /// A valid request of any kind.
@@ -142,11 +158,17 @@ pub(crate) trait AnyKind: Send + Sync {
         own: Option<&'a dyn AudioOutput>,
     ) -> BoxFuture<'a, Result<(), Error>>;
 
+    fn delegate(&self) -> Option<TaskRequest>;
+
     fn deliver<'a>(
         &'a self,
         run: &'a mut RunState,
         feed: &'a mut Feed,
     ) -> BoxFuture<'a, Result<TaskOutput, Failure>>;
+
+    fn escalates_to(&self, locality: Locality) -> bool;
+
+    fn finish(&self, output: TaskOutput) -> Result<TaskOutput, Error>;
 }
 
 struct WithRequest<K>(Arc<K>, Arc<TaskRequest>);
@@ -170,5 +192,17 @@ impl<K: Kind> AnyKind for WithRequest<K> {
         feed: &'a mut Feed,
     ) -> BoxFuture<'a, Result<TaskOutput, Failure>> {
         self.0.deliver(typed::<K>(&self.1), Delivery::new(run, feed)).boxed()
+    }
+
+    fn delegate(&self) -> Option<TaskRequest> {
+        self.0.delegate(typed::<K>(&self.1))
+    }
+
+    fn escalates_to(&self, locality: Locality) -> bool {
+        self.0.escalates_to(typed::<K>(&self.1), locality)
+    }
+
+    fn finish(&self, output: TaskOutput) -> Result<TaskOutput, Error> {
+        self.0.finish(typed::<K>(&self.1), output)
     }
 }

@@ -66,7 +66,7 @@ pub use self::error::Error;
 pub use self::limits::Limits;
 pub use self::misplaced::resembles_constraint;
 pub use self::routing::Explanation;
-pub use self::shortcuts::{Options, Speech, TextStream};
 #[cfg(feature = "structured-output")]
-pub use self::shortcuts::{ToolAnswer, Toolbox};
+pub use self::shortcuts::{Extracted, ToolAnswer, Toolbox};
+pub use self::shortcuts::{Options, Speech, TextStream};
 pub use self::stream::{EventStream, Responder};

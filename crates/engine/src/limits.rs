@@ -17,6 +17,8 @@ pub struct Limits {
     pub speech_chars: u64,
     /// The size of one request's recordings and images together. The default is 256 MiB.
     pub input_bytes: u64,
+    /// The size of one text to extract from. The default is 1 MiB, about 300 pages.
+    pub extraction_bytes: u64,
 }
 
 impl Default for Limits {
@@ -26,6 +28,7 @@ impl Default for Limits {
             artifact_store_bytes: 2 << 30,
             speech_chars: 100_000,
             input_bytes: 256 << 20,
+            extraction_bytes: 1 << 20,
         }
     }
 }

@@ -184,7 +184,7 @@ fn classify(error: &Error) -> (StatusCode, &'static str) {
             _,
         ) => (StatusCode::BAD_REQUEST, code.as_str()),
         (Some(code @ ErrorCode::ArtifactNotFound), _) => (StatusCode::NOT_FOUND, code.as_str()),
-        (Some(code @ ErrorCode::OutputMismatch), _) => {
+        (Some(code @ (ErrorCode::OutputMismatch | ErrorCode::MissingField)), _) => {
             (StatusCode::UNPROCESSABLE_ENTITY, code.as_str())
         }
         (Some(code), _) => (UNAVAILABLE, code.as_str()),

@@ -84,10 +84,12 @@ pub enum ErrorCode {
     RequestRefused,
     /// `"input_too_long"`
     InputTooLong,
+    /// `"missing_field"`
+    MissingField,
 }
 
 rt::string_enum! {
-    ErrorCode, "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\", \"artifact_not_found\", \"tool_round_limit\", \"request_refused\" or \"input_too_long\"";
+    ErrorCode, "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\", \"artifact_not_found\", \"tool_round_limit\", \"request_refused\", \"input_too_long\" or \"missing_field\"";
     InvalidRequest = "invalid_request", OutputMismatch = "output_mismatch",
     ArtifactDestinationWriteFailed = "artifact_destination_write_failed",
     PrivacyRecheckFailed = "privacy_recheck_failed",
@@ -97,7 +99,7 @@ rt::string_enum! {
     EngineClosed = "engine_closed", ArtifactTooLarge = "artifact_too_large",
     ArtifactStoreFull = "artifact_store_full", ArtifactNotFound = "artifact_not_found",
     ToolRoundLimit = "tool_round_limit", RequestRefused = "request_refused",
-    InputTooLong = "input_too_long",
+    InputTooLong = "input_too_long", MissingField = "missing_field",
 }
 
 /// One provider's failure.

@@ -18,6 +18,8 @@ pub enum TaskOutput {
     Prepared(PreparedOutput),
     /// When `type` is `"chat"`.
     Chat(ChatOutput),
+    /// When `type` is `"extraction"`.
+    Extraction(ExtractOutput),
 }
 
 impl TaskOutput {
@@ -29,6 +31,7 @@ impl TaskOutput {
             Self::Artifact(_) => TaskOutputType::Artifact,
             Self::Prepared(_) => TaskOutputType::Prepared,
             Self::Chat(_) => TaskOutputType::Chat,
+            Self::Extraction(_) => TaskOutputType::Extraction,
         }
     }
 
@@ -40,6 +43,7 @@ impl TaskOutput {
             Self::Artifact(value) => value.text.as_ref(),
             Self::Prepared(value) => value.text.as_ref(),
             Self::Chat(value) => Some(&value.text),
+            Self::Extraction(value) => value.text.as_ref(),
         }
     }
 
@@ -51,6 +55,7 @@ impl TaskOutput {
             Self::Artifact(value) => value.playback.as_ref(),
             Self::Prepared(value) => value.playback.as_ref(),
             Self::Chat(value) => value.playback.as_ref(),
+            Self::Extraction(value) => value.playback.as_ref(),
         }
     }
 
@@ -62,6 +67,7 @@ impl TaskOutput {
             Self::Artifact(value) => Some(&value.artifact),
             Self::Prepared(value) => value.artifact.as_ref(),
             Self::Chat(value) => value.artifact.as_ref(),
+            Self::Extraction(value) => value.artifact.as_ref(),
         }
     }
 
@@ -73,6 +79,7 @@ impl TaskOutput {
             Self::Artifact(value) => value.preparation.as_ref(),
             Self::Prepared(value) => Some(&value.preparation),
             Self::Chat(value) => value.preparation.as_ref(),
+            Self::Extraction(value) => value.preparation.as_ref(),
         }
     }
 
@@ -84,6 +91,7 @@ impl TaskOutput {
             Self::Artifact(value) => value.speech.as_ref(),
             Self::Prepared(value) => value.speech.as_ref(),
             Self::Chat(value) => value.speech.as_ref(),
+            Self::Extraction(value) => value.speech.as_ref(),
         }
     }
 
@@ -95,6 +103,7 @@ impl TaskOutput {
             Self::Artifact(value) => &mut value.speech,
             Self::Prepared(value) => &mut value.speech,
             Self::Chat(value) => &mut value.speech,
+            Self::Extraction(value) => &mut value.speech,
         }
     }
 }
@@ -187,11 +196,26 @@ impl<'de> rt::Wire<'de> for TaskOutput {
                     ),
                 )
                 .map(Self::Chat)
+        } else if tagged.tag_is(rt::Literal::Text("extraction")) {
+            ExtractOutput::resume(
+                    &mut tagged,
+                    (
+                        None,
+                        got_text,
+                        got_playback,
+                        got_artifact,
+                        got_preparation,
+                        got_speech,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::Extraction)
         } else {
             Err(
                 tagged
                     .refuse(
-                        "must be \"text\", \"playback\", \"artifact\", \"prepared\" or \"chat\"",
+                        "must be \"text\", \"playback\", \"artifact\", \"prepared\", \"chat\" or \"extraction\"",
                     ),
             )
         }
@@ -201,7 +225,7 @@ impl<'de> rt::Wire<'de> for TaskOutput {
 rt::variants! {
     TaskOutput;
     Text <= TextOutput; Playback <= PlayedOutput; Artifact <= ArtifactOutput;
-    Prepared <= PreparedOutput; Chat <= ChatOutput;
+    Prepared <= PreparedOutput; Chat <= ChatOutput; Extraction <= ExtractOutput;
 }
 
 /// A file.
@@ -356,6 +380,132 @@ pub enum ControlStatus {
 rt::string_enum! {
     ControlStatus, "must be \"applied\" or \"not_applied\"";
     Applied = "applied", NotApplied = "not_applied",
+}
+
+/// Why it is doubtful: it has `low_confidence`, it is `not_in_text`, the field is required but
+/// seems `missing` from the text, or another field has the same passage (`shared_passage`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// `"low_confidence"`
+    LowConfidence,
+    /// `"not_in_text"`
+    NotInText,
+    /// `"missing"`
+    Missing,
+    /// `"shared_passage"`
+    SharedPassage,
+}
+
+rt::string_enum! {
+    Doubt, "must be \"low_confidence\", \"not_in_text\", \"missing\" or \"shared_passage\"";
+    LowConfidence = "low_confidence", NotInText = "not_in_text", Missing = "missing",
+    SharedPassage = "shared_passage",
+}
+
+/// The data in a text, with the evidence for each value.
+///
+/// On the wire, `type` is `"extraction"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ExtractOutput {
+    /// The generated text.
+    pub text: Option<String>,
+    /// A report on sound that was played.
+    pub playback: Option<PlaybackOutput>,
+    /// The file that was made.
+    pub artifact: Option<MediaArtifact>,
+    /// One entry for each provider and task.
+    pub preparation: Option<Vec<PreparationItem>>,
+    /// The language and voice that actually spoke, which can differ from those preferred.
+    pub speech: Option<SpeechOutput>,
+    /// The data, which fits the request's schema.
+    pub json: serde_json::Value,
+    /// An entry for each leaf of the data, in the schema's order. A member that is left out, and an
+    /// empty list, are leaves too.
+    pub fields: Vec<FieldEvidence>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ExtractOutput {
+    /// A value with only the required members.
+    pub fn new(json: serde_json::Value, fields: Vec<FieldEvidence>) -> Self {
+        Self {
+            text: None,
+            playback: None,
+            artifact: None,
+            preparation: None,
+            speech: None,
+            json,
+            fields,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    ExtractOutput, open(extra);
+    "type" type_: constant(rt::Literal::Text("extraction"));
+    "text" text: optional(String, with_text(impl Into<String>));
+    "playback" playback: optional(PlaybackOutput, with_playback(PlaybackOutput));
+    "artifact" artifact: optional(MediaArtifact, with_artifact(MediaArtifact));
+    "preparation" preparation: optional(Vec<PreparationItem>, with_preparation(Vec<PreparationItem>));
+    "speech" speech: optional(SpeechOutput, with_speech(SpeechOutput));
+    "json" json: required(serde_json::Value);
+    "fields" fields: required(Vec<FieldEvidence>);
+}
+
+/// Where one extracted value comes from, and how far to trust it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct FieldEvidence {
+    /// The value's JSON pointer.
+    pub pointer: String,
+    /// The passage that states the value. A judgement has none, and nor has a value that is absent
+    /// or written freely.
+    pub span: Option<TextSpan>,
+    /// An estimate of how likely the value, or its absence, is right.
+    pub confidence: Fraction,
+    /// Whether a person should check it.
+    pub doubtful: bool,
+    /// Why it is doubtful: it has `low_confidence`, it is `not_in_text`, the field is required but
+    /// seems `missing` from the text, or another field has the same passage (`shared_passage`).
+    pub doubt: Option<Doubt>,
+    /// The provider that gave it.
+    pub provider_id: rt::NonEmptyString,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl FieldEvidence {
+    /// A value with only the required members.
+    pub fn new(
+        pointer: impl Into<String>,
+        confidence: Fraction,
+        doubtful: bool,
+        provider_id: rt::NonEmptyString,
+    ) -> Self {
+        Self {
+            pointer: pointer.into(),
+            span: None,
+            confidence,
+            doubtful,
+            doubt: None,
+            provider_id,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    FieldEvidence, open(extra);
+    "pointer" pointer: required(String);
+    "span" span: optional(TextSpan, with_span(TextSpan));
+    "confidence" confidence: required(Fraction);
+    "doubtful" doubtful: required(bool);
+    "doubt" doubt: optional(Doubt, with_doubt(Doubt));
+    "providerId" provider_id: required(rt::NonEmptyString);
 }
 
 /// A report on sound that was played.
@@ -648,12 +798,14 @@ pub enum TaskOutputType {
     Prepared,
     /// `"chat"`
     Chat,
+    /// `"extraction"`
+    Extraction,
 }
 
 rt::string_enum! {
-    TaskOutputType, "must be \"text\", \"playback\", \"artifact\", \"prepared\" or \"chat\"";
+    TaskOutputType, "must be \"text\", \"playback\", \"artifact\", \"prepared\", \"chat\" or \"extraction\"";
     Text = "text", Playback = "playback", Artifact = "artifact", Prepared = "prepared",
-    Chat = "chat",
+    Chat = "chat", Extraction = "extraction",
 }
 
 /// Generated text.
@@ -698,6 +850,40 @@ rt::record! {
     "artifact" artifact: optional(MediaArtifact, with_artifact(MediaArtifact));
     "preparation" preparation: optional(Vec<PreparationItem>, with_preparation(Vec<PreparationItem>));
     "speech" speech: optional(SpeechOutput, with_speech(SpeechOutput));
+}
+
+/// The passage that states the value. A judgement has none, and nor has a value that is absent
+/// or written freely.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TextSpan {
+    /// How many Unicode code points of the text come before it.
+    pub start: u64,
+    /// How many come before its end.
+    pub end: u64,
+    /// The passage, exactly as the text has it.
+    pub text: String,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TextSpan {
+    /// A value with only the required members.
+    pub fn new(start: u64, end: u64, text: impl Into<String>) -> Self {
+        Self {
+            start,
+            end,
+            text: text.into(),
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    TextSpan, open(extra);
+    "start" start: required(u64);
+    "end" end: required(u64);
+    "text" text: required(String);
 }
 
 impl rt::Contract for TaskOutput {

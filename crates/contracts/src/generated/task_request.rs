@@ -15,6 +15,8 @@ pub enum TaskRequest {
     TextToSpeech(SpeechRequest),
     /// When `task.kind` is `"chat"`.
     Chat(ChatRequest),
+    /// When `task.kind` is `"extract"`.
+    Extract(ExtractRequest),
 }
 
 impl TaskRequest {
@@ -24,6 +26,7 @@ impl TaskRequest {
             Self::TextToText(_) => TaskKind::TextToText,
             Self::TextToSpeech(_) => TaskKind::TextToSpeech,
             Self::Chat(_) => TaskKind::Chat,
+            Self::Extract(_) => TaskKind::Extract,
         }
     }
 
@@ -33,6 +36,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.request_id.as_ref(),
             Self::TextToSpeech(value) => value.request_id.as_ref(),
             Self::Chat(value) => value.request_id.as_ref(),
+            Self::Extract(value) => value.request_id.as_ref(),
         }
     }
 
@@ -42,6 +46,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.prompt.as_ref(),
             Self::TextToSpeech(_) => None,
             Self::Chat(_) => None,
+            Self::Extract(_) => None,
         }
     }
 
@@ -51,6 +56,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.messages.as_ref(),
             Self::TextToSpeech(_) => None,
             Self::Chat(_) => None,
+            Self::Extract(_) => None,
         }
     }
 
@@ -61,6 +67,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.model_profile.as_ref(),
             Self::TextToSpeech(value) => value.model_profile.as_ref(),
             Self::Chat(value) => value.model_profile.as_ref(),
+            Self::Extract(value) => value.model_profile.as_ref(),
         }
     }
 
@@ -70,6 +77,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.generation.as_ref(),
             Self::TextToSpeech(_) => None,
             Self::Chat(value) => value.generation.as_ref(),
+            Self::Extract(value) => value.generation.as_ref(),
         }
     }
 
@@ -79,6 +87,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.constraints.as_ref(),
             Self::TextToSpeech(value) => value.constraints.as_ref(),
             Self::Chat(value) => value.constraints.as_ref(),
+            Self::Extract(value) => value.constraints.as_ref(),
         }
     }
 
@@ -88,6 +97,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.preferences.as_ref(),
             Self::TextToSpeech(value) => value.preferences.as_ref(),
             Self::Chat(value) => value.preferences.as_ref(),
+            Self::Extract(value) => value.preferences.as_ref(),
         }
     }
 
@@ -97,6 +107,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.telemetry.as_ref(),
             Self::TextToSpeech(value) => value.telemetry.as_ref(),
             Self::Chat(value) => value.telemetry.as_ref(),
+            Self::Extract(value) => value.telemetry.as_ref(),
         }
     }
 
@@ -107,6 +118,7 @@ impl TaskRequest {
             Self::TextToText(value) => value.auth_context_ref.as_ref(),
             Self::TextToSpeech(value) => value.auth_context_ref.as_ref(),
             Self::Chat(value) => value.auth_context_ref.as_ref(),
+            Self::Extract(value) => value.auth_context_ref.as_ref(),
         }
     }
 
@@ -116,6 +128,7 @@ impl TaskRequest {
             Self::TextToText(_) => None,
             Self::TextToSpeech(value) => Some(&value.speech),
             Self::Chat(_) => None,
+            Self::Extract(_) => None,
         }
     }
 
@@ -125,6 +138,7 @@ impl TaskRequest {
             Self::TextToText(value) => &mut value.request_id,
             Self::TextToSpeech(value) => &mut value.request_id,
             Self::Chat(value) => &mut value.request_id,
+            Self::Extract(value) => &mut value.request_id,
         }
     }
 
@@ -134,6 +148,7 @@ impl TaskRequest {
             Self::TextToText(value) => &mut value.model_profile,
             Self::TextToSpeech(value) => &mut value.model_profile,
             Self::Chat(value) => &mut value.model_profile,
+            Self::Extract(value) => &mut value.model_profile,
         }
     }
 
@@ -143,6 +158,7 @@ impl TaskRequest {
             Self::TextToText(value) => &mut value.constraints,
             Self::TextToSpeech(value) => &mut value.constraints,
             Self::Chat(value) => &mut value.constraints,
+            Self::Extract(value) => &mut value.constraints,
         }
     }
 
@@ -152,6 +168,7 @@ impl TaskRequest {
             Self::TextToText(value) => &mut value.preferences,
             Self::TextToSpeech(value) => &mut value.preferences,
             Self::Chat(value) => &mut value.preferences,
+            Self::Extract(value) => &mut value.preferences,
         }
     }
 
@@ -161,6 +178,7 @@ impl TaskRequest {
             Self::TextToText(value) => &mut value.telemetry,
             Self::TextToSpeech(value) => &mut value.telemetry,
             Self::Chat(value) => &mut value.telemetry,
+            Self::Extract(value) => &mut value.telemetry,
         }
     }
 
@@ -170,6 +188,7 @@ impl TaskRequest {
             Self::TextToText(value) => &mut value.auth_context_ref,
             Self::TextToSpeech(value) => &mut value.auth_context_ref,
             Self::Chat(value) => &mut value.auth_context_ref,
+            Self::Extract(value) => &mut value.auth_context_ref,
         }
     }
 }
@@ -293,9 +312,38 @@ impl<'de> rt::Wire<'de> for TaskRequest {
                     ),
                 )
                 .map(Self::Chat)
+        } else if tagged.tag_is(rt::Literal::Text("extract")) {
+            rt::forbid("prompt", &got_prompt)?;
+            rt::forbid("messages", &got_messages)?;
+            rt::forbid("speech", &got_speech)?;
+            rt::forbid("delivery", &got_delivery)?;
+            ExtractRequest::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_request_id,
+                        None,
+                        None,
+                        None,
+                        None,
+                        None,
+                        got_model_profile,
+                        got_generation,
+                        got_constraints,
+                        got_preferences,
+                        got_telemetry,
+                        got_auth_context_ref,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::Extract)
         } else {
             Err(
-                tagged.refuse("must be \"text_to_text\", \"text_to_speech\" or \"chat\""),
+                tagged
+                    .refuse(
+                        "must be \"text_to_text\", \"text_to_speech\", \"chat\" or \"extract\"",
+                    ),
             )
         }
     }
@@ -304,6 +352,7 @@ impl<'de> rt::Wire<'de> for TaskRequest {
 rt::variants! {
     TaskRequest;
     TextToText <= TextRequest; TextToSpeech <= SpeechRequest; Chat <= ChatRequest;
+    Extract <= ExtractRequest;
 }
 
 /// Keep the output as a file.
@@ -603,6 +652,186 @@ rt::record! {
     "privacy" privacy: optional(Privacy, with_privacy(Privacy));
     "cloud" cloud: optional(CloudPolicy, with_cloud(CloudPolicy));
     "timeoutMs" timeout_ms: optional(std::num::NonZeroU64, with_timeout_ms(std::num::NonZeroU64));
+}
+
+/// Who is asked again for the doubtful fields: nobody (`off`), the route's later providers
+/// outside the cloud (`no_cloud`, the default), or all that the constraints allow (`anywhere`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Escalation {
+    /// `"off"`
+    Off,
+    /// `"no_cloud"`
+    NoCloud,
+    /// `"anywhere"`
+    Anywhere,
+}
+
+rt::string_enum! {
+    Escalation, "must be \"off\", \"no_cloud\" or \"anywhere\"";
+    Off = "off", NoCloud = "no_cloud", Anywhere = "anywhere",
+}
+
+/// A worked example.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ExtractExample {
+    /// A text.
+    pub text: String,
+    /// Its data, which fits the schema.
+    pub json: serde_json::Value,
+}
+
+impl ExtractExample {
+    /// A value with only the required members.
+    pub fn new(text: impl Into<String>, json: serde_json::Value) -> Self {
+        Self { text: text.into(), json }
+    }
+}
+
+rt::record! {
+    ExtractExample,;
+    "text" text: required(String);
+    "json" json: required(serde_json::Value);
+}
+
+/// A text, and what to take from it. It is closed, so that a misspelt member is refused and not
+/// ignored.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ExtractInput {
+    /// The text to read.
+    pub text: String,
+    /// The JSON Schema of the data. A field with `"x-free": true` is written freely, and need not
+    /// be in the text.
+    pub schema: rt::JsonObject,
+    /// What the model should know beyond the schema's descriptions.
+    pub instructions: Option<String>,
+    /// Other texts with their data, which the model is shown first.
+    pub examples: Option<Vec<ExtractExample>>,
+    /// A field whose confidence is lower is doubtful. The default is 0.8.
+    pub min_confidence: Option<Fraction>,
+    /// Who is asked again for the doubtful fields: nobody (`off`), the route's later providers
+    /// outside the cloud (`no_cloud`, the default), or all that the constraints allow (`anywhere`).
+    pub escalation: Option<Escalation>,
+    /// Whether a value that the text does not bear out is dropped. If its field is required, the
+    /// run then fails and names it. By default it stays, and is doubtful.
+    pub stated_only: Option<bool>,
+}
+
+impl ExtractInput {
+    /// A value with only the required members.
+    pub fn new(text: impl Into<String>, schema: impl Into<rt::JsonObject>) -> Self {
+        Self {
+            text: text.into(),
+            schema: schema.into(),
+            instructions: None,
+            examples: None,
+            min_confidence: None,
+            escalation: None,
+            stated_only: None,
+        }
+    }
+}
+
+rt::record! {
+    ExtractInput,;
+    "text" text: required(String);
+    "schema" schema: required(rt::JsonObject);
+    "instructions" instructions: optional(String, with_instructions(impl Into<String>));
+    "examples" examples: optional(Vec<ExtractExample>, with_examples(Vec<ExtractExample>));
+    "minConfidence" min_confidence: optional(Fraction, with_min_confidence(Fraction));
+    "escalation" escalation: optional(Escalation, with_escalation(Escalation));
+    "statedOnly" stated_only: optional(bool, with_stated_only(bool));
+}
+
+/// Asks for the data in a text, with the evidence for each value.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ExtractRequest {
+    /// An id of the caller's choosing. It becomes the run id.
+    pub request_id: Option<rt::NonEmptyString>,
+    /// What is to be done.
+    pub task: ExtractRequestTask,
+    /// The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    /// admits all. The id of a model or a provider is not a profile.
+    pub model_profile: Option<rt::NonEmptyString>,
+    /// Settings for producing text.
+    pub generation: Option<GenerationOptions>,
+    /// Limits that a route must keep to.
+    pub constraints: Option<Constraints>,
+    /// Wishes that order the eligible providers and exclude none.
+    pub preferences: Option<Preferences>,
+    /// What the application's telemetry sink may hear of this request.
+    pub telemetry: Option<TelemetryOptions>,
+    /// The name of the set of credentials to use. The credentials themselves never appear in a
+    /// request.
+    pub auth_context_ref: Option<rt::NonEmptyString>,
+    /// The text, and what to take from it.
+    pub extract: ExtractInput,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ExtractRequest {
+    /// A value with only the required members.
+    pub fn new(extract: ExtractInput) -> Self {
+        Self {
+            request_id: None,
+            task: Default::default(),
+            model_profile: None,
+            generation: None,
+            constraints: None,
+            preferences: None,
+            telemetry: None,
+            auth_context_ref: None,
+            extract,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    ExtractRequest, open(extra);
+    "schemaVersion" schema_version: constant(rt::Literal::Text("1.0"));
+    "requestId" request_id: optional(rt::NonEmptyString, with_request_id(rt::NonEmptyString));
+    "task" task: required(ExtractRequestTask);
+    "prompt" prompt: forbidden(rt::Never);
+    "messages" messages: forbidden(rt::Never);
+    "speech" speech: forbidden(rt::Never);
+    "delivery" delivery: forbidden(rt::Never);
+    "modelProfile" model_profile: optional(rt::NonEmptyString, with_model_profile(rt::NonEmptyString));
+    "generation" generation: optional(GenerationOptions, with_generation(GenerationOptions));
+    "constraints" constraints: optional(Constraints, with_constraints(Constraints));
+    "preferences" preferences: optional(Preferences, with_preferences(Preferences));
+    "telemetry" telemetry: optional(TelemetryOptions, with_telemetry(TelemetryOptions));
+    "authContextRef" auth_context_ref: optional(rt::NonEmptyString, with_auth_context_ref(rt::NonEmptyString));
+    "extract" extract: required(ExtractInput);
+    "chat" chat: forbidden(rt::Never);
+}
+
+/// The schema `task-request.schema.json#`.
+///
+/// On the wire, `kind` is `"extract"`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ExtractRequestTask {
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl ExtractRequestTask {
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self { extra: rt::Extra::new() }
+    }
+}
+
+rt::record! {
+    ExtractRequestTask, open(extra);
+    "kind" kind: constant(rt::Literal::Text("extract"));
 }
 
 /// A multiple, where 1 changes nothing.
@@ -1506,7 +1735,8 @@ rt::record! {
     "name" name: optional(String, with_name(impl Into<String>));
 }
 
-/// The sort of work. `chat` is text with tools and typed answers.
+/// The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a
+/// text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum TaskKind {
@@ -1516,11 +1746,14 @@ pub enum TaskKind {
     TextToSpeech,
     /// `"chat"`
     Chat,
+    /// `"extract"`
+    Extract,
 }
 
 rt::string_enum! {
-    TaskKind, "must be \"text_to_text\", \"text_to_speech\" or \"chat\"";
+    TaskKind, "must be \"text_to_text\", \"text_to_speech\", \"chat\" or \"extract\"";
     TextToText = "text_to_text", TextToSpeech = "text_to_speech", Chat = "chat",
+    Extract = "extract",
 }
 
 /// How much is emitted. The default is `minimal`.

@@ -150,7 +150,8 @@ pub struct RunWarning {
     /// The answer was ended because it went round in circles (`repetition`) or by a service's
     /// `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
     /// option that it does not take (`option_not_applied`), or the voice could not read all of the
-    /// text (`unread_text`). `older_model` occurs only in stored results.
+    /// text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
+    /// (`escalation_failed`). `older_model` occurs only in stored results.
     pub code: WarningCode,
     /// The cause and any remedy, for a person.
     pub message: String,
@@ -211,7 +212,8 @@ rt::record! {
 /// The answer was ended because it went round in circles (`repetition`) or by a service's
 /// `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
 /// option that it does not take (`option_not_applied`), or the voice could not read all of the
-/// text (`unread_text`). `older_model` occurs only in stored results.
+/// text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
+/// (`escalation_failed`). `older_model` occurs only in stored results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum WarningCode {
@@ -227,12 +229,15 @@ pub enum WarningCode {
     ContentFilter,
     /// `"option_not_applied"`
     OptionNotApplied,
+    /// `"escalation_failed"`
+    EscalationFailed,
 }
 
 rt::string_enum! {
-    WarningCode, "must be \"repetition\", \"older_model\", \"unread_text\", \"refusal\", \"content_filter\" or \"option_not_applied\"";
+    WarningCode, "must be \"repetition\", \"older_model\", \"unread_text\", \"refusal\", \"content_filter\", \"option_not_applied\" or \"escalation_failed\"";
     Repetition = "repetition", OlderModel = "older_model", UnreadText = "unread_text",
     Refusal = "refusal", ContentFilter = "content_filter", OptionNotApplied = "option_not_applied",
+    EscalationFailed = "escalation_failed",
 }
 
 impl rt::Contract for TaskResult {

@@ -43,7 +43,7 @@ impl<'a, R: TaskType> Delivery<'a, R> {
     /// The provider's next piece. It is `None` once the output is complete.
     pub(crate) async fn next(&mut self) -> Result<Option<R::Piece>, Failure> {
         let Some(piece) = self.feed.next(self.run.budget).await? else { return Ok(None) };
-        let piece = piece.downcast().map(Arc::unwrap_or_clone).map_err(|_| {
+        let piece = R::piece(piece).ok_or_else(|| {
             Failure::mismatch("the provider produced the output of another kind of task")
         })?;
         // What comes only with the completion says nothing of how soon a provider begins.

@@ -20,7 +20,7 @@ pub(crate) struct Record {
     current: Option<Current>,
 }
 
-struct Current {
+pub(crate) struct Current {
     provider_id: NonEmptyString,
     locality: Locality,
     configured_model: Option<NonEmptyString>,
@@ -57,6 +57,16 @@ impl Record {
             committed: false,
             ended: false,
         });
+    }
+
+    /// Takes the attempt that has succeeded, to make room for another that may improve on it.
+    pub(crate) fn set_aside(&mut self) -> Current {
+        self.current.take().expect("an attempt has succeeded")
+    }
+
+    /// The other has failed, so the one that was set aside is the answer's again.
+    pub(crate) fn restore(&mut self, succeeded: Current) {
+        self.current = Some(succeeded);
     }
 
     pub(crate) fn relocate(&mut self, locality: Locality) {

@@ -1,7 +1,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use nearside_contracts::{FinishReason, NonEmptyString, RunWarning, Usage, WarningCode};
+use nearside_contracts::{
+    FinishReason, GenerationOptions, NonEmptyString, RunWarning, Usage, WarningCode,
+};
 
 use super::task::{AnyPiece, TaskType};
 
@@ -47,6 +49,16 @@ impl Completion {
 
     pub(crate) fn has_warning(&self, code: WarningCode) -> bool {
         self.warnings.iter().any(|warning| warning.code == code)
+    }
+
+    /// Whether the caller's own limit ended the output. It also ends at the model's window, or when
+    /// it loops, and another model may do better there.
+    pub(crate) fn has_reached(&self, generation: Option<&GenerationOptions>) -> bool {
+        let limit = generation.and_then(|it| it.max_output_tokens);
+        let written = self.usage.as_ref().and_then(|usage| usage.output_tokens);
+        self.finish_reason == FinishReason::Length
+            && !self.has_warning(WarningCode::Repetition)
+            && limit.is_some_and(|limit| written.is_none_or(|written| written >= limit.get()))
     }
 
     pub(crate) fn with_piece<R: TaskType>(mut self, piece: R::Piece) -> Self {

@@ -27,6 +27,11 @@ pub trait TaskType: Send + Sync + 'static {
     fn is_output(_piece: &Self::Piece) -> bool {
         true
     }
+
+    /// What a provider has sent, if it is a piece of this kind.
+    fn piece(any: Arc<dyn Any + Send + Sync>) -> Option<Self::Piece> {
+        any.downcast().ok().map(Arc::unwrap_or_clone)
+    }
 }
 
 /// A piece of any kind. The code between a provider and a kind's module passes it on unread.

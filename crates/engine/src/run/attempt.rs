@@ -85,9 +85,10 @@ impl Run {
         self.state.record.relocate(locality(&provider.descriptor, task, voice.as_ref()));
 
         let (sender, pieces) = mpsc::channel(self.admitted.lookahead);
+        let delegated = self.admitted.kind.delegate();
         let attempt = Attempt {
             request: Arc::clone(&self.admitted.request),
-            expanded: Arc::clone(&self.admitted.expanded),
+            expanded: delegated.map_or_else(|| Arc::clone(&self.admitted.expanded), Arc::new),
             inputs: Arc::clone(&self.admitted.inputs),
             kind: Arc::clone(&self.admitted.state),
             warnings: Arc::default(),

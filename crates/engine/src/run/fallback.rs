@@ -32,7 +32,7 @@ impl Run {
             self.state.budget.bound(ticket.turn()).await?;
         }
         let mut last_error: Option<Error> = None;
-        for candidate in &plan.candidates {
+        for (index, candidate) in plan.candidates.iter().enumerate() {
             let provider = routing.provider(&candidate.provider_id);
             if let Some(error) = last_error.take() {
                 let sent = self
@@ -42,7 +42,10 @@ impl Run {
                 self.state.budget.bound(sent).await?;
             }
             match self.attempt(&routing.query, provider, candidate.voice.as_ref()).await {
-                Ok(success) => return Ok(success),
+                Ok(success) => {
+                    let later = &plan.candidates[index + 1..];
+                    return Box::pin(self.escalate(success, &routing, later)).await;
+                }
                 Err(failure) => {
                     let is_final =
                         failure.effect == Effect::Fatal || self.state.record.has_committed();

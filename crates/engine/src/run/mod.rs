@@ -2,6 +2,7 @@
 
 mod admission;
 mod attempt;
+mod escalation;
 mod fallback;
 mod outcome;
 mod state;

@@ -11,6 +11,8 @@ use nearside_contracts::{
     ArtifactDelivery, ArtifactReadRequest, PlaybackDelivery, SpeechOutput, TaskOutput,
 };
 
+#[cfg(feature = "structured-output")]
+pub use self::extract::Extracted;
 pub use self::options::Options;
 pub use self::text_stream::TextStream;
 #[cfg(feature = "structured-output")]

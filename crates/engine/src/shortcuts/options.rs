@@ -4,10 +4,11 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 use nearside_contracts::{
-    ChatMessage, CloudPolicy, Constraints, Factor, Fraction, GenerationOptions, NonEmptyString,
-    NonEmptyVec, OptimizeFor, PlaybackControls, Preferences, Privacy, RelativeControl,
-    SpeechControls, SpeechDelivery, SpeechInput, SpeechRequest, Temperature, TextRequest,
-    ValidationIssue, VolumeControl, non_empty,
+    ChatMessage, CloudPolicy, Constraints, Escalation, ExtractExample, ExtractInput,
+    ExtractRequest, Factor, Fraction, GenerationOptions, JsonObject, NonEmptyString, NonEmptyVec,
+    OptimizeFor, PlaybackControls, Preferences, Privacy, RelativeControl, SpeechControls,
+    SpeechDelivery, SpeechInput, SpeechRequest, Temperature, TextRequest, ValidationIssue,
+    VolumeControl, non_empty,
 };
 
 use crate::engine::Engine;
@@ -41,6 +42,9 @@ pub struct Options {
     generation: Option<GenerationOptions>,
     controls: Option<SpeechControls>,
     pub(super) playback: Option<PlaybackControls>,
+    examples: Vec<ExtractExample>,
+    min_confidence: Option<Fraction>,
+    escalation: Option<Escalation>,
     profile: Option<NonEmptyString>,
     auth_context: Option<NonEmptyString>,
     issues: Vec<ValidationIssue>,
@@ -72,10 +76,18 @@ impl Options {
             generation: None,
             controls: None,
             playback: None,
+            examples: Vec::new(),
+            min_confidence: None,
+            escalation: None,
             profile: None,
             auth_context: None,
             issues: Vec::new(),
         }
+    }
+
+    /// The engine that these options are for.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     /// Says where the data may go.
@@ -161,6 +173,38 @@ impl Options {
     pub fn seed(mut self, seed: i64) -> Self {
         self.generation.get_or_insert_default().seed = Some(seed.into());
         self
+    }
+
+    /// Adds a worked example for extraction: a text, and the data in it.
+    pub fn example(mut self, text: impl Into<String>, json: serde_json::Value) -> Self {
+        self.examples.push(ExtractExample::new(text, json));
+        self
+    }
+
+    /// Makes an extracted field doubtful below this confidence, from 0 to 1.
+    pub fn min_confidence(mut self, confidence: f64) -> Self {
+        self.min_confidence = self.accept("/extract/minConfidence", Fraction::new(confidence));
+        self
+    }
+
+    /// Says who is asked again for an extraction's doubtful fields.
+    pub fn escalation(self, escalation: Escalation) -> Self {
+        Self { escalation: Some(escalation), ..self }
+    }
+
+    /// The request to extract data of a schema that is known only at run time, for [`Engine::run`].
+    pub fn extract_request(
+        &self,
+        text: impl Into<String>,
+        schema: JsonObject,
+    ) -> Result<ExtractRequest, Error> {
+        let mut input = ExtractInput::new(text, schema);
+        input.instructions.clone_from(&self.system);
+        input.examples = Some(self.examples.clone()).filter(|all| !all.is_empty());
+        (input.min_confidence, input.escalation) = (self.min_confidence, self.escalation);
+        let mut request = ExtractRequest::new(input);
+        request.generation.clone_from(&self.generation);
+        routed!(self, request)
     }
 
     fn accept<T>(&mut self, path: &str, value: Result<T, impl ToString>) -> Option<T> {

@@ -1,8 +1,11 @@
 //! The task kinds, each in one module with the pieces that its providers give.
 
 pub mod chat;
+pub mod extract;
 pub mod speech;
 mod text;
+#[cfg_attr(not(feature = "structured-output"), path = "validator/absent.rs")]
+mod validator;
 
 use nearside_contracts::{NonEmptyString, PrepareRequest, RouteTask, TaskKind, TaskRequest};
 use nearside_planner::Query;
@@ -16,6 +19,7 @@ use crate::shared::Shared;
 #[rustfmt::skip]
 const KINDS: &[Registration] = &[
     register::<chat::Chat>(),
+    register::<extract::Extract>(),
     register::<speech::Speech>(),
     register::<text::Text>(),
 ];

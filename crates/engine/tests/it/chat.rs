@@ -193,10 +193,13 @@ async fn extract_gives_the_type_or_an_error() {
     let error =
         both.options().privacy(Privacy::LocalRequired).extract::<Stay>("A stay").await.unwrap_err();
     assert!(error.code() == Some(ErrorCode::OutputMismatch) && far.calls().is_empty(), "{error}");
-    assert_eq!(both.extract::<Stay>("A stay").await.unwrap(), Stay { nights: 3, guest: None });
+    assert_eq!(
+        both.extract::<Stay>("Three nights").await.unwrap(),
+        Stay { nights: 3, guest: None }
+    );
 
     let misread =
-        engine(&[&near([Step::text("\"a\"")])]).extract::<std::net::IpAddr>("").await.unwrap_err();
+        engine(&[&near([Step::text("\"a\"")])]).extract::<std::net::IpAddr>("a").await.unwrap_err();
     assert!(std::error::Error::source(&misread).unwrap().is::<serde_json::Error>(), "{misread}");
     assert!(
         both.options().temperature(3.0).generate_text("Hi").await.unwrap_err().is_invalid_request()

@@ -7,6 +7,7 @@ mod cancelling;
 mod chat;
 mod controls;
 mod credentials;
+mod extracting;
 mod fallback;
 mod learning;
 mod playback;

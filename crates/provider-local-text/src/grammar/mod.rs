@@ -27,7 +27,6 @@ mod respell;
 mod scalars;
 mod schema;
 mod string;
-mod subschema;
 #[cfg(test)]
 mod tests;
 

@@ -7,13 +7,13 @@
 use std::collections::{HashMap, HashSet};
 
 use nearside_engine::provider::portable_pattern;
+use nearside_evidence::{Conjunction, Resolver, allows_all};
 use serde_json::Value;
 
 use super::format::Format;
 use super::lark::{Checks, Lark};
 use super::number;
 use super::string::{self, Pattern};
-use super::subschema::{Conjunction, Resolver, allows_all};
 
 /// Keywords that restrict a value and have no grammar.
 const UNTRANSLATED: [&str; 6] =

@@ -1,13 +1,9 @@
 //! `chat`: the next turn of a conversation, which is text, JSON or tool calls.
 
 mod answer;
-#[cfg(feature = "structured-output")]
-mod patterns;
 mod provider;
 mod rules;
 mod unfinished;
-#[cfg_attr(not(feature = "structured-output"), path = "no_validator.rs")]
-mod validator;
 
 use nearside_contracts::{
     ChatOutput, ChatRequest, ContentPayload, JsonOutputEvent, JsonPayload, ReasoningDeltaEvent,

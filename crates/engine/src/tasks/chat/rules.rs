@@ -4,12 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use nearside_contracts::{ChatInput, JsonObject, Message, ToolChoice};
 
-use super::validator::Validator;
+use crate::tasks::validator::{MAX_SCHEMA_BYTES, Validator};
 use crate::validation::Issues;
 
 const MAX_TOOLS: usize = 512;
-/// For all of a request's schemas together, as compact JSON.
-const MAX_SCHEMA_BYTES: usize = 1 << 20;
 
 /// A request's schemas, compiled.
 #[derive(Default)]

@@ -3,7 +3,6 @@
 use nearside_contracts::{ChatRequest, FinishReason, UnfinishedAnswer, WarningCode};
 
 use crate::attempt::{Delivery, Effect, Failure};
-use crate::provider::Completion;
 
 /// An answer that was cut off or refused keeps its text. If the caller's own limit cut it off, the next
 /// provider's would be cut off too, and a refusal is the model's answer. Those two end the run.
@@ -23,18 +22,9 @@ pub(super) fn failure(
     (answer.reasoning, answer.usage) = (reasoning, completion.usage.clone());
     answer.warnings = Some(completion.warnings.clone()).filter(|all| !all.is_empty());
     let error = mismatch.error.with_unfinished(answer);
-    if !is_refusal && !has_reached_limit(request, completion) {
+    if !is_refusal && !completion.has_reached(request.generation.as_ref()) {
         return Failure { error, effect: Effect::FallBack };
     }
     delivery.commit();
     Failure::fatal(error)
-}
-
-/// An answer also ends at the model's window, or when it loops. Another model may do better there.
-fn has_reached_limit(request: &ChatRequest, completion: &Completion) -> bool {
-    let limit = request.generation.as_ref().and_then(|it| it.max_output_tokens);
-    let written = completion.usage.as_ref().and_then(|usage| usage.output_tokens);
-    completion.finish_reason == FinishReason::Length
-        && !completion.has_warning(WarningCode::Repetition)
-        && limit.is_some_and(|limit| written.is_none_or(|written| written >= limit.get()))
 }

@@ -11,31 +11,33 @@ const MAX_STEPS: usize = 500_000;
 
 /// Subschemas that all hold for one value. Their applicators have been followed.
 #[derive(Clone, Default)]
-pub(super) struct Conjunction<'a>(pub(super) Vec<&'a Value>);
+pub struct Conjunction<'a>(pub Vec<&'a Value>);
 
 impl<'a> Conjunction<'a> {
     /// The keyword's value in each subschema that has it.
-    pub(super) fn all(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
+    pub fn all(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
         self.0.iter().filter_map(move |schema| schema.get(keyword))
     }
 
-    pub(super) fn has(&self, keyword: &str) -> bool {
+    /// Whether any subschema has the keyword.
+    pub fn has(&self, keyword: &str) -> bool {
         self.all(keyword).next().is_some()
     }
 
     /// The tightest of two keywords such as `minItems` and `maxItems`.
-    pub(super) fn counts(&self, min: &str, max: &str) -> (usize, Option<usize>) {
+    pub fn counts(&self, min: &str, max: &str) -> (usize, Option<usize>) {
         let counts = |keyword| self.all(keyword).filter_map(Value::as_f64).map(|it| it as usize);
         (counts(min).max().unwrap_or(0), counts(max).min())
     }
 
-    pub(super) fn allows_type(&self, name: &str) -> bool {
+    /// Whether every `type` allows this one.
+    pub fn allows_type(&self, name: &str) -> bool {
         let is = |allowed: &Value| allowed == name || (allowed == "number" && name == "integer");
         self.all("type").all(|types| types.as_array().map_or(is(types), |all| all.iter().any(is)))
     }
 
     /// The only values that are allowed, if there is an `enum` or a `const`.
-    pub(super) fn literals(&self) -> Option<Vec<&'a Value>> {
+    pub fn literals(&self) -> Option<Vec<&'a Value>> {
         let enums = self.all("enum").filter_map(|it| Some(it.as_array()?.as_slice()));
         let lists: Vec<_> = enums.chain(self.all("const").map(std::slice::from_ref)).collect();
         let (first, others) = lists.split_first()?;
@@ -46,7 +48,7 @@ impl<'a> Conjunction<'a> {
     }
 }
 
-fn type_of(value: &Value) -> &'static str {
+pub(crate) fn type_of(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
@@ -58,11 +60,13 @@ fn type_of(value: &Value) -> &'static str {
     }
 }
 
-pub(super) fn allows_all(schema: &Value) -> bool {
+/// Whether it is `true` or `{}`.
+pub fn allows_all(schema: &Value) -> bool {
     *schema == true || schema.as_object().is_some_and(|keywords| keywords.is_empty())
 }
 
-pub(super) struct Resolver<'a> {
+/// Follows the references of one schema, with a bound on the work.
+pub struct Resolver<'a> {
     root: &'a Value,
     /// Subschemas by their `$id`, and by their anchor without its `#`.
     named: HashMap<&'a str, &'a Value>,
@@ -78,7 +82,8 @@ struct Partial<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub(super) fn new(root: &'a Value) -> Self {
+    /// A resolver for the schema `root`.
+    pub fn new(root: &'a Value) -> Self {
         let (mut named, mut pending) = (HashMap::new(), vec![root]);
         while let Some(value) = pending.pop() {
             let names =
@@ -91,7 +96,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The ways in which a value can fit all of `schemas`. `None` if they can't be worked out.
-    pub(super) fn alternatives(&mut self, schemas: &[&'a Value]) -> Option<Vec<Conjunction<'a>>> {
+    pub fn alternatives(&mut self, schemas: &[&'a Value]) -> Option<Vec<Conjunction<'a>>> {
         let first = Partial { pending: schemas.iter().copied().collect(), ..Partial::default() };
         let (mut partials, mut found) = (vec![first], Vec::new());
         while let Some(mut partial) = partials.pop() {
@@ -121,6 +126,11 @@ impl<'a> Resolver<'a> {
             }
         }
         Some(found)
+    }
+
+    /// Starts the bound on the work afresh.
+    pub(crate) fn refill(&mut self) {
+        self.steps_left = MAX_STEPS;
     }
 
     fn spend(&mut self, steps: usize) -> Option<()> {

@@ -1,5 +1,7 @@
 //! A caller's JSON Schema, compiled by the jsonschema crate.
 
+mod patterns;
+
 use std::panic::resume_unwind;
 use std::thread;
 
@@ -8,9 +10,11 @@ use jsonschema::{Draft, ValidationError};
 use nearside_contracts::JsonObject;
 use serde_json::Value;
 
-use super::patterns::{self, CHECKPOINT, Checkpoint};
+use self::patterns::{CHECKPOINT, Checkpoint};
 use crate::cancel::Cancellation;
 
+/// For all of a request's schemas together, as compact JSON.
+pub(super) const MAX_SCHEMA_BYTES: usize = 1 << 20;
 /// More than validation puts on the stack for one subschema, even unoptimized.
 const STACK_PER_SUBSCHEMA: usize = 4 << 10;
 /// What any thread can spare.
