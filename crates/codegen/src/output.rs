@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::codegen::{Generated, notice, on_deep_stack};
-use crate::files::Files;
+use crate::files::{Files, Package};
 use crate::package::is_handwritten;
 use crate::schema::Input;
 use crate::{Drift, Error, Location, Options, Refusal};
@@ -109,14 +109,25 @@ impl Code {
                 (file.with_file_name(""), files, dependencies)
             }
         };
+        Ok(Self::of(generated, root, files, dependencies))
+    }
+
+    /// The files of another language than Rust, for `folder`.
+    #[allow(dead_code)]
+    pub(crate) fn of_package(generated: &Generated, folder: &Path, package: Package) -> Self {
+        let files = Files {
+            contents: package.files.into_iter().collect(),
+            folders: [String::new()].into(),
+        };
+        Self {
+            library_checks: Vec::new(),
+            ..Self::of(generated, folder.to_owned(), files, package.dependencies)
+        }
+    }
+
+    fn of(generated: &Generated, root: PathBuf, files: Files, dependencies: Vec<String>) -> Self {
         let library_checks = generated.library_checks().into_iter().collect();
-        Ok(Self {
-            root,
-            files,
-            dependencies,
-            warnings: generated.warnings().to_vec(),
-            library_checks,
-        })
+        Self { root, files, dependencies, warnings: generated.warnings().to_vec(), library_checks }
     }
 
     /// Brings the files on disk up to date, and says which were not. The others are not touched.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::codegen::{Generated, MARK};
+use crate::codegen::Generated;
 use crate::emit::rust::Sources;
-use crate::files::Files;
+use crate::files::{Files, MARK};
 
 /// Names come from the schemas, in whatever script those were written. Only a crate can allow these.
 pub(crate) const ALLOWED_LINTS: &str =

@@ -24,6 +24,19 @@ impl Location {
         Self { file: self.file.clone(), pointer: format!("{}/{segment}", self.pointer) }
     }
 
+    /// Whether it is `other`, or lies in what is there.
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        let rest = self.pointer.strip_prefix(&other.pointer);
+        self.file == other.file && rest.is_some_and(|it| it.is_empty() || it.starts_with('/'))
+    }
+
+    /// Refuses what is here, as a member of what holds it.
+    pub(crate) fn refuse_itself(&self, reason: impl fmt::Display) -> Refusal {
+        let (pointer, key) = self.pointer.rsplit_once('/').unwrap_or_default();
+        let holder = Self { file: self.file.clone(), pointer: pointer.to_owned() };
+        holder.refuse(key.replace("~1", "/").replace("~0", "~"), reason)
+    }
+
     /// Refuses `keyword` of the schema that is here.
     pub(crate) fn refuse(&self, keyword: impl fmt::Display, reason: impl fmt::Display) -> Refusal {
         Refusal { location: self.clone(), keyword: keyword.to_string(), reason: reason.to_string() }

@@ -36,7 +36,7 @@ pub struct Project {
 pub(super) struct Flags {
     /// Read options from this TOML file; flags override it
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub(super) config: Option<PathBuf>,
     /// The draft of a schema that has no `$schema`: 4, 6, 7, 2019-09 or 2020-12
     #[arg(long)]
     draft: Option<Draft>,

@@ -114,21 +114,75 @@ impl fmt::Display for Draft {
     }
 }
 
+/// A version of OpenAPI, as far as its schemas differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum OpenApi {
+    Swagger,
+    V3_0,
+    /// And later ones.
+    V3_1,
+}
+
+impl OpenApi {
+    /// The key under which a document names its version, and that version. YAML reads a bare `2.0` as a number.
+    pub(super) fn named_in(document: &Value) -> Option<(&'static str, Option<Self>)> {
+        let (key, version) =
+            ["openapi", "swagger"].into_iter().find_map(|key| Some((key, document.get(key)?)))?;
+        let version =
+            version.as_str().map(str::to_owned).or(version.as_number().map(ToString::to_string))?;
+        let mut numbers = version.split('.');
+        let version = match (numbers.next(), numbers.next()) {
+            (Some("2"), _) => Some(Self::Swagger),
+            (Some("3"), None | Some("0")) => Some(Self::V3_0),
+            (Some("3"), Some(_)) => Some(Self::V3_1),
+            _ => None,
+        };
+        Some((key, version))
+    }
+
+    pub(super) fn is_named_in(document: &Value) -> bool {
+        Self::named_in(document).is_some()
+    }
+}
+
 /// A draft, less the vocabularies that a meta-schema of its own leaves out.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dialect {
     pub(super) draft: Draft,
     pub(super) has_validation: bool,
     pub(super) has_applicators: bool,
+    /// The API that the schema is written for. Its documents mix the keywords of several drafts, and each
+    /// has its effect.
+    pub(super) openapi: Option<OpenApi>,
 }
 
 impl From<Draft> for Dialect {
     fn from(draft: Draft) -> Self {
-        Self { draft, has_validation: true, has_applicators: true }
+        Self { draft, has_validation: true, has_applicators: true, openapi: None }
+    }
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.openapi {
+            Some(OpenApi::Swagger) => f.write_str("Swagger 2"),
+            Some(OpenApi::V3_0) => f.write_str("OpenAPI 3.0"),
+            Some(OpenApi::V3_1) | None => write!(f, "JSON Schema {}", self.draft),
+        }
     }
 }
 
 impl Dialect {
+    /// Whether it is that of an OpenAPI before 3.1, whose schemas are a language of their own.
+    pub(super) fn is_older_openapi(self) -> bool {
+        self.openapi.is_some_and(|it| it < OpenApi::V3_1)
+    }
+
+    /// Whether nothing counts beside a `$ref`.
+    pub(super) fn has_lone_references(self) -> bool {
+        self.draft <= Draft::V7 || self.is_older_openapi()
+    }
+
     pub(super) fn has(self, keyword: Keyword) -> bool {
         let is_in_vocabulary = match (keyword.role(), keyword.form()) {
             (Role::Annotates | Role::Organises, _) | (_, Form::Reference) => true,

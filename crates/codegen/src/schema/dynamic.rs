@@ -11,7 +11,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Argument, Keyword, Model, Node, NodeId};
+use super::{Keyword, Model, Node, NodeId};
 use crate::refusal::Refusal;
 
 const MAX_COPIES: usize = 100_000;
@@ -111,13 +111,7 @@ impl<'a> Copier<'a> {
             let bound =
                 written.dynamic_anchor.as_deref().filter(|_| *keyword == Keyword::DynamicRef);
             let bound = bound.and_then(|anchor| bindings.get(anchor).copied());
-            let children: Vec<_> = match argument {
-                Argument::Data(_) => Vec::new(),
-                Argument::Schema(child) => vec![child],
-                Argument::List(children) => children.iter_mut().collect(),
-                Argument::Map(members) => members.values_mut().collect(),
-            };
-            for child in children {
+            for child in argument.schemas_mut() {
                 *child = self.copy(bound.unwrap_or(*child), bindings)?;
             }
         }

@@ -3,33 +3,32 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use percent_encoding::percent_decode_str;
 use referencing::meta;
 use serde_json::Value;
 use url::Url;
 
+use super::draft::OpenApi;
+use super::source::Read;
 use super::{Keyword, Role, Source};
 use crate::Options;
-
-/// Gives the bytes of the file at a path from the folder, if there is one.
-pub(crate) type Read = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync>;
 
 /// The schemas to generate from, and the way to their neighbours.
 pub struct Input {
     pub(crate) roots: Vec<Source>,
-    read: Read,
+    pub(super) read: Arc<Read>,
 }
 
 impl From<Vec<Source>> for Input {
     fn from(roots: Vec<Source>) -> Self {
-        Self { roots, read: Box::new(|_| None) }
+        Self { roots, read: Arc::new(Box::new(|_| None)) }
     }
 }
 
 impl Input {
-    /// One file, or the schemas in and below a folder. Those are its `*.schema.json` if it has any, and
-    /// otherwise every JSON and YAML file that holds a schema.
+    /// One file, or the schemas in and below a folder. If it has a `*.schema.json`, those are the files with
+    /// such a name, in YAML too, and its OpenAPI documents. Otherwise they are all that hold a schema.
     pub fn at(path: &Path) -> Result<Self> {
         let (folder, only) = split(path)?;
         let files = if only.is_some() { Vec::new() } else { crate::files::list(&folder)? };
@@ -47,21 +46,33 @@ impl Input {
         Ok(input)
     }
 
-    pub(crate) fn among(only: Option<String>, mut files: Vec<String>, read: Read) -> Result<Self> {
-        let is_certain = only.is_some() || files.iter().any(|file| Source::is_schema(file));
-        files.retain(|file| {
-            if is_certain { Source::is_schema(file) } else { Source::may_be_schema(file) }
-        });
-        files.retain(|file| is_certain || !is_from_a_tool(file));
-        let mut roots = Vec::new();
-        for file in only.into_iter().chain(files) {
-            let bytes = read(&file).ok_or_else(|| anyhow::anyhow!("{file} can't be read"))?;
-            let source = Source::new(&file, &bytes)?;
-            if is_certain || holds_schema(&source.json()?) {
+    pub(crate) fn among(only: Option<String>, files: Vec<String>, read: Read) -> Result<Self> {
+        let source = |file: &str| {
+            Source::new(file, &read(file).with_context(|| format!("{file} can't be read"))?)
+        };
+        let mut roots = Vec::from_iter(only.as_deref().map(source).transpose()?);
+        let goes_by_name = files.iter().any(|file| Source::is_schema(file));
+        for file in files.iter().filter(|file| Source::may_be_schema(file)) {
+            let is_foreign = is_from_a_tool(file) && !Source::is_schema(file);
+            if is_foreign {
+                continue;
+            }
+            if Source::is_called_schema(file) {
+                roots.push(source(file)?);
+                continue;
+            }
+            let parsed = source(file).and_then(|source| Ok((source.json()?, source)));
+            let (json, source) = match parsed {
+                Ok(parsed) => parsed,
+                // Beside schemas that say so in their names, it may be an example of what is not JSON.
+                Err(_) if goes_by_name && !is_called_openapi(file) => continue,
+                Err(error) => return Err(error),
+            };
+            if if goes_by_name { OpenApi::is_named_in(&json) } else { holds_schema(&json) } {
                 roots.push(source);
             }
         }
-        Ok(Self { roots, read })
+        Ok(Self { roots, read: Arc::new(read) })
     }
 
     /// Puts the first version of a schema before the later ones: `order`, `order-v2`, `order-v10`.
@@ -106,10 +117,15 @@ impl Input {
 }
 
 /// Whether a tool has put the file there. This one copies the schemas into the crate that it writes.
-fn is_from_a_tool(file: &str) -> bool {
+pub(crate) fn is_from_a_tool(file: &str) -> bool {
     ["/node_modules/", "/target/", "/src/generated/"]
         .iter()
         .any(|folder| format!("/{file}").contains(folder))
+}
+
+fn is_called_openapi(file: &str) -> bool {
+    let name = file.rsplit('/').next().unwrap_or(file);
+    name.contains("openapi") || name.contains("swagger")
 }
 
 /// Such as `v2/order.json`, which comes after `order.json` wherever the alphabet would put it.
@@ -130,8 +146,15 @@ pub(crate) fn split(path: &Path) -> Result<(PathBuf, Option<String>)> {
 }
 
 /// Examples and `package.json` lie among schemas, and may have a `type` or a `$schema` too.
-fn holds_schema(json: &Value) -> bool {
+pub(crate) fn holds_schema(json: &Value) -> bool {
     let Value::Object(members) = json else { return false };
+    if OpenApi::is_named_in(json) {
+        return true;
+    }
+    // A parameter, in a file of its own.
+    if json.get("in").is_some_and(Value::is_string) {
+        return false;
+    }
     if let Some(uri) = json.get("$schema").and_then(Value::as_str) {
         return uri.contains("schema#")
             || uri.ends_with("/schema")
@@ -141,8 +164,9 @@ fn holds_schema(json: &Value) -> bool {
         Some(Keyword::Type) => {
             json.get(name).is_some_and(|it| super::Kinds::parse(it) != super::Kinds::NONE)
         }
+        Some(Keyword::Required) => !json[name].is_boolean(),
         Some(keyword) => keyword.validates() || keyword.role() == Role::Organises,
-        None => name == "openapi",
+        None => false,
     };
     members.keys().any(|name| is_evidence(name))
 }

@@ -52,6 +52,11 @@ impl<'de> Visitor<'de> for JsonVisitor {
         Ok(Value::Null)
     }
 
+    /// YAML without a document.
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
     fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
         Ok(value.into())
     }
@@ -62,6 +67,15 @@ impl<'de> Visitor<'de> for JsonVisitor {
 
     fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
         Ok(value.into())
+    }
+
+    /// An integer past 64 bits is the nearest float in YAML, as it is in JSON.
+    fn visit_u128<E: Error>(self, value: u128) -> Result<Value, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_i128<E: Error>(self, value: i128) -> Result<Value, E> {
+        self.visit_f64(value as f64)
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {

@@ -131,6 +131,7 @@ keywords! {
         ContentEncoding "contentEncoding" Data,
         ContentMediaType "contentMediaType" Data,
         ContentSchema "contentSchema" Schema,
+        RustType "x-rust-type" Data,
     }
     Role::Organises => {
         Schema "$schema" Data,

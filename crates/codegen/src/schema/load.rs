@@ -1,16 +1,19 @@
 //! From files to nodes. Every problem is noted and loading goes on, so that all are reported at once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use serde_json::Value;
 use url::Url;
 
-use super::draft::Dialect;
+use super::draft::{Dialect, OpenApi};
+use super::input::holds_schema;
 use super::keyword::Form;
 use super::normalise::{Member, Normal, Severity, is_schema, without_repeats};
+use super::openapi::Components;
 use super::{Argument, Draft, Input, Keyword, Model, Node, NodeId, Source};
 use crate::Options;
 use crate::refusal::{Location, Refusal, Refusals};
@@ -18,25 +21,37 @@ use crate::refusal::{Location, Refusal, Refusals};
 impl Model {
     /// Parses the files and resolves their references. Nothing is fetched.
     pub(crate) fn load(input: &Input, options: &Options) -> Result<Self> {
-        let (model, scopes, documents, resources, anchors, locations, refusals) =
-            Default::default();
+        let (scopes, documents, resources, anchors, locations, refusals) = Default::default();
+        let (stand_ins, nullable, discriminators, components) = Default::default();
         let mut loader = Loader {
             input,
             options,
-            model,
+            model: Self { read: Some(Arc::clone(&input.read)), ..Self::default() },
             scopes,
             documents,
             resources,
             anchors,
             locations,
             refusals,
+            stand_ins,
+            nullable,
+            discriminators,
+            components,
         };
-        for source in &input.roots {
-            loader.add_file(source.clone(), None, options.draft)?;
-        }
+        loader.add_roots()?;
         loader.link()?;
         loader.finish()
     }
+}
+
+/// What a file is, if it does not say that it is an OpenAPI document.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Expect {
+    Schema,
+    /// Something that holds a schema. Among the files of an API that may be a mere map of them.
+    Holder,
+    /// Paths, parameters or the like.
+    Parts,
 }
 
 /// What a node inherits from those around it.
@@ -46,6 +61,8 @@ pub(super) struct Scope {
     pub(super) resource: NodeId,
     pub(super) base: Rc<Url>,
     pub(super) dialect: Dialect,
+    /// In an OpenAPI document, the schema that `$recursiveRef` means.
+    recursive: Option<NodeId>,
 }
 
 pub(super) struct Loader<'a> {
@@ -61,18 +78,66 @@ pub(super) struct Loader<'a> {
     pub(super) anchors: HashMap<(NodeId, String), Vec<NodeId>>,
     pub(super) locations: HashMap<Location, NodeId>,
     pub(super) refusals: Vec<Refusal>,
+    /// The roots of the files that are no schema. Each stands for `true`.
+    pub(super) stand_ins: HashSet<NodeId>,
+    /// The schemas that have `nullable: true`.
+    pub(super) nullable: BTreeSet<NodeId>,
+    /// Those that have yet to be linked.
+    pub(super) discriminators: HashMap<NodeId, Value>,
+    pub(super) components: Components,
 }
 
 impl Loader<'_> {
-    /// `url` is the address that it was asked for by, and `draft` what it is if it does not say.
+    /// Schemas that lie beside an OpenAPI document are written for it, unless they name a draft.
+    fn add_roots(&mut self) -> Result<()> {
+        let roots = &self.input.roots;
+        let documents = roots.iter().map(Source::json).collect::<Result<Vec<_>>>()?;
+        let versions: Vec<_> = documents.iter().map(|it| OpenApi::named_in(it)?.1).collect();
+        let openapi = versions.iter().flatten().max().copied();
+        for (source, json) in roots.iter().zip(documents) {
+            let draft = match openapi {
+                Some(OpenApi::Swagger | OpenApi::V3_0) => Draft::V2020,
+                Some(OpenApi::V3_1) | None => {
+                    self.options.draft.unwrap_or_else(|| Draft::guess(&json))
+                }
+            };
+            if !self.documents.contains_key(&source.file) {
+                self.add_file(
+                    source.clone(),
+                    json,
+                    None,
+                    Dialect { openapi, ..draft.into() },
+                    Expect::Schema,
+                )?;
+            }
+        }
+        // A document may have brought in a file of its definitions already.
+        self.model.files.sort_by_key(|(own, _)| {
+            roots.iter().position(|it| it.file == own.file).unwrap_or(usize::MAX)
+        });
+        self.model.given = roots.len();
+        for (source, version) in roots.iter().zip(versions) {
+            version.map_or(Ok(()), |version| self.read_operations(&source.file, version))?;
+        }
+        Ok(())
+    }
+
+    /// `url` is the address that it was asked for by, and `inherited` its dialect if it does not say.
     pub(super) fn add_file(
         &mut self,
         source: Source,
+        json: Value,
         url: Option<Url>,
-        draft: Option<Draft>,
+        inherited: Dialect,
+        expect: Expect,
     ) -> Result<NodeId> {
-        let (json, location) = (Rc::new(source.json()?), Location::root(&source.file));
-        if !is_schema(&json) {
+        let (json, location) = (Rc::new(json), Location::root(&source.file));
+        if json.is_null() {
+            bail!("{} is empty, or holds only `null`", source.file);
+        }
+        let is_parts = expect == Expect::Parts
+            || expect == Expect::Holder && inherited.openapi.is_some() && !holds_schema(&json);
+        if !is_parts && !is_schema(&json) {
             bail!("{} is not a schema, which is an object or a boolean", source.file);
         }
         let base = url.map_or_else(|| file_url(&source.file), Ok)?;
@@ -80,40 +145,49 @@ impl Loader<'_> {
         self.resources.entry(base.clone()).or_default().push(root);
         self.documents.insert(source.file.clone(), Rc::clone(&json));
         self.model.files.push((source, root));
-        let scope = |dialect| Scope { resource: root, base: Rc::new(base), dialect };
-        if let Some(version) = json.get("openapi") {
-            return Ok(self.add_components(&json, version, location, scope(Draft::V2020.into())));
+        let own = self.openapi_dialect(&json, &location);
+        let dialect = match own {
+            Some(dialect) => dialect,
+            None => self.dialect(&json, &location)?.unwrap_or(inherited),
+        };
+        if dialect.is_older_openapi() {
+            self.model.directional.insert(location.file.clone());
         }
-        let dialect = self
-            .dialect(&json, &location)?
-            .unwrap_or_else(|| draft.unwrap_or_else(|| Draft::guess(&json)).into());
-        Ok(self.add(&json, location, scope(dialect), None))
+        let scope = Scope { resource: root, base: Rc::new(base), dialect, recursive: None };
+        if own.is_none() && !is_parts {
+            return Ok(self.add(&json, location, scope, None));
+        }
+        self.model.documents.insert(location.file.clone());
+        self.stand_ins.insert(root);
+        self.add(&Value::Bool(true), location, scope, None);
+        if own.is_some() {
+            self.read_definitions(root)?;
+        }
+        Ok(root)
     }
 
-    /// An OpenAPI document is read as a schema that has nothing but definitions.
-    fn add_components(
+    /// The dialect of its schemas, if the file is an OpenAPI document.
+    fn openapi_dialect(&mut self, json: &Value, location: &Location) -> Option<Dialect> {
+        let (key, version) = OpenApi::named_in(json)?;
+        if version.is_none() {
+            self.refusals
+                .push(location.refuse(key, "must name Swagger 2.0, or a version of OpenAPI 3"));
+        }
+        let draft = json.get("jsonSchemaDialect").and_then(|uri| Draft::named(uri.as_str()?));
+        let openapi = version.or(Some(OpenApi::V3_1));
+        Some(Dialect { openapi, ..draft.unwrap_or(Draft::V2020).into() })
+    }
+
+    /// Adds a node that no file spells out, in the scope of `beside`.
+    pub(super) fn add_made(
         &mut self,
-        document: &Value,
-        version: &Value,
+        beside: NodeId,
         location: Location,
-        scope: Scope,
+        keywords: IndexMap<Keyword, Argument>,
     ) -> NodeId {
-        if !version.as_str().is_some_and(|it| it.starts_with("3.") && !it.starts_with("3.0")) {
-            let reason =
-                "must be 3.1 or later, since the schemas of earlier versions are not JSON Schema";
-            self.refusals.push(location.refuse("openapi", reason));
-        }
-        let root = self.add(&Value::Bool(true), location.clone(), scope.clone(), None);
-        if let Some(schemas) = document.get("components").and_then(|it| it.get("schemas")) {
-            let definitions = self.argument(
-                Keyword::Defs,
-                schemas,
-                &location.join("components").join("schemas"),
-                &scope,
-            );
-            self.model.nodes[root.0].keywords.insert(Keyword::Defs, definitions);
-        }
-        root
+        let id = self.add(&Value::Bool(true), location, self.scopes[beside.0].clone(), None);
+        self.model.nodes[id.0].keywords = keywords;
+        id
     }
 
     pub(super) fn add(
@@ -125,13 +199,7 @@ impl Loader<'_> {
     ) -> NodeId {
         let id = NodeId(self.model.nodes.len());
         let (label, refuses_all) = (label.map(str::to_owned), matches!(json, Value::Bool(false)));
-        self.model.nodes.push(Node {
-            location: location.clone(),
-            label,
-            refuses_all,
-            keywords: IndexMap::new(),
-            dynamic_anchor: None,
-        });
+        self.model.nodes.push(Node { label, refuses_all, ..Node::new(location.clone()) });
         self.locations.insert(location.clone(), id);
         let Value::Object(object) = json else {
             self.scopes.push(scope);
@@ -140,10 +208,15 @@ impl Loader<'_> {
         // Since 2019-09, an embedded resource may be of another draft.
         let own_draft =
             json.get("$id").and(json.get("$schema")).and_then(|uri| Draft::named(uri.as_str()?));
-        if let Some(draft) = own_draft.filter(|_| scope.dialect.draft >= Draft::V2019) {
-            scope.dialect = draft.into();
+        let may_switch = scope.dialect.draft >= Draft::V2019 && !scope.dialect.is_older_openapi();
+        if let Some(draft) = own_draft.filter(|_| may_switch) {
+            scope.dialect = Dialect { openapi: scope.dialect.openapi, ..draft.into() };
         }
-        let Normal { members, problems } = Normal::of(object, scope.dialect);
+        if scope.dialect.openapi.is_some() && scope.dialect.draft == Draft::V2020 {
+            self.follow_recursion(id, json, &mut scope);
+        }
+        let Normal { members, is_nullable, problems } = Normal::of(object, scope.dialect);
+        self.nullable.extend(is_nullable.then_some(id));
         for (severity, name, reason) in problems {
             self.note(severity, location.refuse(name, reason));
         }
@@ -158,7 +231,25 @@ impl Loader<'_> {
             }
             self.model.nodes[id.0].keywords.insert(keyword, argument);
         }
+        let is_openapi = scope.dialect.openapi.is_some();
+        if let Some(discriminator) = json.get("discriminator").filter(|_| is_openapi) {
+            self.discriminators.insert(id, discriminator.clone());
+        }
+        // OpenAPI defines these formats. In JSON Schema a format refuses nothing unless it is asserted.
+        if (is_openapi || self.options.assert_formats) && !self.options.wide_integers {
+            self.model.nodes[id.0].bound_by_format();
+        }
         id
+    }
+
+    /// In an OpenAPI document `#` is no schema. There `$recursiveRef` can only mean the schema around it
+    /// that has `$recursiveAnchor`, or else the outermost one.
+    fn follow_recursion(&mut self, id: NodeId, json: &Value, scope: &mut Scope) {
+        let target = scope.recursive.filter(|_| json["$recursiveAnchor"] != true).unwrap_or(id);
+        scope.recursive = Some(target);
+        if json.get("$recursiveRef").is_some() {
+            self.model.nodes[id.0].keywords.insert(Keyword::DynamicRef, Argument::Schema(target));
+        }
     }
 
     fn argument(
@@ -283,32 +374,37 @@ impl Loader<'_> {
             draft,
             has_validation: has("/vocab/validation"),
             has_applicators: has("/vocab/applicator"),
+            openapi: None,
         }))
     }
 
     fn note(&mut self, severity: Severity, refusal: Refusal) {
-        if severity == Severity::Error || self.options.strict {
-            self.refusals.push(refusal);
-        } else if severity == Severity::Warning {
-            self.model.warnings.push(refusal);
+        match (severity, self.options.strict) {
+            (Severity::Error, _) | (Severity::Warning | Severity::Unknown, true) => {
+                self.refusals.push(refusal)
+            }
+            (Severity::Notice, _) | (Severity::Warning, false) => self.model.warnings.push(refusal),
+            (Severity::Unknown, false) => {}
         }
     }
 
     fn finish(mut self) -> Result<Model> {
         self.check_older_meanings();
         if !self.refusals.is_empty() {
+            // What several operations refer to is read once for each.
+            let mut seen = HashSet::new();
+            self.refusals.retain(|it| seen.insert(it.to_string()));
             return Err(Refusals(self.refusals).into());
         }
+        self.apply_nullable();
+        self.label_operations();
         let resources: Vec<_> = self.scopes.iter().map(|scope| scope.resource).collect();
         self.model
             .resolve_dynamic_references(&resources)
             .and_then(|()| self.model.check_loops())
             .map_err(Refusals::from)?;
-        // One of each is enough to learn from.
-        let mut seen = HashSet::new();
-        self.model
-            .warnings
-            .retain(|it| seen.insert((it.location.file.clone(), it.keyword.clone())));
+        let warnings = [self.model.warnings.clone(), self.model.unmatched_values()].concat();
+        self.model.warnings = summed_up(warnings);
         Ok(self.model)
     }
 
@@ -344,6 +440,25 @@ impl Loader<'_> {
         self.model.warnings.extend(warning);
         self.model.strict_integers = !old.is_empty() && new.is_empty();
     }
+}
+
+/// The first few warnings about each keyword of each file. The last of them counts the rest.
+fn summed_up(warnings: Vec<Refusal>) -> Vec<Refusal> {
+    const MAX_ALIKE: usize = 10;
+    let mut groups = IndexMap::<_, IndexMap<_, _>>::new();
+    for warning in warnings {
+        let group =
+            groups.entry((warning.location.file.clone(), warning.keyword.clone())).or_default();
+        group.insert(warning.to_string(), warning);
+    }
+    let groups = groups.into_values().flat_map(|mut group| {
+        if group.len() > MAX_ALIKE {
+            let more = group.split_off(MAX_ALIKE).len();
+            group[MAX_ALIKE - 1].reason += &format!(" (the file has {more} more like this)");
+        }
+        group.into_values()
+    });
+    groups.collect()
 }
 
 /// Adds `id` to those that have a name, and returns another that has it.

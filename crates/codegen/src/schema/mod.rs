@@ -2,42 +2,56 @@
 
 mod draft;
 mod dynamic;
+mod id;
 mod input;
+mod integers;
 mod interpreter;
 mod json;
 mod keyword;
 mod kinds;
+#[allow(dead_code)]
+mod lines;
 mod load;
 mod normalise;
+#[allow(dead_code)]
+mod openapi;
 mod patterns;
 mod query;
 mod render;
 mod resolve;
 mod source;
+mod unmatched;
 
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Index;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
 pub use self::draft::Draft;
+pub(crate) use self::id::NodeId;
 pub use self::input::Input;
-pub(crate) use self::input::split;
+#[allow(unused_imports)]
+pub(crate) use self::input::{holds_schema, is_from_a_tool, split};
 pub(crate) use self::interpreter::{Interpreter, validator};
 pub(crate) use self::json::normalise;
 pub(crate) use self::keyword::{Keyword, Role};
 pub(crate) use self::kinds::Kinds;
+#[allow(unused_imports)]
+pub(crate) use self::lines::Lines;
 pub(crate) use self::normalise::pattern_flags;
+#[allow(unused_imports)]
+pub(crate) use self::openapi::{
+    Content, Discriminator, Operation, Parameter, Place, Request, Response,
+};
 pub(crate) use self::patterns::Patterns;
 pub(crate) use self::render::Bundle;
+use self::source::Read;
 pub use self::source::Source;
-#[cfg(feature = "cli")]
 pub(crate) use self::source::decode_text;
 pub(crate) use self::source::read_toml;
 use crate::refusal::{Location, Refusal};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct NodeId(usize);
 
 /// One keyword of one schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -54,6 +68,17 @@ pub(crate) enum Argument {
     Map(IndexMap<String, NodeId>),
 }
 
+impl Argument {
+    fn schemas_mut(&mut self) -> Vec<&mut NodeId> {
+        match self {
+            Self::Data(_) => Vec::new(),
+            Self::Schema(child) => vec![child],
+            Self::List(children) => children.iter_mut().collect(),
+            Self::Map(members) => members.values_mut().collect(),
+        }
+    }
+}
+
 /// A schema, or a schema within one.
 #[derive(Clone)]
 pub(crate) struct Node {
@@ -63,11 +88,19 @@ pub(crate) struct Node {
     /// Whether it is the schema `false`.
     pub(crate) refuses_all: bool,
     pub(crate) keywords: IndexMap<Keyword, Argument>,
+    #[allow(dead_code)]
+    pub(crate) discriminator: Option<Discriminator>,
     /// The anchor that its `$dynamicRef` looks for on the way to it.
     dynamic_anchor: Option<String>,
 }
 
 impl Node {
+    /// The schema `true`.
+    pub(crate) fn new(location: Location) -> Self {
+        let (label, refuses_all, keywords, discriminator, dynamic_anchor) = Default::default();
+        Self { location, label, refuses_all, keywords, discriminator, dynamic_anchor }
+    }
+
     pub(crate) fn has(&self, keyword: Keyword) -> bool {
         self.keywords.contains_key(&keyword)
     }
@@ -107,6 +140,10 @@ impl Node {
         self.map(Keyword::Properties)?.get(key).copied()
     }
 
+    fn definition(&self, key: &str) -> Option<NodeId> {
+        self.map(Keyword::Defs)?.get(key).copied()
+    }
+
     pub(crate) fn required(&self) -> impl Iterator<Item = &str> {
         strings(self.data(Keyword::Required))
     }
@@ -142,9 +179,22 @@ pub(crate) struct Model {
     nodes: Vec<Node>,
     /// Those that were given, then those that they refer to.
     pub(crate) files: Vec<(Source, NodeId)>,
+    /// How many of the files were given.
+    #[allow(dead_code)]
+    pub(crate) given: usize,
     pub(crate) warnings: Vec<Refusal>,
     /// Whether `1.0` is no integer, as in draft 4.
     pub(crate) strict_integers: bool,
+    /// Those of the OpenAPI documents that were given.
+    pub(crate) operations: Vec<Operation>,
+    /// The schemas that are named after an operation, or after a part of one.
+    of_operations: BTreeSet<NodeId>,
+    /// The OpenAPI documents, and the files of their parts.
+    documents: HashSet<String>,
+    /// The files in which `readOnly` and `writeOnly` bear on `required`.
+    directional: HashSet<String>,
+    /// Gives the files as they were written.
+    read: Option<Arc<Read>>,
 }
 
 impl Index<NodeId> for Model {

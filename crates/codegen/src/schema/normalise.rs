@@ -7,7 +7,8 @@
 //! | A list for `items`, and `additionalItems` | `prefixItems` and `items` |
 //! | `dependencies` | `dependentRequired` and `dependentSchemas` |
 //! | `$recursiveRef` and `$recursiveAnchor` | `$dynamicRef` and `$dynamicAnchor`, with a name of their own |
-//! | What stands beside `$ref`, up to draft 7 | Nothing, but for annotations and definitions |
+//! | What stands beside `$ref`, up to draft 7 and OpenAPI 3.0 | Nothing, but for annotations and definitions |
+//! | Swagger's `type: file` | `type: string` |
 
 use std::borrow::Cow;
 
@@ -15,7 +16,7 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 use strsim::osa_distance;
 
-use super::draft::Dialect;
+use super::draft::{Dialect, OpenApi};
 use super::keyword::Form;
 use super::{Draft, Keyword, Role};
 
@@ -36,6 +37,8 @@ pub(super) enum Severity {
     Unknown,
     /// It has no effect, which its author may not expect.
     Warning,
+    /// As a warning, but the specification is clear about it, so not even `--strict` refuses it.
+    Notice,
     /// It should have an effect, and it can't be told which.
     Error,
 }
@@ -43,25 +46,58 @@ pub(super) enum Severity {
 #[derive(Default)]
 pub(super) struct Normal<'a> {
     pub(super) members: Vec<Member<'a>>,
+    /// Whether OpenAPI's `nullable` is true.
+    pub(super) is_nullable: bool,
     /// Each with the member's name, and the rest of a sentence that starts with that.
     pub(super) problems: Vec<(Severity, &'a str, String)>,
 }
 
 impl<'a> Normal<'a> {
     pub(super) fn of(object: &'a Map<String, Value>, dialect: Dialect) -> Self {
-        let (mut normal, draft) = (Self::default(), dialect.draft);
+        let mut normal = Self::default();
         let is_reference =
-            draft <= Draft::V7 && object.get("$ref").is_some_and(|it| it.as_str().is_some());
+            dialect.has_lone_references() && object.get("$ref").is_some_and(Value::is_string);
         for (name, json) in object {
-            let survives = Keyword::parse(name).is_some_and(|it| {
+            if dialect.openapi.is_some() && normal.translate_openapi(name, json, dialect) {
+                continue;
+            }
+            let keyword = Keyword::parse(name);
+            let survives = keyword.is_some_and(|it| {
                 it.role() == Role::Annotates
                     || matches!(it, Keyword::Ref | Keyword::Defs | Keyword::Definitions)
             });
             if !is_reference || survives {
                 normal.translate(object, name, json, dialect);
+            } else if keyword.is_some_and(Keyword::validates) || name == "dependencies" {
+                let reason = format!(
+                    "has no effect beside `$ref` in {dialect}; to have both, put the `$ref` into an `allOf`"
+                );
+                normal.problems.push((Severity::Notice, name, reason));
             }
         }
         normal
+    }
+
+    /// Takes a member that only OpenAPI has, and says whether it is one.
+    fn translate_openapi(&mut self, name: &'a str, json: &Value, dialect: Dialect) -> bool {
+        let is_swagger = dialect.openapi == Some(OpenApi::Swagger);
+        match (name, json) {
+            ("nullable", Value::Bool(flag)) => self.is_nullable |= flag,
+            ("x-nullable", Value::Bool(flag)) if is_swagger => self.is_nullable |= flag,
+            ("nullable", _) => {
+                self.problems.push((Severity::Error, name, "must be true or false".to_owned()))
+            }
+            ("type", Value::String(kind)) if is_swagger && kind == "file" => {
+                let json = Cow::Owned("string".into());
+                self.members.push(Member { written: name, keyword: Keyword::Type, json });
+            }
+            ("discriminator" | "example" | "externalDocs" | "xml" | "collectionFormat", _) => {}
+            ("$id" | "$schema", _) if dialect.is_older_openapi() => {}
+            // The loader resolves these.
+            ("$recursiveAnchor" | "$recursiveRef", _) if dialect.draft == Draft::V2020 => {}
+            _ => return name.starts_with("x-") && Keyword::parse(name).is_none(),
+        }
+        true
     }
 
     fn translate(
@@ -72,6 +108,8 @@ impl<'a> Normal<'a> {
         dialect: Dialect,
     ) {
         let draft = dialect.draft;
+        let has_flags = draft == Draft::V4 || dialect.openapi.is_some();
+        let has_lists = draft < Draft::V2020 || dialect.is_older_openapi();
         let is_true = |name: &str| matches!(object.get(name), Some(Value::Bool(true)));
         let text = |text: &str| Cow::Owned(text.into());
         let keyword = match (name, json) {
@@ -86,7 +124,7 @@ impl<'a> Normal<'a> {
                 }
                 return;
             }
-            ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) if draft == Draft::V4 => {
+            ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) if has_flags => {
                 return;
             }
             ("exclusiveMinimum" | "exclusiveMaximum", _) if draft == Draft::V4 => {
@@ -96,26 +134,22 @@ impl<'a> Normal<'a> {
                     "must be true or false in draft 4".to_owned(),
                 ));
             }
-            ("minimum", _) if draft == Draft::V4 && is_true("exclusiveMinimum") => {
-                Keyword::ExclusiveMinimum
-            }
-            ("maximum", _) if draft == Draft::V4 && is_true("exclusiveMaximum") => {
-                Keyword::ExclusiveMaximum
-            }
-            ("items", Value::Array(items)) if draft < Draft::V2020 && items.is_empty() => return,
-            ("items", Value::Array(_)) if draft < Draft::V2020 => Keyword::PrefixItems,
-            ("additionalItems", _) if draft < Draft::V2020 => match object.get("items") {
+            ("minimum", _) if has_flags && is_true("exclusiveMinimum") => Keyword::ExclusiveMinimum,
+            ("maximum", _) if has_flags && is_true("exclusiveMaximum") => Keyword::ExclusiveMaximum,
+            ("items", Value::Array(items)) if has_lists && items.is_empty() => return,
+            ("items", Value::Array(_)) if has_lists => Keyword::PrefixItems,
+            ("additionalItems", _) if has_lists => match object.get("items") {
                 Some(Value::Array(_)) => Keyword::Items,
                 Some(_) | None => return,
             },
-            ("dependencies", Value::Object(members)) if draft <= Draft::V7 => {
+            ("dependencies", Value::Object(members)) if dialect.has_lone_references() => {
                 let (keys, schemas): (Map<_, _>, _) =
                     members.clone().into_iter().partition(|(_, it)| matches!(it, Value::Array(_)));
                 for (keyword, part) in
                     [(Keyword::DependentRequired, keys), (Keyword::DependentSchemas, schemas)]
                 {
                     if !part.is_empty() {
-                        self.push(name, keyword, Cow::Owned(Value::Object(part)), draft);
+                        self.push(name, keyword, Cow::Owned(Value::Object(part)), dialect);
                     }
                 }
                 return;
@@ -133,16 +167,16 @@ impl<'a> Normal<'a> {
             _ => match Keyword::parse(name) {
                 Some(keyword) if dialect.has(keyword) => keyword,
                 _ => {
-                    let (severity, reason) = unknown(name, draft);
+                    let (severity, reason) = unknown(name, dialect);
                     return self.problems.push((severity, name, reason));
                 }
             },
         };
-        self.push(name, keyword, Cow::Borrowed(json), draft);
+        self.push(name, keyword, Cow::Borrowed(json), dialect);
     }
 
     /// Later stages trust each argument's form, so it is checked here.
-    fn push(&mut self, written: &'a str, keyword: Keyword, json: Cow<'a, Value>, draft: Draft) {
+    fn push(&mut self, written: &'a str, keyword: Keyword, json: Cow<'a, Value>, dialect: Dialect) {
         match check(keyword, &json) {
             Ok(()) => self.members.push(Member { written, keyword, json }),
             Err(reason) => {
@@ -151,14 +185,14 @@ impl<'a> Normal<'a> {
                 self.problems.push((
                     severity,
                     written,
-                    reason.replace("{draft}", &draft.to_string()),
+                    reason.replace("{dialect}", &dialect.to_string()),
                 ));
             }
         }
     }
 }
 
-fn unknown(name: &str, draft: Draft) -> (Severity, String) {
+fn unknown(name: &str, dialect: Dialect) -> (Severity, String) {
     let advice = match name {
         "nullable" => Some("add \"null\" to `type`".to_owned()),
         "dependencies" => Some("use `dependentRequired` or `dependentSchemas`".to_owned()),
@@ -178,7 +212,7 @@ fn unknown(name: &str, draft: Draft) -> (Severity, String) {
             near.map(|keyword| format!("did you mean `{keyword}`?"))
         }
     };
-    let reason = format!("is not a keyword of JSON Schema {draft}");
+    let reason = format!("is not a keyword of {dialect}");
     match advice {
         Some(advice) => (Severity::Warning, format!("{reason}; {advice}")),
         None => {
@@ -192,8 +226,7 @@ pub(super) fn is_schema(json: &Value) -> bool {
 }
 
 fn check(keyword: Keyword, json: &Value) -> Result<(), String> {
-    let invalid =
-        |cause: &dyn std::fmt::Display| format!("is not valid JSON Schema {{draft}}: {cause}");
+    let invalid = |cause: &dyn std::fmt::Display| format!("is not valid {{dialect}}: {cause}");
     match (keyword.form(), json) {
         (Form::Schema, _) if is_schema(json) => Ok(()),
         (Form::Schema, _) => Err(invalid(&"expected a schema")),

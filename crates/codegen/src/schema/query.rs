@@ -12,6 +12,17 @@ impl Model {
         (0..self.nodes.len()).map(NodeId)
     }
 
+    /// Whether it has a label only so that a parameter or a body has a type.
+    #[allow(dead_code)]
+    pub(crate) fn is_of_operation(&self, id: NodeId) -> bool {
+        self.of_operations.contains(&id)
+    }
+
+    /// Whether the file is an OpenAPI document, or holds parts of one. Its root is then no schema.
+    pub(crate) fn is_openapi(&self, file: &str) -> bool {
+        self.documents.contains(file)
+    }
+
     /// `nodes`, and every schema that they pull in through `$ref` and `allOf`.
     pub(crate) fn flatten(&self, nodes: &[NodeId]) -> Vec<NodeId> {
         self.reach(nodes, Keyword::is_conjunction)

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use anyhow::Result;
 use percent_encoding::percent_decode_str;
 
+use super::draft::Dialect;
 use super::keyword::Form;
-use super::load::Loader;
+use super::load::{Expect, Loader};
 use super::normalise::{RECURSIVE, is_schema};
 use super::{Argument, Draft, Input, Keyword, Model, NodeId};
 use crate::refusal::{Location, Refusal};
@@ -20,14 +21,8 @@ impl Loader<'_> {
         let mut next = 0;
         while let Some(node) = self.model.nodes.get(next) {
             let references = node.keywords.keys().filter(|it| matches!(it.form(), Form::Reference));
-            let references: Vec<_> = references
-                .map(|it| {
-                    (
-                        *it,
-                        node.text(*it).expect("a reference is text until it is linked").to_owned(),
-                    )
-                })
-                .collect();
+            let references: Vec<_> =
+                references.filter_map(|it| Some((*it, node.text(*it)?.to_owned()))).collect();
             for (keyword, reference) in references {
                 match self.target(NodeId(next), &reference)? {
                     Ok(target) => self.connect(NodeId(next), keyword, &reference, target),
@@ -35,6 +30,9 @@ impl Loader<'_> {
                         self.refusals.push(self.model.nodes[next].location.refuse(keyword, why))
                     }
                 }
+            }
+            if let Some(json) = self.discriminators.remove(&NodeId(next)) {
+                self.link_discriminator(NodeId(next), &json)?;
             }
             next += 1;
         }
@@ -58,12 +56,13 @@ impl Loader<'_> {
     }
 
     /// The outer error is that of a file which can't be read.
-    fn target(&mut self, from: NodeId, reference: &str) -> Result<Found> {
+    pub(super) fn target(&mut self, from: NodeId, reference: &str) -> Result<Found> {
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
+        let expect = if fragment.starts_with('/') { Expect::Holder } else { Expect::Schema };
         let resource = match address {
             "" => self.scopes[from.0].resource,
-            _ => match self.resource(from, address)? {
+            _ => match self.resource(from, address, expect)? {
                 Ok(resource) => resource,
                 missing => return Ok(missing),
             },
@@ -78,7 +77,12 @@ impl Loader<'_> {
     }
 
     /// A document is found by its `$id`, else by its path, else by a map or among the meta-schemas.
-    fn resource(&mut self, from: NodeId, address: &str) -> Result<Found> {
+    pub(super) fn resource(
+        &mut self,
+        from: NodeId,
+        address: &str,
+        expect: Expect,
+    ) -> Result<Found> {
         let (scope, file) = (self.scopes[from.0].clone(), self.model[from].location.file.clone());
         let url = scope.base.join(address).ok();
         let path = (!address.contains(':'))
@@ -113,7 +117,9 @@ impl Loader<'_> {
         if let Some(root) = self.locations.get(&Location::root(&source.file)) {
             return Ok(Ok(*root));
         }
-        self.add_file(source, url.filter(|_| !is_stand_in), Some(scope.dialect.draft)).map(Ok)
+        let (json, url) = (source.json()?, url.filter(|_| !is_stand_in));
+        let inherited = Dialect { openapi: scope.dialect.openapi, ..scope.dialect.draft.into() };
+        self.add_file(source, json, url, inherited, expect).map(Ok)
     }
 
     /// The schema at a pointer. It may be kept under any key, and is then loaded now.

@@ -12,6 +12,9 @@ const SUFFIX: &str = ".schema.json";
 const YAML: [&str; 2] = ["yaml", "yml"];
 const ALL: [&str; 3] = ["json", "yaml", "yml"];
 
+/// Gives the bytes of the file at a path from the folder, if there is one.
+pub(crate) type Read = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync>;
+
 /// One schema file, whatever encoding and line endings it was saved with.
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -25,7 +28,7 @@ impl Source {
     /// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. YAML is turned into JSON.
     pub fn new(file: &str, bytes: &[u8]) -> Result<Self> {
         let mut text = decode_text(bytes).context(file.to_owned())?;
-        if stem(file, &YAML).is_some() {
+        if is_yaml(file) {
             let Json(json) = serde_norway::from_str(&text)
                 .with_context(|| format!("{file} is not valid YAML"))?;
             text = serde_json::to_string_pretty(&merged(json))? + "\n";
@@ -33,19 +36,25 @@ impl Source {
         Ok(Self { file: file.to_owned(), text })
     }
 
-    pub(super) fn json(&self) -> Result<Value> {
+    pub(crate) fn json(&self) -> Result<Value> {
+        ensure!(!self.text.trim().is_empty(), "{} is empty", self.file);
         serde_json::from_str(&self.text)
             .map(|Json(value)| value)
             .with_context(|| format!("{} is not valid JSON", self.file))
     }
 
-    pub(super) fn may_be_schema(file: &str) -> bool {
+    pub(crate) fn may_be_schema(file: &str) -> bool {
         stem(file, &ALL).is_some()
     }
 
     /// Whether a file of this name holds a schema.
     pub fn is_schema(file: &str) -> bool {
         file.ends_with(SUFFIX)
+    }
+
+    /// As [`Self::is_schema`], in YAML too.
+    pub(super) fn is_called_schema(file: &str) -> bool {
+        stem(file, &ALL).is_some_and(|stem| stem.ends_with(".schema"))
     }
 
     /// Every `*.schema.json` in and below `folder`, sorted by path.
@@ -60,6 +69,15 @@ impl Source {
         stem(&self.file, &ALL)
             .map_or(&self.file, |stem| stem.strip_suffix(".schema").unwrap_or(stem))
     }
+
+    /// As [`Self::name`], without the folders.
+    pub(crate) fn stem(&self) -> &str {
+        self.name().rsplit_once('/').map_or(self.name(), |(_, stem)| stem)
+    }
+}
+
+pub(super) fn is_yaml(file: &str) -> bool {
+    stem(file, &YAML).is_some()
 }
 
 /// The path without its extension, if that is one of these in any case.

@@ -35,7 +35,10 @@ fn check_shows_each_kind_of_drift_and_codegen_mends_it() {
             "-// mine",
         ),
         (|at| fs_err::remove_file(at.join(MODULE)).unwrap(), "missing: src/generated/cafe.rs"),
-        (|at| write(at, "cafe/src/generated/old.rs", ""), "orphaned: src/generated/old.rs"),
+        (
+            |at| _ = fs_err::copy(at.join(MODULE), at.join("cafe/src/generated/old.rs")).unwrap(),
+            "orphaned: src/generated/old.rs",
+        ),
         (|at| write(at, "in/tea.schema.json", "true"), "missing: src/generated/tea.rs"),
     ];
     for (drift, expected) in cases {

@@ -91,6 +91,23 @@ fn the_draft_is_named_given_or_told_from_the_keywords() {
 }
 
 #[test]
+fn an_empty_file_is_called_empty_and_is_no_schema_of_a_folder() {
+    for (file, text) in
+        [("a.yaml", ""), ("a.yaml", "# To do.\n"), ("a.yml", "---\n"), ("a.json", "\n")]
+    {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), file, text);
+        let error =
+            run(folder.path(), &format!("codegen --schemas {file} --out out")).exits(1).stderr;
+        assert!(error.contains(&format!("{file} is empty")), "{error}");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "in/empty.yaml", "");
+    write(folder.path(), "in/pet.yaml", "type: object");
+    run(folder.path(), "codegen --schemas in --out out").exits(0);
+}
+
+#[test]
 fn a_crate_among_its_schemas_is_not_read_as_more_of_them() {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "pet.json", r#"{"type": "object"}"#);

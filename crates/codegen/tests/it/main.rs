@@ -5,6 +5,7 @@ mod codegen;
 mod compat;
 mod input;
 mod names;
+mod openapi;
 mod options;
 mod random;
 mod refusals;

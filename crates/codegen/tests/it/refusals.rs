@@ -41,7 +41,8 @@ fn a_refusal_names_the_schema_and_the_keyword() {
             json!({ "$ref": "urn:a", "$defs": { "a": { "$id": "urn:a" }, "b": { "$id": "urn:a" } } }),
             "/$ref",
         ),
-        (json!({ "openapi": "3.0.3" }), "/openapi"),
+        (json!({ "openapi": "4.0.0" }), "/openapi"),
+        (json!({ "swagger": "1.2" }), "/swagger"),
     ];
     for (schema, location) in cases {
         assert_eq!(
@@ -76,6 +77,53 @@ fn an_unknown_keyword_is_an_annotation_unless_that_is_refused() {
         );
         assert_eq!(diagnostics(&schema, true), Err(vec![location]));
     }
+}
+
+#[test]
+fn what_can_have_no_effect_is_reported_even_when_it_is_lawful() {
+    const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
+    let beside = json!({ "$ref": "#/definitions/a", "maxLength": 3, "description": "Short." });
+    let cases = [
+        (
+            json!({ "$schema": DRAFT_7, "items": beside, "definitions": { "a": {} } }),
+            "/items/maxLength",
+            "no effect beside `$ref`",
+        ),
+        (
+            json!({ "swagger": "2.0", "definitions": { "a": {}, "b": beside } }),
+            "/definitions/b/maxLength",
+            "in Swagger 2",
+        ),
+        (
+            json!({ "type": "string", "enum": ["on", false] }),
+            "/enum",
+            "has false, which can never match because `type` refuses it; if the string",
+        ),
+        (
+            json!({ "enum": ["a", "abc"], "maxLength": 2 }),
+            "/enum",
+            r#"has "abc", which can never match because `maxLength`"#,
+        ),
+        (
+            json!({ "type": "string", "oneOf": [{ "const": "a" }, { "const": 1.5 }] }),
+            "/oneOf/1/const",
+            "has 1.5",
+        ),
+        (json!({ "allOf": [{ "type": "integer" }], "enum": [1, "2"] }), "/enum", r#"has "2""#),
+        (json!({ "type": "string", "default": false }), "/default", "has false, which is not used"),
+    ];
+    for (schema, location, expected) in cases {
+        assert_eq!(diagnostics(&schema, true), Ok(vec![format!("a.json#{location}")]), "{schema}");
+        let warning = generate(&schema).unwrap().warnings()[0].to_string();
+        assert!(warning.contains(expected), "{warning}");
+    }
+}
+
+#[test]
+fn many_warnings_of_one_kind_are_counted() {
+    let generated = generate(&json!({ "type": "string", "enum": Vec::from_iter(0..25) })).unwrap();
+    assert_eq!(generated.warnings().len(), 10);
+    assert!(generated.warnings()[9].reason.ends_with("(the file has 15 more like this)"));
 }
 
 #[test]

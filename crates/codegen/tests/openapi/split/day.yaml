@@ -1,0 +1,1 @@
+{name: day, in: query, required: true, schema: {type: string, enum: [today, tomorrow]}}

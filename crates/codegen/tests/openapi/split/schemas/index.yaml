@@ -1,0 +1,1 @@
+Tide: {$ref: Tide.yaml}

@@ -1,0 +1,1 @@
+Unit: {type: string, enum: [m, ft], nullable: true}
