@@ -1,10 +1,18 @@
 #!/usr/bin/env bash
-# Lints all Python, and type-checks the scripts that try the server with other people's clients.
+# Lints all Python and TypeScript. Type-checks our contract in both, the scripts of the generator and
+# its benchmarks, and those that try the server with other people's clients.
 set -euo pipefail
 
 scripts=crates/cli/tests/clients
 git ls-files -z '*.py' | xargs -0 "$CLIENTS_PYTHON" -m ruff check --no-cache
 "$CLIENTS_PYTHON" -m mypy --cache-dir "$TOOLS/mypy" "$scripts/clients.py"
+"$PYTHON" -m mypy --strict --cache-dir "$TOOLS/mypy310" generated/python/nearside_contracts \
+    crates/codegen/src/suite/runner.py benches/python/pydantic_peer.py
+
+git ls-files -z '*.ts' '*.mjs' | xargs -0 "$LANGUAGES_NODE_MODULES/.bin/oxlint" --deny-warnings
+"$TSC" --noEmit --strict --allowJs --checkJs --module nodenext --types node \
+    --typeRoots "$LANGUAGES_NODE_MODULES/@types" generated/typescript/index.ts \
+    crates/codegen/src/suite/runner.mjs benches/typescript/ajv_peer.mjs
 
 # Packages are looked for beside the script.
 cp "$scripts/clients.mjs" "$CLIENTS_NODE_MODULES/../nearside-clients.mjs"

@@ -138,3 +138,11 @@ pub(crate) fn planner_input(providers: usize, voices: usize) -> String {
     });
     input.to_string()
 }
+
+/// Breaks a rule that only a validator knows: one of these strings is in each contract, and may not
+/// be empty.
+pub(crate) fn emptied(mut document: Value) -> Value {
+    document["requestId"] = "".into();
+    document["reason"] = "".into();
+    document
+}

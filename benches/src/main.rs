@@ -44,6 +44,11 @@ struct Arguments {
 enum Group {
     /// Decoding documents, beside jsonschema and plain serde types
     Decode,
+    /// Decoding with generated TypeScript, beside Ajv (needs npm)
+    #[value(name = "typescript")]
+    TypeScript,
+    /// Decoding with generated Python, beside datamodel-code-generator's Pydantic models (needs Python)
+    Python,
     /// The generator's growth with size; with --cases, beside cargo-typify and quicktype (needs npm)
     Codegen,
     /// Planning, beside decoding its input
@@ -103,6 +108,8 @@ impl Group {
     fn run(self, runtime: &Runtime, cases: Option<&Path>) -> Result<Vec<Table>> {
         match self {
             Self::Decode => decode::run(),
+            Self::TypeScript => decode::beside_ajv(),
+            Self::Python => decode::beside_pydantic(),
             Self::Codegen => generators::run(cases),
             Self::Plan => plan::run(),
             Self::Stream => stream::beside_clients(runtime),

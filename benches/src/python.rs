@@ -19,11 +19,12 @@ impl Worker {
     pub(crate) fn start(name: &str) -> Result<Self> {
         let (python, scripts) =
             (install(name)?, Path::new(env!("CARGO_MANIFEST_DIR")).join("python"));
-        let mut process = Command::new(&python)
-            .arg(scripts.join(format!("{name}_peer.py")))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
+        Self::of(Command::new(&python).arg(scripts.join(format!("{name}_peer.py"))))
+    }
+
+    /// Starts any program that answers in the same way.
+    pub(crate) fn of(command: &mut Command) -> Result<Self> {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(process.stdout.take().context("no pipe")?);
         Ok(Self { process, answers })
     }
@@ -33,7 +34,7 @@ impl Worker {
         writeln!(orders, "{}", serde_json::to_string(order)?)?;
         let mut line = String::new();
         self.answers.read_line(&mut line)?;
-        serde_json::from_str(&line).with_context(|| format!("the Python peer answered {line:?}"))
+        serde_json::from_str(&line).with_context(|| format!("the peer answered {line:?}"))
     }
 }
 

@@ -18,8 +18,10 @@ pub(crate) struct Bench {
 }
 
 /// Known here too, so that a typing mistake does not have to wait for a release build.
-const GROUPS: [&str; 13] = [
+const GROUPS: [&str; 15] = [
     "decode",
+    "typescript",
+    "python",
     "codegen",
     "plan",
     "stream",

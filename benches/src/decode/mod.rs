@@ -1,6 +1,7 @@
 //! Decoding and validating a document.
 
 mod plain;
+mod scripts;
 mod validated;
 
 use anyhow::{Result, ensure};
@@ -9,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub(crate) use self::scripts::{beside_ajv, beside_pydantic};
 use self::validated::{Validators, compiled};
 use crate::documents;
 use crate::measure::{call, per_call};
@@ -58,7 +60,7 @@ fn compare<Exact: Contract + DeserializeOwned, Plain: DeserializeOwned + Seriali
     let read =
         [encode(exact(json)?)?, encode(tree(json)?)?, encode(text(json)?)?, encode(plain(json)?)?];
     ensure!(read.iter().all(|read| *read == document), "{name}: a decoder changed the document");
-    let broken = emptied(document).to_string();
+    let broken = documents::emptied(document).to_string();
     let refused = exact(&broken).is_err() && tree(&broken).is_err() && text(&broken).is_err();
     ensure!(refused && plain(&broken).is_ok(), "{name}: the validators disagree on a broken copy");
 
@@ -97,12 +99,4 @@ fn encode(value: impl Serialize) -> Result<Value> {
     let mut value = serde_json::to_value(value)?;
     prune(&mut value);
     Ok(value)
-}
-
-/// Breaks a rule that only a validator knows: one of these strings is in each contract, and may not
-/// be empty.
-fn emptied(mut document: Value) -> Value {
-    document["requestId"] = "".into();
-    document["reason"] = "".into();
-    document
 }

@@ -18,7 +18,6 @@ pub fn notice(command: &str) -> String {
 }
 
 /// What an emitter makes for a folder of its own.
-#[allow(dead_code)]
 pub(crate) struct Package {
     /// Each path below the folder, and the text, whose first line has the [`notice`].
     pub(crate) files: Vec<(String, String)>,

@@ -31,6 +31,8 @@ mod emit;
 mod files;
 mod formula;
 mod ir;
+#[cfg(feature = "cli")]
+mod language;
 mod lower;
 mod markdown;
 mod names;
@@ -59,7 +61,9 @@ pub mod unstable {
     pub use crate::compat::compare_generated;
     pub use crate::emit::rust::TypeApi;
     pub use crate::files::Files;
+    #[cfg(feature = "cli")]
+    pub use crate::language::Language;
     pub use crate::schema::{Input, Source};
     #[cfg(feature = "cli")]
-    pub use crate::suite::{Group, Outcome, Test, read_groups, run_groups};
+    pub use crate::suite::{Group, Outcome, Test, read_groups, run_groups, run_groups_in};
 }

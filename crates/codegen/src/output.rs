@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::codegen::{Generated, notice, on_deep_stack};
+use crate::emit::{python, typescript};
 use crate::files::{Files, Package};
 use crate::package::is_handwritten;
 use crate::schema::Input;
@@ -18,6 +19,10 @@ pub enum Output {
     Crate(PathBuf),
     /// This one file, as a module of an existing crate.
     Module(PathBuf),
+    /// TypeScript in this folder: `index.ts`, and the runtime that it imports.
+    TypeScript(PathBuf),
+    /// A Python package in this folder.
+    Python(PathBuf),
 }
 
 /// Generated files that have not been written yet.
@@ -87,6 +92,14 @@ impl Code {
             Output::Crate(folder) => {
                 (folder.clone(), generated.crate_files(folder, notice, is_detached)?, Vec::new())
             }
+            Output::TypeScript(folder) => {
+                let package = typescript::package(generated, notice)?;
+                return Ok(Self::of_package(generated, folder, package));
+            }
+            Output::Python(folder) => {
+                let package = python::package(generated, notice)?;
+                return Ok(Self::of_package(generated, folder, package));
+            }
             Output::Module(file) => {
                 let name =
                     file.file_name().filter(|_| file.extension().is_some_and(|it| it == "rs"));
@@ -113,7 +126,6 @@ impl Code {
     }
 
     /// The files of another language than Rust, for `folder`.
-    #[allow(dead_code)]
     pub(crate) fn of_package(generated: &Generated, folder: &Path, package: Package) -> Self {
         let files = Files {
             contents: package.files.into_iter().collect(),

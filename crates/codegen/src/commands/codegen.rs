@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::common::{Flags, Host, missing, show};
 use crate::codegen::{Generated, notice};
+use crate::language::Language;
 use crate::schema::Input;
 use crate::{Code, Drift, Output};
 
@@ -18,7 +19,10 @@ pub(crate) struct Codegen {
     /// Read this file, or the schemas of this folder
     #[arg(long, value_name = "PATH", requires = "output")]
     schemas: Option<PathBuf>,
-    /// Write a crate into this folder, and name it after the folder
+    /// The language to write
+    #[arg(long, value_enum, default_value_t)]
+    lang: Language,
+    /// Write into this folder; a crate or a Python package is named after it
     #[arg(long, value_name = "DIR", group = "output")]
     out: Option<PathBuf>,
     /// Write one file, as a module of an existing crate
@@ -53,13 +57,24 @@ impl Codegen {
             }
         }
         if !changes.is_empty() && !code.dependencies().is_empty() {
-            eprintln!("hint: the module's crate needs these under [dependencies]");
+            eprintln!(
+                "hint: {}",
+                match self.lang {
+                    Language::Rust => "the module's crate needs these under [dependencies]",
+                    Language::TypeScript | Language::Python =>
+                        "the package imports these, so install them with it",
+                }
+            );
             show(code.dependencies().join("\n") + "\n")?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
     fn code(&self, host: &Host) -> Result<Option<Code>> {
+        anyhow::ensure!(
+            self.lang == Language::Rust || self.out.is_some(),
+            "TypeScript and Python are written into a folder; name it with --out"
+        );
         let (schemas, project) = match (&self.schemas, &host.project) {
             (Some(schemas), _) => (schemas, None),
             (None, Some(project)) => (&project.schemas, Some(project)),
@@ -67,8 +82,11 @@ impl Codegen {
         };
         let generated = Generated::new(Input::required(schemas)?, &self.flags.options(project)?)?;
         let notice = notice(&format!("{} codegen", host.command));
-        let output =
-            self.out.clone().map(Output::Crate).or(self.module.clone().map(Output::Module));
+        let output = self
+            .out
+            .clone()
+            .map(|it| self.lang.output(it))
+            .or(self.module.clone().map(Output::Module));
         match (output, &host.project) {
             (Some(output), project) => {
                 // Cargo refuses a package that lies inside a workspace without being a member of it.

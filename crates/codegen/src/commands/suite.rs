@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::common::{Flags, Host, show};
-use crate::suite::{Outcome, read_groups, run_groups};
+use crate::language::Language;
+use crate::suite::{Outcome, read_groups, run_groups_in};
 
 /// Generates, builds and runs the groups of files in the JSON Schema Test Suite's format
 #[derive(clap::Args)]
@@ -15,6 +16,9 @@ pub(crate) struct Suite {
     /// Files, or folders of *.json files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// TypeScript needs tsc and node, and Python needs python3 with mypy and regress; TSC, NODE and PYTHON name others
+    #[arg(long, value_enum, default_value_t)]
+    lang: Language,
     #[command(flatten)]
     flags: Flags,
 }
@@ -31,9 +35,11 @@ impl Suite {
         eprintln!("generating and building {} groups", groups.len());
         let (mut typed, mut checked, mut refused, mut wrong) = (0, 0, 0, 0);
         let mut loose = 0;
-        for (group, outcome) in
-            groups.iter().zip(run_groups(&groups, host.project.as_ref().map(|it| &*it.root))?)
-        {
+        for (group, outcome) in groups.iter().zip(run_groups_in(
+            self.lang,
+            &groups,
+            host.project.as_ref().map(|it| &*it.root),
+        )?) {
             show(format_args!("{}: {outcome}\n", group.description))?;
             match outcome {
                 Outcome::Exact { library, loose_members } => {

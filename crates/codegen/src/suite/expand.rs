@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use syn::Item;
 
-use super::build::Project;
+use super::rust::Project;
 use crate::codegen::{Generated, notice};
 use crate::emit::rust::{TypeApi, of_items};
 

@@ -1,20 +1,27 @@
 //! Runs cases in the JSON Schema Test Suite's format through generated, compiled types.
 
-mod build;
+mod answer;
 mod expand;
+mod rust;
+mod scripts;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::build::{Answer, Project};
+use self::answer::{Answer, Answers};
+use self::rust::Project;
+use self::scripts::{Job, Jobs};
 use crate::codegen::Generated;
+use crate::emit::script::Unit;
+use crate::emit::{python, typescript};
 use crate::ir::{Content, Shape};
+use crate::language::Language;
 use crate::refusal::Refusals;
 use crate::schema::{Source, decode_text, normalise};
 use crate::{Options, files};
@@ -47,12 +54,12 @@ pub struct Test {
 pub enum Outcome {
     /// Every verdict and round trip is right.
     Exact {
-        /// The keywords that are left to the jsonschema crate.
+        /// The keywords that are left to the jsonschema crate, or to the runtime's own interpreter.
         library: Vec<String>,
         /// How many members are loose JSON although their schema has a shape.
         loose_members: usize,
     },
-    /// The generator refused the schema, for this reason.
+    /// The generator refused the schema, or the language can't hold a document's integer, for this reason.
     Refused(String),
     /// A wrong verdict, a changed document, a panic, or code that does not build cleanly.
     Wrong(String),
@@ -106,35 +113,84 @@ fn conventions(file: &Path) -> Options {
     }
 }
 
-/// The outcome of each group. They are built in the target folder of `workspace`, with its lock file.
+/// The outcome of each group in Rust. They are built in the target folder of `workspace`, with its lock file.
 pub fn run_groups(groups: &[Group], workspace: Option<&Path>) -> Result<Vec<Outcome>> {
+    run_groups_in(Language::Rust, groups, workspace)
+}
+
+/// The outcome of each group in any language. Only Rust needs `workspace`.
+pub fn run_groups_in(
+    language: Language,
+    groups: &[Group],
+    workspace: Option<&Path>,
+) -> Result<Vec<Outcome>> {
     let (mut accepted, mut outcomes) = (BTreeMap::new(), BTreeMap::new());
-    for (index, group) in groups.iter().enumerate() {
-        match generate(group) {
+    for (index, Group { schema, options, .. }) in groups.iter().enumerate() {
+        let source = Source { file: "root.schema.json".to_owned(), text: schema.to_string() };
+        match guarded(|| Generated::new(vec![source], options)) {
             Ok(generated) => drop(accepted.insert(index, generated)),
             Err(outcome) => drop(outcomes.insert(index, outcome)),
         }
     }
-    let project = Project::open(workspace, "suite")?;
-    for (index, program) in project.build(&accepted)? {
-        let (generated, tests) = (&accepted[&index], &groups[index].tests);
-        let answers = program.and_then(|it| {
-            build::ask(&it, index, tests.iter().map(|test| &test.data)).map_err(|it| it.to_string())
-        });
-        let is_ordered = keeps_order(generated);
-        let mistake = match answers {
-            Ok(answers) => tests
-                .iter()
-                .zip(answers)
-                .find_map(|(test, answer)| mistake(test, answer, is_ordered)),
-            Err(reason) => Some(reason),
-        };
-        let library =
-            generated.library_checks().into_iter().map(|it| format!("#{}", it.pointer)).collect();
-        let exact = Outcome::Exact { library, loose_members: generated.program.loose_members() };
-        outcomes.insert(index, mistake.map_or(exact, Outcome::Wrong));
+    let documents = |index: usize| groups[index].tests.iter().map(|test| &test.data);
+    let mut jobs = |emit: fn(&Generated) -> Result<Unit>| {
+        let mut jobs = Jobs::new();
+        for (index, generated) in &accepted {
+            match guarded(|| emit(generated)) {
+                Ok(unit) => {
+                    drop(jobs.insert(*index, Job { unit, documents: documents(*index).collect() }))
+                }
+                Err(outcome) => drop(outcomes.insert(*index, outcome)),
+            }
+        }
+        jobs
+    };
+    let answers: Answers = match language {
+        Language::TypeScript => scripts::typescript(&jobs(typescript::unit))?,
+        Language::Python => scripts::python(&jobs(python::unit))?,
+        Language::Rust => {
+            let project = Project::open(workspace, "suite")?;
+            let answers = project.build(&accepted)?.into_iter().map(|(index, program)| {
+                let ask = |it: PathBuf| {
+                    rust::ask(&it, index, documents(index)).map_err(|it| it.to_string())
+                };
+                (index, program.and_then(ask))
+            });
+            answers.collect()
+        }
+    };
+    for (index, answers) in answers {
+        let generated = &accepted[&index];
+        let is_ordered = language == Language::Rust && keeps_order(generated);
+        let judged =
+            answers.map(|answers| judge(&groups[index].tests, answers, generated, is_ordered));
+        outcomes.insert(index, judged.unwrap_or_else(Outcome::Wrong));
     }
     Ok(outcomes.into_values().collect())
+}
+
+fn judge(tests: &[Test], answers: Vec<Answer>, generated: &Generated, is_ordered: bool) -> Outcome {
+    let mut unheld = None;
+    for (test, answer) in tests.iter().zip(answers) {
+        if matches!(answer, Answer::Unheld(_)) && test.valid && has_large_number(&test.data) {
+            unheld = Some(Outcome::Refused(format!("can't hold {}", test.data)));
+        } else if let Some(mistake) = mistake(test, answer, is_ordered) {
+            return Outcome::Wrong(mistake);
+        }
+    }
+    let library =
+        generated.library_checks().into_iter().map(|it| format!("#{}", it.pointer)).collect();
+    unheld.unwrap_or(Outcome::Exact { library, loose_members: generated.program.loose_members() })
+}
+
+/// From 2⁵³ on, a double stands for several integers.
+fn has_large_number(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(_) | Value::String(_) => false,
+        Value::Number(number) => number.as_f64().is_some_and(|it| it.abs() >= 2_f64.powi(53)),
+        Value::Array(items) => items.iter().any(has_large_number),
+        Value::Object(members) => members.values().any(has_large_number),
+    }
 }
 
 /// An object that a schema spells out comes back in the schema's order.
@@ -152,10 +208,10 @@ fn keeps_order(generated: &Generated) -> bool {
         && !generated.program.definitions.values().any(|it| spells_out(&it.shape))
 }
 
-fn generate(Group { schema, options, .. }: &Group) -> Result<Generated, Outcome> {
-    let source = Source { file: "root.schema.json".to_owned(), text: schema.to_string() };
-    match catch_unwind(AssertUnwindSafe(|| Generated::new(vec![source], options))) {
-        Ok(Ok(generated)) => Ok(generated),
+/// Runs a stage of the generator. Whatever goes wrong is the outcome of one group.
+fn guarded<T>(stage: impl FnOnce() -> Result<T>) -> Result<T, Outcome> {
+    match catch_unwind(AssertUnwindSafe(stage)) {
+        Ok(Ok(made)) => Ok(made),
         Ok(Err(error)) if error.is::<Refusals>() => {
             Err(Outcome::Refused(error.to_string().replace('\n', "; ")))
         }
@@ -173,7 +229,9 @@ fn mistake(Test { data, valid }: &Test, answer: Answer, is_ordered: bool) -> Opt
             let is_same = before == after && (!is_ordered || text(&before) == text(&after));
             (!is_same).then(|| format!("turns {data} into {again}"))
         }
-        Answer::Invalid(reason) => valid.then(|| format!("refuses {data}: {reason}")),
+        Answer::Invalid(reason) | Answer::Unheld(reason) => {
+            valid.then(|| format!("refuses {data}: {reason}"))
+        }
         Answer::Fault(fault) => Some(format!("{fault}, on {data}")),
     }
 }

@@ -4,6 +4,7 @@
 mod codegen;
 mod compat;
 mod input;
+mod languages;
 mod names;
 mod openapi;
 mod options;

@@ -69,7 +69,7 @@ fn random_schemas_agree_with_the_jsonschema_crate() {
     );
 }
 
-fn random_group(seed: u64) -> Group {
+pub(crate) fn random_group(seed: u64) -> Group {
     let mut random = Random(Rng::with_seed(seed));
     let schema = random.root_schema();
     let samples = generate(&schema).map(|generated| generated.samples("a")).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Compiles generated code into programs, and asks those about documents.
+//! Compiles generated Rust into programs, and asks those about documents.
 
 use std::collections::BTreeMap;
 use std::io::{Seek, Write};
@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::answer::Answer;
 use crate::codegen::{Generated, notice};
 use crate::emit::rust::{self, Runtime};
 use crate::files::Files;
@@ -18,14 +19,6 @@ const MANIFEST_TAIL: &str = "\n[profile.dev]\ndebug = false\nincremental = false
 
 /// The most types in one program. Several are built at once, and each in less memory.
 const BATCH_TYPES: usize = 1_000;
-
-/// What generated code made of a document.
-pub(super) enum Answer {
-    /// Decoded, and encoded again to this.
-    Valid(Value),
-    Invalid(String),
-    Fault(String),
-}
 
 /// A Cargo project under `target/`, kept between runs so that its dependencies are built once.
 pub(super) struct Project {
@@ -208,12 +201,5 @@ pub(super) fn ask<'a>(
     let output = Command::new(program).stdin(input).stderr(Stdio::null()).output()?;
     let answers = String::from_utf8(output.stdout)?;
     ensure!(answers.lines().count() == lines.len(), "the decoder crashed ({})", output.status);
-    let answers = answers.lines().map(|line| {
-        Ok(match line.split_once(' ') {
-            Some(("valid", json)) => Answer::Valid(serde_json::from_str(json)?),
-            Some(("invalid", reason)) => Answer::Invalid(reason.to_owned()),
-            _ => Answer::Fault(line.to_owned()),
-        })
-    });
-    answers.collect()
+    answers.lines().map(Answer::parse).collect()
 }
