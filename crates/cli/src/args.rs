@@ -3,7 +3,9 @@
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, serve, speak};
+use crate::commands::{
+    ask, chat, documents, eval, explain, extract, lists, models, prepare, run, serve, speak,
+};
 use crate::failure::Outcome;
 use crate::flags::{Global, example};
 use crate::output;
@@ -27,12 +29,25 @@ pub(crate) enum Command {
     #[command(after_help = example(&[
         r#"nearside ask "What is the capital of France?""#,
         r#"nearside ask --privacy local_required "Summarise this:" < notes.txt"#,
-        r#"nearside ask "Extract the booking." --schema booking.schema.json < mail.txt"#,
+        r#"nearside ask "Plan a weekend in Graz." --schema plan.schema.json"#,
     ]))]
     Ask(ask::Args),
     /// Have a conversation
     #[command(after_help = example(&["nearside chat", "nearside chat --model HuggingFaceTB/SmolLM2-1.7B-Instruct"]))]
     Chat(chat::Args),
+    /// Draw the fields of a schema out of documents
+    #[command(after_help = example(&[
+        "nearside extract --schema receipt.json scans/*.txt invoices/*.pdf --out receipts.csv",
+        "nearside extract --schema booking.json --evidence booking.eml",
+        "nearside extract --schema ticket.json --column body tickets.csv > tickets.jsonl",
+    ]))]
+    Extract(extract::Args),
+    /// Score extraction on documents whose right answers are known
+    #[command(after_help = example(&[
+        "nearside eval --schema receipt.json labelled.jsonl",
+        "nearside eval --schema receipt.json labelled.jsonl --json --verdicts verdicts.jsonl",
+    ]))]
+    Eval(eval::Args),
     /// Speak a text aloud, or into a file
     #[command(after_help = example(&[
         r#"nearside speak "The train leaves at 10:30." --out train.wav"#,

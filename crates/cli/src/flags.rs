@@ -84,6 +84,16 @@ where
     PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|text| text.parse::<T>())
 }
 
+/// Parses one of these names.
+pub(crate) fn named<T>(all: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(all.iter().map(|(name, _)| *name)).map(|text| {
+        all.iter().find(|(name, _)| *name == text).expect("the parser takes only these names").1
+    })
+}
+
 /// Parses one of a contract's bounded numbers.
 pub(crate) fn number<T, E: ToString>(
     text: &str,

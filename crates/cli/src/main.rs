@@ -14,7 +14,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::args::{Cli, Command};
-use crate::commands::{ask, chat, documents, explain, lists, models, prepare, run, serve, speak};
+use crate::commands::{
+    ask, chat, documents, eval, explain, extract, lists, models, prepare, run, serve, speak,
+};
 use crate::failure::Outcome;
 
 fn main() -> ExitCode {
@@ -22,6 +24,8 @@ fn main() -> ExitCode {
     let outcome: Outcome = match command {
         Command::Ask(args) => ask::run(&global, &args),
         Command::Chat(args) => chat::run(&global, &args),
+        Command::Extract(args) => extract::run(&global, &args),
+        Command::Eval(args) => eval::run(&global, &args),
         Command::Models(command) => models::run(&global, &command),
         Command::Speak(args) => speak::run(&global, args),
         Command::Serve(args) => serve::run(&global, args),

@@ -72,7 +72,7 @@ async fn stdout_closed() -> Option<()> {
 }
 
 /// Shows control characters as pictures of themselves, but for those that lay out text.
-fn escape_controls(text: &str) -> String {
+pub(crate) fn escape_controls(text: &str) -> String {
     let shown = |character: char| match character {
         '\n' | '\t' => Some(character),
         '\r' => None,
@@ -119,7 +119,7 @@ pub(crate) fn failure(failure: &Failure) {
     failure.hints.iter().for_each(hint);
 }
 
-fn error(message: impl Display) {
+pub(crate) fn error(message: impl Display) {
     to_stderr(AnsiColor::Red.on_default().bold(), "error:", format_args!(" {message}"));
 }
 

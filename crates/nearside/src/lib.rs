@@ -48,6 +48,7 @@
 //! | `system-speech` | The voices of an installed espeak-ng | yes |
 //! | `openai` | Text and speech from OpenAI-compatible servers | yes |
 //! | `structured-output` | The check of answers against schemas, which tools, response schemas and `extract` need | yes |
+//! | `extraction` | Extraction from many documents, among them PDF, DOCX, HTML and e-mail files, and its scoring | yes |
 //! | `markdown` | Markdown as plain text, for speech | yes |
 //! | `playback` | The device's audio output | yes |
 //! | `keyring` | Keys from the operating system's keychain | yes |
@@ -58,12 +59,16 @@
 //! | `schemars` | `JsonSchema` for the contract types | no |
 
 mod config;
+#[cfg(feature = "extraction")]
+pub mod extraction;
 pub mod files;
 pub mod host;
 #[cfg(feature = "markdown")]
 pub mod markdown;
 
 pub use nearside_contracts as contracts;
+#[cfg(feature = "extraction")]
+pub use nearside_documents as documents;
 pub use nearside_engine::{
     Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error, EventStream,
     Explanation, Limits, Options, Responder, Speech, TextStream, provider, tasks, testing,

@@ -1,19 +1,17 @@
 //! What `ask` and `chat` share: their flags, and an answer as it comes.
 
 use std::num::NonZeroU64;
-use std::path::PathBuf;
 
-use nearside::Engine;
 use nearside::contracts::{
     ChatInput, ChatRequest, ExecutionProvenance, FinishReason, Fraction, GenerationOptions,
     Message, NonEmptyString, Penalty, ReasoningEffort, RunWarning, StreamEvent, TaskRequest,
-    Temperature, WarningCode, non_empty,
+    Temperature, WarningCode,
 };
-use nearside::local_text::{LocalText, Model};
 
 use super::prepare;
+use super::target::Target;
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Global, Routing, number, one_of};
+use crate::flags::{number, one_of};
 use crate::output;
 use crate::progress::Progress;
 use crate::session::{self, Session};
@@ -23,9 +21,6 @@ pub(crate) struct AnswerArgs {
     /// Instructions that come before the prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(super) system: Option<NonEmptyString>,
-    /// Answer on this device with a hub model (owner/name, owner/name/FILE.gguf), a folder or a GGUF file
-    #[arg(long, value_name = "NAME|PATH")]
-    model: Option<PathBuf>,
     /// The longest answer, in tokens
     #[arg(long, value_name = "N")]
     max_tokens: Option<NonZeroU64>,
@@ -50,38 +45,11 @@ pub(crate) struct AnswerArgs {
     /// End the answer before this text; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     stop: Vec<String>,
-    /// Keep to this one provider, from `nearside providers`
-    #[arg(long, value_name = "ID", conflicts_with = "profile", help_heading = "Routing")]
-    provider: Option<NonEmptyString>,
     #[command(flatten)]
-    pub(super) routing: Routing,
+    pub(super) target: Target,
 }
 
 impl AnswerArgs {
-    /// The configured engine, with the model and the provider of the flags.
-    pub(super) fn engine(&self, global: &Global) -> Outcome<Engine> {
-        let mut config = session::config(global)?;
-        let id = self.provider.as_deref().unwrap_or(LocalText::ID);
-        if self.provider.is_some() && !config.provider_ids().contains(&id) {
-            let known = format!("the providers are {}", config.provider_ids().join(", "));
-            return Err(Failure::usage(format!("no provider has the id `{id}`")).hint(known));
-        }
-        if let Some(name) = &self.model {
-            config = config.text_model(id, Model::named(name)).map_err(Failure::usage)?;
-        }
-        if let (Some(name), None) = (self.profile(), &self.routing.profile) {
-            config = config.profile(name, [id]);
-        }
-        config.build().map_err(Failure::usage)
-    }
-
-    /// A flag that picks one provider does so through a profile, which is named after it.
-    pub(super) fn profile(&self) -> Option<NonEmptyString> {
-        let provider = self.provider.as_ref().map(|_| non_empty!("--provider"));
-        let model = self.model.as_ref().map(|_| non_empty!("--model"));
-        self.routing.profile.clone().or(provider).or(model)
-    }
-
     pub(super) fn generation(&self) -> GenerationOptions {
         let mut generation = GenerationOptions::default();
         generation.max_output_tokens = self.max_tokens;
@@ -103,9 +71,9 @@ impl AnswerArgs {
     pub(super) fn chat(&self, chat: ChatInput) -> TaskRequest {
         let mut request = ChatRequest::new(chat)
             .with_generation(self.generation())
-            .with_constraints(self.routing.constraints())
-            .with_preferences(self.routing.preferences());
-        request.model_profile = self.profile();
+            .with_constraints(self.target.routing.constraints())
+            .with_preferences(self.target.routing.preferences());
+        request.model_profile = self.target.profile();
         request.into()
     }
 }

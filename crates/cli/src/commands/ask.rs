@@ -50,7 +50,7 @@ pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
             answer::stream(session, request, &mut String::new()).await
         }
     };
-    session::with(args.options.engine(global)?, async |session| {
+    session::with(args.options.target.engine(global)?, async |session| {
         output::until_stdout_closes(work(session)).await
     })
 }
@@ -87,9 +87,9 @@ fn request(
     }
     let mut request = TextRequest::from_prompt(prompt)
         .with_generation(options.generation())
-        .with_constraints(options.routing.constraints())
-        .with_preferences(options.routing.preferences());
-    request.model_profile = options.profile();
+        .with_constraints(options.target.routing.constraints())
+        .with_preferences(options.target.routing.preferences());
+    request.model_profile = options.target.profile();
     request.messages =
         options.system.clone().map(|text| NonEmptyVec::of(ChatMessage::system(text)));
     Ok(request.into())

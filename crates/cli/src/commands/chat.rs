@@ -23,7 +23,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
-    let (engine, is_terminal) = (args.options.engine(global)?, io::stdin().is_terminal());
+    let (engine, is_terminal) = (args.options.target.engine(global)?, io::stdin().is_terminal());
     let mut editor = DefaultEditor::new().map_err(Failure::failed)?;
     if let Some(path) = args.history.as_ref().filter(|path| path.exists()) {
         editor

@@ -1,4 +1,4 @@
-//! The file of `ask --schema`.
+//! The file of `--schema`.
 
 use std::path::Path;
 

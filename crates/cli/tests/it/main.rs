@@ -3,6 +3,7 @@
 
 mod asking;
 mod documents;
+mod extracting;
 #[cfg(target_os = "linux")]
 mod floor;
 mod keychain;

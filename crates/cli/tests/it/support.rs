@@ -98,7 +98,7 @@ impl fmt::Display for Ran {
     }
 }
 
-/// Gives one reply to every request.
+/// Answers one request at a time.
 pub(crate) struct Server {
     pub(crate) url: String,
     /// The head and the body of each request.
@@ -123,6 +123,15 @@ impl Server {
         Self::start("200 OK", chunk(text), true)
     }
 
+    /// Answers with what follows `=>` in the last message. With nothing there, it never answers.
+    pub(crate) fn repeats() -> Self {
+        Self::start_with("200 OK", |request| {
+            let message = &request["messages"].as_array().unwrap().last().unwrap()["content"];
+            let answer = message.as_str().unwrap().split_once("=>").map(|(_, answer)| answer);
+            answer.map_or((String::new(), true), |it| (chunk(it) + "data: [DONE]\n\n", false))
+        })
+    }
+
     pub(crate) fn fails() -> Self {
         Self::start(
             "503 Service Unavailable",
@@ -137,12 +146,21 @@ impl Server {
     }
 
     fn start(status: &'static str, body: String, stalls: bool) -> Self {
+        Self::start_with(status, move |_| (body.clone(), stalls))
+    }
+
+    fn start_with(
+        status: &'static str,
+        reply: impl Fn(&Value) -> (String, bool) + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (sender, requests) = mpsc::channel();
         std::thread::spawn(move || {
             for mut connection in listener.incoming().flatten() {
-                let _ = sender.send(read_request(&connection));
+                let request = read_request(&connection);
+                let (body, stalls) = reply(&request.1);
+                let _ = sender.send(request);
                 let head = "Content-Type: text/event-stream\r\nConnection: close";
                 let _ = write!(connection, "HTTP/1.1 {status}\r\n{head}\r\n\r\n{body}");
                 if stalls {

@@ -6,8 +6,10 @@ mod write;
 use std::path::Path;
 
 pub use self::read::{MAX_TEXT_BYTES, ReadError, read_lines, read_text};
+#[cfg(feature = "extraction")]
+pub(crate) use self::read::{as_utf8, numbered_lines};
 pub(crate) use self::write::StagedFile;
-pub use self::write::{check_writable, write_whole};
+pub use self::write::{check_writable, is_stream, write_whole};
 
 /// Audio formats and their file extensions. The first row that fits is used.
 const EXTENSIONS: &[(&str, &str)] = &[

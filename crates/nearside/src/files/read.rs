@@ -45,6 +45,13 @@ pub fn read_text(reader: impl Read) -> Result<String, ReadError> {
 /// Reads like [`read_text`], a line at a time, and leaves out blank lines. The limit applies to each
 /// line, and a line that is at fault does not end the reading.
 pub fn read_lines(reader: impl Read) -> impl Iterator<Item = Result<String, ReadError>> {
+    numbered_lines(reader).map(|(_, line)| line)
+}
+
+/// [`read_lines`], with the number of each line, from 1.
+pub(crate) fn numbered_lines(
+    reader: impl Read,
+) -> impl Iterator<Item = (usize, Result<String, ReadError>)> {
     let (mut reader, mut number, mut is_mid_line) = (BufReader::new(as_utf8(reader)), 0, false);
     let mut next = move || {
         if is_mid_line {
@@ -58,11 +65,12 @@ pub fn read_lines(reader: impl Read) -> impl Iterator<Item = Result<String, Read
         is_mid_line = bytes.pop_if(|last| *last == b'\n').is_none();
         text(bytes, number).map(Some)
     };
-    std::iter::from_fn(move || next().transpose())
-        .filter(|line| !line.as_ref().is_ok_and(|line| line.trim().is_empty()))
+    (1..)
+        .zip(std::iter::from_fn(move || next().transpose()))
+        .filter(|(_, line)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()))
 }
 
-fn as_utf8(reader: impl Read) -> impl Read {
+pub(crate) fn as_utf8<R: Read>(reader: R) -> impl Read + use<R> {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
 }
 

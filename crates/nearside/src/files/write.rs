@@ -24,6 +24,11 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
     Target::of(path).map(drop)
 }
 
+/// Whether the path is a device, a pipe or an open descriptor, which can only be added to.
+pub fn is_stream(path: &Path) -> bool {
+    matches!(Target::of(path), Ok(Target::Stream))
+}
+
 enum Target {
     Stream,
     /// Where the links lead, with the permissions of the file that is there.

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod config;
+mod extraction;
 mod files;
 mod folders;
 mod keys;
