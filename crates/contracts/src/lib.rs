@@ -37,6 +37,7 @@ mod convenience;
 mod generated;
 #[cfg(feature = "schemars")]
 mod json_schema;
+mod logprobs;
 #[rustfmt::skip]
 mod runtime;
 mod unknown;

@@ -98,19 +98,19 @@ impl Outbox {
         opening.map(|opening| opening.send(Err(error.clone()))).is_some()
     }
 
-    pub(crate) async fn delta(&mut self, delta: String) {
+    pub(crate) async fn delta(&mut self, delta: ContentPayload) {
         let slot = slot(&mut self.channels, &self.run_id).await;
-        self.text.push_str(&delta);
+        self.text.push_str(&delta.text);
         if let Some(slot) = slot {
-            slot.send(ContentDeltaEvent::new, ContentPayload::new(delta));
+            slot.send(ContentDeltaEvent::new, delta);
         }
     }
 
-    pub(crate) async fn snapshot(&mut self, text: String) {
+    pub(crate) async fn snapshot(&mut self, whole: ContentPayload) {
         let slot = slot(&mut self.channels, &self.run_id).await;
-        self.text.clone_from(&text);
+        self.text.clone_from(&whole.text);
         if let Some(slot) = slot {
-            slot.send(ContentSnapshotEvent::new, ContentPayload::new(text));
+            slot.send(ContentSnapshotEvent::new, whole);
         }
     }
 

@@ -148,6 +148,8 @@ pub struct UnfinishedAnswer {
     pub text: String,
     /// The reasoning before it.
     pub reasoning: Option<String>,
+    /// The text's tokens, in a chat that has `logprobs`.
+    pub logprobs: Option<Vec<TokenLogprob>>,
     /// Why it ends where it does.
     pub finish_reason: FinishReason,
     /// The tokens used.
@@ -164,6 +166,7 @@ impl UnfinishedAnswer {
         Self {
             text: text.into(),
             reasoning: None,
+            logprobs: None,
             finish_reason,
             usage: None,
             warnings: None,
@@ -176,6 +179,7 @@ rt::record! {
     UnfinishedAnswer, open(extra);
     "text" text: required(String);
     "reasoning" reasoning: optional(String, with_reasoning(impl Into<String>));
+    "logprobs" logprobs: optional(Vec<TokenLogprob>, with_logprobs(Vec<TokenLogprob>));
     "finishReason" finish_reason: required(FinishReason);
     "usage" usage: optional(Usage, with_usage(Usage));
     "warnings" warnings: optional(Vec<RunWarning>, with_warnings(Vec<RunWarning>));

@@ -374,6 +374,8 @@ rt::record! {
 pub struct ContentPayload {
     /// The text.
     pub text: String,
+    /// The tokens that it completes, in a chat that has `logprobs`. The outcome has them all.
+    pub logprobs: Option<Vec<TokenLogprob>>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -383,12 +385,17 @@ impl ContentPayload {
     pub fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
+            logprobs: None,
             extra: rt::Extra::new(),
         }
     }
 }
 
-rt::record! { ContentPayload, open(extra); "text" text: required(String); }
+rt::record! {
+    ContentPayload, open(extra);
+    "text" text: required(String);
+    "logprobs" logprobs: optional(Vec<TokenLogprob>, with_logprobs(Vec<TokenLogprob>));
+}
 
 /// The whole text so far, which replaces what came before.
 ///

@@ -193,6 +193,7 @@ impl<'de> rt::Wire<'de> for TaskOutput {
                         None,
                         None,
                         None,
+                        None,
                     ),
                 )
                 .map(Self::Chat)
@@ -296,6 +297,8 @@ pub struct ChatOutput {
     /// What the model wrote to itself before it answered. Absent if there is none, or if the
     /// provider does not give it.
     pub reasoning: Option<String>,
+    /// The tokens that spell the text, if the request has `logprobs` and the provider gives them.
+    pub logprobs: Option<Vec<TokenLogprob>>,
     /// The members that the schema does not name.
     pub extra: rt::Extra,
 }
@@ -312,6 +315,7 @@ impl ChatOutput {
             json: None,
             tool_calls: None,
             reasoning: None,
+            logprobs: None,
             extra: rt::Extra::new(),
         }
     }
@@ -328,6 +332,7 @@ rt::record! {
     "json" json: optional(serde_json::Value, with_json(serde_json::Value));
     "toolCalls" tool_calls: optional(Vec<ToolCall>, with_tool_calls(Vec<ToolCall>));
     "reasoning" reasoning: optional(String, with_reasoning(impl Into<String>));
+    "logprobs" logprobs: optional(Vec<TokenLogprob>, with_logprobs(Vec<TokenLogprob>));
 }
 
 /// What came of one control.
@@ -507,6 +512,30 @@ rt::record! {
     "doubt" doubt: optional(Doubt, with_doubt(Doubt));
     "providerId" provider_id: required(rt::NonEmptyString);
 }
+
+/// The natural logarithm of its probability, which is -9999 for none.
+///
+/// Rule: must be at most 0.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LogProbability {
+    inner: rt::Number,
+}
+
+impl LogProbability {
+    /// The valid value that is nearest to `value`; NaN counts as 0.
+    pub fn saturating(value: f64) -> Self {
+        Self {
+            inner: rt::Number::clamped(value, f64::MIN, 0u64),
+        }
+    }
+
+    #[inline]
+    fn rules(&self) -> rt::Result<()> {
+        rt::ensure(rt::compare(self.inner, 0u64).is_le(), "must be at most 0")
+    }
+}
+
+rt::newtype! { LogProbability, rt::Number; checked(f64, rt::Number::new) float }
 
 /// A report on sound that was played.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -884,6 +913,63 @@ rt::record! {
     "start" start: required(u64);
     "end" end: required(u64);
     "text" text: required(String);
+}
+
+/// One byte.
+///
+/// Rule: must be at least 0.
+///
+/// Rule: must be at most 255.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TokenByte {
+    inner: u64,
+}
+
+impl TokenByte {
+    #[inline]
+    fn rules(&self) -> rt::Result<()> {
+        rt::ensure(rt::compare(self.inner, 0u64).is_ge(), "must be at least 0")?;
+        rt::ensure(rt::compare(self.inner, 255u64).is_le(), "must be at most 255")
+    }
+}
+
+rt::newtype! { TokenByte, u64; ranged(u64, 0, 255) integer }
+
+/// A token, and how likely the model found it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TokenLogprob {
+    /// Its text, in which a byte that is no whole character is spelled as `\xe2`.
+    pub token: String,
+    /// Its UTF-8, where that begins or ends within a character. Otherwise it is absent.
+    pub bytes: Option<Vec<TokenByte>>,
+    /// The natural logarithm of its probability, which is -9999 for none.
+    pub logprob: LogProbability,
+    /// The likeliest tokens at its place, the best first. It may be among them.
+    pub alternatives: Option<Vec<TokenLogprob>>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TokenLogprob {
+    /// A value with only the required members.
+    pub fn new(token: impl Into<String>, logprob: LogProbability) -> Self {
+        Self {
+            token: token.into(),
+            bytes: None,
+            logprob,
+            alternatives: None,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    TokenLogprob, open(extra);
+    "token" token: required(String);
+    "bytes" bytes: optional(Vec<TokenByte>, with_bytes(Vec<TokenByte>));
+    "logprob" logprob: required(LogProbability);
+    "alternatives" alternatives: optional(Vec<TokenLogprob>, with_alternatives(Vec<TokenLogprob>));
 }
 
 impl rt::Contract for TaskOutput {

@@ -355,6 +355,27 @@ rt::variants! {
     Extract <= ExtractRequest;
 }
 
+/// Asks for the log probability of each token of the text, with this many of the likeliest
+/// tokens at its place. An answer that lacks them has the warning `option_not_applied`.
+///
+/// Rule: must be at least 0.
+///
+/// Rule: must be at most 20.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AlternativeCount {
+    inner: u64,
+}
+
+impl AlternativeCount {
+    #[inline]
+    fn rules(&self) -> rt::Result<()> {
+        rt::ensure(rt::compare(self.inner, 0u64).is_ge(), "must be at least 0")?;
+        rt::ensure(rt::compare(self.inner, 20u64).is_le(), "must be at most 20")
+    }
+}
+
+rt::newtype! { AlternativeCount, u64; ranged(u64, 0, 20) integer }
+
 /// Keep the output as a file.
 ///
 /// On the wire, `mode` is `"artifact"`.
@@ -442,6 +463,9 @@ pub struct ChatInput {
     /// Whether a stream sends the model's reasoning as it comes. That is output, so there is no
     /// fallback after it. The default is false.
     pub stream_reasoning: Option<bool>,
+    /// Asks for the log probability of each token of the text, with this many of the likeliest
+    /// tokens at its place. An answer that lacks them has the warning `option_not_applied`.
+    pub logprobs: Option<AlternativeCount>,
 }
 
 impl ChatInput {
@@ -453,6 +477,7 @@ impl ChatInput {
             tool_choice: None,
             response_format: None,
             stream_reasoning: None,
+            logprobs: None,
         }
     }
 }
@@ -464,6 +489,7 @@ rt::record! {
     "toolChoice" tool_choice: optional(ToolChoice, with_tool_choice(impl Into<ToolChoice>));
     "responseFormat" response_format: optional(ResponseFormat, with_response_format(impl Into<ResponseFormat>));
     "streamReasoning" stream_reasoning: optional(bool, with_stream_reasoning(bool));
+    "logprobs" logprobs: optional(AlternativeCount, with_logprobs(AlternativeCount));
 }
 
 /// One turn of a conversation.

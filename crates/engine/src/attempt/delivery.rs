@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use nearside_contracts::RunWarning;
 use tokio::time::Instant;
 
 use super::budget::Budget;
@@ -56,6 +57,13 @@ impl<'a, R: TaskType> Delivery<'a, R> {
     /// What the provider reported at the end of its pieces.
     pub(crate) fn completion(&self) -> &Completion {
         self.feed.completion.as_ref().expect("the pieces have been read to their end")
+    }
+
+    /// Adds to the warnings of the [`completion`](Self::completion).
+    pub(crate) fn warn(&mut self, warning: Option<RunWarning>) {
+        let completion =
+            self.feed.completion.as_mut().expect("the pieces have been read to their end");
+        completion.warnings.extend(warning);
     }
 
     /// To be called before output reaches the caller. From then on there is no fallback and no time

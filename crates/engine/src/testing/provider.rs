@@ -1,7 +1,9 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use nearside_contracts::{ProviderDynamicCapabilities, ProviderType, ProviderVoice, TaskRequest};
+use nearside_contracts::{
+    ProviderDynamicCapabilities, ProviderType, ProviderVoice, TaskRequest, TokenLogprob,
+};
 
 use crate::audio::Audio;
 use crate::host::Secret;
@@ -17,6 +19,8 @@ pub enum Step {
     Text(String),
     /// Replaces the text.
     Snapshot(String),
+    /// Gives the tokens that the next text completes.
+    Logprobs(Vec<TokenLogprob>),
     /// Appends sound.
     Audio(Audio),
     /// Appends encoded bytes of a media type.
@@ -174,6 +178,7 @@ impl Provider for ScriptedProvider {
             match step {
                 Step::Text(text) => attempt.text(text).await,
                 Step::Snapshot(text) => attempt.snapshot(text).await,
+                Step::Logprobs(tokens) => attempt.logprobs(tokens).await,
                 Step::Audio(audio) => attempt.audio(audio).await,
                 Step::Media(media_type, bytes) => attempt.media(media_type, bytes).await,
                 Step::Wait(duration) => tokio::time::sleep(duration).await,

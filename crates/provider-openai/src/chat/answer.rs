@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use nearside_contracts::{Usage, WarningCode, has_more_values};
-use nearside_engine::provider::{Completion, ProviderError};
+use nearside_engine::provider::{Completion, PendingTokens, ProviderError};
 
 use super::calls::{Calls, Fragment};
 use super::chunk::{Chunk, TokenCounts};
 use super::dialect::{Dialect, Quirk};
 use super::finish::{Contents, Finish, finish_reason};
+use super::logprobs;
 use super::text::{Output, REFUSED, Text};
 use crate::http::Session;
 use crate::limits::{EARLY_FINISH_WAIT, TOOL_CALLS, TRAILER_WAIT, VALUES};
@@ -25,6 +26,9 @@ pub(super) enum ReadError {
 #[derive(Debug)]
 pub(super) struct Answer {
     text: Text,
+    /// If log probabilities were asked for, of how many alternatives to each token.
+    alternatives: Option<usize>,
+    pending: PendingTokens,
     begun: bool,
     has_output: bool,
     is_refusal: bool,
@@ -82,9 +86,11 @@ impl Finished {
 }
 
 impl Answer {
-    pub(super) fn new(offers_tools: bool, text: Text) -> Self {
+    pub(super) fn new(offers_tools: bool, text: Text, alternatives: Option<usize>) -> Self {
         Self {
             text,
+            alternatives,
+            pending: PendingTokens::default(),
             begun: false,
             has_output: false,
             is_refusal: false,
@@ -178,7 +184,9 @@ impl Answer {
 
     pub(super) fn finish(mut self, session: &Session<'_>) -> Result<Finished, ProviderError> {
         let has_calls = self.call_count() > 0;
-        let (is_thinking, output) = (self.text.is_thinking(), self.text.finish(has_calls));
+        let (is_thinking, mut output) = (self.text.is_thinking(), self.text.finish(has_calls));
+        output.logprobs = self.pending.pass(&output.text);
+        output.logprobs.extend(self.pending.clear());
         let (has_text, has_stray_calls) = (self.text.has_text(), self.has_stray_calls);
         let contents = Contents { has_text, has_calls, has_stray_calls, is_thinking };
         let finish = if self.is_stopped() { Some(&Finish::Stop) } else { self.finish.as_ref() };
@@ -235,7 +243,18 @@ impl Answer {
         self.has_output |= has_more;
         self.has_progressed |= has_more;
         self.take_finish(choice.finish_reason.and_then(|name| Finish::named(&name.0)), has_more);
+        // A chunk with nothing else may have the first bytes of a character.
+        let is_content = !content.is_empty() || !has_more;
+        if let Some((given, count)) = choice.logprobs.zip(self.alternatives).filter(|_| is_content)
+        {
+            logprobs::tokens(given, count).for_each(|token| self.pending.push(token));
+        }
         let mut output = self.text.push(reasoning, content);
+        if !output.text.is_empty() {
+            output.logprobs = self.pending.pass(&output.text);
+        } else if self.text.is_thinking() {
+            self.pending.clear();
+        }
         output.starts_refusal = starts_refusal;
         Ok(output)
     }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::calls::Fragment;
+
 use crate::http::Scalar;
 
 /// One event of a stream, or a whole completion.
@@ -38,6 +39,8 @@ pub(super) struct Name<'a>(#[serde(borrow)] pub(super) Cow<'a, str>);
 pub(super) struct Choice<'a> {
     pub(super) delta: Option<Message>,
     pub(super) message: Option<Message>,
+    /// Servers have several shapes for it, so it is read only if it was asked for.
+    pub(super) logprobs: Option<serde_json::Value>,
     #[serde(borrow)]
     pub(super) finish_reason: Option<Name<'a>>,
     pub(super) error: Option<IgnoredAny>,

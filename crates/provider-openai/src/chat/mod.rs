@@ -7,6 +7,7 @@ mod dialect;
 mod events;
 mod finish;
 mod history;
+mod logprobs;
 mod ollama;
 mod reader;
 mod request;
@@ -151,7 +152,9 @@ impl<'a> Exchange<'a> {
         let stop = attempt.generation().filter(|_| server.options.body.omits("stop"));
         let stop = stop.and_then(|options| options.stop.clone()).unwrap_or_default();
         let offers_tools = !request.extras.tools.is_empty();
-        let answer = Answer::new(offers_tools, Text::new(self.start(&request), stop));
+        let text = Text::new(self.start(&request), stop);
+        let alternatives = attempt.chat().and_then(|chat| Some(chat.logprobs?.get() as usize));
+        let answer = Answer::new(offers_tools, text, alternatives);
         let reader =
             Reader { session, attempt, status, answer, held, watches_for_ollama: !is_ollama };
         let finished = reader.read(reply).await?;

@@ -39,6 +39,10 @@ pub(super) struct ChatRequest<'a> {
     seed: Option<Integer>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     stop: Vec<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    logprobs: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top_logprobs: Option<usize>,
     #[serde(flatten)]
     pub(super) extras: Extras<'a>,
 }
@@ -62,7 +66,8 @@ impl<'a> ChatRequest<'a> {
             let is_taken = |value: &f64| *value != 0.0 || !dialect.has(Quirk::NoZeroPenalties);
             asked.filter(|_| !dialect.has(Quirk::NoPenalties)).map(Penalty::get).filter(is_taken)
         };
-        let extras = Extras::new(attempt.chat().expect("the task is a chat"), scope, dialect);
+        let chat = attempt.chat().expect("the task is a chat");
+        let extras = Extras::new(chat, scope, dialect);
         let reasoning_effort = if dialect.has(Quirk::NoEffort) {
             None
         } else if dialect.has(Quirk::ToolsWithoutReasoning) && !extras.tools.is_empty() {
@@ -94,6 +99,9 @@ impl<'a> ChatRequest<'a> {
             seed: options.and_then(|options| options.seed),
             // An empty sequence would stop some servers at once, and others never.
             stop: stop.map(String::as_str).filter(|sequence| !sequence.is_empty()).collect(),
+            logprobs: chat.logprobs.is_some(),
+            // llama.cpp gives nothing at all for a count of 0.
+            top_logprobs: chat.logprobs.map(|count| (count.get() as usize).max(1)),
         }
     }
 }

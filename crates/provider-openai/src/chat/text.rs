@@ -5,7 +5,7 @@
 //! when the tag comes, unless the provider has cause to expect it. An answer may also just mention
 //! the tag, so in doubt the content stays whole.
 
-use nearside_contracts::WarningCode;
+use nearside_contracts::{TokenLogprob, WarningCode};
 use nearside_engine::provider::{Attempt, Scanned, StopSequences, ThinkingFilter};
 
 const OPEN: &str = "<think>";
@@ -32,6 +32,8 @@ pub(super) enum Start {
 pub(super) struct Output {
     reasoning: String,
     pub(super) text: String,
+    /// Of the tokens that `text` completes.
+    pub(super) logprobs: Vec<TokenLogprob>,
     /// Whether `text` takes the place of all before it.
     replaces: bool,
     /// Whether a refusal begins here.
@@ -42,10 +44,12 @@ impl Output {
     pub(super) fn extend(&mut self, next: Self) {
         if next.replaces {
             self.text.clear();
+            self.logprobs.clear();
         }
         self.starts_refusal |= next.starts_refusal;
         self.reasoning += &next.reasoning;
         self.text += &next.text;
+        self.logprobs.extend(next.logprobs);
     }
 
     pub(super) async fn send(self, attempt: &Attempt) {
@@ -54,6 +58,7 @@ impl Output {
             attempt.warn(WarningCode::Refusal, REFUSED);
         }
         attempt.reasoning(self.reasoning).await;
+        attempt.logprobs(self.logprobs).await;
         if self.replaces {
             attempt.snapshot(self.text).await
         } else {
@@ -176,7 +181,7 @@ impl Text {
         };
         let text = self.thinking.pass(content);
         let (reasoning, text) = (self.thinking.take_reasoning(), self.show(text, false));
-        Output { reasoning, text, replaces, starts_refusal: false }
+        Output { reasoning, text, replaces, ..Output::default() }
     }
 
     fn show(&mut self, text: String, last: bool) -> String {

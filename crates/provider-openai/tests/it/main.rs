@@ -7,6 +7,7 @@ mod endings;
 mod errors;
 mod fallback;
 mod limits;
+mod logprobs;
 mod ollama;
 mod privacy;
 mod quirks;

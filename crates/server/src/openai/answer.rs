@@ -14,6 +14,8 @@ use nearside_engine::{Error, EventStream};
 
 use super::calls::Call;
 use super::common::{ClientTerms, CommonRequest};
+use super::extraction::Evidence;
+use super::logprobs::{self, Logprob};
 use crate::context::Context;
 use crate::error::ApiError;
 use crate::log::{RequestLog, Warning};
@@ -22,6 +24,7 @@ use crate::reply;
 pub(super) struct Answer {
     pub(super) reasoning: String,
     pub(super) text: String,
+    pub(super) logprobs: Vec<Logprob>,
     /// Whether the text is the model's refusal.
     pub(super) is_refusal: bool,
     pub(super) ending: Ending,
@@ -30,6 +33,8 @@ pub(super) struct Answer {
 /// What is known only when the answer is over.
 pub(super) struct Ending {
     pub(super) calls: Vec<Call>,
+    /// Only an extraction has it.
+    pub(super) evidence: Option<Evidence>,
     pub(super) finish_reason: FinishReason,
     pub(super) usage: Option<Usage>,
     pub(super) warnings: Vec<Warning>,
@@ -38,8 +43,9 @@ pub(super) struct Ending {
 /// A stream ends with its one `Done` or `Failed`.
 pub(super) enum Part {
     Reasoning(String),
-    Text(String),
-    Refusal(String),
+    /// With the tokens that it completes. The last part may have only those.
+    Text(String, Vec<Logprob>),
+    Refusal(String, Vec<Logprob>),
     Done(Box<Ending>),
     Failed(ApiError),
 }
@@ -59,19 +65,22 @@ impl Answer {
         let warnings = warnings.unwrap_or_default();
         log.completed(provenance.as_ref(), usage.as_ref());
         log.warn(&warnings);
-        let text = output.as_ref().and_then(TaskOutput::text).cloned().unwrap_or_default();
-        let (reasoning, mut calls) = if let Some(TaskOutput::Chat(chat)) = output {
-            (chat.reasoning.unwrap_or_default(), chat.tool_calls.unwrap_or_default())
-        } else {
-            Default::default()
-        };
+        let mut text = output.as_ref().and_then(TaskOutput::text).cloned().unwrap_or_default();
+        let (mut reasoning, mut calls, mut logprobs, mut evidence) = Default::default();
+        if let Some(TaskOutput::Chat(chat)) = output {
+            (reasoning, calls) =
+                (chat.reasoning.unwrap_or_default(), chat.tool_calls.unwrap_or_default());
+            logprobs = logprobs::translate(chat.logprobs);
+        } else if let Some(TaskOutput::Extraction(data)) = output {
+            (text, evidence) = (reply::encode(&data.json), Some(Evidence { fields: data.fields }));
+        }
         if terms.is_single_call {
             calls.truncate(1);
         }
         let calls =
             calls.into_iter().map(|call| Call::from_contract(call, &terms.tool_names)).collect();
-        let ending = Ending { calls, finish_reason, usage, warnings: log.warnings() };
-        Self { reasoning, text, is_refusal: is_refusal(&warnings), ending }
+        let ending = Ending { calls, evidence, finish_reason, usage, warnings: log.warnings() };
+        Self { reasoning, text, logprobs, is_refusal: is_refusal(&warnings), ending }
     }
 
     /// To the engine, JSON that is cut off or refused is an error. OpenAI's clients expect its text,
@@ -88,20 +97,22 @@ impl Answer {
             provenance: error.provenance().cloned(),
         };
         let (reasoning, text) = (answer.reasoning.unwrap_or_default(), answer.text);
-        Ok(Self { reasoning, text, ..Self::new(report, terms, log) })
+        let logprobs = logprobs::translate(answer.logprobs);
+        Ok(Self { reasoning, text, logprobs, ..Self::new(report, terms, log) })
     }
 
     pub(super) fn into_parts(self) -> Vec<Part> {
-        let Self { reasoning, text, is_refusal, ending } = self;
+        let Self { reasoning, text, logprobs, is_refusal, ending } = self;
         let reasoning = (!reasoning.is_empty()).then_some(Part::Reasoning(reasoning));
-        let text = (!text.is_empty()).then(|| Part::text(text, is_refusal));
+        let text = (!text.is_empty() || !logprobs.is_empty())
+            .then(|| Part::text(text, logprobs, is_refusal));
         [reasoning, text, Some(Part::Done(Box::new(ending)))].into_iter().flatten().collect()
     }
 }
 
 impl Part {
-    fn text(text: String, is_refusal: bool) -> Self {
-        if is_refusal { Self::Refusal(text) } else { Self::Text(text) }
+    fn text(text: String, logprobs: Vec<Logprob>, is_refusal: bool) -> Self {
+        if is_refusal { Self::Refusal(text, logprobs) } else { Self::Text(text, logprobs) }
     }
 }
 
@@ -145,6 +156,7 @@ pub(super) async fn streamed(
         log: context.log,
         sent_text: String::new(),
         sent_reasoning: String::new(),
+        sent_tokens: 0,
         has_ended: false,
     };
     let first = reader.next().await?;
@@ -169,6 +181,8 @@ struct Reader {
     log: Arc<RequestLog>,
     sent_text: String,
     sent_reasoning: String,
+    /// How many tokens have gone out with their log probabilities.
+    sent_tokens: usize,
     has_ended: bool,
 }
 
@@ -178,7 +192,9 @@ impl Reader {
         loop {
             let event = self.events.next().await.expect("a stream ends with its terminal event");
             let is_reasoning = matches!(event, StreamEvent::ReasoningDelta(_));
+            let mut logprobs = Vec::new();
             let delta = if let StreamEvent::ContentDelta(event) = event {
+                logprobs = logprobs::translate(event.payload.logprobs);
                 event.payload.text
             } else if let StreamEvent::ReasoningDelta(event) = event {
                 event.payload.text
@@ -202,7 +218,8 @@ impl Reader {
                 Part::Reasoning(delta)
             } else {
                 self.sent_text.push_str(&delta);
-                Part::text(delta, is_refusal(self.events.warnings()))
+                self.sent_tokens += logprobs.len();
+                Part::text(delta, logprobs, is_refusal(self.events.warnings()))
             }]);
         }
     }
@@ -226,6 +243,7 @@ impl Reader {
             |whole: &str, sent: &str| whole.strip_prefix(sent).unwrap_or_default().to_owned();
         answer.text = unsent(&answer.text, &self.sent_text);
         answer.reasoning = unsent(&answer.reasoning, &self.sent_reasoning);
+        answer.logprobs.drain(..self.sent_tokens.min(answer.logprobs.len()));
         Ok(answer.into_parts())
     }
 }

@@ -63,14 +63,19 @@ impl<'a> EmbeddedJson<'a> {
         Self { context, values_left: MAX_VALUES }
     }
 
-    /// `None` if the text is not a JSON object.
-    pub(super) fn object(&mut self, text: &str) -> Result<Option<JsonObject>, ApiError> {
+    /// `None` if the text is not JSON.
+    pub(super) fn value(&mut self, text: &str) -> Result<Option<Value>, ApiError> {
         self.check(text.as_bytes())?;
         self.context.memory.add_values(text.as_bytes())?;
-        let Ok(object) = serde_json::from_str::<JsonObject>(text) else { return Ok(None) };
-        let values = 1 + object.values().map(count).sum::<usize>();
-        self.values_left = self.values_left.checked_sub(values).ok_or_else(too_many_values)?;
-        Ok(Some(object))
+        let Ok(value) = serde_json::from_str(text) else { return Ok(None) };
+        self.values_left =
+            self.values_left.checked_sub(count(&value)).ok_or_else(too_many_values)?;
+        Ok(Some(value))
+    }
+
+    /// `None` if the text is not a JSON object.
+    pub(super) fn object(&mut self, text: &str) -> Result<Option<JsonObject>, ApiError> {
+        Ok(if let Some(Value::Object(object)) = self.value(text)? { Some(object) } else { None })
     }
 
     /// Checks that the body's own values fit in what is left.
@@ -85,7 +90,7 @@ impl<'a> EmbeddedJson<'a> {
 
 fn too_many_values() -> ApiError {
     ApiError::malformed(format!(
-        "the body has more than {MAX_VALUES} values, with those in the `arguments` of its calls"
+        "the body has more than {MAX_VALUES} values, with those in its examples and its calls' `arguments`"
     ))
 }
 

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 
+use nearside_engine::Engine;
 use nearside_engine::contracts::{
-    AssistantMessage, ChatInput, ChatMessage, ChatRequest, ChatRole, GenerationOptions, JsonObject,
-    Message, NonEmptyVec, ReasoningEffort, ResponseFormat, SchemaFormat, SystemMessage, TaskKind,
-    TaskRequest, TextRequest, ToolChoice, ToolMode, UserMessage,
+    AlternativeCount, AssistantMessage, ChatInput, ChatMessage, ChatRequest, ChatRole,
+    ExtractRequest, GenerationOptions, JsonObject, Message, NonEmptyVec, ReasoningEffort,
+    ResponseFormat, SchemaFormat, SystemMessage, TaskKind, TaskRequest, TextRequest, ToolChoice,
+    ToolMode, UserMessage,
 };
-use nearside_engine::{Engine, Error};
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Ignored, TextOr, required};
+use super::extraction::Extension;
+use super::fields::{FieldNames, Ignored, TextOr, required};
 use super::models;
 use super::tools::{ToolName, Tools};
 use crate::context::Context;
@@ -24,15 +26,11 @@ pub(super) struct CommonRequest {
     pub(super) tool_choice: Option<ToolChoice>,
     pub(super) format: Option<ResponseFormat>,
     pub(super) generation: GenerationOptions,
+    pub(super) logprobs: Option<AlternativeCount>,
+    pub(super) extraction: Option<Extension>,
     /// `parallel_tool_calls: false`. The contract has no word for it, so further calls are dropped.
     pub(super) is_single_call: bool,
     pub(super) fields: &'static FieldNames,
-}
-
-/// What an API calls the parts of a chat, for its errors.
-pub(super) struct FieldNames {
-    pub(super) messages: &'static str,
-    pub(super) format: &'static str,
 }
 
 /// What it takes to put the engine's answer, or its error, in the client's terms.
@@ -55,6 +53,8 @@ impl CommonRequest {
             tool_choice,
             format,
             generation,
+            logprobs,
+            extraction,
             is_single_call,
             fields,
         } = self;
@@ -67,6 +67,8 @@ impl CommonRequest {
 
         let is_plain = tools.functions.is_empty()
             && format.is_none()
+            && logprobs.is_none()
+            && extraction.is_none()
             && matches!(
                 tool_choice,
                 None | Some(ToolChoice::String(ToolMode::Auto | ToolMode::None))
@@ -83,26 +85,16 @@ impl CommonRequest {
         let mut chat = ChatInput::new(messages);
         chat.tools = Some(tools.functions).filter(|tools| !tools.is_empty());
         (chat.tool_choice, chat.response_format) = (tool_choice, format);
-        chat.stream_reasoning = is_streamed.then_some(true);
+        (chat.stream_reasoning, chat.logprobs) = (is_streamed.then_some(true), logprobs);
+        if let Some(extraction) = extraction {
+            let input = extraction.translate(chat, fields, context)?;
+            let mut request = ExtractRequest::new(input).with_generation(generation);
+            (request.model_profile, request.constraints) = routing;
+            return Ok((request.into(), terms));
+        }
         let mut request = ChatRequest::new(chat).with_generation(generation);
         (request.model_profile, request.constraints) = routing;
         Ok((request.into(), terms))
-    }
-}
-
-impl FieldNames {
-    /// Adds the API's own name for the field that the engine refused.
-    pub(super) fn explain(&self, error: Error) -> ApiError {
-        let fields = [
-            ("/chat/messages", self.messages),
-            ("/chat/tools", "tools"),
-            ("/chat/toolChoice", "tool_choice"),
-            ("/chat/responseFormat", self.format),
-        ];
-        let issue = error.details().validation_issues.iter().flatten().next();
-        let field =
-            fields.into_iter().find(|(path, _)| issue.is_some_and(|it| it.path.starts_with(path)));
-        field.into_iter().fold(error.into(), |error: ApiError, (_, name)| error.with_param(name))
     }
 }
 

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use axum::response::Response;
 use nearside_engine::contracts::{JsonObject, MAX_VALUES, has_more_values};
-use nearside_engine::resembles_constraint;
+use nearside_engine::{Error, resembles_constraint};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -110,6 +110,31 @@ pub(super) fn text(content: Option<Content>, param: impl fmt::Display) -> Result
     Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
+/// What an API calls the parts of a chat, for its errors.
+pub(super) struct FieldNames {
+    pub(super) messages: &'static str,
+    pub(super) format: &'static str,
+    pub(super) logprobs: &'static str,
+}
+
+impl FieldNames {
+    /// Adds the API's own name for the field that the engine refused.
+    pub(super) fn explain(&self, error: Error) -> ApiError {
+        let fields = [
+            ("/chat/messages", self.messages),
+            ("/chat/tools", "tools"),
+            ("/chat/toolChoice", "tool_choice"),
+            ("/chat/responseFormat", self.format),
+            ("/extract/schema", self.format),
+            ("/extract", self.messages),
+        ];
+        let issue = error.details().validation_issues.iter().flatten().next();
+        let field =
+            fields.into_iter().find(|(path, _)| issue.is_some_and(|it| it.path.starts_with(path)));
+        field.into_iter().fold(error.into(), |error: ApiError, (_, name)| error.with_param(name))
+    }
+}
+
 /// The names of a request's fields that were left out.
 #[derive(Default)]
 pub(super) struct Ignored(Vec<String>);
@@ -137,6 +162,10 @@ impl Ignored {
         let within = Self::collect(fields, &[])?.0.into_iter();
         self.0.extend(within.map(|name| format!("{parent}.{name}")));
         Ok(())
+    }
+
+    pub(super) fn add(&mut self, name: String) {
+        self.0.push(name);
     }
 
     pub(super) fn report(self, mut reply: Response) -> Response {

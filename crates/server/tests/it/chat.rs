@@ -63,7 +63,6 @@ async fn what_would_change_the_meaning_is_refused_by_name() {
     let image = json!({"role": "user", "content": [{"type": "text", "text": "What?"}, {"type": "image_url", "image_url": {"url": "x"}}]});
     let cases = [
         (json!({"n": 2}), "400 unsupported_parameter n"),
-        (json!({"logprobs": true}), "400 unsupported_parameter logprobs"),
         (json!({"logit_bias": {"1": -100}}), "400 unsupported_parameter logit_bias"),
         (json!({"modalities": ["text", "audio"]}), "400 unsupported_parameter modalities"),
         (json!({"web_search_options": {}}), "400 unsupported_parameter web_search_options"),

@@ -6,6 +6,8 @@ mod answers;
 mod chat;
 mod connections;
 mod errors;
+mod extraction;
+mod logprobs;
 mod native;
 mod privacy;
 mod responses;

@@ -53,7 +53,6 @@ async fn what_needs_state_or_more_than_text_is_refused_by_name() {
         (json!({"conversation": "conv_1"}), "conversation"),
         (json!({"background": true}), "background"),
         (json!({"prompt": {"id": "p"}}), "prompt"),
-        (json!({"include": ["message.output_text.logprobs"]}), "include"),
         (json!({"tools": [{"type": "file_search"}]}), "tools[0]"),
         (
             json!({"tools": [{"type": "web_search"}], "tool_choice": {"type": "web_search"}}),

@@ -1,6 +1,7 @@
 //! `chat`: the next turn of a conversation, which is text, JSON or tool calls.
 
 mod answer;
+mod logprobs;
 mod provider;
 mod rules;
 mod unfinished;
@@ -10,6 +11,7 @@ use nearside_contracts::{
     RouteTask, TaskOutput, ToolCallEvent,
 };
 
+use self::logprobs::Logprobs;
 pub use self::provider::{ChatPiece, RawCall};
 use self::rules::Validators;
 use crate::attempt::{Delivery, Failure};
@@ -58,6 +60,7 @@ impl Chat {
     ) -> Result<ChatOutput, Failure> {
         delivery.run.outbox.text.clear();
         let (mut calls, mut reasoning) = (Vec::new(), None::<String>);
+        let mut logprobs = Logprobs::new(&request.chat);
         let streams_reasoning =
             request.chat.stream_reasoning == Some(true) && delivery.run.outbox.is_stream();
         while let Some(piece) = delivery.next().await? {
@@ -76,25 +79,31 @@ impl Chat {
                 }
                 ChatPiece::Text(text) => {
                     delivery.begin_output();
-                    delivery.run.outbox.delta(text).await;
+                    delivery.run.outbox.delta(logprobs.attach(text)).await;
                 }
                 // An empty one, before there is anything to take back.
                 ChatPiece::Snapshot(text)
                     if text.is_empty() && delivery.feed.first_output.is_none() => {}
                 ChatPiece::Snapshot(text) => {
                     delivery.begin_output();
-                    delivery.run.outbox.snapshot(text).await;
+                    logprobs.retract();
+                    delivery.run.outbox.snapshot(logprobs.attach(text)).await;
                 }
+                ChatPiece::Logprobs(tokens) => logprobs.add(tokens),
                 ChatPiece::Calling => delivery.run.budget.stop(),
                 ChatPiece::Call(call) => calls.push(call),
             }
         }
+        let (logprobs, warning) = logprobs.finish(&delivery.run.outbox.text);
+        delivery.warn(warning);
         let (text, completion) = (&delivery.run.outbox.text, delivery.completion());
         let mut output = match self.0.check(&request.chat, text, &calls, completion) {
             Ok(output) => output,
-            Err(fault) => return Err(unfinished::failure(request, &fault, reasoning, delivery)),
+            Err(fault) => {
+                return Err(unfinished::failure(request, &fault, reasoning, logprobs, delivery));
+            }
         };
-        output.reasoning = reasoning;
+        (output.reasoning, output.logprobs) = (reasoning, logprobs);
         if delivery.run.outbox.is_stream() {
             delivery.commit();
             let outbox = &mut delivery.run.outbox;

@@ -2,7 +2,7 @@
 
 use nearside_contracts::{
     ChatInput, ChatRequest, ChatRole, GenerationOptions, JsonObject, OutputDelivery, ProviderType,
-    TaskKind, TaskRequest,
+    TaskKind, TaskRequest, TokenLogprob,
 };
 
 use crate::provider::{Attempt, Completion, Declaration, TaskType, Turn};
@@ -18,6 +18,8 @@ pub enum ChatPiece {
     Snapshot(String),
     /// More of the reasoning that comes before the answer.
     Reasoning(String),
+    /// The tokens that the next text completes, for a chat that has `logprobs`.
+    Logprobs(Vec<TokenLogprob>),
     /// The model has begun a tool call, so the limits on the wait for output stop running.
     Calling,
     /// A whole tool call.
@@ -62,7 +64,7 @@ impl TaskType for ChatRequest {
     fn is_output(piece: &ChatPiece) -> bool {
         match piece {
             ChatPiece::Text(text) | ChatPiece::Snapshot(text) => !text.is_empty(),
-            ChatPiece::Reasoning(_) => false,
+            ChatPiece::Reasoning(_) | ChatPiece::Logprobs(_) => false,
             ChatPiece::Calling | ChatPiece::Call(_) => true,
         }
     }
@@ -105,6 +107,14 @@ impl Attempt {
         let delta = delta.into();
         if !delta.is_empty() {
             self.send::<ChatRequest>(ChatPiece::Reasoning(delta)).await;
+        }
+    }
+
+    /// Gives the tokens that the next text completes, for a chat that has `logprobs`.
+    /// [`PendingTokens`](crate::provider::PendingTokens) works out which those are.
+    pub async fn logprobs(&self, tokens: Vec<TokenLogprob>) {
+        if !tokens.is_empty() {
+            self.send::<ChatRequest>(ChatPiece::Logprobs(tokens)).await;
         }
     }
 

@@ -1,6 +1,6 @@
 //! What becomes of an answer that fails its check.
 
-use nearside_contracts::{ChatRequest, FinishReason, UnfinishedAnswer, WarningCode};
+use nearside_contracts::{ChatRequest, FinishReason, TokenLogprob, UnfinishedAnswer, WarningCode};
 
 use crate::attempt::{Delivery, Effect, Failure};
 
@@ -10,6 +10,7 @@ pub(super) fn failure(
     request: &ChatRequest,
     fault: &str,
     reasoning: Option<String>,
+    logprobs: Option<Vec<TokenLogprob>>,
     mut delivery: Delivery<'_, ChatRequest>,
 ) -> Failure {
     let mismatch = Failure::mismatch(delivery.feed.keys.redact(fault));
@@ -20,6 +21,7 @@ pub(super) fn failure(
     }
     let mut answer = UnfinishedAnswer::new(&delivery.run.outbox.text, completion.finish_reason);
     (answer.reasoning, answer.usage) = (reasoning, completion.usage.clone());
+    answer.logprobs = logprobs;
     answer.warnings = Some(completion.warnings.clone()).filter(|all| !all.is_empty());
     let error = mismatch.error.with_unfinished(answer);
     if !is_refusal && !completion.has_reached(request.generation.as_ref()) {

@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use crate::log::Warning;
 use crate::openai::answer::{self, Answer, Ending, Part};
+use crate::openai::extraction::Evidence;
+use crate::openai::logprobs::Logprob;
 use crate::openai::stamps::{new_id, now};
 use crate::reply::{event, json};
 
@@ -29,9 +31,11 @@ struct Envelope<'a, C> {
     choices: &'a [C],
     #[serde(skip_serializing_if = "Option::is_none")]
     usage: Option<Tokens>,
-    /// Nearside's addition.
+    /// This and the next are Nearside's additions.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [Warning],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nearside: Option<&'a Evidence>,
 }
 
 #[derive(Serialize)]
@@ -39,8 +43,22 @@ struct Choice<'a> {
     index: u8,
     #[serde(flatten)]
     body: Body<'a>,
-    logprobs: (),
+    logprobs: Option<Logprobs<'a>>,
     finish_reason: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Logprobs<'a> {
+    content: &'a [Logprob],
+    /// Repeats `content`, as the message does.
+    refusal: Option<&'a [Logprob]>,
+}
+
+impl<'a> Logprobs<'a> {
+    /// Null if there are none, since an empty list would pass for those of an empty answer.
+    fn new(content: &'a [Logprob], is_refusal: bool) -> Option<Self> {
+        (!content.is_empty()).then(|| Self { content, refusal: is_refusal.then_some(content) })
+    }
 }
 
 #[derive(Serialize)]
@@ -109,7 +127,7 @@ impl Writer {
     }
 
     pub(super) fn completion(&self, answer: &Answer) -> Response {
-        let Answer { reasoning, text, is_refusal, ending } = answer;
+        let Answer { reasoning, text, logprobs, is_refusal, ending } = answer;
         let body = Body::Message {
             role: ROLE,
             content: (!text.is_empty() || ending.calls.is_empty()).then_some(text),
@@ -117,14 +135,15 @@ impl Writer {
             reasoning_content: reasoning,
             tool_calls: calls(ending).map(|call| Call { index: None, ..call }).collect(),
         };
+        let logprobs = Logprobs::new(logprobs, *is_refusal);
         let choices =
-            [Choice { index: 0, body, logprobs: (), finish_reason: Some(finish_reason(ending)) }];
-        json(&self.envelope("chat.completion", &choices, ending.usage.as_ref(), &ending.warnings))
+            [Choice { index: 0, body, logprobs, finish_reason: Some(finish_reason(ending)) }];
+        json(&self.envelope("chat.completion", &choices, ending.usage.as_ref(), Some(ending)))
     }
 
     pub(super) fn chunks(&mut self, part: Part) -> Vec<Event> {
         let mut events = Vec::new();
-        let mut send = |delta| events.push(self.chunk(delta, None));
+        let mut send = |delta| events.push(self.chunk(delta, None, None));
         if !self.has_begun {
             send(Delta { role: Some(ROLE), content: Some(""), ..Delta::default() });
         }
@@ -132,16 +151,17 @@ impl Writer {
             Part::Reasoning(text) => {
                 send(Delta { reasoning_content: Some(text), ..Delta::default() })
             }
-            Part::Text(text) => send(Delta { content: Some(text), ..Delta::default() }),
-            Part::Refusal(text) => {
-                send(Delta { content: Some(text), refusal: Some(text), ..Delta::default() })
+            Part::Text(text, logprobs) | Part::Refusal(text, logprobs) => {
+                let refusal = matches!(part, Part::Refusal(..)).then_some(text.as_str());
+                let delta = Delta { content: Some(text), refusal, ..Delta::default() };
+                events.push(self.chunk(delta, Logprobs::new(logprobs, refusal.is_some()), None));
             }
             Part::Done(ending) => {
                 calls(ending)
                     .for_each(|call| send(Delta { tool_calls: vec![call], ..Delta::default() }));
-                events.push(self.chunk(Delta::default(), Some(ending)));
+                events.push(self.chunk(Delta::default(), None, Some(ending)));
                 if let Some(usage) = ending.usage.as_ref().filter(|_| self.wants_usage) {
-                    events.push(event(&self.envelope::<()>(CHUNK, &[], Some(usage), &[])));
+                    events.push(event(&self.envelope::<()>(CHUNK, &[], Some(usage), None)));
                 }
                 events.push(Event::default().data("[DONE]"));
             }
@@ -152,10 +172,15 @@ impl Writer {
         events
     }
 
-    fn chunk(&self, delta: Delta<'_>, ending: Option<&Ending>) -> Event {
+    fn chunk(
+        &self,
+        delta: Delta<'_>,
+        logprobs: Option<Logprobs<'_>>,
+        ending: Option<&Ending>,
+    ) -> Event {
         let finish_reason = ending.map(finish_reason);
-        let choice = Choice { index: 0, body: Body::Delta(delta), logprobs: (), finish_reason };
-        event(&self.envelope(CHUNK, &[choice], None, ending.map_or(&[], |it| &it.warnings)))
+        let choice = Choice { index: 0, body: Body::Delta(delta), logprobs, finish_reason };
+        event(&self.envelope(CHUNK, &[choice], None, ending))
     }
 
     fn envelope<'a, C>(
@@ -163,14 +188,16 @@ impl Writer {
         object: &'static str,
         choices: &'a [C],
         usage: Option<&Usage>,
-        warnings: &'a [Warning],
+        ending: Option<&'a Ending>,
     ) -> Envelope<'a, C> {
         let usage = usage.map(|usage| {
             let (prompt_tokens, completion_tokens, total_tokens) = answer::tokens(usage);
             Tokens { prompt_tokens, completion_tokens, total_tokens }
         });
         let Self { id, created, model, .. } = self;
-        Envelope { id, object, created: *created, model, choices, usage, warnings }
+        let warnings = ending.map_or(&[][..], |it| &it.warnings);
+        let nearside = ending.and_then(|it| it.evidence.as_ref());
+        Envelope { id, object, created: *created, model, choices, usage, warnings, nearside }
     }
 }
 

@@ -3,8 +3,8 @@
 use std::num::NonZeroU64;
 
 use nearside_engine::contracts::{
-    Fraction, GenerationOptions, Integer, JsonObject, Message, Penalty, ReasoningEffort,
-    Temperature, ToolCall,
+    AlternativeCount, Fraction, GenerationOptions, Integer, JsonObject, Message, Penalty,
+    ReasoningEffort, Temperature, ToolCall,
 };
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -12,11 +12,14 @@ use serde::de::IgnoredAny;
 use crate::context::Context;
 use crate::error::ApiError;
 use crate::openai::calls::{Call, EmbeddedJson};
-use crate::openai::common::{self, CommonRequest, FieldNames, Format, Reasoning};
-use crate::openai::fields::{self, Content, Ignored, TextOr, required};
+use crate::openai::common::{self, CommonRequest, Format, Reasoning};
+use crate::openai::extraction::Extension;
+use crate::openai::fields::{self, Content, FieldNames, Ignored, TextOr, required};
+use crate::openai::logprobs;
 use crate::openai::tools::{self, Declared, ToolName, Tools};
 
-const FIELDS: FieldNames = FieldNames { messages: "messages", format: "response_format" };
+const FIELDS: FieldNames =
+    FieldNames { messages: "messages", format: "response_format", logprobs: "logprobs" };
 
 const REFUSED: &[(&str, &str)] = &[
     ("audio", "for speech there is `/v1/audio/speech`"),
@@ -28,8 +31,6 @@ const REFUSED: &[(&str, &str)] = &[
     ("guided_regex", "use `response_format`"),
     ("json_schema", "use `response_format`"),
     ("logit_bias", "providers have different tokens"),
-    ("logprobs", "providers report none"),
-    ("top_logprobs", "providers report none"),
 ];
 
 #[derive(Deserialize)]
@@ -53,6 +54,9 @@ pub(super) struct Request {
     tool_choice: Option<TextOr<Declared>>,
     parallel_tool_calls: Option<bool>,
     response_format: Option<Format>,
+    logprobs: Option<bool>,
+    top_logprobs: Option<AlternativeCount>,
+    nearside: Option<Extension>,
     n: Option<NonZeroU64>,
     modalities: Option<Vec<String>>,
     /// Even an empty one turns the search on.
@@ -136,7 +140,7 @@ impl Request {
         let mut parser = EmbeddedJson::new(context);
         let messages = required(self.messages, FIELDS.messages)?.into_iter().enumerate();
         let messages = messages.map(|(index, message)| message.translate(index, &mut parser));
-        let messages = messages.collect::<Result<_, _>>()?;
+        let messages: Vec<_> = messages.collect::<Result<_, _>>()?;
         parser.finish()?;
         let mut tools = Tools::default();
         tools.add(self.tools, "tools")?;
@@ -150,6 +154,8 @@ impl Request {
             self.reasoning_effort.or(common::effort(self.reasoning, &mut ignored)?);
         let request = CommonRequest {
             model: required(self.model, "model")?,
+            extraction: Extension::asked(self.nearside, &messages, &FIELDS, &mut ignored)?,
+            logprobs: logprobs::wanted(self.logprobs == Some(true), self.top_logprobs),
             messages,
             tools,
             tool_choice: self.tool_choice.map(tools::choice).transpose()?,

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::item::{Content, Item};
 use super::reply::Reply;
 use crate::error::Detail;
+use crate::openai::logprobs::Logprob;
 use crate::reply::encode;
 
 #[derive(Serialize)]
@@ -27,13 +28,13 @@ pub(super) enum Payload<'a> {
         #[serde(flatten)]
         position: Position<'a>,
         delta: &'a str,
-        logprobs: [(); 0],
+        logprobs: &'a [Logprob],
     },
     Text {
         #[serde(flatten)]
         position: Position<'a>,
         text: &'a str,
-        logprobs: [(); 0],
+        logprobs: &'a [Logprob],
     },
     Refusal {
         #[serde(flatten)]

@@ -6,6 +6,7 @@ use nearside_engine::contracts::JsonObject;
 use serde::{Deserialize, Serialize};
 
 use crate::openai::calls::Call;
+use crate::openai::logprobs::Logprob;
 use crate::openai::stamps::new_id;
 use crate::reply::encode;
 
@@ -66,9 +67,18 @@ pub(super) struct CallHead {
 #[derive(Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(super) enum Content {
-    ReasoningText { text: String },
-    OutputText { text: String, annotations: [(); 0] },
-    Refusal { refusal: String },
+    ReasoningText {
+        text: String,
+    },
+    OutputText {
+        text: String,
+        annotations: [(); 0],
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        logprobs: Vec<Logprob>,
+    },
+    Refusal {
+        refusal: String,
+    },
 }
 
 /// What has to come back with the next request, for clients that drop the members they don't know.

@@ -8,6 +8,7 @@ use super::request::Echo;
 use crate::error::ApiError;
 use crate::log::Warning;
 use crate::openai::answer;
+use crate::openai::extraction::Evidence;
 use crate::openai::stamps::{new_id, now};
 
 #[derive(Serialize)]
@@ -22,9 +23,11 @@ pub(super) struct Reply {
     usage: Option<Tokens>,
     /// Whether its items are kept, for an `item_reference`.
     store: bool,
-    /// Nearside's addition.
+    /// This and the next are Nearside's additions.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Warning>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) nearside: Option<Evidence>,
     #[serde(flatten)]
     echo: Echo,
 }
@@ -73,6 +76,7 @@ impl Reply {
             usage: None,
             store,
             warnings: Vec::new(),
+            nearside: None,
             echo,
         }
     }

@@ -3,7 +3,8 @@
 use std::num::NonZeroU64;
 
 use nearside_engine::contracts::{
-    Fraction, GenerationOptions, Integer, JsonObject, Message, Penalty, Temperature,
+    AlternativeCount, Fraction, GenerationOptions, Integer, JsonObject, Message, Penalty,
+    Temperature,
 };
 use serde::{Deserialize, Serialize};
 
@@ -11,11 +12,14 @@ use super::history::{History, Input};
 use super::store::ItemStore;
 use crate::context::Context;
 use crate::error::ApiError;
-use crate::openai::common::{self, CommonRequest, FieldNames, Format, Reasoning};
-use crate::openai::fields::{Ignored, TextOr, required};
+use crate::openai::common::{self, CommonRequest, Format, Reasoning};
+use crate::openai::extraction::Extension;
+use crate::openai::fields::{FieldNames, Ignored, TextOr, required};
+use crate::openai::logprobs;
 use crate::openai::tools::{self, Declared};
 
-const FIELDS: FieldNames = FieldNames { messages: "input", format: "text.format" };
+const FIELDS: FieldNames =
+    FieldNames { messages: "input", format: "text.format", logprobs: "top_logprobs" };
 
 const STATELESS: &str = "the server stores no responses, so send the whole conversation as `input`";
 const REFUSED: &[(&str, &str)] = &[
@@ -23,7 +27,6 @@ const REFUSED: &[(&str, &str)] = &[
     ("conversation", STATELESS),
     ("previous_response_id", STATELESS),
     ("prompt", "the server stores no prompts, so use `instructions`"),
-    ("top_logprobs", "providers report none"),
 ];
 
 #[derive(Deserialize)]
@@ -48,6 +51,8 @@ pub(super) struct Request {
     parallel_tool_calls: Option<bool>,
     text: Option<Text>,
     include: Option<Vec<String>>,
+    top_logprobs: Option<AlternativeCount>,
+    nearside: Option<Extension>,
     #[serde(flatten)]
     rest: JsonObject,
 }
@@ -68,6 +73,8 @@ pub(super) struct Echo {
     max_output_tokens: Option<NonZeroU64>,
     temperature: Option<Temperature>,
     top_p: Option<Fraction>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top_logprobs: Option<AlternativeCount>,
     tools: Vec<Declared>,
     tool_choice: TextOr<Declared>,
     parallel_tool_calls: bool,
@@ -85,6 +92,7 @@ impl Request {
             max_output_tokens: self.max_output_tokens,
             temperature: self.temperature,
             top_p: self.top_p,
+            top_logprobs: self.top_logprobs,
             tools: tools.cloned().map(Declared::unnested).collect(),
             tool_choice: match self.tool_choice.clone() {
                 Some(TextOr::Other(tool)) => TextOr::Other(tool.unnested()),
@@ -104,12 +112,8 @@ impl Request {
         context: &Context,
         store: &ItemStore,
     ) -> Result<(CommonRequest, Ignored), ApiError> {
-        if self.includes("message.output_text.logprobs") {
-            return Err(ApiError::unsupported(
-                "include",
-                "asks for logprobs, which no provider reports",
-            ));
-        }
+        let logprobs =
+            logprobs::wanted(self.includes("message.output_text.logprobs"), self.top_logprobs);
         let mut ignored = Ignored::collect(self.rest, REFUSED)?;
         let Text { format, rest } = self.text.unwrap_or_default();
         ignored.add_within("text", rest)?;
@@ -138,6 +142,8 @@ impl Request {
         generation.reasoning_effort = common::effort(self.reasoning, &mut ignored)?;
         let request = CommonRequest {
             model: required(self.model, "model")?,
+            extraction: Extension::asked(self.nearside, &messages, &FIELDS, &mut ignored)?,
+            logprobs,
             messages,
             tools,
             tool_choice: self.tool_choice.map(tools::choice).transpose()?,

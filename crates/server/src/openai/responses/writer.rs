@@ -22,6 +22,7 @@ use super::reply::Reply;
 use crate::error::Detail;
 use crate::openai::answer::{Ending, Part};
 use crate::openai::calls::Call;
+use crate::openai::logprobs::Logprob;
 
 pub(super) struct Writer {
     pub(super) reply: Reply,
@@ -51,12 +52,14 @@ impl Writer {
     pub(super) fn write(&mut self, part: Part) -> Vec<Event> {
         match part {
             Part::Reasoning(delta) => {
-                self.append(Content::ReasoningText { text: String::new() }, &delta)
+                self.append(Content::ReasoningText { text: String::new() }, &delta, &[])
             }
-            Part::Refusal(delta) if self.options.marks_refusal => {
-                self.append(Content::Refusal { refusal: String::new() }, &delta);
+            Part::Refusal(delta, _) if self.options.marks_refusal => {
+                self.append(Content::Refusal { refusal: String::new() }, &delta, &[]);
             }
-            Part::Text(delta) | Part::Refusal(delta) => self.append(output_text(), &delta),
+            Part::Text(delta, logprobs) | Part::Refusal(delta, logprobs) => {
+                self.append(output_text(), &delta, &logprobs)
+            }
             Part::Done(ending) => self.finish(*ending),
             Part::Failed(error) => {
                 let detail @ Detail { code, message, param, .. } = error.detail();
@@ -69,15 +72,18 @@ impl Writer {
     }
 
     /// Adds to the open part if that is of the kind of `empty`, or else to a new item.
-    fn append(&mut self, empty: Content, delta: &str) {
+    fn append(&mut self, empty: Content, delta: &str, logprobs: &[Logprob]) {
         if self.open.as_ref().is_none_or(|(_, part)| discriminant(part) != discriminant(&empty)) {
             self.open(empty);
         }
         let (item, part) = self.open.as_mut().expect("an item has been opened");
         part.text().push_str(delta);
+        if let Content::OutputText { logprobs: all, .. } = part {
+            all.extend_from_slice(logprobs);
+        }
         let position = Position::new(&item.id, self.reply.output.len());
         let name = format!("{}.delta", part.event_prefix());
-        self.out.emit(&name, Payload::TextDelta { position, delta, logprobs: [] });
+        self.out.emit(&name, Payload::TextDelta { position, delta, logprobs });
     }
 
     fn open(&mut self, part: Content) {
@@ -93,11 +99,14 @@ impl Writer {
         let Some((mut item, mut part)) = self.open.take() else { return };
         let position = Position::new(&item.id, self.reply.output.len());
         let name = format!("{}.done", part.event_prefix());
-        if let Content::Refusal { refusal } = &part {
-            self.out.emit(&name, Payload::Refusal { position, refusal });
-        } else {
-            self.out.emit(&name, Payload::Text { position, text: part.text(), logprobs: [] });
-        }
+        let done = match &part {
+            Content::Refusal { refusal } => Payload::Refusal { position, refusal },
+            Content::OutputText { text, logprobs, .. } => {
+                Payload::Text { position, text, logprobs }
+            }
+            Content::ReasoningText { text } => Payload::Text { position, text, logprobs: &[] },
+        };
+        self.out.emit(&name, done);
         self.out.emit("response.content_part.done", Payload::Part { position, part: &part });
         if let Body::Reasoning { encrypted_content, .. } = &mut item.body
             && self.options.carries_reasoning
@@ -129,6 +138,7 @@ impl Writer {
         }
         ending.calls.into_iter().for_each(|call| self.add_call(call));
 
+        self.reply.nearside = ending.evidence;
         self.reply.finish(ending.finish_reason, ending.usage, ending.warnings);
         let name =
             if status == Status::Completed { "response.completed" } else { "response.incomplete" };
@@ -174,5 +184,5 @@ impl Writer {
 }
 
 fn output_text() -> Content {
-    Content::OutputText { text: String::new(), annotations: [] }
+    Content::OutputText { text: String::new(), annotations: [], logprobs: Vec::new() }
 }
