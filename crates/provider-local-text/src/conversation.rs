@@ -19,6 +19,8 @@ pub(crate) struct Conversation {
     pub(crate) thinks: Option<bool>,
     /// Whether the model is writing JSON or calls a second time.
     pub(crate) is_retry: bool,
+    /// If the log probabilities of the tokens are wanted, of how many alternatives to each.
+    pub(crate) logprobs: Option<usize>,
 }
 
 #[derive(Debug, Clone)]
@@ -67,7 +69,8 @@ impl Conversation {
         let effort = attempt.generation().and_then(|options| options.reasoning_effort);
         let thinks = effort.map(|effort| effort != ReasoningEffort::None);
         let tools = chat.callable_tools().cloned().collect();
-        Self { messages, tools, calling, response, description, thinks, is_retry: false }
+        let logprobs = chat.logprobs.map(|count| count.get() as usize);
+        Self { messages, tools, calling, response, description, thinks, is_retry: false, logprobs }
     }
 
     /// What the template is asked for. A constrained answer reasons only if the request says so.

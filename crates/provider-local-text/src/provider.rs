@@ -107,6 +107,7 @@ impl Provider for LocalText {
             match delta {
                 Delta::Text(text) => attempt.text(text).await,
                 Delta::Reasoning(text) => attempt.reasoning(text).await,
+                Delta::Logprobs(tokens) => attempt.logprobs(tokens).await,
                 Delta::Withholding => attempt.calling().await,
             }
         };

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 import unittest
 import wave
@@ -63,6 +64,24 @@ class ChatCompletions(unittest.TestCase):
             typed = self.complete(streamed, messages=user(MAIL), response_format=Booking)
             self.assertEqual(typed.choices[0].message.parsed, Booking(guest="Ada Lovelace", nights=3))
 
+    def test_log_probabilities(self) -> None:
+        for streamed in [False, True]:
+            choice = self.complete(streamed, messages=user(CAPITAL), logprobs=True, top_logprobs=3).choices[0]
+            tokens = choice.logprobs.content
+            self.assertEqual(b"".join(bytes(it.bytes) for it in tokens).decode(), choice.message.content)
+            first, second, third = tokens[0].top_logprobs
+            self.assertEqual((first.token, first.logprob), (tokens[0].token, tokens[0].logprob))
+            self.assertTrue(first.logprob >= second.logprob >= third.logprob)
+            self.assertTrue(0.5 < sum(math.exp(it.logprob) for it in [first, second, third]) <= 1)
+
+    def test_an_extraction(self) -> None:
+        extract = {"nearside": {"extract": True}}
+        for streamed in [False, True]:
+            typed = self.complete(streamed, messages=user(MAIL), response_format=Booking, extra_body=extract)
+            self.assertEqual(typed.choices[0].message.parsed, Booking(guest="Ada Lovelace", nights=3))
+        span = self.complete(False, messages=user(MAIL), response_format=Booking, extra_body=extract).nearside["fields"][0]["span"]
+        self.assertEqual(MAIL[span["start"] : span["end"]], "Ada Lovelace")
+
     def test_headers_and_errors(self) -> None:
         raw = client.chat.completions.with_raw_response.create(**GREEDY, messages=user(CAPITAL), max_tokens=1)
         self.assertEqual((raw.headers["x-nearside-locality"], raw.parse().choices[0].finish_reason), ("on_device", "length"))
@@ -98,6 +117,13 @@ class Responses(unittest.TestCase):
 
             typed = self.respond(streamed, input=MAIL, text_format=Booking)
             self.assertEqual(typed.output_parsed, Booking(guest="Ada Lovelace", nights=3))
+
+    def test_log_probabilities(self) -> None:
+        for streamed in [False, True]:
+            response = self.respond(streamed, input=CAPITAL, include=["message.output_text.logprobs"], top_logprobs=2)
+            tokens = response.output[0].content[0].logprobs
+            self.assertEqual("".join(it.token for it in tokens), response.output_text)
+            self.assertEqual({len(it.top_logprobs) for it in tokens}, {2})
 
 
 class Scripted(unittest.TestCase):

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::control::Escaper;
 use super::dialect::{Dialect, Listing};
 use crate::conversation::{Conversation, Message, Response};
-use crate::grammar::{for_prompt, parameters};
+use crate::grammar::{for_prompt, has_nullable, has_optional, parameters};
 use crate::template::{Call, Definition, Function, Invocation, Turn, Variables, dumps};
 
 /// All of the conversation's own text goes through `escaper`, and none of ours.
@@ -37,7 +37,8 @@ pub(super) fn compose(
         Response::Text => None,
         Response::AnyJson => Some("Answer in JSON.".to_owned()),
         Response::Schema(schema) => {
-            Some(describe(escaper.object(&for_prompt(schema.clone(), is_retry))))
+            let demand = describe(escaper.object(&for_prompt(schema.clone(), is_retry)));
+            Some(demand + way_out(schema))
         }
     };
     if let Some(demand) = demand {
@@ -64,6 +65,18 @@ fn describe(mut schema: JsonObject) -> String {
             dumps(values)
         ),
         Some(_) | None => format!("Answer in JSON that fits this schema:\n{}", dumps(&schema)),
+    }
+}
+
+/// A model that is only shown a schema fills every field, with a made-up value if need be. The sentence is
+/// short and comes last, since a small model answers "unknown" to a longer one about guessing.
+fn way_out(schema: &JsonObject) -> &'static str {
+    if has_nullable(schema) {
+        "\nUse null for a value that is not given."
+    } else if has_optional(schema) {
+        "\nLeave out a key that is not required if its value is not given."
+    } else {
+        ""
     }
 }
 
@@ -137,4 +150,32 @@ fn system(turns: &mut Vec<Turn>) -> &mut Turn {
         turns.insert(0, Turn::new("system", ""));
     }
     &mut turns[0]
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::parse;
+
+    #[test]
+    fn the_model_is_told_of_the_way_out_that_the_schema_has() {
+        let within = |inner| json!({"properties": {"type": inner}, "required": ["type"]});
+        let cases = [
+            (within(json!({"type": ["string", "null"]})), "Use"),
+            (json!({"$defs": {"a": {"anyOf": [{}, {"type": "null"}]}}}), "Use"),
+            (json!({"items": {"enum": ["a", null]}}), "Use"),
+            (within(json!({"properties": {"a": {}}})), "Leave"),
+            (within(json!({"type": "string", "default": {"type": "null"}})), ""),
+        ];
+        for (schema, expected) in cases {
+            let sentence = way_out(&parse(schema.clone()));
+            assert_eq!(
+                sentence.split_whitespace().next().unwrap_or_default(),
+                expected,
+                "{schema}"
+            );
+        }
+    }
 }

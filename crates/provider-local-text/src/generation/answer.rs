@@ -106,7 +106,7 @@ impl Answer {
     /// Adds to `deltas` what the guide has settled.
     pub(super) fn show_guided(&mut self, last: bool, deltas: &mut Vec<Delta>) -> Result<(), Error> {
         let Some(guide) = self.guide() else { return Ok(()) };
-        let (text, withholds) = (guide.show(last)?, guide.withholds()?);
+        let (text, withholds) = (guide.show(last)?, guide.withholds());
         deltas.extend((!text.is_empty()).then_some(Delta::Text(text)));
         if withholds && !std::mem::replace(&mut self.has_reported_withholding, true) {
             deltas.push(Delta::Withholding);

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use nearside_engine::provider::PendingTokens;
 use nearside_transformer::{Sampling, Token};
 
 use super::accents::Accents;
 use super::answer::Answer;
-use super::output::{Finish, Outcome, Update};
+use super::logprobs::score;
+use super::output::{Delta, Finish, Outcome, Update};
 use super::repetition::Repetition;
 use super::sampler::{Options, Sampler};
 use super::text::TextStream;
@@ -29,6 +31,9 @@ pub(super) struct Decoder {
     accents: Accents,
     text: TextStream,
     answer: Answer,
+    /// If log probabilities are wanted, of how many alternatives to each token.
+    alternatives: Option<usize>,
+    pending: PendingTokens,
 }
 
 impl Decoder {
@@ -47,8 +52,13 @@ impl Decoder {
             prompt_length.saturating_add(options.max_tokens.unwrap_or(usize::MAX)).min(chat.window);
         let repetition = Repetition::new(&tokens, &chat.vocabulary, options);
         let accents = Accents::new(if guide.is_some() { &tokens } else { &[] }, &chat.vocabulary);
+        let mut pending = PendingTokens::default();
         if let (Some(guide), Some(violation)) = (&mut guide, resumed) {
             tokens.extend(guide.resume(violation)?);
+            if conversation.logprobs.is_some() {
+                pending.clone_from(&violation.pending);
+                pending.respell(guide.unshown());
+            }
         }
         if tokens.len() >= chat.window {
             return Err(Error::TooLong("the window has no room for a second try".to_owned()));
@@ -66,6 +76,8 @@ impl Decoder {
             accents,
             text: TextStream::new(chat.vocabulary.adds_space()?),
             answer,
+            alternatives: conversation.logprobs,
+            pending,
             chat: Arc::clone(chat),
         })
     }
@@ -73,7 +85,11 @@ impl Decoder {
     /// Takes the logits of what follows `tokens`, and adds a token to them.
     pub(super) fn step(&mut self, logits: Vec<f32>) -> Result<Update, Error> {
         let is_guided = self.answer.guide().is_some();
+        let own_logits = self.alternatives.map(|count| (logits.clone(), count));
         let token = self.choose(logits)?;
+        if let Some((token, (logits, count))) = token.zip(own_logits) {
+            self.pending.push(score(&logits, token, count, &self.chat.vocabulary));
+        }
         let bytes = token.map_or(&[][..], |token| self.chat.vocabulary.text(token));
         self.tokens.extend(token);
 
@@ -102,17 +118,57 @@ impl Decoder {
         {
             violation = guide.review(is_last)?;
         }
-        if violation.is_some() {
+        let mut deltas = self.with_logprobs(deltas);
+        if self.alternatives.is_some() {
+            self.follow_answer(is_guided, &mut deltas);
+        }
+        if let Some(violation) = &mut violation {
+            violation.pending = std::mem::take(&mut self.pending);
             finish = Some(Finish::Stop);
         } else {
-            self.answer.show_guided(is_last, &mut deltas)?;
+            let mut settled = Vec::new();
+            self.answer.show_guided(is_last, &mut settled)?;
+            deltas.extend(self.with_logprobs(settled));
         }
         let Some(finish) = finish else { return Ok(Update { deltas, outcome: None }) };
         let (withheld, calls) = self.answer.finish()?;
         let (prompt_tokens, answer_tokens) =
             (self.prompt_length, self.tokens.len() - self.prompt_length);
-        let outcome = Outcome { finish, withheld, violation, calls, prompt_tokens, answer_tokens };
+        let mut logprobs = self.pending.pass(&withheld);
+        logprobs.extend(self.pending.clear());
+        let outcome =
+            Outcome { finish, withheld, logprobs, violation, calls, prompt_tokens, answer_tokens };
         Ok(Update { deltas, outcome: Some(outcome) })
+    }
+
+    /// Puts the log probabilities of each text before it, if they are wanted.
+    fn with_logprobs(&mut self, deltas: Vec<Delta>) -> Vec<Delta> {
+        if self.alternatives.is_none() {
+            return deltas;
+        }
+        let mut all = Vec::new();
+        for delta in deltas {
+            if let Delta::Text(text) = &delta {
+                all.extend(
+                    Some(self.pending.pass(text)).filter(|it| !it.is_empty()).map(Delta::Logprobs),
+                );
+            }
+            all.push(delta);
+        }
+        all
+    }
+
+    /// Keeps the pending tokens to what the answer may yet show: no reasoning, and values as they are repaired.
+    fn follow_answer(&mut self, was_guided: bool, deltas: &mut Vec<Delta>) {
+        if self.answer.is_thinking() {
+            self.pending.clear();
+        } else if let Some(guide) = self.answer.guide() {
+            // The free text may end within the token that opens a call.
+            if !was_guided && guide.is_call() {
+                deltas.extend(self.pending.clear().map(|last| Delta::Logprobs(vec![last])));
+            }
+            self.pending.respell(guide.unshown());
+        }
     }
 
     /// The next token, or `None` at the answer's end.

@@ -15,6 +15,7 @@ mod accents;
 mod answer;
 mod batch;
 mod decoder;
+mod logprobs;
 mod opener;
 mod output;
 mod prefix;
@@ -124,6 +125,9 @@ impl Generator {
                 && retries.answer(conversation, &outcome, &misfit)
             {
                 continue;
+            }
+            if !outcome.logprobs.is_empty() {
+                emit(Delta::Logprobs(std::mem::take(&mut outcome.logprobs))).await;
             }
             if !outcome.withheld.is_empty() {
                 emit(Delta::Text(std::mem::take(&mut outcome.withheld))).await;

@@ -1,5 +1,7 @@
 //! What a generation gives.
 
+use nearside_engine::contracts::TokenLogprob;
+
 use crate::calls::WrittenCall;
 use crate::grammar::Violation;
 
@@ -11,21 +13,25 @@ pub(crate) enum Finish {
     Cycle,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Delta {
     /// Never empty.
     Text(String),
     /// Never empty.
     Reasoning(String),
+    /// Of the tokens that the next text completes. Never empty.
+    Logprobs(Vec<TokenLogprob>),
     /// The model has begun tool calls, or JSON that can be checked only as a whole.
     Withholding,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Outcome {
     pub(crate) finish: Finish,
     /// JSON that has not been shown, because it is yet to be checked.
     pub(super) withheld: String,
+    /// Of the tokens that have not gone with a delta.
+    pub(super) logprobs: Vec<TokenLogprob>,
     /// The value at which the answer was broken off.
     pub(super) violation: Option<Violation>,
     pub(crate) calls: Vec<WrittenCall>,

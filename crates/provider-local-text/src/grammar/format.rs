@@ -1,9 +1,11 @@
 //! The values of `format` that a model is held to. Any other is an annotation.
 
+use super::string::Pattern;
+
 pub(super) struct Format {
     pub(super) name: &'static str,
     /// What matches the whole value.
-    pub(super) pattern: &'static str,
+    pattern: &'static str,
     /// What the model is told, as it would not know from the name alone.
     pub(super) hint: &'static str,
 }
@@ -71,8 +73,40 @@ const FORMATS: [Format; 10] = [
     },
 ];
 
+/// A time in ISO 8601, without its fraction of a second and its offset.
+pub(super) fn clock(time: &str) -> &str {
+    &time[.."hh:mm:ss".len()]
+}
+
 impl Format {
     pub(super) fn named(name: &str) -> Option<&'static Self> {
         FORMATS.iter().find(|format| format.name == name)
+    }
+
+    /// Expressions of Lark terminals that all hold for a value.
+    ///
+    /// RFC 3339 gives every time an offset. But one of the messages' `times` is not in UTC, so it may not
+    /// say that it is, and one that has no zone there needs none here.
+    pub(super) fn terms<'a>(&self, times: impl Iterator<Item = &'a String>) -> Vec<String> {
+        let whole = |pattern: &str| Pattern::new(&format!("^({pattern})$")).terms;
+        let lead = match self.name {
+            "time" => "",
+            "date-time" => concat!(date!(), "T"),
+            _ => return whole(self.pattern),
+        };
+        let (mut clocks, mut local) = (Vec::new(), Vec::new());
+        for time in times {
+            clocks.push(clock(time));
+            local.extend((!time.contains(['+', '-'])).then(|| clock(time)));
+        }
+        let any_of = |clocks: &[&str]| format!(r"({})(\.[0-9]+)?", clocks.join("|"));
+        let mut terms = match local[..] {
+            [] => whole(self.pattern),
+            _ => whole(&format!("{}|{lead}{}", self.pattern, any_of(&local))),
+        };
+        if !clocks.is_empty() {
+            terms.push(format!(r#"~/"([0-9-]+T)?{}(Z|[+-]00:00)"/"#, any_of(&clocks)));
+        }
+        terms
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use nearside_engine::provider::PendingTokens;
 use nearside_transformer::Token;
 
 use super::lark::Checks;
@@ -9,6 +10,7 @@ use super::parser::{Parser, Shape, gave_up};
 use super::prompt::max_words;
 use super::respell;
 use super::scalars::{Scalar, scalars, value};
+use super::stated::QUOTED_NULL;
 use crate::error::Error;
 
 /// How far below the best logit a token may be and still stand in for it within a value. So the model
@@ -20,12 +22,14 @@ const MAX_DRAFT_BYTES: usize = 160;
 const MAX_REPEATS: usize = 4;
 
 /// A value that the model meant, and that does not fit the schema.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Violation {
     /// The answer up to there, from which the model can go on.
     pub(crate) kept: Vec<u8>,
     /// How much of that has been shown.
     pub(crate) shown: usize,
+    /// The log probabilities of the rest, which the decoder adds if they are wanted.
+    pub(crate) pending: PendingTokens,
     /// As the model spelled it.
     pub(crate) value: String,
     pub(crate) key: String,
@@ -101,6 +105,7 @@ impl Guide {
         mut logits: Vec<f32>,
         mut pick: impl FnMut(&[f32]) -> Result<Token, Error>,
     ) -> Result<Option<Token>, Error> {
+        token = self.escaped_inch_mark(token)?.unwrap_or(token);
         let loose = &mut self.parsers.loose;
         if !loose.allows(token)? {
             // Whatever the model wants to put after a whole answer, be it an end token or more words.
@@ -129,6 +134,37 @@ impl Guide {
         }
         self.take(token)?;
         Ok(Some(token))
+    }
+
+    /// The token that begins `\"`, if `token` would end a string with a quotation mark that is copied from
+    /// the messages. The model then goes on, or ends the string itself.
+    fn escaped_inch_mark(&mut self, token: Token) -> Result<Option<Token>, Error> {
+        let (stated, trie) = (&self.checks.stated, self.parsers.loose.tokens.tok_trie());
+        let follows_digit = self.text.last().is_some_and(u8::is_ascii_digit);
+        if !(follows_digit && stated.has_inch_marks() && trie.token(token).starts_with(b"\"")) {
+            return Ok(None);
+        }
+        let open = scalars(&self.text).pop().filter(|it| it.is_string && !it.is_complete);
+        let so_far = open.map(|it| value(&[&self.text[it.span], b"\""].concat()));
+        if !so_far.is_some_and(|it| stated.is_before_inch_mark(&it)) {
+            return Ok(None);
+        }
+        let escape = trie.greedy_tokenize(br#"\""#)[0];
+        Ok(self.allows(escape)?.then_some(escape))
+    }
+
+    /// Corrects the latest value that is complete, if it is not what the model meant.
+    fn correct(&mut self, is_last: bool) -> Result<(), Error> {
+        let is_due = |it: &Scalar| it.is_complete || (is_last && !it.is_string);
+        let latest = scalars(&self.text).into_iter().rfind(is_due);
+        let Some(Scalar { span, .. }) = latest.filter(|it| it.span.start >= self.shown) else {
+            return Ok(());
+        };
+        if let Some(meant) = self.checks.stated.correction(&self.text[span.clone()]) {
+            let text = [&self.text[..span.start], meant.as_bytes(), &self.text[span.end..]];
+            self.replace(text.concat())?;
+        }
+        Ok(())
     }
 
     /// A string that the model writes a second time may be given its first token, as `{` or `https`.
@@ -185,6 +221,9 @@ impl Guide {
     /// Looks at the latest value once it is complete. One that does not fit is repaired if that keeps
     /// its meaning, and is else returned. To be called after each token.
     pub(crate) fn review(&mut self, is_last: bool) -> Result<Option<Violation>, Error> {
+        if self.checks.stated.has_corrections() {
+            self.correct(is_last)?;
+        }
         let has_sets = self.checks.is_set.values().any(|&is_set| is_set);
         if self.refused_at.is_none() && self.retry.is_none() && !has_sets {
             return Ok(None);
@@ -200,7 +239,7 @@ impl Guide {
                 && !retry.is_arbitrary
                 && !resembles(&again, &value(retry.value.as_bytes()))
             {
-                return Ok(Some(retry));
+                return Ok(Some(Violation { shown: self.shown, ..retry }));
             }
         }
         let scalar = match self.refused_at {
@@ -233,6 +272,7 @@ impl Guide {
         Ok(Some(Violation {
             kept,
             shown: self.shown,
+            pending: PendingTokens::default(),
             value,
             key: scalar.key,
             demand,
@@ -257,7 +297,10 @@ impl Guide {
             self.repeats = (start, if self.repeats.0 == start { self.repeats.1 + 1 } else { 1 });
             Vec::from_iter((self.repeats.1 < MAX_REPEATS).then(String::new))
         } else if *is_string {
-            respell::string(&meant).iter().map(|it| format!("\"{it}\"")).collect()
+            respell::string(&meant, &self.checks.stated)
+                .iter()
+                .map(|it| format!("\"{it}\""))
+                .collect()
         } else {
             Vec::from_iter(respell::number(&meant).filter(|it| *it != meant))
         };
@@ -279,9 +322,16 @@ impl Guide {
         }
         let mut end = self.text.len();
         if !is_last {
+            let may_be_null = |it: &Scalar| {
+                self.checks.stated.means_null
+                    && QUOTED_NULL.starts_with(&self.text[it.span.clone()])
+            };
             let is_pending = |it: &Scalar| match self.refused_at {
                 Some(at) => it.span.start <= at,
-                None => !it.is_complete && (!it.is_string || self.checks.covers_strings),
+                None => {
+                    !it.is_complete
+                        && (!it.is_string || self.checks.covers_strings || may_be_null(it))
+                }
             };
             end = scalars(&self.text).into_iter().rfind(is_pending).map_or(end, |it| it.span.start);
             end = without_comma(&self.text[..end]).len();
@@ -291,8 +341,8 @@ impl Guide {
     }
 
     /// Whether nothing will be shown before the end.
-    pub(crate) fn withholds(&mut self) -> Result<bool, Error> {
-        Ok(self.checks.is_partial || self.shape(false)? == Some(Shape::Calls))
+    pub(crate) fn withholds(&self) -> bool {
+        self.checks.is_partial || self.is_call()
     }
 
     /// All that has not been shown.
@@ -315,9 +365,19 @@ impl Guide {
         Ok(if is_last { loose.whole()?.or(loose.shape()) } else { loose.shape() })
     }
 
+    /// Whether the answer can only be calls.
+    pub(crate) fn is_call(&self) -> bool {
+        self.parsers.loose.shape() == Some(Shape::Calls)
+    }
+
     /// The answer so far.
     pub(crate) fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    /// The part of that which has not been shown.
+    pub(crate) fn unshown(&self) -> &[u8] {
+        &self.text[self.shown..]
     }
 
     /// Whether nothing more could follow.

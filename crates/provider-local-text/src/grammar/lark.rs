@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::stated::Stated;
 use super::string::CHARACTER;
 
 /// The white space that may stand between two tokens of JSON: a space, or a line break with its
@@ -50,6 +51,8 @@ pub(super) struct Checks {
     pub(super) max_lengths: HashMap<String, usize>,
     /// Whether every array that is under a property of this name has `uniqueItems`.
     pub(super) is_set: HashMap<String, bool>,
+    /// What a value that is taken from the messages has to keep.
+    pub(super) stated: Stated,
 }
 
 impl Lark {

@@ -26,6 +26,7 @@ mod prompt;
 mod respell;
 mod scalars;
 mod schema;
+mod stated;
 mod string;
 #[cfg(test)]
 mod tests;
@@ -43,8 +44,9 @@ pub(crate) use self::guide::{Guide, Violation};
 use self::lark::{Checks, Lark};
 pub(crate) use self::parser::Shape;
 use self::parser::{Parser, gave_up};
-pub(crate) use self::prompt::{for_prompt, parameters};
+pub(crate) use self::prompt::{for_prompt, has_nullable, has_optional, parameters};
 use self::schema::{Subject, translate};
+use self::stated::Stated;
 use crate::calls::CallFormat;
 use crate::cancel::Cancel;
 use crate::conversation::{Calling, Conversation, Response};
@@ -103,7 +105,8 @@ impl Compiler {
         cancel: &Cancel,
         ignores_schemas: bool,
     ) -> Result<Guide, Error> {
-        let mut checks = Checks { is_partial: ignores_schemas, ..Checks::default() };
+        let stated = Stated::of(conversation);
+        let mut checks = Checks { is_partial: ignores_schemas, stated, ..Checks::default() };
         let mut rule = |lark: &mut Lark, schema: Value, subject| {
             cancel.check()?;
             let any = if subject == Subject::Arguments { "any_object" } else { "any" };

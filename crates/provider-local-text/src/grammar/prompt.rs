@@ -32,6 +32,38 @@ pub(crate) fn for_prompt(mut schema: JsonObject, is_retry: bool) -> JsonObject {
     schema
 }
 
+/// Whether the schema lets any value be null.
+pub(crate) fn has_nullable(schema: &JsonObject) -> bool {
+    let has = |keyword, wanted: Value| {
+        schema.get(keyword).is_some_and(|it| {
+            *it == wanted || it.as_array().is_some_and(|all| all.contains(&wanted))
+        })
+    };
+    has("type", "null".into()) || has("enum", Value::Null) || subschemas(schema).any(has_nullable)
+}
+
+/// Whether the schema lists a property that it does not require.
+pub(crate) fn has_optional(schema: &JsonObject) -> bool {
+    let count = |keyword| match schema.get(keyword) {
+        Some(Value::Object(members)) => members.len(),
+        Some(Value::Array(items)) => items.len(),
+        Some(_) | None => 0,
+    };
+    count("properties") > count("required") || subschemas(schema).any(has_optional)
+}
+
+fn subschemas(schema: &JsonObject) -> impl Iterator<Item = &JsonObject> {
+    let keywords = schema.iter().filter(|(keyword, _)| !DATA.contains(&keyword.as_str()));
+    let children = keywords.flat_map(|(keyword, value)| match value {
+        Value::Array(items) => items.iter().collect(),
+        Value::Object(named) if NAMED.contains(&keyword.as_str()) => named.values().collect(),
+        Value::Object(_) | Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => {
+            vec![value]
+        }
+    });
+    children.filter_map(Value::as_object)
+}
+
 /// How many words to ask for under a `maxLength`, if that has room for several.
 pub(super) fn max_words(max_length: usize) -> Option<usize> {
     Some(max_length / CHARACTERS_PER_WORD).filter(|&words| words > 1)

@@ -3,6 +3,9 @@
 
 use jiff::civil::Date;
 
+use super::format::clock;
+use super::stated::Stated;
+
 /// Dates in English, whose month is a word and so can't be taken for the day.
 const DATES: [&str; 4] = ["%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y"];
 
@@ -16,8 +19,8 @@ pub(super) fn number(spelling: &str) -> Option<String> {
 }
 
 /// A date or a time in the spellings of RFC 3339. What that requires and the model left out is
-/// midnight, zero seconds and UTC.
-pub(super) fn string(value: &str) -> Vec<String> {
+/// midnight, zero seconds and UTC. A time that is `stated` gets its own zone, or none, if it may.
+pub(super) fn string(value: &str, stated: &Stated) -> Vec<String> {
     let words = value.split([' ', ',']).filter(|word| !["", "of"].contains(word)).map(|word| {
         let day = ["st", "nd", "rd", "th", "."].iter().find_map(|ending| word.strip_suffix(ending));
         day.filter(|day| day.parse::<u8>().is_ok()).unwrap_or(word)
@@ -41,6 +44,16 @@ pub(super) fn string(value: &str) -> Vec<String> {
         _ => &["", "Z", ":00", ":00Z"],
     };
     let mut spellings: Vec<_> = endings.iter().map(|ending| format!("{text}{ending}")).collect();
+    let own_zones = spellings.iter().flat_map(|spelling| {
+        let local = spelling.trim_end_matches('Z').trim_end_matches("+00:00");
+        let (date, time) = local.split_at(local.find('T').map_or(0, |at| at + 1));
+        let same = stated
+            .times
+            .iter()
+            .filter(move |it| time.starts_with(clock(it)) && !time.contains(['+', '-']));
+        same.map(move |it| format!("{date}{it}"))
+    });
+    spellings.splice(..0, own_zones.collect::<Vec<_>>());
     spellings.extend(text.trim_end_matches('Z').strip_suffix("T00:00:00").map(str::to_owned));
     spellings
 }

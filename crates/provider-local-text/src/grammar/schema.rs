@@ -173,7 +173,12 @@ impl<'a> Translator<'a, '_> {
     fn string_terms(&mut self, schema: &Conjunction<'a>, key: &str) -> Vec<String> {
         let (mut terms, mut demands) = (Vec::new(), Vec::new());
         for format in schema.all("format").filter_map(|name| Format::named(name.as_str()?)) {
-            terms.extend(Pattern::new(&format!("^({})$", format.pattern)).terms);
+            let says_utc = |it: &Value| it.as_str().is_some_and(|it| it.contains("UTC"));
+            // A pattern may demand the zone, as Zod's does, and so does the tool that gets a time.
+            let keeps_zones = self.subject == Subject::Response
+                && schema.all("pattern").next().is_none()
+                && !schema.all("description").any(says_utc);
+            terms.extend(format.terms(self.checks.stated.times.iter().filter(|_| keeps_zones)));
             demands.push(format.hint.to_owned());
         }
         for pattern in schema.all("pattern").filter_map(Value::as_str) {

@@ -52,7 +52,7 @@ pub(super) fn verdict(mut guide: Guide, text: &str) -> Verdict {
     }
     match guide.rest() {
         written if written != text => Becomes(written),
-        _ if guide.withholds().unwrap() => Unchecked,
+        _ if guide.withholds() => Unchecked,
         _ => Fits,
     }
 }
@@ -166,6 +166,49 @@ fn a_character_may_have_any_of_its_spellings() {
     }
     check(json!({"pattern": "^[a-zé]+$"}), [(r#""\u00e9""#, Fits), (r#""\u00e8""#, Violates)]);
     check(json!({"type": "string"}), [(r#""\ud83e""#, Impossible)]);
+}
+
+#[test]
+fn a_value_from_the_messages_keeps_its_meaning() {
+    let (time, number) = (json!({"format": "time"}), json!({"type": "array"}));
+    let (moment, zod) =
+        (json!({"format": "date-time"}), json!({"format": "time", "pattern": "Z$"}));
+    let cases = [
+        ("At 3pm.", &time, r#""15:00:00Z""#, becomes(r#""15:00:00""#)),
+        ("At 3pm.", &time, r#""15:00""#, becomes(r#""15:00:00""#)),
+        ("At 3pm.", &time, r#""15:00:00""#, Fits),
+        ("At 3pm in Graz.", &time, r#""15:00:00+02:00""#, Fits),
+        (
+            "At 3pm.",
+            &moment,
+            r#""2024-05-03T15:00:00.000+00:00""#,
+            becomes(r#""2024-05-03T15:00:00""#),
+        ),
+        ("At 3pm CET.", &time, r#""15:00:00Z""#, becomes(r#""15:00:00+01:00""#)),
+        ("At 3pm CET.", &time, r#""14:00:00Z""#, Fits),
+        ("At 3pm UTC.", &time, r#""15:00:00Z""#, Fits),
+        ("Times are in UTC. At 3pm.", &time, r#""15:00:00Z""#, Fits),
+        ("At 3pm.", &zod, r#""15:00:00""#, becomes(r#""15:00:00Z""#)),
+        ("At 3pm.", &time, r#""16:00:00""#, becomes(r#""16:00:00Z""#)),
+        (
+            "1.284,50 Euro",
+            &number,
+            "[1.2845, -1.284, 1284.50, 1.3]",
+            becomes("[1284.5, -1284.5, 1284.50, 1.3]"),
+        ),
+        ("Es sind 12.480 und 2.500.000 Euro", &number, "[12.48, 2.5]", becomes("[12480, 2500000]")),
+        ("1.284,50 Euro for 1,284 kg", &number, "[1.284]", Fits),
+        ("It weighs 1.284 kg and is blue", &number, "[1.284]", Fits),
+    ];
+    for (message, schema, text, expected) in cases {
+        let conversation =
+            Conversation { response: Response::Schema(parse(schema.clone())), ..user(message) };
+        assert_eq!(
+            verdict(guide(&conversation, CallFormat::Tagged), text),
+            expected,
+            "{text} for {message}"
+        );
+    }
 }
 
 #[test]

@@ -130,6 +130,33 @@ async fn killed_after_its_first_token_it_leaves_one_error_with_the_text() {
     assert_eq!(outcome["provenance"]["attemptCount"], 1);
 }
 
+#[tokio::test]
+#[ignore = "needs llama-server"]
+async fn its_log_probabilities_are_near_those_of_the_model_in_process() {
+    let server = llama_server(&["-c", "512"]).await;
+    let engine = with_spare(&server);
+    let mut first_tokens = Vec::new();
+    for provider in ["server", "spare"] {
+        let request = json!({
+            "schemaVersion": "1.0",
+            "task": {"kind": "chat"},
+            "chat": {"messages": [{"role": "user", "content": QUESTION}], "logprobs": 0},
+            "generation": {"temperature": 0, "maxOutputTokens": 8},
+            "modelProfile": provider,
+        });
+        let request: nearside_contracts::TaskRequest = serde_json::from_value(request).unwrap();
+        let result = json!(engine.run(request).await.unwrap());
+        assert_eq!(
+            (&result["provenance"]["providerId"], result.get("warnings")),
+            (&json!(provider), None)
+        );
+        let first = &result["output"]["logprobs"][0];
+        first_tokens.push((first["token"].clone(), first["logprob"].as_f64().unwrap().exp()));
+    }
+    let [theirs, ours] = &first_tokens[..] else { unreachable!("there are two providers") };
+    assert!(theirs.0 == ours.0 && (theirs.1 - ours.1).abs() < 0.1, "{first_tokens:?}");
+}
+
 #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
 struct Order {
     number: u32,

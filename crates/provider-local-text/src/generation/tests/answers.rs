@@ -178,6 +178,93 @@ async fn what_does_not_fit_is_tried_again_and_never_shown() {
 }
 
 #[tokio::test]
+async fn the_word_null_is_null_where_it_can_only_mean_that() {
+    let script = r#"{"c": "nullable", "b": "null", "a": "null"}"#;
+    let nullable = json!({"type": ["string", "null"]});
+    let schema = json!({"properties": {"a": nullable, "b": {"type": "string"}, "c": nullable}});
+    let corrected = r#"{"c": "nullable", "b": "null", "a": null}"#;
+    for (message, expected) in [("Well?", corrected), ("Its name is null.", script)] {
+        let conversation =
+            Conversation { messages: user(message).messages, ..with_schema(schema.clone()) };
+        assert_eq!(answer(conversation, script).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn an_inch_mark_does_not_end_a_string() {
+    let cases = [
+        (r#"A TV 27" wide"#, json!({}), r#"["TV 27"" wide"]"#, r#"["TV 27\" wide"]"#),
+        (r#"A "TV 27" set"#, json!({}), r#"["TV 27"]"#, r#"["TV 27"]"#),
+        (r#"Order 27 is 27" wide"#, json!({}), r#"["27"]"#, r#"["27"]"#),
+        (r#"It is 27" wide"#, json!({"items": {"enum": ["27"]}}), r#"["27"]"#, r#"["27"]"#),
+    ];
+    for (message, schema, script, expected) in cases {
+        let conversation = Conversation { messages: user(message).messages, ..with_schema(schema) };
+        assert_eq!(answer(conversation, script).await, expected, "{message}");
+    }
+}
+
+#[tokio::test]
+async fn log_probabilities_are_the_models_own_and_spell_the_text() {
+    let stop = |sequence: &str| Options { stop: vec![sequence.to_owned()], ..Options::default() };
+    let date = || Conversation {
+        messages: user("On 3.2.2024.").messages,
+        ..with_schema(json!({"items": {"type": "string", "format": "date"}}))
+    };
+    let iso = "2|0|2|4|-|0|2|-|0|3";
+    let cases = [
+        (user(""), "aé".to_owned(), Options::default(), r"a|\xc3|\xa9".to_owned()),
+        (user(""), "aé".to_owned(), limit(2), r"a|\xc3".to_owned()),
+        (user(""), "abacb".to_owned(), stop("ac"), "a|b".to_owned()),
+        (user(""), "<think>No</think>\nNo".to_owned(), Options::default(), "N|o".to_owned()),
+        (with_tools(), format!("Ok\n{NOW}"), Options::default(), "O|k".to_owned()),
+        (
+            with_schema(json!({"multipleOf": 5})),
+            " 7¦ 10".to_owned(),
+            Options::default(),
+            "1|0".to_owned(),
+        ),
+        (
+            date(),
+            r#"["Feb 3, 2024"]"#.to_owned(),
+            Options::default(),
+            r#"[|"|2024-02-03|"|]"#.to_owned(),
+        ),
+        (
+            date(),
+            r#"["3.2.2024"]¦["2024-02-03"]"#.to_owned(),
+            Options::default(),
+            format!(r#"[|"|{iso}|"|]"#),
+        ),
+        (with_schema(json!({"const": true})), "false".to_owned(), limit(1), "t".to_owned()),
+    ];
+    for (conversation, script, options, expected) in cases {
+        let (generator, _) = generator(LIMITS, NOTED, &script, true, 20_000);
+        let (mut text, mut tokens) = (String::new(), Vec::new());
+        let emit = |delta| {
+            match delta {
+                Delta::Text(more) => text += &more,
+                Delta::Logprobs(more) => tokens.extend(more),
+                Delta::Reasoning(_) | Delta::Withholding => {}
+            }
+            ready(())
+        };
+        let request = request(Conversation { logprobs: Some(2), ..conversation }, options);
+        let check =
+            |json: &str, _: &Outcome| if json == "7" { Err("unlucky".to_owned()) } else { Ok(()) };
+        generator.generate(request, emit, check).await.unwrap();
+        assert_eq!(tokens.iter().map(|it| &*it.token).collect::<Vec<_>>().join("|"), expected);
+        let bytes: Vec<u8> = tokens.iter().flat_map(|it| it.utf8().into_owned()).collect();
+        assert_eq!(String::from_utf8_lossy(&bytes), text);
+        // The script's token has the logit 100, a quotation mark 5, and the `t` that a grammar forces 1.
+        let own = if script == "false" { -99.0 } else { 0.0 };
+        let alternatives: Vec<_> =
+            tokens[0].alternatives.iter().flatten().map(|it| it.logprob.get()).collect();
+        assert_eq!((tokens[0].logprob.get(), alternatives), (own, vec![0.0, -95.0]), "{script}");
+    }
+}
+
+#[tokio::test]
 async fn json_streams_as_far_as_it_is_settled_and_a_limit_cuts_it_with_its_text() {
     let script = r#"{"a": "xy", "b": 12}"#;
     let cases = [

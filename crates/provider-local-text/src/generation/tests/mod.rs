@@ -126,7 +126,7 @@ async fn collect(
         match delta {
             Delta::Text(text) => deltas.push(text),
             Delta::Reasoning(text) => deltas.push(format!("«{text}»")),
-            Delta::Withholding => {}
+            Delta::Logprobs(_) | Delta::Withholding => {}
         }
         ready(())
     };
