@@ -204,6 +204,8 @@ export interface UnfinishedAnswer {
   text: string;
   /** The reasoning before it. */
   reasoning?: string;
+  /** The text's tokens, in a chat that has `logprobs`. */
+  logprobs?: TokenLogprob[];
   /** Why it ends where it does. */
   finishReason: FinishReason;
   /** The tokens used. */
@@ -215,6 +217,7 @@ export interface UnfinishedAnswer {
 const keysOfUnfinishedAnswer: readonly string[] = [
   "text",
   "reasoning",
+  "logprobs",
   "finishReason",
   "usage",
   "warnings",
@@ -228,6 +231,7 @@ function checkUnfinishedAnswer(value: unknown): rt.Verdict {
   const fault =
     rt.string(value["text"])?.at("text") ??
     rt.optional(value["reasoning"], rt.string)?.at("reasoning") ??
+    rt.optional(value["logprobs"], checkListOfTokenLogprob)?.at("logprobs") ??
     checkFinishReason(value["finishReason"])?.at("finishReason") ??
     rt.optional(value["usage"], checkUsage)?.at("usage") ??
     rt.optional(value["warnings"], checkListOfRunWarning)?.at("warnings");
@@ -2077,16 +2081,20 @@ function checkContentDeltaEvent(value: unknown): rt.Verdict {
 export interface ContentPayload {
   /** The text. */
   text: string;
+  /** The tokens that it completes, in a chat that has `logprobs`. The outcome has them all. */
+  logprobs?: TokenLogprob[];
 }
 
-const keysOfContentPayload: readonly string[] = ["text"];
+const keysOfContentPayload: readonly string[] = ["text", "logprobs"];
 
 /** Reads, tests and writes a {@link ContentPayload}. */
 export const ContentPayload = /* @__PURE__ */ rt.codec<ContentPayload>(checkContentPayload);
 
 function checkContentPayload(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.string(value["text"])?.at("text");
+  const fault =
+    rt.string(value["text"])?.at("text") ??
+    rt.optional(value["logprobs"], checkListOfTokenLogprob)?.at("logprobs");
   return fault?.of(value, keysOfContentPayload);
 }
 
@@ -3091,6 +3099,8 @@ export interface ChatOutput {
    * provider does not give it.
    */
   reasoning?: string;
+  /** The tokens that spell the text, if the request has `logprobs` and the provider gives them. */
+  logprobs?: TokenLogprob[];
 }
 
 const keysOfChatOutput: readonly string[] = [
@@ -3103,6 +3113,7 @@ const keysOfChatOutput: readonly string[] = [
   "json",
   "toolCalls",
   "reasoning",
+  "logprobs",
 ];
 
 /** Reads, tests and writes a {@link ChatOutput}. */
@@ -3118,7 +3129,8 @@ function checkChatOutput(value: unknown): rt.Verdict {
     rt.optional(value["preparation"], checkListOfPreparationItem)?.at("preparation") ??
     rt.optional(value["speech"], checkSpeechOutput)?.at("speech") ??
     rt.optional(value["toolCalls"], checkListOfToolCall)?.at("toolCalls") ??
-    rt.optional(value["reasoning"], rt.string)?.at("reasoning");
+    rt.optional(value["reasoning"], rt.string)?.at("reasoning") ??
+    rt.optional(value["logprobs"], checkListOfTokenLogprob)?.at("logprobs");
   return fault?.of(value, keysOfChatOutput);
 }
 
@@ -3282,6 +3294,21 @@ function checkFieldEvidence(value: unknown): rt.Verdict {
     rt.optional(value["doubt"], checkDoubt)?.at("doubt") ??
     rt.nonEmptyString(value["providerId"])?.at("providerId");
   return fault?.of(value, keysOfFieldEvidence);
+}
+
+/**
+ * The natural logarithm of its probability, which is -9999 for none.
+ *
+ * Rule: must be at most 0.
+ */
+export type LogProbability = number;
+
+/** Reads, tests and writes a {@link LogProbability}. */
+export const LogProbability = /* @__PURE__ */ rt.codec<LogProbability>(checkLogProbability);
+
+function checkLogProbability(value: unknown): rt.Verdict {
+  if (!rt.isNumber(value)) return rt.expected("a number", value);
+  return rt.ensure(value <= 0, "must be at most 0");
 }
 
 /** A report on sound that was played. */
@@ -3632,6 +3659,53 @@ function checkTextSpan(value: unknown): rt.Verdict {
 }
 
 /**
+ * One byte.
+ *
+ * Rule: must be at least 0.
+ *
+ * Rule: must be at most 255.
+ */
+export type TokenByte = number;
+
+/** Reads, tests and writes a {@link TokenByte}. */
+export const TokenByte = /* @__PURE__ */ rt.codec<TokenByte>(checkTokenByte);
+
+function checkTokenByte(value: unknown): rt.Verdict {
+  if (!rt.isInteger(value)) return rt.notInteger(value);
+  return (
+    rt.ensure(value >= 0, "must be at least 0") ??
+    rt.ensure(value <= 255, "must be at most 255")
+  );
+}
+
+/** A token, and how likely the model found it. */
+export interface TokenLogprob {
+  /** Its text, in which a byte that is no whole character is spelled as `\xe2`. */
+  token: string;
+  /** Its UTF-8, where that begins or ends within a character. Otherwise it is absent. */
+  bytes?: TokenByte[];
+  /** The natural logarithm of its probability, which is -9999 for none. */
+  logprob: LogProbability;
+  /** The likeliest tokens at its place, the best first. It may be among them. */
+  alternatives?: TokenLogprob[];
+}
+
+const keysOfTokenLogprob: readonly string[] = ["token", "bytes", "logprob", "alternatives"];
+
+/** Reads, tests and writes a {@link TokenLogprob}. */
+export const TokenLogprob = /* @__PURE__ */ rt.codec<TokenLogprob>(checkTokenLogprob);
+
+function checkTokenLogprob(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  const fault =
+    rt.string(value["token"])?.at("token") ??
+    rt.optional(value["bytes"], checkListOfTokenByte)?.at("bytes") ??
+    checkLogProbability(value["logprob"])?.at("logprob") ??
+    rt.optional(value["alternatives"], checkListOfTokenLogprob)?.at("alternatives");
+  return fault?.of(value, keysOfTokenLogprob);
+}
+
+/**
  * One piece of work for an engine. `task.kind` decides which payload it has; the remaining
  * fields apply to any kind.
  *
@@ -3661,6 +3735,27 @@ function checkTaskRequest(value: unknown): rt.Verdict {
         "extract",
       ]);
   }
+}
+
+/**
+ * Asks for the log probability of each token of the text, with this many of the likeliest
+ * tokens at its place. An answer that lacks them has the warning `option_not_applied`.
+ *
+ * Rule: must be at least 0.
+ *
+ * Rule: must be at most 20.
+ */
+export type AlternativeCount = number;
+
+/** Reads, tests and writes a {@link AlternativeCount}. */
+export const AlternativeCount = /* @__PURE__ */ rt.codec<AlternativeCount>(checkAlternativeCount);
+
+function checkAlternativeCount(value: unknown): rt.Verdict {
+  if (!rt.isInteger(value)) return rt.notInteger(value);
+  return (
+    rt.ensure(value >= 0, "must be at least 0") ??
+    rt.ensure(value <= 20, "must be at most 20")
+  );
 }
 
 /** Keep the output as a file. */
@@ -3754,6 +3849,11 @@ export interface ChatInput {
    * fallback after it. The default is false.
    */
   streamReasoning?: boolean;
+  /**
+   * Asks for the log probability of each token of the text, with this many of the likeliest
+   * tokens at its place. An answer that lacks them has the warning `option_not_applied`.
+   */
+  logprobs?: AlternativeCount;
 }
 
 const keysOfChatInput: readonly string[] = [
@@ -3762,6 +3862,7 @@ const keysOfChatInput: readonly string[] = [
   "toolChoice",
   "responseFormat",
   "streamReasoning",
+  "logprobs",
 ];
 
 /** Reads, tests and writes a {@link ChatInput}. */
@@ -3775,6 +3876,7 @@ function checkChatInput(value: unknown): rt.Verdict {
     rt.optional(value["toolChoice"], checkToolChoice)?.at("toolChoice") ??
     rt.optional(value["responseFormat"], checkResponseFormat)?.at("responseFormat") ??
     rt.optional(value["streamReasoning"], rt.boolean)?.at("streamReasoning") ??
+    rt.optional(value["logprobs"], checkAlternativeCount)?.at("logprobs") ??
     rt.others(value, keysOfChatInput, rt.never);
   return fault?.of(value, keysOfChatInput);
 }
@@ -5760,6 +5862,11 @@ function checkListOfFailedAttempt(value: unknown): rt.Verdict {
   return rt.items(value, checkFailedAttempt);
 }
 
+function checkListOfTokenLogprob(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkTokenLogprob);
+}
+
 function checkListOfRunWarning(value: unknown): rt.Verdict {
   if (!rt.isArray(value)) return rt.expected("an array", value);
   return rt.items(value, checkRunWarning);
@@ -5877,6 +5984,11 @@ function checkListOfFieldEvidence(value: unknown): rt.Verdict {
 function checkListOfControlOutcome(value: unknown): rt.Verdict {
   if (!rt.isArray(value)) return rt.expected("an array", value);
   return rt.items(value, checkControlOutcome);
+}
+
+function checkListOfTokenByte(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkTokenByte);
 }
 
 function checkNonEmptyListOfMessage(value: unknown): rt.Verdict {

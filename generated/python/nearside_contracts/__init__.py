@@ -13,6 +13,8 @@ from ._runtime import ABSENT, Absent, DecodeError, Json
 __all__ = [
     "ABSENT",
     "Absent",
+    "AlternativeCount",
+    "AlternativeCountCodec",
     "ArtifactDelivery",
     "ArtifactLifetime",
     "ArtifactLifetimeCodec",
@@ -96,6 +98,8 @@ __all__ = [
     "LocaleRequirement",
     "Locality",
     "LocalityCodec",
+    "LogProbability",
+    "LogProbabilityCodec",
     "MediaArtifact",
     "MediaInput",
     "MediaTypes",
@@ -213,6 +217,9 @@ __all__ = [
     "TextRequest",
     "TextRequestTask",
     "TextSpan",
+    "TokenByte",
+    "TokenByteCodec",
+    "TokenLogprob",
     "Tool",
     "ToolCall",
     "ToolCallEvent",
@@ -421,6 +428,7 @@ class FailedAttempt(rt.Record):
 _KEYS_OF_UNFINISHED_ANSWER = frozenset[str]([
     "text",
     "reasoning",
+    "logprobs",
     "finishReason",
     "usage",
     "warnings",
@@ -437,6 +445,8 @@ class UnfinishedAnswer(rt.Record):
     """The text, unchecked."""
     reasoning: str | None = None
     """The reasoning before it."""
+    logprobs: list[TokenLogprob] | None = None
+    """The text's tokens, in a chat that has `logprobs`."""
     finish_reason: FinishReason
     """Why it ends where it does."""
     usage: Usage | None = None
@@ -457,6 +467,7 @@ class UnfinishedAnswer(rt.Record):
         try:
             it.text = rt.string(value[key := "text"])
             it.reasoning = rt.string(value[key]) if (key := "reasoning") in value else None
+            it.logprobs = rt.list_of(value[key], TokenLogprob._read) if (key := "logprobs") in value else None
             it.finish_reason = _read_finish_reason(value[key := "finishReason"])
             it.usage = Usage._read(value[key]) if (key := "usage") in value else None
             it.warnings = rt.list_of(value[key], RunWarning._read) if (key := "warnings") in value else None
@@ -2261,7 +2272,7 @@ class ContentDeltaEvent(rt.Record):
         return it
 
 
-_KEYS_OF_CONTENT_PAYLOAD = frozenset[str](["text"])
+_KEYS_OF_CONTENT_PAYLOAD = frozenset[str](["text", "logprobs"])
 
 
 @dataclass(kw_only=True, slots=True, repr=False)
@@ -2270,6 +2281,8 @@ class ContentPayload(rt.Record):
 
     text: str
     """The text."""
+    logprobs: list[TokenLogprob] | None = None
+    """The tokens that it completes, in a chat that has `logprobs`. The outcome has them all."""
     extra: dict[str, rt.Json] = field(default_factory=dict)
     """The members that no field is for."""
 
@@ -2282,6 +2295,7 @@ class ContentPayload(rt.Record):
         it = rt.new(cls)
         try:
             it.text = rt.string(value[key := "text"])
+            it.logprobs = rt.list_of(value[key], TokenLogprob._read) if (key := "logprobs") in value else None
         except rt.MEMBER_ERRORS as error:
             raise rt.within(error, key, value, _KEYS_OF_CONTENT_PAYLOAD) from None
         it.extra = {} if _KEYS_OF_CONTENT_PAYLOAD.issuperset(value) else rt.others(value, _KEYS_OF_CONTENT_PAYLOAD, rt.json)
@@ -3352,6 +3366,7 @@ _KEYS_OF_CHAT_OUTPUT = frozenset[str]([
     "json",
     "toolCalls",
     "reasoning",
+    "logprobs",
 ])
 
 
@@ -3381,6 +3396,8 @@ class ChatOutput(rt.Record):
     """What the model wrote to itself before it answered. Absent if there is none, or if the
     provider does not give it.
     """
+    logprobs: list[TokenLogprob] | None = None
+    """The tokens that spell the text, if the request has `logprobs` and the provider gives them."""
     extra: dict[str, rt.Json] = field(default_factory=dict)
     """The members that no field is for."""
 
@@ -3402,6 +3419,7 @@ class ChatOutput(rt.Record):
             it.json = rt.json(value[key]) if (key := "json") in value else rt.ABSENT
             it.tool_calls = rt.list_of(value[key], ToolCall._read) if (key := "toolCalls") in value else None
             it.reasoning = rt.string(value[key]) if (key := "reasoning") in value else None
+            it.logprobs = rt.list_of(value[key], TokenLogprob._read) if (key := "logprobs") in value else None
         except rt.MEMBER_ERRORS as error:
             raise rt.within(error, key, value, _KEYS_OF_CHAT_OUTPUT) from None
         it.extra = {} if _KEYS_OF_CHAT_OUTPUT.issuperset(value) else rt.others(value, _KEYS_OF_CHAT_OUTPUT, rt.json)
@@ -3946,6 +3964,42 @@ class TextSpan(rt.Record):
         return it
 
 
+_KEYS_OF_TOKEN_LOGPROB = frozenset[str](["token", "bytes", "logprob", "alternatives"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TokenLogprob(rt.Record):
+    """A token, and how likely the model found it."""
+
+    token: str
+    """Its text, in which a byte that is no whole character is spelled as `\\xe2`."""
+    bytes: list[TokenByte] | None = None
+    """Its UTF-8, where that begins or ends within a character. Otherwise it is absent."""
+    logprob: LogProbability
+    """The natural logarithm of its probability, which is -9999 for none."""
+    alternatives: list[TokenLogprob] | None = None
+    """The likeliest tokens at its place, the best first. It may be among them."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TokenLogprob:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.token = rt.string(value[key := "token"])
+            it.bytes = rt.list_of(value[key], _read_token_byte) if (key := "bytes") in value else None
+            it.logprob = _read_log_probability(value[key := "logprob"])
+            it.alternatives = rt.list_of(value[key], TokenLogprob._read) if (key := "alternatives") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TOKEN_LOGPROB) from None
+        it.extra = {} if _KEYS_OF_TOKEN_LOGPROB.issuperset(value) else rt.others(value, _KEYS_OF_TOKEN_LOGPROB, rt.json)
+        return it
+
+
 _KEYS_OF_ARTIFACT_DELIVERY = frozenset[str](["mode", "mediaTypes", "destinationRef"])
 
 
@@ -4036,6 +4090,7 @@ _KEYS_OF_CHAT_INPUT = frozenset[str]([
     "toolChoice",
     "responseFormat",
     "streamReasoning",
+    "logprobs",
 ])
 
 
@@ -4060,6 +4115,10 @@ class ChatInput(rt.Record):
     """Whether a stream sends the model's reasoning as it comes. That is output, so there is no
     fallback after it. The default is false.
     """
+    logprobs: AlternativeCount | None = None
+    """Asks for the log probability of each token of the text, with this many of the likeliest
+    tokens at its place. An answer that lacks them has the warning `option_not_applied`.
+    """
 
     _keys = (
         ("tool_choice", "toolChoice"),
@@ -4078,6 +4137,7 @@ class ChatInput(rt.Record):
             it.tool_choice = _read_tool_choice(value[key]) if (key := "toolChoice") in value else None
             it.response_format = _read_response_format(value[key]) if (key := "responseFormat") in value else None
             it.stream_reasoning = rt.boolean(value[key]) if (key := "streamReasoning") in value else None
+            it.logprobs = _read_alternative_count(value[key]) if (key := "logprobs") in value else None
         except rt.MEMBER_ERRORS as error:
             raise rt.within(error, key, value, _KEYS_OF_CHAT_INPUT) from None
         if not _KEYS_OF_CHAT_INPUT.issuperset(value):
@@ -6057,17 +6117,40 @@ Doubt: TypeAlias = Literal["low_confidence", "not_in_text", "missing", "shared_p
 seems `missing` from the text, or another field has the same passage (`shared_passage`).
 """
 
+LogProbability: TypeAlias = float
+"""The natural logarithm of its probability, which is -9999 for none.
+
+Rule: must be at most 0.
+"""
+
 PreparationStatus: TypeAlias = Literal["prepared", "already_ready", "skipped", "failed"]
 """What came of a preparation."""
 
 TaskOutputType: TypeAlias = Literal["text", "playback", "artifact", "prepared", "chat", "extraction"]
 """A sort of output."""
 
+TokenByte: TypeAlias = int
+"""One byte.
+
+Rule: must be at least 0.
+
+Rule: must be at most 255.
+"""
+
 TaskRequest: TypeAlias = TextRequest | SpeechRequest | ChatRequest | ExtractRequest
 """One piece of work for an engine. `task.kind` decides which payload it has; the remaining
 fields apply to any kind.
 
 `task.kind` tells its variants apart.
+"""
+
+AlternativeCount: TypeAlias = int
+"""Asks for the log probability of each token of the text, with this many of the likeliest
+tokens at its place. An answer that lacks them has the warning `option_not_applied`.
+
+Rule: must be at least 0.
+
+Rule: must be at most 20.
 """
 
 ChatRole: TypeAlias = Literal["system", "user", "assistant"]
@@ -6433,6 +6516,13 @@ _read_doubt: rt.Reader[Doubt] = rt.among([
 ])
 
 
+def _read_log_probability(value: rt.Unchecked) -> LogProbability:
+    result: LogProbability = rt.number(value)
+    if value > 0:
+        raise rt.Fault("must be at most 0")
+    return result
+
+
 _read_preparation_status: rt.Reader[PreparationStatus] = rt.among([
     "prepared",
     "already_ready",
@@ -6451,6 +6541,15 @@ _read_task_output_type: rt.Reader[TaskOutputType] = rt.among([
 ])
 
 
+def _read_token_byte(value: rt.Unchecked) -> TokenByte:
+    result: TokenByte = rt.integer(value)
+    if value < 0:
+        raise rt.Fault("must be at least 0")
+    if value > 255:
+        raise rt.Fault("must be at most 255")
+    return result
+
+
 def _read_task_request(value: rt.Unchecked) -> TaskRequest:
     tag = rt.tag(value, "task", "kind")
     if tag == "text_to_text":
@@ -6467,6 +6566,15 @@ def _read_task_request(value: rt.Unchecked) -> TaskRequest:
         "chat",
         "extract",
     ])
+
+
+def _read_alternative_count(value: rt.Unchecked) -> AlternativeCount:
+    result: AlternativeCount = rt.integer(value)
+    if value < 0:
+        raise rt.Fault("must be at least 0")
+    if value > 20:
+        raise rt.Fault("must be at most 20")
+    return result
 
 
 _read_chat_role: rt.Reader[ChatRole] = rt.among(["system", "user", "assistant"])
@@ -6722,9 +6830,12 @@ StreamTerminalOutcomeCodec: rt.Codec[StreamTerminalOutcome] = rt.Codec(
 TaskOutputCodec: rt.Codec[TaskOutput] = rt.Codec(_read_task_output)
 ControlStatusCodec: rt.Codec[ControlStatus] = rt.Codec(_read_control_status)
 DoubtCodec: rt.Codec[Doubt] = rt.Codec(_read_doubt)
+LogProbabilityCodec: rt.Codec[LogProbability] = rt.Codec(_read_log_probability)
 PreparationStatusCodec: rt.Codec[PreparationStatus] = rt.Codec(_read_preparation_status)
 TaskOutputTypeCodec: rt.Codec[TaskOutputType] = rt.Codec(_read_task_output_type)
+TokenByteCodec: rt.Codec[TokenByte] = rt.Codec(_read_token_byte)
 TaskRequestCodec: rt.Codec[TaskRequest] = rt.Codec(_read_task_request)
+AlternativeCountCodec: rt.Codec[AlternativeCount] = rt.Codec(_read_alternative_count)
 ChatRoleCodec: rt.Codec[ChatRole] = rt.Codec(_read_chat_role)
 CloudPolicyCodec: rt.Codec[CloudPolicy] = rt.Codec(_read_cloud_policy)
 EscalationCodec: rt.Codec[Escalation] = rt.Codec(_read_escalation)
