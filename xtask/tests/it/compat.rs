@@ -60,7 +60,7 @@ fn an_optional_field_is_additive() {
         it.at(REQUEST, "/properties/generation/properties")["loudness"] =
             json!({ "type": "integer" })
     });
-    let expected = "task-request.schema.json: additive\n  a new field `loudness` in GenerationOptions\noverall: additive\n";
+    let expected = "Additions:\n  1 new field: GenerationOptions (loudness)\ntask-request.schema.json: additive\noverall: additive\n";
     assert_eq!(report.to_string(), expected);
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::report::{Example, name};
+use super::version::as_written;
 use crate::Location;
 use crate::sample::is_placeholder;
 use crate::schema::{Bundle, Clause, Interpreter, Keyword, Model, NodeId, validator};
@@ -20,7 +21,12 @@ struct Cause {
     pointer: String,
     /// The member that is missing, or not allowed.
     member: Option<String>,
+    /// The last keyword on the way to it that has changed, itself included.
+    edit: Option<Edit>,
 }
+
+/// A keyword of a schema, or none for the schema as a whole.
+pub(super) type Edit = (NodeId, Option<Keyword>);
 
 pub(super) struct Explainer<'a> {
     model: &'a Model,
@@ -37,12 +43,12 @@ impl<'a> Explainer<'a> {
         Self { model, interpreter: Interpreter::new(model), is_unchanged }
     }
 
-    /// An example for each of the innermost keywords that refuse `document`.
-    pub(super) fn examples(&self, id: NodeId, document: &Value) -> Vec<Example> {
+    /// An example for each of the innermost keywords that refuse `document`, with the change that made it so.
+    pub(super) fn examples(&self, id: NodeId, document: &Value) -> Vec<(Example, Edit)> {
         let examples = self.causes(id, document, "").into_iter().map(|cause| {
-            let location = &self.model[cause.node].location;
+            let location = as_written(&self.model[cause.node].location);
             let is_old = (self.is_unchanged)(cause.node, cause.keyword);
-            Example {
+            let example = Example {
                 via: is_old.then(|| {
                     format!("{} at {}", name(&self.model[id].location), cause.pointer)
                         .trim_end_matches(" at ")
@@ -57,7 +63,8 @@ impl<'a> Explainer<'a> {
                 document: document.clone(),
                 document_of: None,
                 accepted: false,
-            }
+            };
+            (example, cause.edit.unwrap_or((id, None)))
         });
         examples.collect()
     }
@@ -84,8 +91,14 @@ impl<'a> Explainer<'a> {
 
     fn causes(&self, id: NodeId, value: &Value, pointer: &str) -> Vec<Cause> {
         let node = &self.model[id];
-        let own =
-            |keyword, member| Cause { node: id, keyword, pointer: pointer.to_owned(), member };
+        let edit = |keyword| (!(self.is_unchanged)(id, keyword)).then_some((id, keyword));
+        let own = |keyword, member| Cause {
+            node: id,
+            keyword,
+            pointer: pointer.to_owned(),
+            member,
+            edit: edit(keyword),
+        };
         if node.refuses_all {
             let key =
                 pointer.rsplit_once('/').map(|(_, key)| key.replace("~1", "/").replace("~0", "~"));
@@ -106,9 +119,11 @@ impl<'a> Explainer<'a> {
                         .map(|key| own(Some(clause.keyword), Some(key.to_owned())))
                         .collect();
                 }
-                Some(self.below(clause, value, pointer))
-                    .filter(|it| !it.is_empty())
-                    .unwrap_or_else(|| vec![own(Some(clause.keyword), None)])
+                let mut below = self.below(clause, value, pointer);
+                for cause in below.iter_mut().filter(|it| it.edit.is_none()) {
+                    cause.edit = edit(Some(clause.keyword));
+                }
+                if below.is_empty() { vec![own(Some(clause.keyword), None)] } else { below }
             });
         causes.collect()
     }

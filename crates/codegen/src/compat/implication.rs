@@ -6,6 +6,7 @@
 use serde_json::Value;
 
 use super::inclusion::{Prover, Side, Typed};
+use super::steps::Step;
 use crate::formula::Formula;
 use crate::ir::{Allowed, Check, Comparison, Rule, Target, Type, compare};
 
@@ -25,8 +26,12 @@ impl Prover<'_> {
         absent: &[String],
         exempt: &[Value],
     ) -> bool {
+        let step = Step::common(&narrow.ty, known);
         let conclusion =
             rule.bind(&mut |check| match self.known_verdict(narrow, (side, check), absent) {
+                _ if step.zip(Step::of(check)).is_some_and(|(a, b)| a.is_multiple_of(b)) => {
+                    Formula::Known(true)
+                }
                 Some(verdict) => Formula::Known(verdict),
                 None if let Check::Among(values) = check => {
                     let values: Vec<_> =
@@ -102,6 +107,9 @@ impl Prover<'_> {
             )
         };
         let is_lower = |it: &Comparison| matches!(it, Comparison::AtLeast | Comparison::Above);
+        if let Some((one, other)) = Step::of(one).zip(Step::of(other)) {
+            return one.is_multiple_of(other);
+        }
         match (one, other) {
             (Check::Fits(one), Check::Fits(other))
             | (Check::KeysFit(one), Check::KeysFit(other)) => within(one, other),

@@ -13,12 +13,14 @@
 //! The invariant is that no obligation is dropped without a reason: a pair with no mismatch anywhere below it
 //! is included. A mismatch is only a suspicion until a document shows it.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 use jsonschema::canonical::{CanonicalSchema, Satisfiability};
 use serde_json::Value;
 
+use super::outcome::Addition;
 use crate::ir::{Program, Rule, Shape, Type};
 use crate::sample::Sampler;
 
@@ -56,6 +58,19 @@ pub(super) enum Segment {
     Item(usize),
 }
 
+/// The pairs from a definition down to the current one, each with the segment that led to it.
+pub(super) type Path = Vec<(Segment, Typed, Typed)>;
+
+/// Where a path ends, in a document.
+pub(super) fn pointer(path: &Path) -> String {
+    let segments = path.iter().map(|(segment, ..)| match segment {
+        Segment::Same => String::new(),
+        Segment::Member(key) => format!("/{key}"),
+        Segment::Item(at) => format!("/{at}"),
+    });
+    segments.collect()
+}
+
 /// A reason why a value of the narrow type may not be one of the wide type.
 pub(super) enum Mismatch {
     /// Their shapes differ.
@@ -74,8 +89,8 @@ pub(super) enum Mismatch {
 pub(super) struct Obligations {
     pub(super) parts: Vec<(Segment, Typed, Typed)>,
     pub(super) mismatches: Vec<Mismatch>,
-    /// The names that were left out of the proof because they are new, in words.
-    pub(super) additions: Vec<String>,
+    /// The names that were left out of the proof because they are new.
+    pub(super) additions: Vec<Addition>,
 }
 
 pub(super) struct Prover<'a> {
@@ -83,6 +98,9 @@ pub(super) struct Prover<'a> {
     /// Proved, or being proved.
     assumed: IndexSet<(Typed, Typed)>,
     failed: HashSet<(Typed, Typed)>,
+    /// Every mismatch asks again about the pairs above it.
+    canonicals: RefCell<HashMap<Typed, Option<CanonicalSchema>>>,
+    remainders: RefCell<HashMap<(Typed, Typed), Option<CanonicalSchema>>>,
     /// For a type of the new version, the values or keys that came with a new variant of its enum.
     pub(super) exempt: HashMap<Type, Vec<Value>>,
 }
@@ -93,6 +111,8 @@ impl<'a> Prover<'a> {
             samplers: [old, new].map(Sampler::new),
             assumed: IndexSet::new(),
             failed: HashSet::new(),
+            canonicals: RefCell::default(),
+            remainders: RefCell::default(),
             exempt: HashMap::new(),
         }
     }
@@ -138,13 +158,21 @@ impl<'a> Prover<'a> {
 
     /// What `narrow` accepts and `wide` refuses, if both are small enough to ask.
     pub(super) fn remainder(&self, narrow: &Typed, wide: &Typed) -> Option<CanonicalSchema> {
-        let canonical = |it: &Typed| {
-            jsonschema::canonicalize(
-                &self.program(it.side).standalone_schema(&it.ty, MAX_CANONICAL_TYPES)?,
-            )
-            .ok()
+        let mut remainders = self.remainders.borrow_mut();
+        let subtract = || self.canonical(narrow)?.subtract(&self.canonical(wide)?).ok();
+        remainders.entry((narrow.clone(), wide.clone())).or_insert_with(subtract).clone()
+    }
+
+    fn canonical(&self, it: &Typed) -> Option<CanonicalSchema> {
+        let canonicalize = || {
+            let schema = self.program(it.side).standalone_schema(&it.ty, MAX_CANONICAL_TYPES)?;
+            // Each of these multiplies the branches around it, and a few take as long as a large schema.
+            let is_simple = schema.to_string().matches("\"unevaluated").count() <= 1;
+            // A type has a `format` only where that is asserted.
+            let options = jsonschema::canonical::options().should_validate_formats(true);
+            is_simple.then(|| options.canonicalize(&schema).ok())?
         };
-        canonical(narrow)?.subtract(&canonical(wide)?).ok()
+        self.canonicals.borrow_mut().entry(it.clone()).or_insert_with(canonicalize).clone()
     }
 
     pub(super) fn has_no_remainder(&self, narrow: &Typed, wide: &Typed) -> bool {

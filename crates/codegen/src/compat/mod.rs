@@ -1,36 +1,56 @@
-//! What a change to schemas does to stored documents, to old readers and to the Rust API.
+//! What a change to schemas does to stored documents, to old readers, to an API's clients and to the Rust API.
 //!
-//! Every file and every named definition is compared. A break comes with a document that the jsonschema
-//! crate has confirmed, and "no break" with a proof. With neither, the answer is [`Class::Undecided`].
+//! Every file, named definition and operation is compared. A break of a schema comes with a document that
+//! the jsonschema crate has confirmed, and "no break" with a proof. With neither, and for whatever could
+//! not be compared, the answer is [`Class::Undecided`].
 
+mod access;
+mod base;
 mod cause;
+#[cfg(feature = "cli")]
+mod commit;
 mod comparison;
+mod discriminator;
 mod implication;
 mod inclusion;
+mod judgement;
+mod keys;
+mod media;
+mod members;
 mod objects;
+mod operations;
+mod outcome;
 mod policy;
+mod presence;
+mod render;
 mod report;
 #[cfg(feature = "cli")]
 mod revision;
+mod rust_api;
 mod search;
+mod sentence;
 mod shapes;
+mod steps;
+mod tree;
 mod unions;
+mod verdict;
 mod version;
+mod view;
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-pub use self::policy::Policy;
-pub use self::report::{Change, Class, Direction, Example, Report};
+pub(crate) use self::base::Base;
 #[cfg(feature = "cli")]
-pub(crate) use self::revision::input_at;
-use self::version::Version;
+pub(crate) use self::commit::top;
+pub use self::policy::Policy;
+pub use self::report::{Change, Class, Direction, Example, Finding, Level, Position, Report};
+#[cfg(feature = "cli")]
+pub(crate) use self::revision::Revision;
+pub(crate) use self::tree::Tree;
 use crate::codegen::{Generated, on_deep_stack};
-use crate::emit::rust::TypeApi;
-use crate::schema::Input;
-use crate::{Error, Options, lower};
+use crate::{Error, Options};
 
 /// Compares two versions of a schema file, or of a folder of them.
 ///
@@ -44,10 +64,12 @@ pub fn compare(
     policy: &Policy,
 ) -> Result<Report, Error> {
     let (old, new) = (old.as_ref(), new.as_ref());
-    let generate = |path, options: &Options| Generated::new(Input::required(path)?, options);
     on_deep_stack(|| {
-        let base = generate(old, &options.for_base()).context("can't use the base")?;
-        compare_generated(&base, &generate(new, options)?, policy, new.is_file())
+        let new = Tree::at(new)?;
+        let mut base = Base::at(old, &new, options)?;
+        let mut report = base.compare(&new, options, policy)?;
+        report.locate(|file| base.tree.path(file), |file| new.path(file));
+        Ok(report)
     })
     .map_err(Error)
 }
@@ -60,74 +82,5 @@ pub fn compare_generated(
     policy: &Policy,
     is_sole: bool,
 ) -> Result<Report> {
-    // Verdicts are the schemas' own, so the user's types play no part.
-    let options = Options::default();
-    let types = |it: &Generated| lower::lower(&it.model, &options, &lower::Substitutes::default());
-    let programs = [types(old)?, types(new)?];
-    let versions = [
-        Version::new(&old.model, &programs[0], is_sole),
-        Version::new(&new.model, &programs[1], is_sole),
-    ];
-    let (changes, unused) = policy.apply(comparison::compare(&versions, &programs));
-    let class = changes.iter().map(|change| change.class).max().unwrap_or(Class::None);
-    Ok(Report {
-        class,
-        direction: policy.direction,
-        changes,
-        api: api_changes(old, new, is_sole),
-        unused,
-    })
-}
-
-fn api_changes(old: &Generated, new: &Generated, is_sole: bool) -> Vec<String> {
-    let (before, after) = (old.api(), new.api());
-    let key = |file: &str, ty: &TypeApi| {
-        (if is_sole { String::new() } else { file.to_owned() }, ty.name.clone())
-    };
-    let kept: HashMap<_, _> =
-        after.iter().flat_map(|(file, types)| types.iter().map(|ty| (key(file, ty), ty))).collect();
-    let mut changes = Vec::new();
-    for (file, ty) in before.iter().flat_map(|(file, types)| types.iter().map(move |ty| (file, ty)))
-    {
-        let Some(now) = kept.get(&key(file, ty)) else {
-            changes.push(format!("removed: {}", ty.heading()));
-            continue;
-        };
-        if now.heading() != ty.heading() {
-            changes.push(format!("changed: `{}` is now `{}`", ty.heading(), now.heading()));
-            continue;
-        }
-        for (name, was) in &ty.items {
-            match now.items.iter().find(|(other, _)| other == name) {
-                None => changes.push(format!("removed from {}: `{was}`", ty.name)),
-                Some((_, is)) if is != was => {
-                    changes.push(format!("changed in {}: `{was}` is now `{is}`", ty.name))
-                }
-                Some(_) => {}
-            }
-        }
-    }
-    changes.extend(moved_exports(old, new).filter(|_| !is_sole));
-    changes
-}
-
-/// The names at the root of the crate that now stand for another file's type.
-fn moved_exports<'a>(old: &'a Generated, new: &'a Generated) -> impl Iterator<Item = String> {
-    let [before, after] = [old, new].map(|it| {
-        let types = it
-            .rust
-            .program
-            .by_file()
-            .into_iter()
-            .rev()
-            .flat_map(|(_, types)| types)
-            .filter(|(_, it)| !it.hidden);
-        types
-            .map(|(_, it)| (&it.name, &it.location.file))
-            .collect::<std::collections::BTreeMap<_, _>>()
-    });
-    before.into_iter().filter_map(move |(name, was)| {
-        let is = after.get(name).filter(|is| **is != was)?;
-        Some(format!("changed: `{name}` at the root was that of {was}, and is now that of {is}"))
-    })
+    judgement::judge([old, new], policy, is_sole, Vec::new())
 }

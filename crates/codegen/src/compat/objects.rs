@@ -4,6 +4,8 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::inclusion::{Mismatch, Obligations, Prover, Segment, Typed};
+use super::outcome::Addition;
+use super::report::Novelty;
 use crate::ir::{Allowed, Content, Record, Type};
 use crate::sample::{matching, placeholder_keys};
 
@@ -42,7 +44,7 @@ impl Prover<'_> {
                 let owner = &self.program(wide.side)
                     [wide.ty.definition().expect("a map has no fields")]
                 .name;
-                obligations.additions.push(format!("a new field `{key}` in {owner}"));
+                obligations.additions.push(Addition::new(Novelty::Field, key, owner));
             }
             match allowed {
                 (Allowed::Type(Type::Any), _) if is_field || is_for_variant => {

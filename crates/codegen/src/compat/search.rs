@@ -8,7 +8,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::inclusion::{Mismatch, Obligations, Prover, Segment, Side, Typed};
+use super::inclusion::{Mismatch, Obligations, Path, Prover, Segment, Side, Typed, pointer};
+use super::members::Dropped;
+use super::outcome::Addition;
 use crate::Options;
 use crate::codegen::Generated;
 use crate::ir::{Check, Rule, Type};
@@ -28,7 +30,9 @@ pub(super) struct Findings {
     pub(super) documents: Vec<Value>,
     /// The others, in words.
     pub(super) undecided: IndexSet<String>,
-    pub(super) additions: IndexSet<String>,
+    pub(super) additions: IndexSet<Addition>,
+    /// Going backward, the members that an open object no longer names.
+    pub(super) dropped: Vec<Dropped>,
     /// The definitions that it left to their own walks.
     pub(super) depends_on: BTreeSet<usize>,
 }
@@ -40,9 +44,6 @@ pub(super) struct Search<'p, 'a> {
     /// Whether the schemas as they were written disagree about a document.
     pub(super) confirms: &'p dyn Fn(&Value) -> bool,
 }
-
-/// The pairs from the definition down to the current one, each with the segment that led to it.
-type Path = Vec<(Segment, Typed, Typed)>;
 
 impl Search<'_, '_> {
     pub(super) fn run(&mut self, narrow: Typed, wide: Typed) -> Findings {
@@ -76,6 +77,11 @@ impl Search<'_, '_> {
         let Obligations { parts, mismatches, additions } =
             self.prover.obligations(&narrow, &wide, is_backward);
         findings.additions.extend(additions);
+        if is_backward {
+            let mut dropped = self.prover.dropped(path);
+            dropped.retain(|it| !findings.dropped.iter().any(|outer| outer.holds(it)));
+            findings.dropped.extend(dropped);
+        }
         for mismatch in mismatches {
             let document = self.document(path, &mismatch);
             // Another variant, further up, may take what this one no longer does.
@@ -115,7 +121,8 @@ impl Search<'_, '_> {
                 let edges = self.prover.sampler(narrow.side).at_bounds(&base, &checks, depth);
                 let theirs = self.prover.sampler(wide.side).of(&wide.ty, Depth(1));
                 let near = self.near_rules(values.first(), wide.side, &checks);
-                values.extend([edges, near, theirs].concat());
+                let multiples = self.prover.multiples(narrow).map(|it| it.values);
+                values.extend([multiples.unwrap_or_default(), edges, near, theirs].concat());
             }
             values.retain(|value| {
                 self.shows(mismatch, wide, value) && self.prover.accepts(narrow, value)
@@ -230,12 +237,7 @@ impl Search<'_, '_> {
 }
 
 fn describe(path: &Path, mismatch: &Mismatch) -> String {
-    let segments = path.iter().map(|(segment, ..)| match segment {
-        Segment::Same => String::new(),
-        Segment::Member(key) => format!("/{key}"),
-        Segment::Item(at) => format!("/{at}"),
-    });
-    let location = Some(segments.collect::<String>())
+    let location = Some(pointer(path))
         .filter(|it| !it.is_empty())
         .map_or("the value".to_owned(), |it| format!("the value at {it}"));
     match mismatch {

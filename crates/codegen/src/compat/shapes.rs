@@ -22,7 +22,8 @@ impl Prover<'_> {
         {
             return obligations;
         }
-        if let Some(values) = self.listed(narrow) {
+        let few_multiples = || Some(self.multiples(narrow).filter(|it| it.is_complete)?.values);
+        if let Some(values) = self.listed(narrow).or_else(few_multiples) {
             obligations.mismatches.extend(
                 values.into_iter().filter(|it| !self.accepts(wide, it)).map(Mismatch::Value),
             );

@@ -1,6 +1,8 @@
 //! One step of a proof of inclusion, where the wide type is a choice.
 
 use super::inclusion::{Mismatch, Obligations, Prover, Segment, Side, Typed};
+use super::outcome::Addition;
+use super::report::Novelty;
 use crate::ir::{Allowed, Case, Choice, Content, Shape, Tagged, Type, Union, Variant};
 use crate::schema::Kinds;
 
@@ -36,9 +38,9 @@ impl Prover<'_> {
             .filter(|it| ours.variants.iter().all(|known| known.selector != it.selector))
         {
             let Case::Is(value) = &added.selector else { continue };
-            obligations
-                .additions
-                .push(format!("a new variant where {}", theirs.describe(&added.selector)));
+            let owner = &new[wide.ty.definition().expect("a tagged union has a name")].name;
+            let condition = theirs.describe(&added.selector);
+            obligations.additions.push(Addition::new(Novelty::Variant, condition, owner));
             // The catch-all gives the tag up, and the old variants may forbid the fields that come with it.
             let tag = catch_all.and_then(|it| {
                 theirs.path.iter().try_fold(&it.ty, |ty, key| new.record(ty)?.member(key)?.ty())

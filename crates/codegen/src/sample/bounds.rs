@@ -44,6 +44,8 @@ impl Sampler<'_> {
         for check in checks {
             if let Check::Pattern(pattern) = check {
                 samples.extend(matching(pattern, &lengths).into_iter().map(Value::String));
+            } else if let Check::Library(library) = check {
+                samples.extend(super::library::candidates(library, &bounds));
             } else if let Check::KeysMatch(pattern) = check {
                 key = matching(pattern, &[]).into_iter().next().unwrap_or_default();
                 samples.extend(elements.iter().map(|it| json!({ &key: it })));

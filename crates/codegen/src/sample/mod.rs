@@ -4,6 +4,7 @@
 //! their number grows with the size of the schema and not with its combinations.
 
 mod bounds;
+mod library;
 mod text;
 
 use std::collections::{HashMap, HashSet};
@@ -11,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 use serde_json::{Map, Number, Value, json};
 
+pub(crate) use self::library::is_known_format;
 pub(crate) use self::text::matching;
 use crate::ir::{Checker, Content, DefId, Program, Range, Record, Shape, Tuple, Type};
 

@@ -2,6 +2,7 @@
 
 mod draft;
 mod dynamic;
+mod edit;
 mod id;
 mod input;
 mod integers;
@@ -9,11 +10,9 @@ mod interpreter;
 mod json;
 mod keyword;
 mod kinds;
-#[allow(dead_code)]
 mod lines;
 mod load;
 mod normalise;
-#[allow(dead_code)]
 mod openapi;
 mod patterns;
 mod query;
@@ -32,19 +31,14 @@ use serde_json::Value;
 pub use self::draft::Draft;
 pub(crate) use self::id::NodeId;
 pub use self::input::Input;
-#[allow(unused_imports)]
 pub(crate) use self::input::{holds_schema, is_from_a_tool, split};
 pub(crate) use self::interpreter::{Interpreter, validator};
 pub(crate) use self::json::normalise;
 pub(crate) use self::keyword::{Keyword, Role};
 pub(crate) use self::kinds::Kinds;
-#[allow(unused_imports)]
 pub(crate) use self::lines::Lines;
 pub(crate) use self::normalise::pattern_flags;
-#[allow(unused_imports)]
-pub(crate) use self::openapi::{
-    Content, Discriminator, Operation, Parameter, Place, Request, Response,
-};
+pub(crate) use self::openapi::{Content, Discriminator, Operation, Parameter, Place, Response};
 pub(crate) use self::patterns::Patterns;
 pub(crate) use self::render::Bundle;
 use self::source::Read;
@@ -88,7 +82,6 @@ pub(crate) struct Node {
     /// Whether it is the schema `false`.
     pub(crate) refuses_all: bool,
     pub(crate) keywords: IndexMap<Keyword, Argument>,
-    #[allow(dead_code)]
     pub(crate) discriminator: Option<Discriminator>,
     /// The anchor that its `$dynamicRef` looks for on the way to it.
     dynamic_anchor: Option<String>,
@@ -180,7 +173,6 @@ pub(crate) struct Model {
     /// Those that were given, then those that they refer to.
     pub(crate) files: Vec<(Source, NodeId)>,
     /// How many of the files were given.
-    #[allow(dead_code)]
     pub(crate) given: usize,
     pub(crate) warnings: Vec<Refusal>,
     /// Whether `1.0` is no integer, as in draft 4.

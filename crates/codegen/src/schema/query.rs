@@ -13,7 +13,6 @@ impl Model {
     }
 
     /// Whether it has a label only so that a parameter or a body has a type.
-    #[allow(dead_code)]
     pub(crate) fn is_of_operation(&self, id: NodeId) -> bool {
         self.of_operations.contains(&id)
     }

@@ -4,17 +4,36 @@ use std::path::Path;
 use std::process::Command;
 
 use fastrand::Rng;
-use nearside_codegen::compat::{Class, Direction, Policy, Report};
+use nearside_codegen::compat::{Class, Direction, Level, Policy, Report};
 use nearside_codegen::unstable::compare_generated;
 use serde_json::{Value, json};
 
 use crate::random::{Random, seeds};
 use crate::support::{Run, generate, run, write};
 
-fn compare(old: &Value, new: &Value, direction: Direction) -> Report {
+pub(crate) fn compare(old: &Value, new: &Value, direction: Direction) -> Report {
     let mut policy = Policy::default();
     policy.direction = direction;
     compare_generated(&generate(old).unwrap(), &generate(new).unwrap(), &policy, false).unwrap()
+}
+
+pub(crate) fn git(folder: &Path, arguments: &str) {
+    let settings = "-c user.name=test -c user.email=test@localhost -c commit.gpgsign=false";
+    let arguments = settings.split(' ').chain(arguments.split(' '));
+    Run::of(Command::new("git").args(arguments).current_dir(folder)).exits(0);
+}
+
+/// Commits all that is in the folder, which becomes a repository if it is none.
+pub(crate) fn commit(folder: &Path) {
+    for arguments in ["init -q", "add .", "commit -qm step --allow-empty"] {
+        git(folder, arguments);
+    }
+}
+
+/// The ids of what fails the check.
+pub(crate) fn failures(report: &Report) -> Vec<&str> {
+    let failing = report.findings.iter().filter(|it| it.level <= Level::Undecided);
+    failing.filter_map(|it| it.id.as_deref()).collect()
 }
 
 #[test]
@@ -36,7 +55,6 @@ fn small_changes_are_classed_by_their_effect() {
             Class::None,
         ),
         (json!({ "enum": ["a"] }), text.clone(), Class::Additive),
-        (object(json!({ "a": text })), object(json!({})), Class::Additive),
         (object(json!({})), object(json!({ "a": text })), Class::Additive),
         (tree(json!({ "type": "integer" })), tree(json!({ "type": "number" })), Class::Additive),
         (tree(json!({ "type": "number" })), tree(json!({ "type": "integer" })), Class::Breaking),
@@ -77,21 +95,10 @@ fn small_changes_are_classed_by_their_effect() {
 
 #[test]
 fn the_command_compares_with_a_revision_or_a_folder() {
-    fn commit(folder: &Path) {
-        for arguments in [
-            "init -q",
-            "add .",
-            "-c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm step --allow-empty",
-        ] {
-            Run::of(Command::new("git").args(arguments.split(' ')).current_dir(folder)).exits(0);
-        }
-    }
     let folder = tempfile::tempdir().unwrap();
     let at = folder.path();
-    commit(at);
     write(at, "v1/size.schema.json", r#"{"title": "Size", "enum": ["small", "large"]}"#);
     commit(at);
-    assert!(run(at, "compat --schemas v1 --base HEAD~1").exits(0).stdout.contains("a new schema"));
     assert_eq!(run(at, "compat --schemas v1 --base HEAD").exits(0).stdout, "overall: none\n");
     assert!(
         run(at, "compat --schemas v1 --base nowhere")
@@ -147,6 +154,187 @@ fn a_wider_definition_breaks_those_that_exclude_it() {
             Class::Breaking,
             "{user}"
         );
+    }
+}
+
+#[test]
+fn a_change_of_step_is_decided() {
+    let number = |step: f64| json!({ "type": "number", "multipleOf": step });
+    let with = |step: f64, more: Value| {
+        let mut schema = number(step);
+        schema.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        schema
+    };
+    let priced = |step: f64, required: &[&str]| json!({ "type": "object", "required": required, "properties": { "price": number(step) } });
+    let whole = || json!({ "type": "integer" });
+    let cases = [
+        (number(6.0), number(0.75), [Class::Additive, Class::Breaking]),
+        (number(0.3), number(0.1), [Class::Additive, Class::Breaking]),
+        (number(0.05), number(0.01), [Class::Additive, Class::Breaking]),
+        (number(1e-7), number(1e-9), [Class::Additive, Class::Breaking]),
+        (number(0.25), number(0.1), [Class::Breaking, Class::Breaking]),
+        (number(2.5), number(4.0), [Class::Breaking, Class::Breaking]),
+        (number(0.01), json!({ "type": "number" }), [Class::Additive, Class::Breaking]),
+        (whole(), number(0.125), [Class::Additive, Class::Breaking]),
+        (whole(), with(0.5, whole()), [Class::None, Class::None]),
+        (with(1.5, whole()), with(3.0, whole()), [Class::None, Class::None]),
+        (
+            with(0.07, json!({ "minimum": 500 })),
+            with(0.14, json!({ "minimum": 500 })),
+            [Class::Breaking, Class::Additive],
+        ),
+        (
+            with(0.3, json!({ "minimum": 0.5, "maximum": 0.7 })),
+            with(0.2, json!({ "minimum": 0.5, "maximum": 0.7 })),
+            [Class::None, Class::None],
+        ),
+        (
+            priced(0.3, &["price"]),
+            priced(0.3, &["price", "tax"]),
+            [Class::Breaking, Class::Additive],
+        ),
+    ];
+    for (old, new, classes) in cases {
+        for (direction, class) in [Direction::Backward, Direction::Forward].into_iter().zip(classes)
+        {
+            let report = compare(&old, &new, direction);
+            assert_eq!(report.class, class, "{old} to {new}, {direction:?}\n{report}");
+        }
+    }
+}
+
+#[test]
+fn a_format_counts_where_it_is_asserted() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = folder.path();
+    let class = |formats: [&str; 2], flag: &str| {
+        for (file, format) in ["old.json", "new.json"].into_iter().zip(formats) {
+            let when = if format.is_empty() {
+                json!({ "type": "string" })
+            } else {
+                json!({ "type": "string", "format": format })
+            };
+            let id = json!({ "type": "string", "format": "uuid" });
+            let schema = json!({ "type": "object", "required": ["id"], "properties": { "id": id, "when": when } });
+            write(at, file, schema.to_string());
+        }
+        let output =
+            run(at, &format!("compat --base-dir old.json --schemas new.json{flag}")).stdout;
+        output.rsplit_once("overall: ").unwrap().1.trim().to_owned()
+    };
+    assert_eq!(class(["date", "date-time"], ""), "none");
+    for (formats, expected) in [
+        (["date", "date-time"], "breaking"),
+        (["", "email"], "breaking"),
+        (["ipv4", "ipv6"], "breaking"),
+        (["iri", "uri"], "breaking"),
+        (["uri-reference", "uri"], "breaking"),
+        (["time", ""], "additive"),
+        (["colour", "shade"], "none"),
+    ] {
+        assert_eq!(class(formats, " --assert-formats"), expected, "{formats:?}");
+    }
+    let named = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri iri-reference \
+        json-pointer regex relative-json-pointer time uri uri-reference uri-template uuid";
+    for format in named.split(' ') {
+        let other = if format == "uuid" { "date" } else { "uuid" };
+        assert_eq!(class([format, other], " --assert-formats"), "breaking", "{format}");
+    }
+}
+
+#[test]
+fn a_definition_that_is_only_renamed_breaks_nothing() {
+    let schema = |[tree, leaf]: [&str; 2], most: u8| {
+        let to = |name: &str| json!({ "$ref": format!("#/$defs/{name}") });
+        json!({ "$defs": {
+            "garden": { "type": "array", "items": { "anyOf": [to(tree), { "type": "null" }] } },
+            tree: { "type": "object", "properties": { "twigs": { "type": "array", "items": to(tree) }, "age": { "maximum": most } } },
+            leaf: { "enum": ["oval", "lobed"] },
+        } })
+    };
+    let old = schema(["tree", "leaf"], 5);
+    let renamed = compare(&old, &schema(["plant", "shape"], 5), Direction::Full);
+    assert_eq!(renamed.class, Class::None, "{renamed}");
+    let notes: Vec<_> = renamed.findings.iter().map(|it| it.message()).collect();
+    assert_eq!(notes, ["`tree` is now called `plant`", "`leaf` is now called `shape`"]);
+    assert!(!renamed.api.is_empty());
+
+    let narrowed = compare(&old, &schema(["plant", "leaf"], 4), Direction::Backward);
+    assert_eq!(failures(&narrowed), ["a.schema.json#/$defs/plant/properties/age/maximum"]);
+    let mut replaced = schema(["tree", "shape"], 5);
+    replaced["$defs"]["shape"] = json!({ "enum": ["round"] });
+    assert_eq!(
+        failures(&compare(&old, &replaced, Direction::Backward)),
+        ["a.schema.json#/$defs/leaf"]
+    );
+}
+
+#[test]
+fn a_member_that_an_open_object_drops_is_lost_to_its_readers() {
+    let text = json!({ "type": "string" });
+    let object = |keys: &[&str]| {
+        let properties: Value = keys.iter().map(|key| (*key, text.clone())).collect();
+        json!({ "type": "object", "properties": properties })
+    };
+    let lost = |old: &Value, new: &Value| {
+        let [backward, forward] =
+            [Direction::Backward, Direction::Forward].map(|it| compare(old, new, it));
+        assert_eq!(failures(&backward), failures(&forward), "{backward}{forward}");
+        failures(&backward).join(" ").replace("a.schema.json#", "")
+    };
+    assert_eq!(lost(&object(&["a", "b"]), &object(&["a"])), "/properties/b");
+    assert_eq!(lost(&object(&["a"]), &json!({ "type": "object" })), "/properties/a");
+    let untyped = compare(&json!({ "properties": { "a": text } }), &json!({}), Direction::Backward);
+    assert_eq!(failures(&untyped), ["a.schema.json#/properties/a"]);
+    let renamed = compare(&object(&["colour"]), &object(&["color"]), Direction::Backward);
+    assert!(renamed.findings[0].message().contains("renamed to `color`"), "{renamed}");
+
+    let heirs = |base: Value| {
+        let heir = |key| json!({ "allOf": [{ "$ref": "#/$defs/base" }, object(&[key])] });
+        json!({ "$defs": { "base": base, "one": heir("x"), "two": heir("y") } })
+    };
+    assert_eq!(
+        lost(&heirs(object(&["a", "b"])), &heirs(object(&["a"]))),
+        "/$defs/base/properties/b"
+    );
+    let mut nested = object(&["a"]);
+    nested["properties"]["b"] = object(&["c", "d"]);
+    assert_eq!(lost(&nested, &object(&["a"])), "/properties/b");
+    // These still name every member.
+    let results = |keys: &[&str]| json!({ "anyOf": [{ "type": "object" }, object(keys)] });
+    assert_eq!(
+        failures(&compare(&results(&["a"]), &results(&["a", "b"]), Direction::Backward)),
+        [""; 0]
+    );
+    assert_eq!(
+        lost(&object(&["a", "b"]), &json!({ "allOf": [object(&["a"]), object(&["b"])] })),
+        ""
+    );
+    let either = |one: &[&str], other: &[&str]| json!({ "anyOf": [object(one), object(other)] });
+    assert_eq!(lost(&either(&["a"], &["a", "b"]), &either(&["a", "b"], &["a"])), "");
+}
+
+#[test]
+fn entries_that_were_written_for_an_earlier_release_still_accept() {
+    let member = |key: &str| json!({ "type": "object", "required": [key], "properties": { key: { "type": "string" } } });
+    let defined = |name: &str, most: u8| json!({ "$defs": { "list": { "items": { "$ref": format!("#/$defs/{name}") } }, name: { "type": "integer", "maximum": most } } });
+    let cases = [
+        (member("a"), member("b"), Direction::Backward, "a.schema.json#/required b"),
+        (member("a"), json!({ "type": "object" }), Direction::Forward, "a.schema.json#/required a"),
+        (defined("old", 9), defined("new", 5), Direction::Backward, "a.schema.json#/$defs/old"),
+        (
+            json!({ "multipleOf": 0.01 }),
+            json!({ "multipleOf": 0.1 }),
+            Direction::Backward,
+            "a.schema.json",
+        ),
+    ];
+    for (old, new, direction, entry) in cases {
+        let mut policy = Policy::default();
+        (policy.direction, policy.accepted) = (direction, vec![entry.to_owned()]);
+        let [old, new] = [old, new].map(|it| generate(&it).unwrap());
+        let report = compare_generated(&old, &new, &policy, false).unwrap();
+        assert_eq!((report.class, &report.unused), (Class::Additive, &vec![]), "{report}");
     }
 }
 

@@ -3,6 +3,9 @@
 
 mod codegen;
 mod compat;
+mod compat_files;
+mod compat_openapi;
+mod compat_report;
 mod input;
 mod languages;
 mod names;

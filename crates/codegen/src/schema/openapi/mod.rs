@@ -9,6 +9,4 @@ mod part;
 mod read;
 
 pub(super) use self::operation::Components;
-pub(crate) use self::operation::{
-    Content, Discriminator, Operation, Parameter, Place, Request, Response,
-};
+pub(crate) use self::operation::{Content, Discriminator, Operation, Parameter, Place, Response};
