@@ -13,7 +13,7 @@ use crate::lower::Substitutes;
 use crate::refusal::Refusals;
 use crate::sample::{Depth, Sampler};
 use crate::schema::{Input, Keyword, Model};
-use crate::{Location, Options, Refusal, lower, reference};
+use crate::{Location, Options, Refusal, Style, lower, reference, typify};
 
 /// Runs `work` on a stack that fits: the generator recurses along references, and a chain of them can
 /// be thousands long.
@@ -33,6 +33,8 @@ pub struct Generated {
     /// For any language: it has none of the user's own types.
     pub(crate) program: Program,
     pub(crate) rust: rust::Types,
+    /// In that style, these are written in place of `rust`.
+    pub(crate) typify: Option<typify::Types>,
 }
 
 impl Generated {
@@ -45,12 +47,14 @@ impl Generated {
         model.warnings.extend(migration);
         let directed = model.directed();
         let typed = directed.as_ref().unwrap_or(&model);
-        let mut program = lower::lower(typed, options, &Substitutes::default())?;
-        let rust = rust::Types::new(typed, &program, options)?;
+        let is_typify = options.style == Style::Typify;
+        let exact = if is_typify { &options.beside_typify() } else { &*options };
+        let mut program = lower::lower(typed, exact, &Substitutes::default())?;
+        let rust = rust::Types::new(typed, &program, exact)?;
         // Rust's types have shown that each name is there, though some only beside the user's own types.
-        Finder { modules: &rust.modules, is_lenient: true }
-            .rename(&mut program, &options.rename)?;
-        Ok(Self { options: options.clone(), model, program, rust })
+        Finder { modules: &rust.modules, is_lenient: true }.rename(&mut program, &exact.rename)?;
+        let typify = is_typify.then(|| typify::lay_out(typed, options, &[])).transpose()?;
+        Ok(Self { options: options.clone(), model, program, rust, typify })
     }
 
     /// The keywords that have no effect where their author may expect one.
@@ -83,6 +87,10 @@ impl Generated {
 
     /// The public types that each schema file gives rise to, by the file's name.
     pub fn api(&self) -> BTreeMap<&str, Vec<TypeApi>> {
+        if let Some(typify) = &self.typify {
+            // Its types are all in one module.
+            return BTreeMap::from([("", typify.api())]);
+        }
         let files = Emitter::new(&self.rust).api().into_iter();
         files.map(|(root, types)| (root.source.name(), types)).collect()
     }

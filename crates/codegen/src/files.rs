@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use similar::TextDiff;
 
 /// How the first line of every generated file ends.
-pub(crate) const MARK: &str = "Edit the schemas, not this file.";
+const MARK: &str = "Edit the schemas, not this file.";
 
 /// The first line of a file that `command` has written.
 pub fn notice(command: &str) -> String {
@@ -119,10 +119,12 @@ impl Files {
     fn neighbours(&self, root: &Path) -> Result<BTreeSet<String>> {
         let paths = self.contents.keys().map(Path::new);
         let within = paths.filter(|path| self.folders.iter().any(|it| path.starts_with(it)));
-        let kinds: BTreeSet<_> =
-            within.filter_map(|path| Some((path.parent()?, path.extension()?))).collect();
+        let folders =
+            within.clone().filter_map(Path::parent).chain(self.folders.iter().map(Path::new));
+        let extensions: BTreeSet<_> =
+            within.filter_map(Path::extension).chain(["json".as_ref()]).collect();
         let mut found = BTreeSet::new();
-        for (folder, extension) in kinds {
+        for folder in folders.collect::<BTreeSet<_>>() {
             let on_disk = Path::new(".").join(root).join(folder);
             for entry in on_disk
                 .is_dir()
@@ -133,7 +135,9 @@ impl Files {
             {
                 let entry = entry?;
                 let path = folder.join(entry.file_name());
-                if path.extension() == Some(extension) && entry.file_type()?.is_file() {
+                if path.extension().is_some_and(|it| extensions.contains(it))
+                    && entry.file_type()?.is_file()
+                {
                     found.insert(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
                 }
             }

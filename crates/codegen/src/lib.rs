@@ -1,6 +1,6 @@
 //! Rust types that accept exactly the documents that a JSON Schema does, and lose nothing in a round trip.
 //!
-//! It reads drafts 4 to 2020-12, in JSON or YAML, and OpenAPI 3.1. The output needs no part of this crate.
+//! It reads drafts 4 to 2020-12, in JSON or YAML, Swagger 2 and OpenAPI 3. The output needs no part of this crate.
 //! [`compat`] says what a change to the schemas breaks. The `nearside-codegen` command does both.
 //!
 //! In a build script:
@@ -45,9 +45,10 @@ mod sample;
 mod schema;
 #[cfg(feature = "cli")]
 mod suite;
+mod typify;
 
 pub use files::Drift;
-pub use options::Options;
+pub use options::{Options, Style};
 pub use output::{Code, Output, build, generate};
 pub use refusal::{Error, Location, Refusal};
 pub use schema::Draft;

@@ -10,6 +10,19 @@ use crate::refusal::{Location, Refusal};
 use crate::schema::read_toml;
 use crate::{Draft, Error};
 
+/// Whose Rust types are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Style {
+    /// Types that accept exactly what the schemas do
+    #[default]
+    Exact,
+    /// typify's plain serde types, which enforce less
+    Typify,
+}
+
 /// How schemas are read, and what is made of them. Each field has the same name in the TOML file.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +34,8 @@ pub struct Options {
     pub strict: bool,
     /// Local copies of remote documents: the start of an address, and a file or a folder.
     pub map: BTreeMap<String, PathBuf>,
+    /// Whose Rust types are written. [`Style::Typify`] needs the feature `typify`.
+    pub style: Style,
     /// Makes maps `BTreeMap`s, and writes a struct's members in the schema's order. That decodes faster and
     /// needs no indexmap, but a round trip no longer keeps the order of a document.
     pub sorted_maps: bool,
@@ -65,6 +80,11 @@ impl Options {
         let mut options: Self = read_toml(file).map_err(Error)?;
         options.map.values_mut().for_each(|path| *path = file.with_file_name("").join(&path));
         Ok(options)
+    }
+
+    /// For the exact types that are made beside typify's. Names in the options are then those of typify's.
+    pub(crate) fn beside_typify(&self) -> Self {
+        Self { dependencies: self.dependencies.clone(), ..Self::default() }
     }
 
     /// The options for the old side of a comparison.

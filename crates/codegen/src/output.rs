@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::codegen::{Generated, notice, on_deep_stack};
 use crate::emit::{python, typescript};
 use crate::files::{Files, Package};
-use crate::package::is_handwritten;
+use crate::package::crate_files;
 use crate::schema::Input;
-use crate::{Drift, Error, Location, Options, Refusal};
+use crate::{Drift, Error, Location, Options, Refusal, typify};
 
 /// Where generated code goes.
 #[derive(Clone, Debug)]
@@ -33,6 +33,7 @@ pub struct Code {
     pub(crate) dependencies: Vec<String>,
     pub(crate) warnings: Vec<Refusal>,
     pub(crate) library_checks: Vec<Location>,
+    pub(crate) unenforced: Vec<Location>,
 }
 
 /// Generates types from a schema file, or from the schemas of a folder. Nothing is fetched or written.
@@ -88,9 +89,13 @@ impl Code {
         notice: &str,
         is_detached: bool,
     ) -> Result<Self> {
+        if let Some(types) = &generated.typify {
+            return Self::of_typify(generated, types, output, notice, is_detached);
+        }
         let (root, files, dependencies) = match output {
             Output::Crate(folder) => {
-                (folder.clone(), generated.crate_files(folder, notice, is_detached)?, Vec::new())
+                let files = crate_files(generated.sources("src", notice), folder, is_detached)?;
+                (folder.clone(), files, Vec::new())
             }
             Output::TypeScript(folder) => {
                 let package = typescript::package(generated, notice)?;
@@ -101,28 +106,43 @@ impl Code {
                 return Ok(Self::of_package(generated, folder, package));
             }
             Output::Module(file) => {
-                let name =
-                    file.file_name().filter(|_| file.extension().is_some_and(|it| it == "rs"));
-                let name = name.with_context(|| {
-                    format!(
-                        "a module is a file such as src/types.rs, which {} is not",
-                        file.display()
-                    )
-                })?;
-                ensure!(
-                    !is_handwritten(file),
-                    "{} was not generated, and would be overwritten; choose another file",
-                    file.display()
-                );
+                let name = module_name(file)?;
                 let (text, dependencies) = generated.module_file(notice);
-                let files = Files {
-                    contents: [(name.to_string_lossy().into_owned(), text)].into(),
-                    ..Files::default()
-                };
+                let files = Files { contents: [(name, text)].into(), ..Files::default() };
                 (file.with_file_name(""), files, dependencies)
             }
         };
         Ok(Self::of(generated, root, files, dependencies))
+    }
+
+    fn of_typify(
+        generated: &Generated,
+        types: &typify::Types,
+        output: &Output,
+        notice: &str,
+        is_detached: bool,
+    ) -> Result<Self> {
+        let code = if let Output::Crate(folder) = output {
+            Self::of(
+                generated,
+                folder.clone(),
+                crate_files(types.sources(notice), folder, is_detached)?,
+                Vec::new(),
+            )
+        } else if let Output::Module(file) = output {
+            let files = Files {
+                contents: [(module_name(file)?, types.module(notice))].into(),
+                ..Files::default()
+            };
+            Self::of(generated, file.with_file_name(""), files, types.dependencies.clone())
+        } else {
+            bail!("the style `typify` is for Rust alone");
+        };
+        Ok(Self {
+            library_checks: Vec::new(),
+            unenforced: types.unenforced.iter().cloned().collect(),
+            ..code
+        })
     }
 
     /// The files of another language than Rust, for `folder`.
@@ -139,7 +159,14 @@ impl Code {
 
     fn of(generated: &Generated, root: PathBuf, files: Files, dependencies: Vec<String>) -> Self {
         let library_checks = generated.library_checks().into_iter().collect();
-        Self { root, files, dependencies, warnings: generated.warnings().to_vec(), library_checks }
+        Self {
+            root,
+            files,
+            dependencies,
+            warnings: generated.warnings().to_vec(),
+            library_checks,
+            unenforced: Vec::new(),
+        }
     }
 
     /// Brings the files on disk up to date, and says which were not. The others are not touched.
@@ -174,4 +201,17 @@ impl Code {
     pub fn library_checks(&self) -> &[Location] {
         &self.library_checks
     }
+
+    /// In the style `typify`, the keywords that the types don't enforce.
+    pub fn unenforced(&self) -> &[Location] {
+        &self.unenforced
+    }
+}
+
+fn module_name(file: &Path) -> Result<String> {
+    let name = file.file_name().filter(|_| file.extension().is_some_and(|it| it == "rs"));
+    let name = name.with_context(|| {
+        format!("a module is a file such as src/types.rs, which {} is not", file.display())
+    })?;
+    Ok(name.to_string_lossy().into_owned())
 }

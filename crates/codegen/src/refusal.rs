@@ -51,15 +51,24 @@ impl fmt::Display for Location {
 
 /// A keyword that the generator will neither ignore nor get wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}: `{keyword}` {reason}", location.join(keyword))]
 #[non_exhaustive]
 pub struct Refusal {
     /// The schema that holds the keyword.
     pub location: Location,
-    /// The keyword, as the file spells it.
+    /// The keyword, as the file spells it. It is empty if the whole file is meant.
     pub keyword: String,
     /// Continues a sentence that starts with the keyword.
     pub reason: String,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { location, keyword, reason } = self;
+        if keyword.is_empty() {
+            return write!(f, "{} {reason}", location.file);
+        }
+        write!(f, "{}: `{keyword}` {reason}", location.join(keyword))
+    }
 }
 
 /// Every refusal, one to a line.

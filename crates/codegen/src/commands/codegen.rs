@@ -46,6 +46,9 @@ impl Codegen {
                 "note: {location} has no Rust shape, so the jsonschema crate checks it while decoding"
             );
         }
+        for location in code.unenforced() {
+            eprintln!("note: {location} is not enforced by typify's types");
+        }
         if self.check {
             return check(&code, host);
         }
@@ -101,12 +104,16 @@ impl Codegen {
                 });
                 Code::new(&generated, &output, &notice, is_detached).map(Some)
             }
+            (None, Some(_)) if generated.typify.is_some() => {
+                anyhow::bail!("the style `typify` is written to --out or --module")
+            }
             (None, Some(project)) => Ok(Some(Code {
                 root: project.root.clone(),
                 files: (project.files)(&generated)?,
                 dependencies: Vec::new(),
                 warnings: generated.warnings().to_vec(),
                 library_checks: Vec::new(),
+                unenforced: Vec::new(),
             })),
             (None, None) => Ok(None),
         }

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::codegen::Generated;
 use crate::files::Files;
-use crate::{Draft, Options};
+use crate::{Draft, Options, Style};
 
 /// The program that has these subcommands.
 pub struct Host {
@@ -49,6 +49,9 @@ pub(super) struct Flags {
     /// Refuse a string that is not of its `format`
     #[arg(long)]
     assert_formats: bool,
+    /// Whose Rust types are meant [default: exact]
+    #[arg(long, value_enum)]
+    style: Option<Style>,
     /// As the key `api` of a stored file of options
     #[arg(long, hide = true, value_parser = 1..=2)]
     api: Option<i64>,
@@ -69,6 +72,7 @@ impl Flags {
     pub(super) fn over(&self, base: Options) -> Result<Options> {
         let mut options = self.config.as_ref().map_or(Ok(base), Options::read)?;
         options.draft = self.draft.or(options.draft);
+        options.style = self.style.unwrap_or(options.style);
         options.api = self.api.or(options.api);
         options.strict |= self.strict;
         options.assert_formats |= self.assert_formats;

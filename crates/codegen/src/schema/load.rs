@@ -14,6 +14,7 @@ use super::input::holds_schema;
 use super::keyword::Form;
 use super::normalise::{Member, Normal, Severity, is_schema, without_repeats};
 use super::openapi::Components;
+use super::patterns::with_numbered_references;
 use super::{Argument, Draft, Input, Keyword, Model, Node, NodeId, Source};
 use crate::Options;
 use crate::refusal::{Location, Refusal, Refusals};
@@ -272,7 +273,11 @@ impl Loader<'_> {
                 let members =
                     members.iter().filter(|(_, member)| is_schema(member)).map(|(key, member)| {
                         (
-                            key.clone(),
+                            if keyword == Keyword::PatternProperties {
+                                with_numbered_references(key)
+                            } else {
+                                key.clone()
+                            },
                             self.add(
                                 member,
                                 location.join(key),
@@ -282,6 +287,9 @@ impl Loader<'_> {
                         )
                     });
                 Argument::Map(members.collect())
+            }
+            (_, Value::String(pattern)) if keyword == Keyword::Pattern => {
+                Argument::Data(with_numbered_references(pattern).into())
             }
             _ => Argument::Data(without_repeats(keyword, json)),
         }

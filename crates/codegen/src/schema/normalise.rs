@@ -127,7 +127,9 @@ impl<'a> Normal<'a> {
             ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) if has_flags => {
                 return;
             }
-            ("exclusiveMinimum" | "exclusiveMaximum", _) if draft == Draft::V4 => {
+            ("exclusiveMinimum" | "exclusiveMaximum", _)
+                if draft == Draft::V4 && dialect.openapi.is_none() =>
+            {
                 return self.problems.push((
                     Severity::Error,
                     name,

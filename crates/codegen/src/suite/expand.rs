@@ -14,7 +14,8 @@ impl Generated {
     /// What [`Self::api`] has to equal. The crate is expanded below the target folder of `workspace`.
     pub fn compiled_api(&self, workspace: &Path) -> Result<BTreeMap<&str, Vec<TypeApi>>> {
         let project = Project::open(Some(workspace), "expanded")?;
-        self.crate_files(&project.folder, &notice("suite"), true)?.write(&project.folder)?;
+        crate::package::crate_files(self.sources("src", &notice("suite")), &project.folder, true)?
+            .write(&project.folder)?;
         // The variable lets a stable compiler print the expansion, as it does for cargo-expand. It makes
         // Cargo rebuild some dependencies, so they get a target folder of their own.
         let arguments = "rustc --quiet --profile check --target-dir target -- -Zunpretty=expanded";

@@ -16,3 +16,4 @@ mod refusals;
 mod standalone;
 mod suite;
 mod support;
+mod typify;

@@ -4,6 +4,7 @@ mod documents;
 mod drift;
 mod exact;
 mod json_schema;
+mod typify;
 
 use std::sync::LazyLock;
 

@@ -32,7 +32,6 @@ mod types;
 mod union;
 
 pub use self::api::TypeApi;
-#[cfg(feature = "cli")]
 pub(crate) use self::api::of_items;
 pub(crate) use self::emitter::Emitter;
 pub(crate) use self::json_schema::json_schemas;
