@@ -5,6 +5,7 @@ use std::{fmt, vec};
 
 use serde::ser::{Serialize, Serializer};
 
+use super::reader::Reader;
 use super::{Entries, Items, Result, Scalar, Wire, live};
 
 /// Any JSON value. It borrows its strings from the input, and keeps repeated keys so that the
@@ -24,12 +25,23 @@ impl<'de> Buffered<'de> {
         live::read(serde_json::to_value(value).ok()?).ok()
     }
 
+    /// The same, but that no number with a fraction or an exponent is an integer.
+    pub(crate) fn strict(self) -> Self {
+        match self {
+            Self::Scalar(scalar) => Self::Scalar(scalar.strict()),
+            Self::List(items) => Self::List(items.into_iter().map(Self::strict).collect()),
+            Self::Object(entries) => Self::Object(
+                entries.into_iter().map(|(key, value)| (key, value.strict())).collect(),
+            ),
+        }
+    }
+
     #[inline]
     pub(crate) fn read<T: Wire<'de>>(self) -> Result<T> {
         match self {
             Self::Scalar(scalar) => T::scalar(scalar),
             Self::List(items) => T::list(&mut items.into_iter()),
-            Self::Object(entries) => T::object(&mut Replay::new(entries)),
+            Self::Object(entries) => T::object(&mut Replay::new(None, entries)),
         }
     }
 
@@ -86,27 +98,29 @@ impl<'de> Items<'de> for vec::IntoIter<Buffered<'de>> {
     }
 }
 
-/// Hands out the entries of a held object.
-pub(super) struct Replay<'de, I> {
-    entries: I,
+/// Hands out the entries of a held object. Each source makes the compiler copy the code that reads a type,
+/// so this one also serves an object of one entry that has no `Vec`.
+pub(super) struct Replay<'de> {
+    first: Option<Entry<'de>>,
+    others: vec::IntoIter<Entry<'de>>,
     value: Option<Buffered<'de>>,
 }
 
-impl<I> Replay<'_, I> {
-    pub(super) fn new(entries: impl IntoIterator<IntoIter = I>) -> Self {
-        Self { entries: entries.into_iter(), value: None }
+impl<'de> Replay<'de> {
+    #[inline]
+    pub(super) fn new(first: Option<Entry<'de>>, others: Vec<Entry<'de>>) -> Self {
+        Self { first, others: others.into_iter(), value: None }
     }
 }
 
-impl<'de, I: Iterator<Item = Entry<'de>>> Entries<'de> for Replay<'de, I> {
-    #[inline]
+impl<'de> Entries<'de> for Replay<'de> {
+    #[inline(never)]
     fn key(&mut self) -> Result<Option<Cow<'de, str>>> {
         let key;
-        (key, self.value) = self.entries.next().unzip();
+        (key, self.value) = self.first.take().or_else(|| self.others.next()).unzip();
         Ok(key)
     }
 
-    #[inline]
     fn value<T: Wire<'de>>(&mut self) -> Result<T> {
         self.value.take().expect("a value is read once, after its key").read()
     }
@@ -123,7 +137,7 @@ pub enum Literal {
 }
 
 impl Literal {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn matches(self, value: &Buffered<'_>) -> bool {
         match self {
             Self::Text(text) => matches!(value, Buffered::Scalar(Scalar::Text(it)) if it == text),
@@ -137,7 +151,7 @@ impl Literal {
 }
 
 fn equals(json: &str, value: &Buffered<'_>) -> bool {
-    let literal = live::read::<Buffered<'_>, _>(&mut serde_json::Deserializer::from_str(json));
+    let literal: Result<Buffered<'_>> = Reader::new(json, false).value();
     literal.expect("the generator writes a literal as JSON").sorted() == value.clone().sorted()
 }
 
@@ -145,11 +159,10 @@ impl Serialize for Literal {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         match self {
             Self::Text(text) => serializer.serialize_str(text),
-            Self::Integer(json) | Self::Json(json) => {
-                serde_json::from_str::<serde_json::Value>(json)
-                    .expect("the generator writes a literal as JSON")
-                    .serialize(serializer)
-            }
+            Self::Integer(json) | Self::Json(json) => json
+                .parse::<serde_json::Value>()
+                .expect("the generator writes a literal as JSON")
+                .serialize(serializer),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use super::{Buffered, DecodeError, Part, Result, Validate};
+use super::meant::no_alternative;
+use super::{Buffered, DecodeError, Part, Result, Validate, Wire};
 
 pub(crate) type Attempt<T> = fn(&Buffered<'_>) -> Result<T>;
 
@@ -20,7 +21,7 @@ pub(crate) fn any_of<T: Validate>(json: &Buffered<'_>, attempts: &[Attempt<T>]) 
                 Err(error) => errors.push(error),
             }
         }
-        best.map(|(_, value)| value).ok_or_else(|| no_alternative(errors))
+        best.map(|(_, value)| value).ok_or_else(|| no_alternative(json, errors))
     })
 }
 
@@ -47,7 +48,7 @@ pub(crate) fn one_of<T>(json: &Buffered<'_>, attempts: &[Attempt<T>]) -> Result<
                 Err(error) => errors.push(error),
             }
         }
-        found.ok_or_else(|| no_alternative(errors))
+        found.ok_or_else(|| no_alternative(json, errors))
     })
 }
 
@@ -63,16 +64,9 @@ pub(crate) fn if_fits<P: super::Decode, T>(
     )
 }
 
-/// An alternative that failed further down than all the others is the intended one.
-fn no_alternative(mut errors: Vec<DecodeError>) -> DecodeError {
-    let depth = |error: &DecodeError| error.pointer().matches('/').count();
-    let deepest = errors.iter().map(depth).max();
-    errors.retain(|error| Some(depth(error)) == deepest);
-    errors.dedup();
-    match <[DecodeError; 1]>::try_from(errors) {
-        Ok([error]) => error,
-        Err(_) => DecodeError::new("must match one of its alternatives"),
-    }
+/// Reads `json` as one alternative.
+pub(crate) fn alternative<'de, T: Wire<'de>>(json: &Buffered<'de>) -> Result<T> {
+    json.attempt().map_err(|error| error.of(T::OUTLINE))
 }
 
 thread_local! {
@@ -87,22 +81,38 @@ fn within_budget<T>(
     attempts: usize,
     choose: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    const AT_LEAST: usize = 5_000_000;
-    const PER_VALUE: usize = 2_000;
-    struct Outermost;
-    impl Drop for Outermost {
-        fn drop(&mut self) {
+    let budget = Budget::draw(json, attempts);
+    budget.check()?;
+    let outcome = choose();
+    budget.check()?;
+    outcome
+}
+
+struct Budget {
+    is_outermost: bool,
+}
+
+impl Budget {
+    fn draw(json: &Buffered<'_>, attempts: usize) -> Self {
+        const AT_LEAST: usize = 5_000_000;
+        const PER_VALUE: usize = 2_000;
+        let (size, outer) = (size(json), BUDGET.get());
+        let left = outer.unwrap_or(size.saturating_mul(PER_VALUE).saturating_add(AT_LEAST));
+        BUDGET.set(Some(left.saturating_sub(size.saturating_mul(attempts))));
+        Self { is_outermost: outer.is_none() }
+    }
+
+    fn check(&self) -> Result<()> {
+        super::ensure(BUDGET.get() != Some(0), "has too many nested alternatives to try")
+    }
+}
+
+impl Drop for Budget {
+    fn drop(&mut self) {
+        if self.is_outermost {
             BUDGET.set(None);
         }
     }
-
-    let (size, outer) = (size(json), BUDGET.get());
-    let _reset = outer.is_none().then(|| Outermost);
-    let left = outer.unwrap_or(size.saturating_mul(PER_VALUE).saturating_add(AT_LEAST));
-    BUDGET.set(Some(left.saturating_sub(size.saturating_mul(attempts))));
-    let is_spent = || BUDGET.get() == Some(0);
-    let outcome = (!is_spent()).then(choose).filter(|_| !is_spent());
-    outcome.unwrap_or_else(|| Err(DecodeError::new("has too many nested alternatives to try")))
 }
 
 fn size(json: &Buffered<'_>) -> usize {
@@ -119,12 +129,12 @@ macro_rules! choice {
         impl $name {
             #[allow(dead_code)]
             fn reads_back(&self) -> rt::Result<()> {
-                rt::Buffered::of(self).map_or(Ok(()), |json| json.read::<Self>().map(drop))
+                rt::read_back::<Self>(self, rt::STRICT_INTEGERS).unwrap_or(Ok(()))
             }
         }
 
         rt::read_via!($name, rt::Buffered<'de>, |json| {
-            $choose(&json, &[$(|json| json.attempt().map(Self::$variant)),*])
+            $choose(&json, &[$(|json| rt::alternative(json).map(Self::$variant)),*])
         });
     };
 }

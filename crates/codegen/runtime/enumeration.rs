@@ -41,6 +41,7 @@ macro_rules! string_enum {
 
         impl<'de> rt::Wire<'de> for $name {
             const EXPECTED: &'static str = "a string";
+            const IS_TEXT: bool = true;
 
             #[inline]
             fn scalar(scalar: rt::Scalar<'de>) -> rt::Result<Self> {

@@ -31,6 +31,27 @@ impl<T> NonEmptyVec<T> {
     pub fn push(&mut self, item: T) {
         self.0.push(item);
     }
+
+    /// Puts an item before the one at `index`, and panics as a `Vec` does if that is past the end.
+    pub fn insert(&mut self, index: usize, item: T) {
+        self.0.insert(index, item);
+    }
+
+    /// Takes out the item at `index`, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// If it is the only item.
+    pub fn try_remove(&mut self, index: usize) -> Result<Option<T>> {
+        super::ensure(index > 0 || self.len() > 1, "must not be empty")?;
+        Ok((index < self.len()).then(|| self.0.remove(index)))
+    }
+}
+
+impl<T> Extend<T> for NonEmptyVec<T> {
+    fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
+        self.0.extend(items);
+    }
 }
 
 impl<T> Deref for NonEmptyVec<T> {
@@ -84,6 +105,15 @@ impl<'a, T> IntoIterator for &'a NonEmptyVec<T> {
 
     fn into_iter(self) -> Self::IntoIter {
         self.0.iter()
+    }
+}
+
+impl<'a, T> IntoIterator for &'a mut NonEmptyVec<T> {
+    type Item = &'a mut T;
+    type IntoIter = slice::IterMut<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter_mut()
     }
 }
 

@@ -91,6 +91,7 @@ impl<T: fmt::Debug> fmt::Debug for Map<T> {
 
 impl<'de, T: Wire<'de>> Wire<'de> for Map<T> {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = T::STRICT_INTEGERS;
 
     fn object(entries: &mut impl Entries<'de>) -> Result<Self> {
         let mut map = Self::new();

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{DecodeError, Result, STRICT_INTEGERS, rt, serde_entry};
+use super::{DecodeError, Result, rt, serde_entry};
 
 /// A JSON number: a finite double, or a 64-bit integer with all its digits. `7` equals `7.0`.
 #[derive(Clone, Copy)]
@@ -18,6 +18,8 @@ enum Repr {
     Unsigned(u64),
     Signed(i64),
     Float(f64),
+    /// A double that is no integer even if it is whole, as in draft 4.
+    Strict(f64),
 }
 
 impl Number {
@@ -39,7 +41,7 @@ impl Number {
         match self.0 {
             Repr::Unsigned(value) => value as f64,
             Repr::Signed(value) => value as f64,
-            Repr::Float(value) => value,
+            Repr::Float(value) | Repr::Strict(value) => value,
         }
     }
 
@@ -53,6 +55,17 @@ impl Number {
         Self(Repr::Float(finite))
     }
 
+    #[inline]
+    pub(crate) fn strict(self) -> Self {
+        if let Repr::Float(value) = self.0 { Self(Repr::Strict(value)) } else { self }
+    }
+
+    /// None if it is too large for a double, which only `arbitrary_precision` lets serde_json hold.
+    pub(crate) fn from_json(number: &serde_json::Number) -> Option<Self> {
+        let signed = || number.as_i64().map(Self::from);
+        number.as_u64().map(Self::from).or_else(signed).or_else(|| number.as_f64().map(Self::float))
+    }
+
     pub(crate) fn whole(value: i128) -> Self {
         let signed = |_| i64::try_from(value).map_or(Self::float(value as f64), Self::from);
         u64::try_from(value).map_or_else(signed, Self::from)
@@ -63,7 +76,8 @@ impl Number {
         match self.0 {
             Repr::Unsigned(value) => Ok(value.into()),
             Repr::Signed(value) => Ok(value.into()),
-            Repr::Float(value) if STRICT_INTEGERS || value.fract() != 0.0 => {
+            Repr::Strict(_) => Err(DecodeError::new("must be an integer")),
+            Repr::Float(value) if value.fract() != 0.0 => {
                 Err(DecodeError::new("must be an integer"))
             }
             // Both ends are open, because integers just out of range are rounded to them.
@@ -78,7 +92,7 @@ impl Number {
         match self.0 {
             Repr::Unsigned(value) => value.into(),
             Repr::Signed(value) => value.into(),
-            Repr::Float(value) => value.into(),
+            Repr::Float(value) | Repr::Strict(value) => value.into(),
         }
     }
 
@@ -87,7 +101,7 @@ impl Number {
         match self.0 {
             Repr::Unsigned(value) => value.into(),
             Repr::Signed(value) => value.into(),
-            Repr::Float(value) => value as i128,
+            Repr::Float(value) | Repr::Strict(value) => value as i128,
         }
     }
 }
@@ -129,7 +143,7 @@ impl Serialize for Number {
         match self.0 {
             Repr::Unsigned(value) => serializer.serialize_u64(value),
             Repr::Signed(value) => serializer.serialize_i64(value),
-            Repr::Float(value) => serializer.serialize_f64(value),
+            Repr::Float(value) | Repr::Strict(value) => serializer.serialize_f64(value),
         }
     }
 }
@@ -139,7 +153,7 @@ impl fmt::Display for Number {
         match self.0 {
             Repr::Unsigned(value) => fmt::Display::fmt(&value, f),
             Repr::Signed(value) => fmt::Display::fmt(&value, f),
-            Repr::Float(value) => fmt::Display::fmt(&value, f),
+            Repr::Float(value) | Repr::Strict(value) => fmt::Display::fmt(&value, f),
         }
     }
 }
@@ -152,6 +166,11 @@ impl Integer {
     /// The value.
     pub fn get(self) -> i128 {
         self.0
+    }
+
+    /// `value` has to fit in 64 bits.
+    pub(crate) const fn fitting(value: i128) -> Self {
+        Self(value)
     }
 
     /// As a `T`, which holds everything from `min` to `max`.
@@ -189,7 +208,7 @@ impl fmt::Display for Integer {
     }
 }
 
-macro_rules! conversions {
+macro_rules! from_primitives {
     ($($primitive:ty => $repr:ident),*) => {$(
         impl From<$primitive> for Number {
             #[inline]
@@ -207,7 +226,15 @@ macro_rules! conversions {
     )*};
 }
 
-conversions!(u64 => Unsigned, u32 => Unsigned, i64 => Signed, i32 => Signed);
+from_primitives!(u64 => Unsigned, u32 => Unsigned, u16 => Unsigned, u8 => Unsigned);
+from_primitives!(i64 => Signed, i32 => Signed, i16 => Signed, i8 => Signed);
+
+impl From<usize> for Integer {
+    #[inline]
+    fn from(value: usize) -> Self {
+        Self(value as i128)
+    }
+}
 
 macro_rules! debug_as_display {
     ($($type:ty),*) => {$(
@@ -232,17 +259,17 @@ macro_rules! numeric {
     ($($type:ty => $convert:expr),*) => {$(
         impl Numeric for $type {
             #[inline]
-            #[allow(clippy::useless_conversion)]
             fn number(self) -> Number {
-                ($convert)(self).into()
+                ($convert)(self)
             }
         }
     )*};
 }
 
-numeric!(u8 => u32::from, u16 => u32::from, i8 => i32::from, i16 => i32::from);
-numeric!(u32 => u64::from, i32 => i64::from, u64 => Number::from, i64 => Number::from, f64 => Number::float);
-numeric!(Number => |number: Number| number, Integer => |Integer(value)| Number::whole(value));
+numeric!(u8 => Number::from, u16 => Number::from, u32 => Number::from, u64 => Number::from);
+numeric!(i8 => Number::from, i16 => Number::from, i32 => Number::from, i64 => Number::from);
+numeric!(f64 => Number::float);
+numeric!(Number => |number| number, Integer => |Integer(value)| Number::whole(value));
 
 #[inline]
 pub(crate) fn compare(value: impl Numeric, bound: impl Numeric) -> Ordering {

@@ -24,18 +24,35 @@ impl Order {
     pub(crate) fn note(&mut self, slot: usize) {
         match (self.first.get_mut(usize::from(self.count)), u8::try_from(slot), &self.rest) {
             (Some(free), Ok(slot), None) => (*free, self.count) = (slot, self.count + 1),
-            _ => self.rest.get_or_insert_default().push(slot),
+            _ => self.note_further(slot),
         }
     }
 
+    #[cold]
+    fn note_further(&mut self, slot: usize) {
+        self.rest.get_or_insert_default().push(slot);
+    }
+
     /// The slots that were noted, and then the others of the first `fields`, which may have been set since.
+    #[inline(never)]
     pub(crate) fn slots(&self, fields: usize) -> Vec<usize> {
-        let first = self.first.iter().take(self.count.into()).map(|slot| usize::from(*slot));
-        let mut slots: Vec<_> =
-            first.chain(self.rest.iter().flat_map(|rest| rest.iter().copied())).collect();
-        let mut is_unseen = vec![true; fields];
-        slots.iter().filter(|slot| **slot < fields).for_each(|slot| is_unseen[*slot] = false);
-        slots.extend((0..fields).filter(|slot| is_unseen[*slot]));
+        let (mut slots, mut is_seen) = (Vec::with_capacity(fields), vec![false; fields]);
+        for slot in &self.first[..self.count.into()] {
+            slots.push(usize::from(*slot));
+        }
+        if let Some(rest) = &self.rest {
+            slots.extend_from_slice(rest);
+        }
+        for slot in &slots {
+            if *slot < fields {
+                is_seen[*slot] = true;
+            }
+        }
+        for (slot, is_seen) in is_seen.iter().enumerate() {
+            if !is_seen {
+                slots.push(slot);
+            }
+        }
         slots
     }
 }

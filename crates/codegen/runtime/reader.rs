@@ -12,12 +12,19 @@ pub(crate) struct Reader<'de> {
     depth: usize,
     /// Whether a bracket has just been opened, so that no comma is due.
     fresh: bool,
+    strict_integers: bool,
+}
+
+enum Start<'de> {
+    Scalar(Scalar<'de>),
+    Object,
+    List,
 }
 
 impl<'de> Reader<'de> {
     #[inline]
-    pub(crate) fn new(text: &'de str) -> Self {
-        Self { rest: text, depth: 0, fresh: false }
+    pub(crate) fn new(text: &'de str, strict_integers: bool) -> Self {
+        Self { rest: text, depth: 0, fresh: false, strict_integers }
     }
 
     /// How many bytes are still to be read.
@@ -82,10 +89,27 @@ impl<'de> Reader<'de> {
         (text, self.rest) = token::string(self.rest).ok_or_else(DecodeError::unreadable)?;
         Ok(text)
     }
+
+    /// Reads a scalar, or the bracket of any other value.
+    #[inline]
+    fn start(&mut self) -> Result<Start<'de>> {
+        self.skip_space();
+        if self.take("\"") {
+            Ok(Start::Scalar(Scalar::Text(self.string()?)))
+        } else if self.take("{") {
+            self.open().map(|()| Start::Object)
+        } else if self.take("[") {
+            self.open().map(|()| Start::List)
+        } else {
+            let scalar;
+            (scalar, self.rest) = token::word(self.rest).ok_or_else(DecodeError::unreadable)?;
+            Ok(Start::Scalar(if self.strict_integers { scalar.strict() } else { scalar }))
+        }
+    }
 }
 
 impl<'de> Items<'de> for Reader<'de> {
-    #[inline(always)]
+    #[inline]
     fn next<T: Wire<'de>>(&mut self) -> Result<Option<T>> {
         if self.advance("]")? { self.value().map(Some) } else { Ok(None) }
     }
@@ -108,19 +132,13 @@ impl<'de> Entries<'de> for Reader<'de> {
 
     #[inline]
     fn value<T: Wire<'de>>(&mut self) -> Result<T> {
-        self.skip_space();
-        if self.take("\"") {
-            T::scalar(Scalar::Text(self.string()?))
-        } else if self.take("{") {
-            self.open()?;
-            T::object(self)
-        } else if self.take("[") {
-            self.open()?;
-            T::list(self)
-        } else {
-            let scalar;
-            (scalar, self.rest) = token::word(self.rest).ok_or_else(DecodeError::unreadable)?;
-            T::scalar(scalar)
+        if T::IS_TEXT && self.take("\"") {
+            return T::scalar(Scalar::Text(self.string()?));
+        }
+        match self.start()? {
+            Start::Scalar(scalar) => T::scalar(scalar),
+            Start::Object => T::object(self),
+            Start::List => T::list(self),
         }
     }
 }

@@ -51,6 +51,11 @@ macro_rules! record {
         #[allow(dead_code, unused, clippy::all, clippy::pedantic, clippy::unreachable)]
         const _: () = {
             const __KNOWN: &[&str] = &[$($key),*];
+            const __KEYS: &rt::Keys = &rt::Keys {
+                known: __KNOWN,
+                forbidden: &[$($(($key, stringify!($never)).0,)?)*],
+                constants: &[$($(($key, $value),)?)*],
+            };
 
             /// Numbers each place that a member can go to, starting with those of `__KNOWN`.
             #[allow(non_camel_case_types)]
@@ -103,8 +108,8 @@ macro_rules! record {
                             })*
                             key => match __slot(key) {
                                 $(__Slot::$map => { rt::ensure_new(key, $map.insert(key.to_owned(), entries.member(key)?))?; __Slot::$map })*
-                                $(__Slot::extra => { rt::ensure_new(key, $extra.insert(key, entries.member(key)?))?; __Slot::extra })?
-                                _ => return Err(rt::DecodeError::forbidden(key)),
+                                $(__Slot::extra => { $extra.read(key, entries)?; __Slot::extra })?
+                                _ => return Err(rt::DecodeError::unknown(key, __KEYS)),
                             },
                         };
                         $($order.note(__found as usize);)?
@@ -124,6 +129,8 @@ macro_rules! record {
 
             impl<'de> rt::Wire<'de> for $name {
                 const EXPECTED: &'static str = "an object";
+                const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+                const OUTLINE: rt::Outline = rt::Outline::Struct(__KEYS);
 
                 fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
                     Self::resume(entries, ($(None::<($($required)? $($optional)?)>,)*))
@@ -135,7 +142,7 @@ macro_rules! record {
                     let mut object = rt::Writer::open(serializer)?;
                     $(let mut $map = self.$map.iter();)*
                     $(let mut $extra = self.$extra.iter();)?
-                    rt::record!(@write [$(self.$order)?] object [$($map)* $($extra)?] $($key {
+                    rt::record!(@write [$(self.$order)?] object [$($map)* $($extra)?] $($field {
                         $(object.member($key, &$value)?;)?
                         $(object.member($key, &self.$field as &$required)?;)?
                         $(object.optional::<$optional>($key, &self.$field)?;)?
@@ -173,14 +180,14 @@ macro_rules! record {
             rt::serde_entry!($name);
         };
     };
-    (@write [] $object:ident [$($others:ident)*] $($key:literal $write:block)*) => {
+    (@write [] $object:ident [$($others:ident)*] $($field:ident $write:block)*) => {
         $($write)*
     };
-    (@write [$order:expr] $object:ident [$($others:ident)*] $($key:literal $write:block)*) => {
+    (@write [$order:expr] $object:ident [$($others:ident)*] $($field:ident $write:block)*) => {
         for slot in $order.slots(__KNOWN.len()) {
-            match __KNOWN.get(slot) {
-                $(Some(&$key) => $write)*
-                $(_ if slot == __Slot::$others as usize => $object.others($others.next(), __KNOWN)?,)*
+            match slot {
+                $(_ if slot == __Slot::$field as usize => $write)*
+                $(_ if slot == __Slot::$others as usize => $object.other($others.next(), __KNOWN)?,)*
                 _ => unreachable!("only the slots of this struct are noted"),
             }
         }

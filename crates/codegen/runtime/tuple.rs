@@ -97,6 +97,7 @@ macro_rules! tuple {
 
         impl<'de> rt::Wire<'de> for $name {
             const EXPECTED: &'static str = "an array";
+            const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
 
             #[allow(clippy::init_numbered_fields)]
             fn list(items: &mut impl rt::Items<'de>) -> rt::Result<Self> {

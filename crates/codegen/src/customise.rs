@@ -24,9 +24,11 @@ impl Finder<'_> {
     }
 
     fn is_called(self, program: &Program, wanted: &str, name: &str, file: &str) -> bool {
-        let Some((module, own)) = wanted.split_once("::") else { return is_name(wanted, name) };
+        let full = program.unabridged.get(&(file.to_owned(), name.to_owned()));
+        let is_name = |wanted: &str| is_name(wanted, name) || full.is_some_and(|it| it == wanted);
+        let Some((module, own)) = wanted.split_once("::") else { return is_name(wanted) };
         let mut files = program.roots.iter().zip(self.modules);
-        is_name(own, name) && files.any(|(root, it)| it == module && root.source.file == file)
+        is_name(own) && files.any(|(root, it)| it == module && root.source.file == file)
     }
 
     /// The position among [`Program::aliases`].

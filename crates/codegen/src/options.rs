@@ -60,6 +60,9 @@ pub struct Options {
     pub rename: BTreeMap<String, String>,
     /// Rust types to use in place of generated ones, by their name.
     pub replace: BTreeMap<String, String>,
+    /// The name of a module beside a generated one, into which its runtime is written. Modules that name the
+    /// same one share it. Otherwise each has a copy.
+    pub runtime: Option<String>,
     /// Further dependencies of a generated crate, as Cargo has them.
     pub(crate) dependencies: toml::Table,
     /// Stored files may have this key. See [`Self::migrate`].

@@ -106,13 +106,14 @@ impl Code {
                 return Ok(Self::of_package(generated, folder, package));
             }
             Output::Module(file) => {
-                let name = module_name(file)?;
-                let (text, dependencies) = generated.module_file(notice);
-                let files = Files { contents: [(name, text)].into(), ..Files::default() };
+                module_name(file)?;
+                let (files, dependencies) = generated.module_files(file, notice)?;
                 (file.with_file_name(""), files, dependencies)
             }
         };
-        Ok(Self::of(generated, root, files, dependencies))
+        let mut code = Self::of(generated, root, files, dependencies);
+        code.warnings.extend(generated.rust.warnings.iter().cloned());
+        Ok(code)
     }
 
     fn of_typify(

@@ -28,6 +28,9 @@ pub(crate) struct Codegen {
     /// Write one file, as a module of an existing crate
     #[arg(long, value_name = "FILE", group = "output")]
     module: Option<PathBuf>,
+    /// Write the module's runtime beside it, as the module NAME, which others can share
+    #[arg(long, value_name = "NAME", requires = "module", conflicts_with = "out")]
+    runtime: Option<String>,
     /// Write nothing; show the difference and fail if a file is stale, missing or orphaned
     #[arg(long)]
     check: bool,
@@ -83,7 +86,9 @@ impl Codegen {
             (None, Some(project)) => (&project.schemas, Some(project)),
             (None, None) => return Ok(None),
         };
-        let generated = Generated::new(Input::required(schemas)?, &self.flags.options(project)?)?;
+        let mut options = self.flags.options(project)?;
+        options.runtime = self.runtime.clone().or(options.runtime);
+        let generated = Generated::new(Input::required(schemas)?, &options)?;
         let notice = notice(&format!("{} codegen", host.command));
         let output = self
             .out

@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub(crate) aliases: Vec<Alias>,
     /// Each of the user's types, with those that it replaces. None for one that stands for a `format`.
     pub(crate) foreign: BTreeMap<ForeignId, Option<Vec<Type>>>,
+    /// The full name of each type whose name was shortened, by its file and the short name.
+    pub(crate) unabridged: BTreeMap<(String, String), String>,
     /// Whether `1.0` is no integer, as in draft 4.
     pub(crate) strict_integers: bool,
 }

@@ -36,6 +36,11 @@ impl Range {
         Self::WIDTHS.iter().any(|bits| self == Self::signed(*bits) || self == Self::unsigned(*bits))
     }
 
+    /// The least and the greatest that fit in 64 bits.
+    pub(crate) fn held(self) -> [i128; 2] {
+        [self.min.unwrap_or(i64::MIN.into()), self.max.unwrap_or(u64::MAX.into())]
+    }
+
     /// `min` and `max` as JSON.
     pub(crate) fn ends(self) -> [Option<Number>; 2] {
         let number = |end| Number::from_i128(end).expect("an end fits in 64 bits");

@@ -4,6 +4,7 @@
 //! tag. The set is first reduced, which decides every conditional that it can. What stays open
 //! either splits the set into the variants of an enum, or becomes a rule of the type.
 
+mod abridge;
 mod condition;
 mod hint;
 mod integer;

@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, HashMap};
 use indexmap::IndexSet;
 
 use super::hint::Priority;
-use super::{Candidate, Lowering};
+use super::{Candidate, Lowering, abridge};
 use crate::ir::{Alias, DefId, Definition, Program, Root, Shape, Type};
 use crate::names::Scope;
-use crate::schema::NodeId;
+use crate::refusal::Location;
+use crate::schema::{Keyword, Model, NodeId};
 
 type Names = BTreeMap<DefId, String>;
 
@@ -47,14 +48,17 @@ impl Lowering<'_> {
             .iter()
             .zip(roots)
             .map(|((source, _), id)| Root { source: source.clone(), id: *id });
-        Program {
+        let mut program = Program {
             definitions: definitions.collect(),
             roots: roots.collect(),
             named,
             aliases,
             foreign: self.foreign,
+            unabridged: BTreeMap::new(),
             strict_integers: model.strict_integers,
-        }
+        };
+        shorten(&mut program, model);
+        program
     }
 
     /// Types of equal priority are ranked by their pointers, so that the order within a file does not count.
@@ -109,6 +113,27 @@ impl Lowering<'_> {
             names.entry(id).or_insert_with(|| scope.claim(origin(&id).fallback.clone()));
         }
         (names, aliases)
+    }
+}
+
+/// Shortens long names. It comes last, so that no other name moves for one of them.
+fn shorten(program: &mut Program, model: &Model) {
+    let definitions =
+        program.definitions.values_mut().map(|it| (&it.location, it.node, &mut it.name));
+    let aliases = program.aliases.iter_mut().map(|it| (&it.location, Some(it.node), &mut it.name));
+    let (mut scopes, mut long) = (HashMap::<&str, Scope>::new(), Vec::<(&Location, _)>::new());
+    for (location, node, name) in definitions.chain(aliases) {
+        let written = node.map(|it| [model[it].label.as_deref(), model[it].text(Keyword::Title)]);
+        if abridge::is_long(name) && !written.is_some_and(|it| it.contains(&Some(name))) {
+            long.push((location, name));
+        } else {
+            scopes.entry(&location.file).or_default().try_claim(name);
+        }
+    }
+    long.sort();
+    for (Location { file, .. }, name) in long {
+        let short = abridge::claim(scopes.entry(file).or_default(), name.clone());
+        program.unabridged.insert((file.clone(), short.clone()), std::mem::replace(name, short));
     }
 }
 

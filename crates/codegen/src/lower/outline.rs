@@ -110,7 +110,11 @@ impl<'a> Outline<'a> {
             Keyword::AllOf => String::new(),
             Keyword::AnyOf | Keyword::OneOf => {
                 let is_other = |it: &NodeId| *it != id && self.kinds(*it) != Kinds::NULL;
-                if siblings().iter().any(is_other) { self.branch(id) } else { String::new() }
+                if siblings().iter().any(is_other) && !self.is_group(id) {
+                    self.branch(id)
+                } else {
+                    String::new()
+                }
             }
             Keyword::Then | Keyword::Else => self.branch(id),
             _ => "Rule".to_owned(),
@@ -120,15 +124,63 @@ impl<'a> Outline<'a> {
 
     /// What sets a branch apart from the others of its choice.
     pub(super) fn branch(&self, id: NodeId) -> String {
-        let (node, parent) = (&self.model[id], self.parents.get(&id));
-        let siblings = match parent {
+        let mut outermost = id;
+        while let Some((parent, _)) =
+            self.parents.get(&outermost).filter(|(it, _)| self.is_group(*it))
+        {
+            outermost = *parent;
+        }
+        let siblings = self.siblings(outermost);
+        let siblings = if outermost == id { siblings } else { self.ungrouped(siblings) };
+        let position = siblings.iter().take_while(|it| **it != id).count();
+        (self.word(id, siblings))
+            .or_else(|| self.either(id))
+            .unwrap_or_else(|| format!("Variant{}", position + 1))
+    }
+
+    /// Whether it is an `anyOf` within an `anyOf` and nothing else, and nothing names it. Its branches then
+    /// count as those of the outer one.
+    pub(super) fn is_group(&self, id: NodeId) -> bool {
+        let keywords = self.model[id].keywords.keys().filter(|it| it.validates());
+        matches!(self.parents.get(&id), Some((_, Keyword::AnyOf)))
+            && keywords.eq([&Keyword::AnyOf])
+            && self.word(id, self.siblings(id)).is_none()
+    }
+
+    /// With the branches of each group in its place.
+    fn ungrouped(&self, branches: Vec<NodeId>) -> Vec<NodeId> {
+        let within = |id| {
+            if self.is_group(id) {
+                self.ungrouped(self.model[id].schemas(Keyword::AnyOf))
+            } else {
+                vec![id]
+            }
+        };
+        branches.into_iter().flat_map(within).collect()
+    }
+
+    /// For a branch that is a choice itself, its first two alternatives.
+    fn either(&self, id: NodeId) -> Option<String> {
+        let branches =
+            [Keyword::AnyOf, Keyword::OneOf].map(|it| self.model[id].schemas(it)).concat();
+        let words = branches.iter().filter_map(|it| self.word(*it, branches.clone()));
+        Some(words.take(2).collect::<Vec<_>>().join("Or")).filter(|it| !it.is_empty())
+    }
+
+    /// The branches of the choice that it is one of.
+    fn siblings(&self, id: NodeId) -> Vec<NodeId> {
+        match self.parents.get(&id) {
             Some((parent, Keyword::Then | Keyword::Else)) => {
                 [Keyword::Then, Keyword::Else].map(|it| self.model[*parent].schemas(it)).concat()
             }
             Some((parent, keyword)) => self.model[*parent].schemas(*keyword),
             None => Vec::new(),
-        };
-        let position = siblings.iter().take_while(|it| **it != id).count();
+        }
+    }
+
+    /// What the branch itself says that sets it apart from `siblings`.
+    fn word(&self, id: NodeId, siblings: Vec<NodeId>) -> Option<String> {
+        let node = &self.model[id];
         let kinds = self.kinds(id);
         let competitors: Vec<_> = siblings
             .into_iter()
@@ -138,14 +190,18 @@ impl<'a> Outline<'a> {
             [(name, _)] => Some(pascal(name)),
             _ => None,
         };
+        // One of several that are all objects says little by that, and a choice has better words within it.
+        let is_choice =
+            || (node.has(Keyword::AnyOf) || node.has(Keyword::OneOf)) && self.either(id).is_some();
         (self.referent(id))
             .or_else(|| self.short_title(id))
             .or_else(|| kind().filter(|_| competitors.is_empty()))
             .or_else(|| self.own_member(id, &competitors))
             .or_else(|| self.leaf_word(id))
             .or_else(|| node.schemas(Keyword::AllOf).into_iter().find_map(|it| self.referent(it)))
-            .or_else(kind)
-            .unwrap_or_else(|| format!("Variant{}", position + 1))
+            .or_else(|| {
+                kind().filter(|_| !(kinds.intersects(Kinds::OBJECT | Kinds::ARRAY) && is_choice()))
+            })
     }
 
     /// The name of what it refers to.

@@ -1,8 +1,8 @@
 //! Alternatives that have no tag.
 
 use super::hint::Hint;
-use super::set::{Reduced, SchemaSet, Test};
-use super::{Lowered, Lowering};
+use super::set::{Context, Reduced, SchemaSet, Test};
+use super::{Lowered, Lowering, abridge};
 use crate::ir::{Choice, Shape, Type, Union, Variant};
 use crate::names::{self, Scope};
 use crate::schema::{Clause, Keyword, Kinds, NodeId};
@@ -62,11 +62,31 @@ impl Lowering<'_> {
             (shapes && branches.len() > 1).then_some((*clause, branches))
         })?;
 
-        let mut scope = Scope::default();
-        let variants =
-            branches.into_iter().map(|it| self.variant(reduced, clause, it, &mut scope, hint));
+        let has_groups = branches.iter().any(|it| self.outline.is_group(*it));
+        let (mut scope, mut variants) = (Scope::default(), Vec::<Variant<Kinds>>::new());
+        for branch in self.ungrouped(branches, &context) {
+            let variant = self.variant(reduced, clause, branch, &mut scope, hint);
+            // Groups often overlap.
+            if !has_groups || variants.iter().all(|it| it.ty != variant.ty) {
+                variants.push(variant);
+            }
+        }
         let choice = if clause.keyword == Keyword::OneOf { Choice::OneOf } else { Choice::AnyOf };
-        Some(union(choice, variants.collect()))
+        Some(union(choice, variants))
+    }
+
+    /// With those branches of each group that can still hold in its place.
+    fn ungrouped(&self, branches: Vec<NodeId>, context: &Context) -> Vec<NodeId> {
+        let within = |node| {
+            if !self.outline.is_group(node) {
+                return vec![node];
+            }
+            self.ungrouped(
+                self.live_branches(Clause { node, keyword: Keyword::AnyOf }, context),
+                context,
+            )
+        };
+        branches.into_iter().flat_map(within).collect()
     }
 
     /// The variant for the values that take `branch` of `clause`.
@@ -78,7 +98,8 @@ impl Lowering<'_> {
         scope: &mut Scope,
         hint: &Hint,
     ) -> Variant<Kinds> {
-        let (name, mut set) = (scope.claim(self.outline.branch(branch)), union.set.clone());
+        let (name, mut set) =
+            (abridge::claim(scope, self.outline.branch(branch)), union.set.clone());
         set.nodes.push(branch);
         set.chosen.push(clause);
         Variant {

@@ -13,6 +13,7 @@ mod openapi;
 mod options;
 mod random;
 mod refusals;
+mod rust;
 mod standalone;
 mod suite;
 mod support;

@@ -15,8 +15,11 @@ fn headings(schema: &Value) -> Vec<String> {
 
 #[test]
 fn everyday_schemas_get_natural_shapes_and_their_listing_is_that_of_the_compiled_code() {
-    for (name, folder, is_sorted) in [("service", "service/schemas", false), ("shop", "shop", true)]
-    {
+    for (name, folder, is_sorted) in [
+        ("service", "service/schemas", false),
+        ("shop", "shop", true),
+        ("pipeline", "pipeline/pipeline.yaml", false),
+    ] {
         let generated =
             Generated::new(Input::at(&fixture(folder)).unwrap(), &with_sorted_maps(is_sorted))
                 .unwrap();

@@ -146,6 +146,8 @@ impl StreamEvent {
 
 impl<'de> rt::Wire<'de> for StreamEvent {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+    const OUTLINE: rt::Outline = rt::Outline::Tagged(&["type"]);
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["type"]);

@@ -65,6 +65,8 @@ impl StreamTerminalOutcome {
 
 impl<'de> rt::Wire<'de> for StreamTerminalOutcome {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+    const OUTLINE: rt::Outline = rt::Outline::Tagged(&["outcome"]);
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["outcome"]);

@@ -110,6 +110,8 @@ impl TaskOutput {
 
 impl<'de> rt::Wire<'de> for TaskOutput {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+    const OUTLINE: rt::Outline = rt::Outline::Tagged(&["type"]);
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["type"]);
@@ -934,6 +936,8 @@ impl TokenByte {
 }
 
 rt::newtype! { TokenByte, u64; ranged(u64, 0, 255) integer }
+
+rt::bounded! { TokenByte; 0, 255, as u64 }
 
 /// A token, and how likely the model found it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -195,6 +195,8 @@ impl TaskRequest {
 
 impl<'de> rt::Wire<'de> for TaskRequest {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+    const OUTLINE: rt::Outline = rt::Outline::Tagged(&["task", "kind"]);
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["task", "kind"]);
@@ -375,6 +377,8 @@ impl AlternativeCount {
 }
 
 rt::newtype! { AlternativeCount, u64; ranged(u64, 0, 20) integer }
+
+rt::bounded! { AlternativeCount; 0, 20, as u64 }
 
 /// Keep the output as a file.
 ///
@@ -1017,6 +1021,8 @@ rt::newtype! {
     checked(Vec<rt::NonEmptyString>) container([rt::NonEmptyString])
 }
 
+rt::collection! { MediaTypes, Vec<rt::NonEmptyString>; list(rt::NonEmptyString) checked }
+
 /// One turn of a chat.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -1055,6 +1061,8 @@ impl Message {
 
 impl<'de> rt::Wire<'de> for Message {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+    const OUTLINE: rt::Outline = rt::Outline::Tagged(&["role"]);
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["role"]);
@@ -1369,6 +1377,8 @@ impl ResponseFormat {
 
 impl<'de> rt::Wire<'de> for ResponseFormat {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+    const OUTLINE: rt::Outline = rt::Outline::Tagged(&["type"]);
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["type"]);
@@ -1511,6 +1521,8 @@ impl SpeechDelivery {
 
 impl<'de> rt::Wire<'de> for SpeechDelivery {
     const EXPECTED: &'static str = "an object";
+    const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+    const OUTLINE: rt::Outline = rt::Outline::Tagged(&["mode"]);
 
     fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
         let mut tagged = rt::Tagged::new(entries, &["mode"]);
@@ -2067,6 +2079,8 @@ pub enum ToolChoice {
 }
 
 rt::variants! { ToolChoice; String <= ToolMode; Object <= NamedTool; }
+
+rt::conversions! { ToolChoice; try_from(&str) }
 
 rt::by_kind! { ToolChoice, "of type string or object"; string: String, object: Object, }
 

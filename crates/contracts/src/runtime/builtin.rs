@@ -8,7 +8,8 @@ use std::num::NonZeroU64;
 use serde_json::Value;
 
 use super::{
-    DecodeError, Entries, Integer, Items, Part, Result, Scalar, Validate, Visit, Wire, read_via, rt,
+    DecodeError, Entries, Integer, Items, Outline, Part, Result, Scalar, Validate, Visit, Wire,
+    read_via, rt,
 };
 
 /// An object about whose members the schema says nothing.
@@ -26,6 +27,7 @@ macro_rules! scalars {
     ($($type:ty, $expected:literal, $pattern:pat => $value:expr;)*) => {$(
         impl<'de> Wire<'de> for $type {
             const EXPECTED: &'static str = $expected;
+            const IS_TEXT: bool = matches!($expected.as_bytes(), b"a string");
 
             #[inline]
             fn scalar(scalar: Scalar<'de>) -> Result<Self> {
@@ -62,6 +64,8 @@ integers!(u8, u16, u32, u64, i8, i16, i32, i64);
 /// `None` is `null`. An absent field never gets this far.
 impl<'de, T: Wire<'de>> Wire<'de> for Option<T> {
     const EXPECTED: &'static str = T::EXPECTED;
+    const STRICT_INTEGERS: bool = T::STRICT_INTEGERS;
+    const OUTLINE: Outline = T::OUTLINE;
 
     fn scalar(scalar: Scalar<'de>) -> Result<Self> {
         if scalar == Scalar::Null { Ok(None) } else { T::scalar(scalar).map(Some) }
@@ -80,6 +84,7 @@ read_via!(<T> Box<T>, T, |value| Ok(Box::new(value)));
 
 impl<'de, T: Wire<'de>> Wire<'de> for Vec<T> {
     const EXPECTED: &'static str = "an array";
+    const STRICT_INTEGERS: bool = T::STRICT_INTEGERS;
 
     #[inline]
     fn list(items: &mut impl Items<'de>) -> Result<Self> {
@@ -95,6 +100,7 @@ macro_rules! maps {
     ($($(<$item:ident>)? $type:path;)*) => {$(
         impl<'de $(, $item: Wire<'de>)?> Wire<'de> for $type {
             const EXPECTED: &'static str = "an object";
+            $(const STRICT_INTEGERS: bool = $item::STRICT_INTEGERS;)?
 
             fn object(entries: &mut impl Entries<'de>) -> Result<Self> {
                 let mut map = Self::new();

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::reader::Reader;
-use super::{Buffered, DecodeError, Entries, Result, Wire, live};
+use super::{DecodeError, Entries, Result, Wire};
 
 /// The longest text that [`decode`] and [`decode_slice`] read: 16 MiB.
 pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
@@ -42,18 +42,13 @@ pub trait Contract: Decode + Serialize + DeserializeOwned {
 ///
 /// Malformed JSON gives its line and column; an invalid document, a JSON pointer and the rule.
 pub fn decode<T: Decode>(json: &str) -> Result<T> {
-    within_size_limit(json.as_bytes())?;
-    if has_more_values(json.as_bytes(), MAX_VALUES) {
-        return Err(DecodeError::new(format!(
-            "the document is over the limit of {MAX_VALUES} values"
-        )));
-    }
-    let mut reader = Reader::new(json);
+    within_limits(json)?;
+    let mut reader = Reader::new(json, <T as Wire<'_>>::STRICT_INTEGERS);
     let mut outcome = reader.value();
     if outcome.is_ok() && !reader.is_finished() {
         outcome = Err(DecodeError::unreadable());
     }
-    outcome.map_err(|error| explain(error, json.as_bytes(), json.len() - reader.remaining()))
+    outcome.map_err(|error| explain(error, json, json.len() - reader.remaining()))
 }
 
 /// [`decode`] for UTF-8 bytes.
@@ -66,6 +61,16 @@ pub fn decode_slice<T: Decode>(json: &[u8]) -> Result<T> {
     let not_text =
         |cause: Utf8Error| DecodeError::syntax("invalid UTF-8").at(json, cause.valid_up_to() + 1);
     decode(str::from_utf8(json).map_err(not_text)?)
+}
+
+fn within_limits(json: &str) -> Result<()> {
+    within_size_limit(json.as_bytes())?;
+    if has_more_values(json.as_bytes(), MAX_VALUES) {
+        return Err(DecodeError::new(format!(
+            "the document is over the limit of {MAX_VALUES} values"
+        )));
+    }
+    Ok(())
 }
 
 fn within_size_limit(json: &[u8]) -> Result<()> {
@@ -107,17 +112,18 @@ pub fn has_more_values(json: &[u8], limit: usize) -> bool {
 
 /// Completes the error of a reader that stopped after `offset` bytes.
 #[cold]
-fn explain(error: DecodeError, json: &[u8], offset: usize) -> DecodeError {
+fn explain(error: DecodeError, json: &str, offset: usize) -> DecodeError {
     // Reading stops at the first broken rule, but malformed text further on matters more. Skipping
     // finds most of that at no cost in memory; a bad number or escape takes reading it.
     let cause = if error.is_syntax() {
-        let mut source = serde_json::Deserializer::from_slice(json);
-        live::read::<Buffered<'_>, _>(&mut source)
-            .map_or_else(|(_, cause)| Some(cause), |_| source.end().err())
+        json.parse::<serde_json::Value>().err()
     } else {
-        serde_json::from_slice::<IgnoredAny>(json).err()
+        serde_json::from_str::<IgnoredAny>(json).err()
     };
-    cause.map_or_else(|| error.at(json, offset), |cause| DecodeError::malformed(&cause))
+    cause.map_or_else(
+        || error.advised().at(json.as_bytes(), offset),
+        |cause| DecodeError::malformed(&cause),
+    )
 }
 
 /// A schema file together with its generated type, for choosing a contract at run time.

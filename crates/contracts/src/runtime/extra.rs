@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 
 use serde_json::Value;
 
-use super::Members;
+use super::{Entries, Members, Result, Wire, ensure_new};
 
 /// Members that the schema does not name, kept so that a document survives a round trip.
 ///
@@ -34,6 +34,15 @@ impl<T> Extra<T> {
         self.0.get_or_insert_default().insert(key.into(), value)
     }
 
+    /// Reads the value of a member that it does not have yet.
+    #[inline(never)]
+    pub(crate) fn read<'de>(&mut self, key: &str, entries: &mut impl Entries<'de>) -> Result<()>
+    where
+        T: Wire<'de>,
+    {
+        ensure_new(key, self.insert(key, entries.member(key)?))
+    }
+
     /// Takes a member out.
     pub fn remove(&mut self, key: &str) -> Option<T> {
         self.0.as_mut()?.remove(key)
@@ -41,7 +50,8 @@ impl<T> Extra<T> {
 
     /// The members, in the order in which they are encoded.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
-        self.0.iter().flat_map(|map| map.iter()).map(|(key, value)| (key.as_str(), value))
+        let members = self.0.as_ref().map(|map| map.iter()).unwrap_or_default();
+        members.map(|(key, value)| (key.as_str(), value))
     }
 
     /// The number of members.

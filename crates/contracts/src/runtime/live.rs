@@ -19,7 +19,7 @@ pub(crate) fn read<'de, T: Wire<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> std::result::Result<T, (DecodeError, D::Error)> {
     let error_cell = Cell::new(None);
-    let level = Level { error_cell: &error_cell, depth: 0 };
+    let level = Level { error_cell: &error_cell, depth: 0, strict_integers: T::STRICT_INTEGERS };
     level.seed().deserialize(deserializer).map_err(|cause| (level.take(), cause))
 }
 
@@ -29,7 +29,7 @@ pub(crate) fn deserialize<'de, T: Wire<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> std::result::Result<T, D::Error> {
     let error_cell = Cell::new(None);
-    let level = Level { error_cell: &error_cell, depth: 0 };
+    let level = Level { error_cell: &error_cell, depth: 0, strict_integers: T::STRICT_INTEGERS };
     let mut outcome = level.seed().deserialize(deserializer);
     if let Err(cause) = &mut outcome {
         let error = level.take();
@@ -44,6 +44,7 @@ pub(crate) fn deserialize<'de, T: Wire<'de>, D: Deserializer<'de>>(
 struct Level<'a> {
     error_cell: &'a Cell<Option<DecodeError>>,
     depth: usize,
+    strict_integers: bool,
 }
 
 impl<'a> Level<'a> {
@@ -61,6 +62,7 @@ impl<'a> Level<'a> {
 
     #[cold]
     fn fail<E: de::Error>(self, error: DecodeError, cause: Option<E>) -> E {
+        let error = error.advised();
         let cause = cause.unwrap_or_else(|| E::custom(error.message()));
         self.error_cell.set(Some(error));
         cause
@@ -125,6 +127,7 @@ impl<'de, T: Wire<'de>> Visitor<'de> for Seed<'_, T> {
 
     fn visit_f64<E: de::Error>(self, value: f64) -> std::result::Result<T, E> {
         let number = Number::new(value).map_err(|error| self.0.fail(error, None))?;
+        let number = if self.0.strict_integers { number.strict() } else { number };
         self.scalar(Scalar::Number(number))
     }
 

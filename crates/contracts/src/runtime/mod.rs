@@ -5,8 +5,11 @@
 // No set of schemas needs every item, and the crate's own lints are not meant for this code.
 #![allow(dead_code, unreachable_pub, unused_imports, unused_macros, clippy::nursery, clippy::pedantic, clippy::restriction)]
 
+mod bounded;
 mod buffer;
 mod builtin;
+mod collection;
+mod conversions;
 mod document;
 mod enumeration;
 mod error;
@@ -16,6 +19,7 @@ mod live;
 mod macros;
 mod newtype;
 mod number;
+mod outline;
 mod reader;
 mod record;
 mod rules;
@@ -27,8 +31,11 @@ mod variants;
 mod wire;
 mod write;
 
+pub use self::bounded::*;
 pub use self::buffer::*;
 pub use self::builtin::*;
+pub use self::collection::*;
+pub use self::conversions::*;
 pub use self::document::*;
 pub use self::enumeration::*;
 pub use self::error::*;
@@ -38,6 +45,7 @@ pub use self::live::*;
 pub use self::macros::*;
 pub use self::newtype::*;
 pub use self::number::*;
+pub use self::outline::*;
 pub use self::reader::*;
 pub use self::record::*;
 pub use self::rules::*;
@@ -52,7 +60,7 @@ pub use self::write::*;
 use super::runtime as rt;
 
 /// Whether `1.0` is no integer, as in draft 4.
-const STRICT_INTEGERS: bool = false;
+pub(crate) const STRICT_INTEGERS: bool = false;
 
 /// Where a struct keeps the members that are not fields.
 pub(crate) type Members<T> = std::collections::BTreeMap<String, T>;

@@ -6,15 +6,7 @@
 /// integers, or `plain`), with the parameter of `new`,
 /// and how it is read (`integer`, `float`, `text`, or a `container` that derefs to a type).
 macro_rules! newtype {
-    (@checked $name:ty, $inner:ty, $($input:tt)*) => {
-        rt::newtype!(@new $name, $inner, $($input)*);
-        rt::read_via!($name, $inner, Self::try_from);
-    };
-    (@ranged $name:ty, $inner:ty, $input:ty, $min:literal, $max:literal) => {
-        rt::newtype!(@new $name, $inner, $input);
-        rt::read_via!($name, rt::Integer, |value| Self::try_from(value.within::<$inner>($min, $max)?));
-    };
-    (@new $name:ty, $inner:ty, $input:ty $(, $convert:path)?) => {
+    (@checked $name:ty, $inner:ty, $input:ty $(, $convert:path)?) => {
         impl $name {
             /// Checks a value against the rules.
             #[inline]
@@ -25,6 +17,24 @@ macro_rules! newtype {
             }
         }
 
+        rt::newtype!(@try_from $name, $inner);
+        rt::read_via!($name, $inner, Self::try_from);
+    };
+    (@ranged $name:ty, $inner:ty, $input:ty, $min:literal, $max:literal) => {
+        impl $name {
+            /// Checks a value against the rules.
+            #[inline]
+            #[allow(clippy::useless_conversion)]
+            pub fn new(value: $input) -> ::std::result::Result<Self, rt::DecodeError> {
+                let value: rt::Integer = value.into();
+                <Self as ::std::convert::TryFrom<$inner>>::try_from(value.within($min, $max)?)
+            }
+        }
+
+        rt::newtype!(@try_from $name, $inner);
+        rt::read_via!($name, rt::Integer, |value| Self::try_from(value.within::<$inner>($min, $max)?));
+    };
+    (@try_from $name:ty, $inner:ty) => {
         impl ::std::convert::TryFrom<$inner> for $name {
             type Error = rt::DecodeError;
 
@@ -85,6 +95,15 @@ macro_rules! newtype {
             #[inline]
             fn from_str(text: &str) -> rt::Result<Self> {
                 rt::Wire::scalar(rt::Scalar::Text(text.into()))
+            }
+        }
+
+        impl ::std::convert::TryFrom<&str> for $name {
+            type Error = rt::DecodeError;
+
+            #[inline]
+            fn try_from(text: &str) -> rt::Result<Self> {
+                text.parse()
             }
         }
 

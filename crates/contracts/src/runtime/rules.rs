@@ -34,9 +34,33 @@ pub(crate) fn exactly_one(conditions: &[bool]) -> bool {
     conditions.iter().filter(|holds| **holds).count() == 1
 }
 
+/// Reads the JSON of `value` as a `T`. None if it has no JSON.
+pub(crate) fn read_back<T: Decode>(
+    value: &impl Serialize,
+    strict_integers: bool,
+) -> Option<Result<()>> {
+    let json = Buffered::of(value)?;
+    let json = if strict_integers { json.strict() } else { json };
+    Some(json.read::<T>().map(drop).map_err(DecodeError::advised))
+}
+
 /// Whether the JSON of `value` is also a `T`. Types are exact, so this asks `T`'s schema.
 pub(crate) fn fits<T: Decode>(value: &impl Serialize) -> bool {
-    Buffered::of(value).is_some_and(|json| json.read::<T>().is_ok())
+    matches!(read_back::<T>(value, false), Some(Ok(())))
+}
+
+/// [`fits`] for a draft in which `1.0` is no integer.
+pub(crate) fn fits_strictly<T: Decode>(value: &impl Serialize) -> bool {
+    matches!(read_back::<T>(value, true), Some(Ok(())))
+}
+
+/// Places the error at the first key that breaks the rule.
+pub(crate) fn ensure_keys<'a>(
+    mut keys: impl Iterator<Item = &'a String>,
+    holds: impl Fn(&String) -> bool,
+    rule: &'static str,
+) -> Result<()> {
+    keys.find(|key| !holds(key)).map_or(Ok(()), |key| Err(DecodeError::new(rule).within(key)))
 }
 
 pub(crate) fn is_among(value: &impl Serialize, literals: &[Literal]) -> bool {

@@ -25,13 +25,13 @@ pub(crate) struct Tagged<'a, 'de, E> {
 }
 
 impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(rest: &'a mut E, path: &'static [&'static str]) -> Self {
         Self { rest, ended: false, path, tag_member: None, held: VecDeque::new() }
     }
 
     /// The next key, until the tag has been read or the object ends.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn key_before_tag(&mut self) -> Result<Option<Cow<'de, str>>> {
         match self.rest.key()? {
             Some(key) if self.path.first() == Some(&&*key) => {
@@ -53,7 +53,7 @@ impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
     }
 
     /// The value at the first `depth` keys of the path, unless that is a [`TagMember::Sole`] itself.
-    #[inline(always)]
+    #[inline]
     fn at(&self, depth: usize) -> Option<&Buffered<'de>> {
         let (start, keys) = match (self.tag_member.as_ref()?, self.path.get(1..depth)?) {
             (TagMember::Any(value), keys) => (value, keys),
@@ -63,7 +63,7 @@ impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
         keys.iter().try_fold(start, |value, key| value.get(key))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tag_is(&self, literal: Literal) -> bool {
         self.at(self.path.len()).is_some_and(|tag| literal.matches(tag))
     }
@@ -90,7 +90,7 @@ impl<'a, 'de, E: Entries<'de>> Tagged<'a, 'de, E> {
 }
 
 impl<'de, E: Entries<'de>> Entries<'de> for Tagged<'_, 'de, E> {
-    #[inline(always)]
+    #[inline]
     fn key(&mut self) -> Result<Option<Cow<'de, str>>> {
         if let Some((key, _)) = self.held.front_mut() {
             Ok(Some(std::mem::take(key)))
@@ -110,7 +110,7 @@ impl<'de, E: Entries<'de>> Entries<'de> for Tagged<'_, 'de, E> {
         }
         let held = self.held.pop_front().map(|(_, value)| TagMember::Any(value));
         match held.or_else(|| self.tag_member.take()) {
-            Some(TagMember::Sole(entry)) => T::object(&mut Replay::new(Some(entry))),
+            Some(TagMember::Sole(entry)) => T::object(&mut Replay::new(Some(entry), Vec::new())),
             Some(TagMember::Any(value)) => value.read(),
             None => unreachable!("a member is held, or the tag is"),
         }

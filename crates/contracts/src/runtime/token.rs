@@ -47,11 +47,17 @@ fn escaped_string(text: &str, plain: usize) -> Option<(String, &str)> {
             [_, b'n', ..] => '\n',
             [_, b't', ..] => '\t',
             [_, byte @ (b'"' | b'\\'), ..] => char::from(*byte),
-            _ => return Some((serde_json::from_str(&format!("\"{body}\"")).ok()?, rest)),
+            _ => return Some((any_string(body)?, rest)),
         });
         unread = unread.get(2..)?;
         (piece, unread) = unread.split_at_checked(plain_length(unread.as_bytes()))?;
     }
+}
+
+/// serde_json has this parser compiled already, as it has that of [`any_number`].
+fn any_string(body: &str) -> Option<String> {
+    let serde_json::Value::String(text) = format!("\"{body}\"").parse().ok()? else { return None };
+    Some(text)
 }
 
 /// The number of bytes before the first quote, backslash or control character.
@@ -129,5 +135,5 @@ fn short_number(bytes: &[u8]) -> Option<(Number, usize)> {
 fn any_number(text: &str) -> Option<(Number, usize)> {
     let is_numeric = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
     let length = text.bytes().take_while(is_numeric).count();
-    Some((serde_json::from_str(text.get(..length)?).ok()?, length))
+    Some((Number::from_json(&text.get(..length)?.parse().ok()?)?, length))
 }

@@ -66,6 +66,7 @@ macro_rules! by_kind {
     ) => {
         impl<'de> rt::Wire<'de> for $name {
             const EXPECTED: &'static str = $expected;
+            const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
 
             #[inline]
             #[allow(unreachable_patterns, clippy::match_single_binding)]

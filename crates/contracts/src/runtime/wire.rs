@@ -7,7 +7,7 @@
 
 use std::borrow::Cow;
 
-use super::{Buffered, DecodeError, Literal, Number, Result};
+use super::{Buffered, DecodeError, Literal, Number, Outline, Result};
 
 /// A JSON value that holds no other.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +19,12 @@ pub enum Scalar<'de> {
 }
 
 impl Scalar<'_> {
+    /// The same, but that a number with a fraction or an exponent is never an integer.
+    #[inline]
+    pub(crate) fn strict(self) -> Self {
+        if let Self::Number(number) = self { Self::Number(number.strict()) } else { self }
+    }
+
     /// The error for finding this where `expected` belongs.
     #[cold]
     pub(crate) fn instead_of(&self, expected: &str) -> DecodeError {
@@ -36,6 +42,16 @@ impl Scalar<'_> {
 pub trait Wire<'de>: Sized {
     /// Completes "must be …".
     const EXPECTED: &'static str;
+
+    /// Whether `1.0` is no integer in a document of this type, as in draft 4. The source of the document
+    /// marks its numbers accordingly, so types of several drafts can have one runtime.
+    const STRICT_INTEGERS: bool = super::STRICT_INTEGERS;
+
+    /// Whether it is always a string. Most values are, so the reader has a shorter way for them.
+    const IS_TEXT: bool = false;
+
+    /// For errors, if it is one of several alternatives.
+    const OUTLINE: Outline = Outline::Unknown;
 
     fn scalar(scalar: Scalar<'de>) -> Result<Self> {
         Err(scalar.instead_of(Self::EXPECTED))
@@ -62,23 +78,29 @@ pub trait Entries<'de> {
     fn value<T: Wire<'de>>(&mut self) -> Result<T>;
 
     /// Reads the value of `key`, and places errors there.
-    #[inline(always)]
+    #[inline]
     fn member<T: Wire<'de>>(&mut self, key: &str) -> Result<T> {
-        self.value().map_err(|error| error.within(key))
+        match self.value() {
+            Err(error) => Err(error.within(key)),
+            value => value,
+        }
     }
 
-    /// Reads a known field into its slot.
-    #[inline(always)]
+    /// Reads a known field into its slot. It is not marked for inlining: one copy for each type of field
+    /// compiles much faster than one for each field.
     fn fill<T: Wire<'de>>(&mut self, key: &str, slot: &mut Option<T>) -> Result<()> {
         if slot.is_some() {
             return Err(DecodeError::repeated(key));
         }
-        *slot = Some(self.member(key)?);
+        match self.value() {
+            Ok(value) => *slot = Some(value),
+            Err(error) => return Err(error.within(key)),
+        }
         Ok(())
     }
 
     /// Reads a member that has one possible value.
-    #[inline(always)]
+    #[inline]
     fn constant(&mut self, key: &str, slot: &mut Option<()>, value: Literal) -> Result<()> {
         if slot.replace(()).is_some() {
             return Err(DecodeError::repeated(key));

@@ -49,9 +49,10 @@ pub(crate) fn of_items(items: &[Item]) -> Vec<TypeApi> {
     let types = items.iter().filter_map(|item| {
         let (keyword, name, attributes, mut items): (_, _, _, Vec<_>) =
             if let Item::Struct(it) = item {
-                let fields = it.fields.iter().filter(|field| is_public(&field.vis));
-                let fields = fields.map(|it| {
-                    (one_line(&it.ident), format!("{}: {}", one_line(&it.ident), one_line(&it.ty)))
+                let fields =
+                    it.fields.members().zip(&it.fields).filter(|(_, field)| is_public(&field.vis));
+                let fields = fields.map(|(name, it)| {
+                    (one_line(&name), format!("{}: {}", one_line(&name), one_line(&it.ty)))
                 });
                 ("struct", &it.ident, &it.attrs, fields.collect())
             } else if let Item::Enum(it) = item {
@@ -146,8 +147,8 @@ struct AsImported;
 
 impl VisitMut for AsImported {
     fn visit_path_mut(&mut self, path: &mut syn::Path) {
-        const MODULES: [&str; 7] =
-            ["boxed", "collections", "convert", "option", "result", "string", "vec"];
+        const MODULES: [&str; 9] =
+            ["boxed", "collections", "convert", "iter", "ops", "option", "result", "string", "vec"];
         visit_mut::visit_path_mut(self, path);
         let is = |at: usize, name: &str| path.segments.get(at).is_some_and(|it| it.ident == name);
         let (is_std, is_runtime) = (is(0, "std"), is(0, "rt"));
@@ -163,6 +164,13 @@ impl VisitMut for AsImported {
     ) {
         visit_mut::visit_angle_bracketed_generic_arguments_mut(self, list);
         list.args.pop_punct();
+    }
+
+    fn visit_type_tuple_mut(&mut self, tuple: &mut syn::TypeTuple) {
+        visit_mut::visit_type_tuple_mut(self, tuple);
+        if tuple.elems.len() > 1 {
+            tuple.elems.pop_punct();
+        }
     }
 
     fn visit_receiver_mut(&mut self, receiver: &mut syn::Receiver) {

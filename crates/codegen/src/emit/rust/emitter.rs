@@ -34,6 +34,14 @@ pub(super) struct Code {
     pub(super) signatures: TokenStream,
 }
 
+impl Code {
+    pub(super) fn add(&mut self, other: Self) {
+        self.items.extend(other.items);
+        self.tables.extend(other.tables);
+        self.signatures.extend(other.signatures);
+    }
+}
+
 impl<'a> Emitter<'a> {
     pub(crate) fn new(types: &'a Types) -> Self {
         let (program, paths) = (&types.program, Paths::new(types));

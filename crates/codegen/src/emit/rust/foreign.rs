@@ -2,24 +2,34 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, Result, ensure};
-
 use super::names::is_identifier;
-use crate::Options;
-use crate::customise::Finder;
-use crate::ir::{DefId, ForeignId, Program, Type};
-use crate::lower::Substitutes;
-use crate::schema::Model;
+use crate::ir::{DefId, Program, Type};
+use crate::schema::NodeId;
 
 /// One of the user's types.
 #[derive(PartialEq)]
 pub(crate) struct Foreign {
     pub(crate) path: String,
+    /// The type arguments that `x-rust-type` gives it.
+    pub(super) parameters: Vec<Parameter>,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Parameter {
+    Plain(Type),
+    /// One of `Program::named`.
+    Definition(NodeId),
+    Foreign(Foreign),
 }
 
 impl Foreign {
+    pub(super) fn new(path: &str) -> Self {
+        Self { path: path.to_owned(), parameters: Vec::new() }
+    }
+
+    /// Without its parameters.
     /// A path into another crate gets its `::`, since a module may have that name.
-    pub(super) fn ty(&self) -> syn::Type {
+    pub(super) fn bare(&self) -> syn::Type {
         let mut ty: syn::TypePath = syn::parse_str(&self.path).expect("each path has been checked");
         let segments = &ty.path.segments;
         if segments.len() > 1 && is_identifier(&segments[0].ident.to_string()) {
@@ -29,47 +39,14 @@ impl Foreign {
     }
 }
 
-/// The user's types, and what each stands for. `replace` goes by the names that `neutral` has.
-pub(super) fn chosen(
-    model: &Model,
-    neutral: &Program,
-    options: &Options,
-    finder: Finder<'_>,
-) -> Result<(Vec<Foreign>, Substitutes)> {
-    let (mut types, mut substitutes) = (Vec::new(), Substitutes::default());
-    let mut number = |ty: Foreign| {
-        ForeignId(types.iter().position(|it| *it == ty).unwrap_or_else(|| {
-            types.push(ty);
-            types.len() - 1
-        }))
-    };
-    for (format, path) in &options.formats {
-        substitutes.formats.insert(format.clone(), number(Foreign { path: path.clone() }));
-    }
-    for (name, path) in &options.replace {
-        let alias = finder.alias(neutral, name).map(|at| neutral.aliases[at].node);
-        let label =
-            || model.definitions().into_iter().find(|it| model[*it].label.as_ref() == Some(name));
-        let node = match (alias.or_else(label), finder.definition(neutral, name, "replace")) {
-            (Some(node), _) => node,
-            (None, Err(_)) if finder.is_lenient => continue,
-            (None, id) => neutral[id?].node.with_context(|| {
-                format!("`replace` names `{name}`, which is merged from several schemas")
-            })?,
-        };
-        ensure!(
-            model.files.iter().all(|(_, root)| *root != node),
-            "`replace` names `{name}`, which is a whole file"
-        );
-        substitutes.schemas.insert(node, number(Foreign { path: path.clone() }));
-    }
-    Ok((types, substitutes))
-}
-
 /// Whether the runtime reads one of the user's types already.
 pub(super) fn is_built_in(path: &str) -> bool {
-    const WORDS: [&str; 22] = [
+    const WORDS: [&str; 26] = [
         "std",
+        "core",
+        "primitive",
+        "boxed",
+        "Box",
         "string",
         "String",
         "bool",

@@ -16,7 +16,7 @@ pub(super) fn holding(range: Range, is_wide: bool) -> syn::Type {
         }
         both
     });
-    let ends = [range.min.unwrap_or(i64::MIN.into()), range.max.unwrap_or(u64::MAX.into())];
+    let ends = range.held();
     let mut fitting = candidates.filter(|(.., it)| ends.iter().all(|end| it.contains(*end)));
     let Some((sign, bits, _)) = fitting.next() else { return parse_quote!(rt::Integer) };
     let name = format_ident!("{sign}{bits}");

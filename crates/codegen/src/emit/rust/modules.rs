@@ -37,7 +37,8 @@ impl Types {
 
 impl<'a> Emitter<'a> {
     /// The `generated` module, and what it needs of the runtime, which it expects beside it.
-    pub(super) fn generated(&self, embedding: Embedding) -> (Module, Uses) {
+    /// One that `is_shared` reads the user's types already.
+    pub(super) fn generated(&self, embedding: Embedding, is_shared: bool) -> (Module, Uses) {
         let mut uses = Uses::default();
         let mut text = |items: TokenStream, tables: Vec<Table>| {
             uses.note(items.clone());
@@ -66,7 +67,10 @@ impl<'a> Emitter<'a> {
             children
                 .push(Module { head: text(quote!(#(#docs)*), Vec::new()), ..module.public(true) });
         }
-        let index = Module::new("generated", text(self.index(), self.foreign().collect()));
+        let index = Module::new(
+            "generated",
+            text(self.index(), self.foreign().filter(|_| !is_shared).collect()),
+        );
         (Module { head: ALLOWED.to_owned(), children, ..index }, uses)
     }
 
@@ -172,7 +176,11 @@ impl<'a> Emitter<'a> {
                 ty
             };
             let replaced = replaced.iter().flatten().map(|ty| in_index(self.paths.ty(ty)));
-            Table::wrapped("foreign", own.ty().into_token_stream(), replaced.map(|ty| quote!(#ty,)))
+            Table::wrapped(
+                "foreign",
+                in_index(self.paths.foreign(own)).into_token_stream(),
+                replaced.map(|ty| quote!(#ty,)),
+            )
         })
     }
 

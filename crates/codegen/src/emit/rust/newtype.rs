@@ -7,7 +7,7 @@ use super::emitter::{Code, Emitter, argument, validate_method};
 use super::print::Table;
 use super::rule::number;
 use crate::formula::Formula;
-use crate::ir::{Check, Comparison, DefId, Newtype, Type};
+use crate::ir::{Check, Comparison, DefId, Newtype, Range, Type};
 
 impl Emitter<'_> {
     pub(super) fn newtype(&self, id: DefId, newtype: &Newtype) -> Code {
@@ -17,6 +17,8 @@ impl Emitter<'_> {
             (quote!(impl Into<#inner>), None)
         } else if newtype.inner == Type::Number && rules.is_some() {
             (quote!(f64), Some(quote!(, rt::Number::new)))
+        } else if newtype.inner.is_number() && rules.is_some() && !self.types.wide_integers {
+            (quote!(impl Into<rt::Integer>), None)
         } else {
             (quote!(#inner), None)
         };
@@ -31,9 +33,7 @@ impl Emitter<'_> {
         let (input, stored) = (self.qualified(&input), self.qualified(inner));
         // A value that the type can't hold is refused for the schema's bound, and not for the type's.
         let range = if let (Type::Integer(range), Some(_)) = (&newtype.inner, &rules) {
-            let [min, max] =
-                [range.min.unwrap_or(i64::MIN.into()), range.max.unwrap_or(u64::MAX.into())]
-                    .map(Literal::i128_unsuffixed);
+            let [min, max] = ends(*range);
             Some(quote!(ranged(#input, #min, #max)))
         } else {
             None
@@ -50,11 +50,39 @@ impl Emitter<'_> {
                 }
             });
         let has_methods = rules.is_some() || saturating.is_some();
-        Code {
+        let mut code = Code {
             items: if has_methods { quote!(impl #name { #saturating #rules }) } else { quote!() },
             tables: vec![Table::rows("newtype", quote!(#name, #stored), [row])],
             signatures: quote!(#construction #access),
+        };
+        code.add(
+            self.bounded(id, newtype).or_else(|| self.collection(id, newtype)).unwrap_or_default(),
+        );
+        code
+    }
+
+    /// For an integer whose rules are no more than a range with something in it.
+    fn bounded(&self, id: DefId, newtype: &Newtype) -> Option<Code> {
+        let Type::Integer(range) = newtype.inner else { return None };
+        let holds = |end: i128| self.checker.accepts(&Type::Named(id), &serde_json::json!(end));
+        let are_bounds =
+            newtype.rules.iter().all(|it| matches!(it, Formula::Test(Check::Bound(..))));
+        if newtype.rules.is_empty() || !are_bounds || !range.held().into_iter().all(holds) {
+            return None;
         }
+        let (name, inner, [min, max]) = (self.paths.of(id), &self.parts(id)[0], ends(range));
+        let is_primitive = matches!(inner, syn::Type::Path(it) if it.path.get_ident().is_some());
+        let convert = if is_primitive { quote!(as #inner) } else { quote!(with #inner::fitting) };
+        let signatures = quote! {
+            impl #name {
+                pub const MIN: Self = ();
+                pub const MAX: Self = ();
+                pub const fn of<const VALUE: i128>() -> Self {}
+                pub fn saturating(value: impl Into<rt::Integer>) -> Self {}
+            }
+        };
+        let table = Table::rows("bounded", quote!(#name), [quote!(#min, #max, #convert)]);
+        Some(Code { tables: vec![table], signatures, ..Code::default() })
     }
 
     /// How the value is read, as the table says it and as the API has it.
@@ -74,7 +102,7 @@ impl Emitter<'_> {
             let deref = deref(&quote!(str));
             (
                 quote!(text),
-                quote!(impl #name { pub fn as_str(&self) -> &str {} } #deref impl FromStr for #name {} #display),
+                quote!(impl #name { pub fn as_str(&self) -> &str {} } #deref impl FromStr for #name {} impl TryFrom<&str> for #name {} #display),
             )
         } else {
             let item = argument(inner).filter(|_| matches!(newtype.inner, Type::List(_)));
@@ -87,6 +115,10 @@ impl Emitter<'_> {
             )
         }
     }
+}
+
+fn ends(range: Range) -> [Literal; 2] {
+    range.held().map(Literal::i128_unsuffixed)
 }
 
 /// The ends of the range, if the rules are no more than an inclusive range with something in it.

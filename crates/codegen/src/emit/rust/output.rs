@@ -1,5 +1,8 @@
 //! Generated code and its runtime as files: two folders of a crate, or one module for somebody else's.
 
+use std::path::Path;
+
+use anyhow::Result;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -9,6 +12,7 @@ use super::module::Module;
 use super::modules::Embedding;
 use super::print::print_tokens;
 use super::runtime::{Runtime, Uses};
+use super::shared::Shared;
 use crate::codegen::Generated;
 use crate::files::Files;
 
@@ -23,7 +27,7 @@ pub(crate) struct Unit {
 
 impl Unit {
     pub(crate) fn new(generated: &Generated) -> Self {
-        let (module, uses) = Emitter::new(&generated.rust).generated(Embedding::Inline);
+        let (module, uses) = Emitter::new(&generated.rust).generated(Embedding::Inline, false);
         let program = &generated.rust.program;
         Self { code: module.contents(), root: program[program.roots[0].id].name.clone(), uses }
     }
@@ -40,8 +44,8 @@ pub(crate) struct Sources {
 }
 
 impl Generated {
-    fn modules(&self, embedding: Embedding) -> (Module, Runtime) {
-        let (generated, uses) = Emitter::new(&self.rust).generated(embedding);
+    fn modules(&self, embedding: Embedding, is_shared: bool) -> (Module, Runtime) {
+        let (generated, uses) = Emitter::new(&self.rust).generated(embedding, is_shared);
         (generated, Runtime::new([&uses], &self.rust, embedding == Embedding::Beside))
     }
 
@@ -51,7 +55,7 @@ impl Generated {
     }
 
     pub(crate) fn sources(&self, source: &str, notice: &str) -> Sources {
-        let (generated, runtime) = self.modules(Embedding::Beside);
+        let (generated, runtime) = self.modules(Embedding::Beside, false);
         let roots = self.rust.program.roots.iter();
         let schemas = roots.map(|root| (self.rust.embedded_path(root), root.source.text.clone()));
         let mut files = Files::default();
@@ -64,17 +68,28 @@ impl Generated {
         Sources { files, exports, dependencies: self.dependencies(&runtime) }
     }
 
-    /// The text of a module that needs no other file, and the dependencies of the crate that gets it.
-    pub(crate) fn module_file(&self, notice: &str) -> (String, Vec<String>) {
-        let (generated, runtime) = self.modules(Embedding::Inline);
+    /// The module `file` and any runtime that it shares, by their names in its folder; and the dependencies of
+    /// the crate that gets them.
+    pub(crate) fn module_files(&self, file: &Path, notice: &str) -> Result<(Files, Vec<String>)> {
+        let shared = Shared::new(&self.rust, &self.options);
+        let (generated, runtime) = self.modules(Embedding::Inline, shared.is_some());
         let attributes = quote!(#[rustfmt::skip] #[allow(unreachable_pub, unused_imports)]);
         let text = format!(
             "// {notice}\n\n{}\n#[rustfmt::skip]\n#[allow(dead_code)]\n{}\n#[rustfmt::skip]\n{}",
             self.exports(&runtime, &attributes),
             generated.inline(),
-            runtime.module().inline(),
+            shared.as_ref().map_or_else(|| runtime.module(), |it| it.import(&runtime)).inline(),
         );
-        (text, self.dependencies(&runtime))
+        let mut files = Files::default();
+        files
+            .contents
+            .insert(file.file_name().unwrap_or_default().to_string_lossy().into_owned(), text);
+        let Some(shared) = shared else { return Ok((files, self.dependencies(&runtime))) };
+        files.contents.insert(shared.file_name(file)?, format!("// {notice}\n\n{}", shared.text()));
+        Ok((
+            files,
+            self.dependencies_of(&[&runtime, &shared.runtime], shared.formats.iter().copied()),
+        ))
     }
 
     /// A schema's own names come first. What the runtime calls the same gets a prefix.
@@ -94,12 +109,21 @@ impl Generated {
     }
 
     pub(crate) fn dependencies(&self, runtime: &Runtime) -> Vec<String> {
+        self.dependencies_of(&[runtime], [])
+    }
+
+    /// `further` has the paths of more of the user's types than these schemas have.
+    fn dependencies_of<'a>(
+        &'a self,
+        runtimes: &[&Runtime],
+        further: impl IntoIterator<Item = &'a str>,
+    ) -> Vec<String> {
         let own = &self.options.dependencies;
-        let used = self.rust.program.foreign.keys().map(|id| &self.rust.foreign[id.0]);
-        let known = used.filter_map(|it| known_crate(&it.path)).map(|(name, version)| {
+        let used = self.rust.program.foreign.keys().map(|id| &*self.rust.foreign[id.0].path);
+        let known = used.chain(further).filter_map(known_crate).map(|(name, version)| {
             (name, format!(r#"{{ version = "{version}", features = ["serde"] }}"#))
         });
-        let needed = runtime.dependencies().into_iter().chain(known);
+        let needed = runtimes.iter().flat_map(|it| it.dependencies()).chain(known);
         let needed = needed.filter(|(name, _)| !own.contains_key(*name));
         let mut lines: Vec<_> = needed.map(|(name, value)| format!("{name} = {value}")).collect();
         lines.extend(own.iter().map(|(name, value)| format!("{name} = {value}")));

@@ -7,6 +7,7 @@ use syn::parse_quote;
 use syn::visit_mut::{self, VisitMut};
 
 use super::boxes::Boxes;
+use super::foreign::{Foreign, Parameter};
 use super::integer;
 use super::types::Types;
 use crate::ir::{DefId, Newtype, Range, Shape, Tuple, Type};
@@ -136,8 +137,21 @@ impl<'a> Paths<'a> {
             Type::Map(_) => self.map_of(&element),
             Type::Nullable(_) => parse_quote!(Option<#element>),
             Type::Named(id) => syn::TypePath { qself: None, path: self.of(*id).clone() }.into(),
-            Type::Foreign(id) => self.types.foreign[id.0].ty(),
+            Type::Foreign(id) => self.foreign(&self.types.foreign[id.0]),
         }
+    }
+
+    pub(super) fn foreign(&self, foreign: &Foreign) -> syn::Type {
+        let bare = foreign.bare();
+        let arguments = foreign.parameters.iter().map(|parameter| match parameter {
+            Parameter::Plain(ty) => self.ty(ty),
+            Parameter::Foreign(foreign) => self.foreign(foreign),
+            Parameter::Definition(node) => {
+                let named = self.types.program.named.iter().find(|(it, _)| it == node);
+                self.ty(&named.expect("each definition has a type").1)
+            }
+        });
+        if foreign.parameters.is_empty() { bare } else { parse_quote!(#bare<#(#arguments),*>) }
     }
 }
 

@@ -28,6 +28,12 @@ impl Emitter<'_> {
         if let Formula::Test(Check::Library(library)) = rule {
             return library_check(&library.schema);
         }
+        if let Formula::Test(check) = rule
+            && let Some((keys, holds)) = self.on_keys(check, id)
+        {
+            let words = rule.describe();
+            return quote!(rt::ensure_keys(#keys, |key| #holds, #words));
+        }
         let (holds, words) = (self.expression(rule, id), rule.describe());
         quote!(rt::ensure(#holds, #words))
     }
@@ -90,13 +96,9 @@ impl Emitter<'_> {
                 self.among(quote!(self.inner), inner, values)
             }
             Check::Among(values) => self.among(quote!(*self), None, values),
-            Check::KeysFit(target) => {
-                let fits = self.fits(quote!(*key), target);
-                quote!(rt::keys(self).iter().all(|key| #fits))
-            }
-            Check::KeysMatch(source) => {
-                let pattern = pattern(source);
-                quote!(rt::keys(self).iter().all(|key| #pattern.is_match(key)))
+            Check::KeysFit(_) | Check::KeysMatch(_) => {
+                let (keys, holds) = self.on_keys(check, id).expect("it is a check of keys");
+                quote!(#keys.all(|key| #holds))
             }
             Check::PatternedFit { map, patterns, unless, target } => {
                 let (map, fits) = (&self.maps(id)[*map], self.fits(quote!(*value), target));
@@ -143,9 +145,26 @@ impl Emitter<'_> {
         }
     }
 
+    /// For a check of every key: the keys, and what has to hold for each `key`.
+    fn on_keys(&self, check: &Check, id: DefId) -> Option<(TokenStream, TokenStream)> {
+        let holds = if let Check::KeysFit(target) = check {
+            self.fits(quote!(*key), target)
+        } else {
+            let Check::KeysMatch(source) = check else { return None };
+            let pattern = pattern(source);
+            quote!(#pattern.is_match(key))
+        };
+        let is_map = matches!(self.program[id].shape, Shape::Newtype(_));
+        Some((
+            if is_map { quote!(self.inner.keys()) } else { quote!(rt::keys(self).iter()) },
+            holds,
+        ))
+    }
+
     fn fits(&self, subject: TokenStream, target: &Target) -> TokenStream {
         let (ty, value) = (self.paths.ty(&target.ty), borrow(subject));
-        quote!(rt::fits::<#ty>(#value))
+        let fits = if self.program.strict_integers { quote!(fits_strictly) } else { quote!(fits) };
+        quote!(rt::#fits::<#ty>(#value))
     }
 
     fn among(&self, subject: TokenStream, ty: Option<&Type>, values: &[Value]) -> TokenStream {

@@ -18,6 +18,8 @@ struct Part {
     exports: &'static [&'static str],
     /// A crate, and what Cargo's manifest says of it.
     dependency: Option<(&'static str, &'static str)>,
+    /// Whether a module has its own copy beside a shared runtime, which then does not need that crate.
+    is_local: bool,
 }
 
 macro_rules! files {
@@ -31,14 +33,14 @@ const fn part(
     triggers: &'static [&str],
     exports: &'static [&str],
 ) -> Part {
-    Part { files, triggers, exports, dependency: None }
+    Part { files, triggers, exports, dependency: None, is_local: false }
 }
 
-const PARTS: [Part; 17] = [
+const PARTS: [Part; 20] = [
     part(
         files![
-            "buffer", "builtin", "document", "error", "live", "macros", "number", "reader",
-            "rules", "token", "wire"
+            "buffer", "builtin", "document", "error", "live", "macros", "number", "outline",
+            "reader", "rules", "token", "wire"
         ],
         &[],
         &[
@@ -57,13 +59,17 @@ const PARTS: [Part; 17] = [
             "decode_slice",
         ],
     ),
-    part(files!["choice"], &["choice"], &[]),
+    part(files!["bounded"], &["bounded"], &[]),
+    part(files!["choice", "meant"], &["choice"], &[]),
+    part(files!["collection"], &["collection"], &[]),
+    part(files!["conversions"], &["conversions"], &[]),
     part(files!["defaults"], &["defaults"], &[]),
     part(files!["enumeration"], &["string_enum", "literal_enum"], &[]),
     part(files!["extra"], &["Extra"], &["Extra"]),
     part(files!["foreign"], &["foreign"], &[]),
     Part {
         dependency: Some(("jsonschema", r#"{ version = "0.65", default-features = false }"#)),
+        is_local: true,
         ..part(files!["library"], &["library"], &[])
     },
     part(files!["list"], &["NonEmptyVec"], &["NonEmptyVec"]),
@@ -72,6 +78,7 @@ const PARTS: [Part; 17] = [
     part(files!["order"], &["Order"], &[]),
     Part {
         dependency: Some(("regress", r#""0.12""#)),
+        is_local: true,
         ..part(files!["pattern"], &["pattern"], &[])
     },
     part(files!["record", "write"], &["record"], &[]),
@@ -119,7 +126,7 @@ impl Uses {
 /// The runtime of one output.
 pub(crate) struct Runtime {
     parts: Vec<&'static Part>,
-    sorted_maps: bool,
+    pub(super) sorted_maps: bool,
     strict_integers: bool,
 }
 
@@ -141,6 +148,13 @@ impl Runtime {
         Self { parts: parts.collect(), sorted_maps, strict_integers }
     }
 
+    /// One that serves any module whose maps are like those of `types`.
+    pub(super) fn shared(types: &Types) -> Self {
+        let parts = PARTS.iter().filter(|part| !part.is_local);
+        let parts = parts.filter(|part| !types.sorted_maps || !part.exports.contains(&"Map"));
+        Self { parts: parts.collect(), sorted_maps: types.sorted_maps, strict_integers: false }
+    }
+
     pub(crate) fn exports(&self) -> impl Iterator<Item = &'static str> {
         self.parts.iter().flat_map(|part| part.exports).copied()
     }
@@ -159,27 +173,48 @@ impl Runtime {
         own.map(|(name, value)| (name, value.to_owned())).chain(serde).collect()
     }
 
-    pub(crate) fn module(&self) -> Module {
-        let mut files: Vec<_> = self.parts.iter().flat_map(|part| part.files).collect();
-        files.sort_unstable();
-        let (names, strict) =
-            (files.iter().map(|(name, _)| format_ident!("{name}")), self.strict_integers);
+    /// `items` go beside its own.
+    pub(super) fn module_with(&self, items: &TokenStream) -> Module {
         let map = if self.sorted_maps {
             Some(quote!(std::collections::BTreeMap<String, T>))
         } else {
             self.exports().any(|name| name == "Map").then(|| quote!(Map<T>))
         };
         let map = map.into_iter();
+        self.assemble(
+            &self.parts,
+            quote! {
+                #(
+                    /// Where a struct keeps the members that are not fields.
+                    pub(crate) type Members<T> = #map;
+                )*
+                #items
+            },
+        )
+    }
+
+    pub(crate) fn module(&self) -> Module {
+        self.module_with(&TokenStream::new())
+    }
+
+    /// What a module has in place of this runtime: `items`, which import a shared one, and what that lacks.
+    pub(super) fn local_module(&self, items: TokenStream) -> Module {
+        let parts: Vec<_> = self.parts.iter().copied().filter(|part| part.is_local).collect();
+        self.assemble(&parts, items)
+    }
+
+    fn assemble(&self, parts: &[&Part], items: TokenStream) -> Module {
+        let mut files: Vec<_> = parts.iter().flat_map(|part| part.files).collect();
+        files.sort_unstable();
+        let (names, strict) =
+            (files.iter().map(|(name, _)| format_ident!("{name}")), self.strict_integers);
         let body = print_tokens(quote! {
             #(pub use self::#names::*;)*
             use super::runtime as rt;
 
             /// Whether `1.0` is no integer, as in draft 4.
-            const STRICT_INTEGERS: bool = #strict;
-            #(
-                /// Where a struct keeps the members that are not fields.
-                pub(crate) type Members<T> = #map;
-            )*
+            pub(crate) const STRICT_INTEGERS: bool = #strict;
+            #items
         });
         // A checkout may have given the files other line endings.
         let children = files.iter().map(|(name, text)| {

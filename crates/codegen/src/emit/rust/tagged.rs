@@ -46,6 +46,8 @@ impl Emitter<'_> {
 
             impl<'de> rt::Wire<'de> for #name {
                 const EXPECTED: &'static str = "an object";
+                const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS;
+                const OUTLINE: rt::Outline = rt::Outline::Tagged(&[#(#path),*]);
 
                 fn object(entries: &mut impl rt::Entries<'de>) -> rt::Result<Self> {
                     let mut tagged = rt::Tagged::new(entries, &[#(#path),*]);
@@ -59,7 +61,7 @@ impl Emitter<'_> {
                 }
             }
         };
-        Code { items, ..self.variants(id, &tagged.variants, false) }
+        Code { items, ..self.variants(id, &tagged.variants, false, &[]) }
     }
 
     fn arm<'a>(&'a self, variant: &'a Variant<Case>) -> Option<Arm<'a>> {

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::foreign::{self, Foreign};
+use super::foreign::{Foreign, is_built_in};
 use super::names::{self, Fields, is_identifier};
+use super::substitutes;
 use crate::Options;
 use crate::customise::{Finder, rename_part};
 use crate::ir::{DefId, Program, Root, Shape};
 use crate::lower::lower;
+use crate::refusal::{Location, Refusal};
 use crate::schema::Model;
 
 /// A larger field or variant is boxed, unless the options have another limit. Nested structs multiply,
@@ -23,6 +25,8 @@ pub(crate) struct Types {
     pub(crate) modules: Vec<String>,
     /// By `ForeignId`.
     pub(crate) foreign: Vec<Foreign>,
+    /// Those that concern only Rust.
+    pub(crate) warnings: Vec<Refusal>,
     pub(crate) sorted_maps: bool,
     pub(super) wide_integers: bool,
     pub(super) max_inline_bytes: usize,
@@ -47,6 +51,12 @@ pub(crate) fn check_options(options: &Options) -> Result<()> {
             "`{name}` in `rename` is not a name for Rust code"
         );
     }
+    if let Some(name) = &options.runtime {
+        ensure!(
+            is_identifier(name) && name.is_ascii() && !["lib", "main"].contains(&&**name),
+            "`runtime` is the name of a module, such as `runtime`, which `{name}` is not"
+        );
+    }
     for name in options.dependencies.keys() {
         ensure!(
             name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)),
@@ -61,14 +71,16 @@ impl Types {
     pub(crate) fn new(model: &Model, neutral: &Program, options: &Options) -> Result<Self> {
         let modules = names::modules(neutral);
         let finder = Finder { modules: &modules, is_lenient: options.is_for_base };
-        let (foreign, substitutes) = foreign::chosen(model, neutral, options, finder)?;
+        let mut warnings = Vec::new();
+        let (foreign, substitutes) =
+            substitutes::chosen(model, neutral, options, finder, &mut warnings)?;
         let mut program =
             if foreign.is_empty() { neutral.clone() } else { lower(model, options, &substitutes)? };
         let derives = derives(&program, options, finder)?;
         let fields = fields(&program, options, finder)?;
         finder.rename(&mut program, &options.rename)?;
         names::escape(&mut program);
-        Ok(Self {
+        let mut types = Self {
             program,
             modules,
             foreign,
@@ -77,7 +89,29 @@ impl Types {
             max_inline_bytes: options.max_inline_bytes.unwrap_or(MAX_INLINE_BYTES),
             fields,
             derives,
-        })
+            warnings,
+        };
+        let unshared = types.unshared(options).filter(|_| options.runtime.is_some()).map(|it| {
+            let reason = format!(
+                "is not used, since a module that has `{}` needs a runtime of its own",
+                it.path
+            );
+            Location::root("options").refuse("runtime", reason)
+        });
+        types.warnings.extend(unshared);
+        Ok(types)
+    }
+
+    /// One of the user's types that keeps a module from sharing a runtime. The runtime's traits are
+    /// implemented for it with the checks of this module's schema, and another module may have it too.
+    pub(super) fn unshared(&self, options: &Options) -> Option<&Foreign> {
+        let mut used =
+            self.program.foreign.iter().map(|(id, replaced)| (&self.foreign[id.0], replaced));
+        let is_format = |it: &Foreign| options.formats.values().any(|path| *path == it.path);
+        let own = used.find(|(it, replaced)| {
+            !is_built_in(&it.path) && (replaced.is_some() || !is_format(it))
+        });
+        own.map(|(it, _)| it)
     }
 
     pub(crate) fn module(&self, root: &Root) -> &str {

@@ -26,11 +26,15 @@ impl Emitter<'_> {
                 Some(quote!(rt::if_fits::<#premise, _>))
             }
         };
+        let reads_back = matches!(union.choice, Choice::OneOf | Choice::If(_));
+        let is_text = self.takes_every(&Type::Named(id), &Type::String);
         let mut code = self.variants(
             id,
             &union.variants,
-            matches!(union.choice, Choice::OneOf | Choice::If(_)),
+            reads_back,
+            is_text.then_some(Type::String).as_slice(),
         );
+        code.add(self.conversions(id, union));
         code.tables.push(match choose {
             Some(choose) => Table::wrapped(
                 "choice",
@@ -51,19 +55,27 @@ impl Emitter<'_> {
     }
 
     /// Conversions, writing and validating. With `reads_back`, a value has to decode again to be valid.
-    pub(super) fn variants<S>(&self, id: DefId, variants: &[Variant<S>], reads_back: bool) -> Code {
+    /// A value of a type in `decoded` does not go to its own variant, but to the one that decoding picks.
+    pub(super) fn variants<S>(
+        &self,
+        id: DefId,
+        variants: &[Variant<S>],
+        reads_back: bool,
+        decoded: &[Type],
+    ) -> Code {
         let (name, validate) = (self.paths.of(id), validate_method());
         let (mut rows, mut conversions) = (Vec::new(), Vec::new());
         for (variant, ty) in variants.iter().zip(self.parts(id)) {
             let (own, plain) = (named(variant), unboxed(ty).unwrap_or(ty));
             if variant.ty == Type::Null {
                 rows.insert(0, quote!([#own]));
-            } else if self
-                .parts(id)
-                .iter()
-                .filter(|other| unboxed(other).unwrap_or(other) == plain)
-                .count()
-                == 1
+            } else if !decoded.contains(&variant.ty)
+                && self
+                    .parts(id)
+                    .iter()
+                    .filter(|other| unboxed(other).unwrap_or(other) == plain)
+                    .count()
+                    == 1
             {
                 let plain = self.qualified(plain);
                 rows.push(quote!(#own <= #plain;));
