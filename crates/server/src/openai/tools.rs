@@ -55,6 +55,16 @@ pub(super) struct Declared {
     tools: Option<Vec<Self>>,
 }
 
+/// A tool as a response repeats it.
+#[derive(Serialize)]
+pub(super) struct Echoed {
+    #[serde(flatten)]
+    tool: Declared,
+    /// The members that OpenAI's schema requires of a function, and that the request left out.
+    #[serde(flatten)]
+    nulls: JsonObject,
+}
+
 fn function() -> String {
     "function".to_owned()
 }
@@ -88,6 +98,16 @@ impl Declared {
             Some(nested) => Self { kind: self.kind, ..*nested },
             None => self,
         }
+    }
+
+    pub(super) fn echo(self) -> Echoed {
+        let tool = self.unnested();
+        let members =
+            [("parameters", tool.parameters.is_none()), ("strict", tool.strict.is_none())];
+        let absent =
+            members.into_iter().filter(|&(_, is_absent)| is_absent && tool.kind == "function");
+        let nulls = absent.map(|(name, _)| (name.to_owned(), serde_json::Value::Null)).collect();
+        Echoed { tool, nulls }
     }
 
     pub(super) fn is_left_out(&self) -> bool {

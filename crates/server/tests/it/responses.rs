@@ -124,3 +124,13 @@ async fn a_response_that_is_cut_short_or_fails_says_so() {
         assert_eq!(last["response"]["status"], expected[1].trim_start_matches("response."));
     }
 }
+
+#[tokio::test]
+async fn a_response_has_the_members_that_openais_schema_requires() {
+    let tool = json!({"type": "function", "name": "now"});
+    let request = json!({"tools": [tool], "metadata": {"job": "7"}});
+    let response = App::of(&[&device().says("Hi")]).post(RESPONSES, request).await.response();
+    assert_eq!(response["metadata"], json!({"job": "7"}));
+    let echoed = json!({"type": "function", "name": "now", "parameters": null, "strict": null});
+    assert_eq!(response["tools"], json!([echoed]));
+}

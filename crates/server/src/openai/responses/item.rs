@@ -67,18 +67,9 @@ pub(super) struct CallHead {
 #[derive(Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(super) enum Content {
-    ReasoningText {
-        text: String,
-    },
-    OutputText {
-        text: String,
-        annotations: [(); 0],
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        logprobs: Vec<Logprob>,
-    },
-    Refusal {
-        refusal: String,
-    },
+    ReasoningText { text: String },
+    OutputText { text: String, annotations: [(); 0], logprobs: Vec<Logprob> },
+    Refusal { refusal: String },
 }
 
 /// What has to come back with the next request, for clients that drop the members they don't know.

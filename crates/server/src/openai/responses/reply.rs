@@ -20,6 +20,7 @@ pub(super) struct Reply {
     error: Option<ResponseError>,
     incomplete_details: Option<Incomplete>,
     pub(super) output: Vec<Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     usage: Option<Tokens>,
     /// Whether its items are kept, for an `item_reference`.
     store: bool,

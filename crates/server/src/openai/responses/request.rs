@@ -16,7 +16,7 @@ use crate::openai::common::{self, CommonRequest, Format, Reasoning};
 use crate::openai::extraction::Extension;
 use crate::openai::fields::{FieldNames, Ignored, TextOr, required};
 use crate::openai::logprobs;
-use crate::openai::tools::{self, Declared};
+use crate::openai::tools::{self, Declared, Echoed};
 
 const FIELDS: FieldNames =
     FieldNames { messages: "input", format: "text.format", logprobs: "top_logprobs" };
@@ -75,7 +75,8 @@ pub(super) struct Echo {
     top_p: Option<Fraction>,
     #[serde(skip_serializing_if = "Option::is_none")]
     top_logprobs: Option<AlternativeCount>,
-    tools: Vec<Declared>,
+    metadata: JsonObject,
+    tools: Vec<Echoed>,
     tool_choice: TextOr<Declared>,
     parallel_tool_calls: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,7 +94,13 @@ impl Request {
             temperature: self.temperature,
             top_p: self.top_p,
             top_logprobs: self.top_logprobs,
-            tools: tools.cloned().map(Declared::unnested).collect(),
+            metadata: self
+                .rest
+                .get("metadata")
+                .and_then(|it| it.as_object())
+                .cloned()
+                .unwrap_or_default(),
+            tools: tools.cloned().map(Declared::echo).collect(),
             tool_choice: match self.tool_choice.clone() {
                 Some(TextOr::Other(tool)) => TextOr::Other(tool.unnested()),
                 mode => mode.unwrap_or_else(|| TextOr::Text("auto".to_owned())),
