@@ -31,7 +31,7 @@ const LIST_REACH: usize = 5;
 /// | Digits | `1,234.5`, `1.234,5`, `1 234`, `1'234`, `1,23,456`, `.5`, `6e23`, `RM12.00`, `3rd`, each side of `4/5` and `2-3` |
 /// | Signs | `-5`, `minus five`. An amount such as `-$5`, `5.00-` or `(5.00)` is also read without its sign. |
 /// | Fractions | `½`, `1 1/2`, `two and a half`. `6%` is 6, and then 0.06. |
-/// | Multipliers | `2.5 million`, `12k`, `3 Mio.`, `5 lakh`, `two dozen` |
+/// | Multipliers | `2.5 million`, `12k`, `3 Mio.`, `5 lakh`, `two dozen`, both ends of `65-80k` |
 /// | Words | Cardinals and ordinals in English, German, French, Spanish, Italian, Portuguese and Dutch; `twice`, `a couple` |
 /// | Articles | As 1 only before a unit, or in a list of counts: `a night`, `two teas and a coffee` |
 ///
@@ -67,12 +67,21 @@ pub fn numbers(text: &str) -> Vec<Mention<Number>> {
     mentions
 }
 
-/// Reads what gives a number a second value: "6 %" is 0.06, "50 cents" 0.5 and "12 euros 50" 12.5.
+/// Reads what gives a number a second value: "6 %" is 0.06, "50 cents" 0.5, "12 euros 50" 12.5 and
+/// "nineteen eighty" 1980.
 fn derived(value: Ratio, cursor: &mut Cursor) -> Option<Ratio> {
     const CENTS: &str = "cent|cents|centimes|céntimos|centavos|pence|rappen";
     if cursor.eat_near("%|percent|per cent|prozent|pour cent|por ciento") || cursor.eat_near(CENTS)
     {
         return value.over(100);
+    }
+    if cursor.back().is("eighteen|nineteen|twenty")
+        && cursor.is_near()
+        && cursor.is_word()
+        && !cursor.is(CURRENCIES)
+    {
+        let year = words::whole(cursor).filter(|it| (10..100).contains(it))?;
+        return value.times(Ratio::whole(100))?.plus(Ratio::whole(year));
     }
     require(value.to_whole().is_some() && cursor.eat_near(CURRENCIES))?;
     let is_joined = cursor.eat_near("and|und|et|con|y");

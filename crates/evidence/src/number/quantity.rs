@@ -63,6 +63,11 @@ pub(crate) fn read(cursor: &mut Cursor, convention: Convention) -> Option<Vec<Re
     }
     let number_end = cursor.at;
     let mut completed = Vec::new();
+    if let [first] = &readings[..]
+        && let Some(value) = scaled_as_range(first.value, *cursor, convention)
+    {
+        completed.push(Reading { value, ..first.clone() });
+    }
     for reading in readings {
         let mut after = start.to(reading.tokens.end);
         let is_last = after.at == number_end;
@@ -72,6 +77,21 @@ pub(crate) fn read(cursor: &mut Cursor, convention: Convention) -> Option<Vec<Re
         }
     }
     Some(completed)
+}
+
+/// The value of a range's start, if the multiplier at its end is for both: "65-80k", "2 to 3 million".
+fn scaled_as_range(start: Ratio, mut cursor: Cursor, convention: Convention) -> Option<Ratio> {
+    require(cursor.eat_near("-|to|bis|à|a"))?;
+    cursor.eat("$|€|£");
+    let end = digits::read(&mut cursor, convention)?.into_iter().next()?;
+    let unscaled = end.value.split().0;
+    let scaled = complete(end.clone(), &mut cursor).into_iter().next()?.value;
+    let scale = [1_000, 1_000_000, 1_000_000_000]
+        .map(Ratio::whole)
+        .into_iter()
+        .find(|&it| end.value.times(it) == Some(scaled))?;
+    // In "500 to 2 million" it is not.
+    start.times(scale).filter(|_| start.split().0 <= unscaled && unscaled > 0)
 }
 
 /// Adds what follows a number and is a part of it.

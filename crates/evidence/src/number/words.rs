@@ -23,8 +23,7 @@ const FALSE_FRIENDS: &str =
     "cent|cents|dos|elf|mil|null|once|premier|première|primer|seize|sept|ten";
 
 /// Words that begin no number, though `text2num` reads one in them.
-const VAGUE: &str =
-    "o|cents|cientos|millions|milliards|millionen|milliarden|millones|milioni|milhões|achten";
+const VAGUE: &str = "o|uns|unes|unos|unas|cents|cientos|millions|milliards|millionen|milliarden|millones|milioni|milhões|achten";
 
 static INTERPRETERS: LazyLock<[(Language, text2num::Language); 7]> = LazyLock::new(|| {
     [

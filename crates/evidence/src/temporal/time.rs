@@ -126,8 +126,7 @@ fn range(cursor: &mut Cursor) -> Option<Vec<Found<Time>>> {
 
 /// Whether the bare number from `start` to `end` is a time, as in "at 3 tomorrow" but not "at 3 Mill Lane".
 fn is_announced(start: Cursor, end: Cursor) -> bool {
-    const SEQUELS: &str =
-        "on|in|at|for|with|and|or|to|today|tomorrow|sharp|please|am|im|mit|und|en|el|del|con|para";
+    const SEQUELS: &str = "on|in|at|for|with|and|or|to|today|tomorrow|i|we|sharp|please|am|im|mit|und|en|el|del|con|para";
     let is_spanish = start.back().is("las") && start.back().back().is("a|son|sobre|de|desde|hasta")
         || start.back().back().is("a la una");
     let is_other = start.back().is(PREPOSITIONS)
