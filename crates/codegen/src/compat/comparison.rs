@@ -86,6 +86,10 @@ impl<'a> Comparison<'a> {
         let changed = [old.changed(new), new.changed(old)];
         for side in [Side::Old, Side::New] {
             for (id, keyword) in &changed[side as usize] {
+                // What both versions have is named as the new one has it.
+                if side == Side::Old && old.place_in(new, *id, *keyword).before.is_none() {
+                    continue;
+                }
                 let location = &self.versions[side as usize].model[*id].location;
                 let at = self.owner(side, location);
                 let location =

@@ -55,6 +55,18 @@ pub(super) fn apply(written: &Model, model: &mut Model) {
                 if written[user].schema(Keyword::Ref) == Some(id) {
                     model[user].keywords.insert(Keyword::Ref, Argument::Schema(union));
                 }
+                // A union may list some of the heirs, and count on their tags to tell them apart.
+                for branch in branches(written, user)
+                    .into_iter()
+                    .filter(|_| written[user].discriminator.is_none())
+                {
+                    let target = written[branch].schema(Keyword::Ref).filter(|it| *it != id);
+                    if let Some(heir) =
+                        choices.iter().find(|it| it.is_loose && Some(it.schema) == target)
+                    {
+                        require_tag(model, branch, &location, discriminator, &heir.tags);
+                    }
+                }
             }
         }
     }

@@ -31,13 +31,18 @@ pub(super) fn judge(
 ) -> Result<Report> {
     let models = generated.map(without_idle_formats);
     let models = [&*models[0], &*models[1]];
+    let mut verdicts = Verdicts::new(policy);
+    // Without an old version, nothing is known to be an addition.
+    if models[0].files.is_empty() && !uncompared.is_empty() {
+        verdicts.add(&uncompared, Usage::Direct);
+        return Ok(verdicts.finish(models, Vec::new()));
+    }
     let mut keys = Keys::of_files(models, is_sole);
     let (of_operations, roles) = operations::compare(models, &keys);
     let pairs = roles.iter().filter_map(|role| Some([role.schemas[0]?, role.schemas[1]?]));
     keys::match_roles(&mut keys, models, pairs);
     keys::match_definitions(&mut keys, models);
 
-    let mut verdicts = Verdicts::new(policy);
     let mut outcomes = compare_direct(models, &keys, is_sole)?;
     let former_names =
         outcomes.iter().filter_map(|it| Some((it.name.clone(), it.former_name.clone()?)));

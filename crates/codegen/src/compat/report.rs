@@ -246,9 +246,16 @@ pub(super) fn name(location: &Location) -> String {
 
 /// The name of a schema without the way to it: a definition's key, or an operation's method and path.
 pub(super) fn short_name(schema: &str) -> String {
-    let key = ["#/$defs/", "#/definitions/", "#/components/schemas/"]
-        .iter()
-        .find_map(|store| Some(schema.split_once(store)?.1.replace("~1", "/").replace("~0", "~")));
+    let key = ["#/$defs/", "#/definitions/", "#/components/schemas/"].iter().find_map(|store| {
+        Some(
+            schema
+                .split_once(store)?
+                .1
+                .trim_end_matches("/discriminator")
+                .replace("~1", "/")
+                .replace("~0", "~"),
+        )
+    });
     let is_method = |word: &str| word.len() > 2 && word.bytes().all(|c| c.is_ascii_uppercase());
     let mut rests = schema.match_indices(' ').map(|(at, _)| &schema[at + 1..]);
     let operation = rests.find(|it| it.split_once(' ').is_some_and(|(word, _)| is_method(word)));

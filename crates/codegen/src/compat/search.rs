@@ -162,6 +162,8 @@ impl Search<'_, '_> {
         let (checker, shape) = (self.prover.checker(wide.side), self.prover.shape(wide));
         match mismatch {
             Mismatch::Missing(key) => value.get(key).is_none(),
+            // An object without the member may be refused too, but for another reason.
+            Mismatch::Member(key) if value.get(key).is_none() => false,
             Mismatch::Member(key) => {
                 let member = checker.program.record(&wide.ty).zip(value.get(key));
                 member.map_or_else(

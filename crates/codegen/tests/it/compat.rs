@@ -158,6 +158,36 @@ fn a_wider_definition_breaks_those_that_exclude_it() {
 }
 
 #[test]
+fn a_member_that_becomes_a_required_constant_is_two_breaks() {
+    let old = json!({ "type": "object", "properties": { "size": { "enum": ["s", "l"] } } });
+    let new = json!({ "type": "object", "required": ["size"], "properties": { "size": { "enum": ["s"] } } });
+    let report = compare(&old, &new, Direction::Backward);
+    assert_eq!(
+        failures(&report),
+        ["a.schema.json#/properties/size/enum", "a.schema.json#/required size"]
+    );
+}
+
+#[test]
+fn the_typify_style_has_the_same_verdicts_and_its_own_api() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = folder.path();
+    for (side, most) in [("old", 9), ("new", 5)] {
+        let required = &["berth"][..usize::from(side == "new")];
+        let berth = json!({ "type": "array", "items": { "type": "string" }, "maxItems": most });
+        let schema = json!({ "title": "Boat", "type": "object", "required": required, "properties": { "berth": berth } });
+        write(at, &format!("{side}/boat.json"), schema.to_string());
+    }
+    let [own, typify] = ["", " --style typify"]
+        .map(|flag| run(at, &format!("compat --base-dir old --schemas new{flag}")).exits(1).stdout);
+    let breaks = |report: &str| {
+        report.split("Rust API:").next().unwrap().split("overall").next().unwrap().to_owned()
+    };
+    assert_eq!(breaks(&own), breaks(&typify));
+    assert!(typify.contains("/maxItems") && own != typify, "{typify}");
+}
+
+#[test]
 fn a_change_of_step_is_decided() {
     let number = |step: f64| json!({ "type": "number", "multipleOf": step });
     let with = |step: f64, more: Value| {

@@ -1,9 +1,12 @@
 //! Judging the operations of an OpenAPI document.
 
+use fastrand::Rng;
 use nearside_codegen::compat::{Class, Direction, Report};
 use serde_json::{Value, json};
 
 use crate::compat::{compare, failures};
+use crate::random::{Random, seeds};
+use crate::support::generate;
 
 const LIST: &str = "/paths/~1books/get";
 const ADD: &str = "/paths/~1books/post";
@@ -383,4 +386,45 @@ fn a_parent_with_a_discriminator_stands_for_its_heirs() {
     assert_eq!(breaks_each_way(&old, &family(&[("Map", 9), ("Disc", 5)])), [false, true]);
     assert_eq!(breaks_each_way(&old, &family(&[("Map", 3), ("Disc", 5)])), [true, false]);
     assert_eq!(breaks_each_way(&old, &family(&[("Map", 5)])), [true, false]);
+
+    let some_heirs = |names: &[&str]| {
+        let all = family(&[("Map", 5), ("Disc", 5), ("Film", 5)]).to_string();
+        let mut schemas: Value = all.replace("Item", "Thing").parse().unwrap();
+        schemas["Item"] = json!({ "oneOf": names.iter().map(|it| to(it)).collect::<Value>() });
+        schemas
+    };
+    let (two, three) = (some_heirs(&["Map", "Disc"]), some_heirs(&["Map", "Disc", "Film"]));
+    assert_eq!(breaks_each_way(&two, &three), [false, true]);
+}
+
+#[test]
+fn a_random_edit_that_breaks_a_schema_breaks_the_operation_that_uses_it() {
+    let mut count = 0;
+    for seed in seeds().take(30) {
+        let mut random = Random(Rng::with_seed(seed));
+        let old = random.root_schema();
+        let mut new = old.clone();
+        random.edit(&mut new);
+        if generate(&new).is_err() {
+            continue;
+        }
+        let plain = compare(&old, &new, Direction::Full);
+        let root = plain.changes.iter().find(|it| it.schema == "a.schema.json");
+        let shown = [
+            root.is_some_and(|it| !it.lost.is_empty()),
+            root.is_some_and(|it| !it.unreadable.is_empty()),
+        ];
+        for is_request in [true, false].into_iter().zip(shown).filter(|it| it.1).map(|it| it.0) {
+            let [before, after] = [&old, &new].map(|schema| {
+                let text = schema
+                    .to_string()
+                    .replace(r##""$ref":"#"##, r##""$ref":"#/components/schemas/Item"##);
+                shelf(is_request, json!({ "Item": text.parse::<Value>().unwrap() }))
+            });
+            let report = compare(&before, &after, Direction::Backward);
+            assert_eq!(report.class, Class::Breaking, "seed {seed}\n{old}\n{new}\n{report}");
+            count += 1;
+        }
+    }
+    assert!(count > 0);
 }
