@@ -13,9 +13,9 @@ const MAX_ATTACHMENTS: usize = 100;
 pub(crate) type ReadAttachment<'a> = &'a dyn Fn(&[u8], Format) -> Result<Document, Error>;
 
 pub(crate) fn read(bytes: &[u8], read_attachment: ReadAttachment<'_>) -> Result<Document, Error> {
-    // A message has no byte-order mark, unless an editor has saved it.
-    let saved = encoding_rs::Encoding::for_bom(bytes).map(|_| plain::decode(bytes, None));
-    let saved = saved.transpose()?;
+    // An editor that saves a message may add a byte-order mark, or end its lines in CR.
+    let is_saved = encoding_rs::Encoding::for_bom(bytes).is_some() || !bytes.contains(&b'\n');
+    let saved = is_saved.then(|| plain::decode(bytes, None)).transpose()?;
     let bytes = saved.as_ref().map_or(bytes, String::as_bytes).trim_ascii_start();
     let message = MessageParser::default().parse(bytes);
     let (mut text, message) = message

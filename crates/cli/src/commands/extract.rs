@@ -147,9 +147,6 @@ async fn write_all(
             "There are values to check in {documents}; `doubtful` names them"
         ));
     }
-    if watch.done + sink.skipped() == 0 {
-        return Err(Failure::usage("the inputs hold no document"));
-    }
     sink.finish()?;
     let advice = "a document keeps its other fields if the schema lets a missing one be null";
     watch.outcome().map_err(|it| if watch.lacks_required { it.hint(advice) } else { it })

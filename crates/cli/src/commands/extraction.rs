@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use nearside::contracts::{
     ErrorCode, Escalation, ExtractInput, ExtractRequest, Fraction, JsonObject, TaskRequest,
 };
@@ -17,7 +17,7 @@ use crate::flags::{number, one_of};
 use crate::session::Session;
 use crate::{input, output};
 
-const BAR: &str = "{wide_bar} {human_pos}/{human_len} documents, {eta} left";
+const BAR: &str = "{wide_bar} {human_pos}/{human_len} documents{msg}";
 const COUNTER: &str = "{spinner} {human_pos} documents";
 
 #[derive(clap::Args)]
@@ -142,9 +142,10 @@ impl Watch {
             Err(RecordError::Run(error)) if error.code() == Some(ErrorCode::MissingField));
         self.done += 1;
         self.bar.set_position((self.done + skipped) as u64);
-        if self.done == 1 && skipped > 0 {
-            self.bar.reset_eta();
-        }
+        // From this run's own pace, as skipped documents take no time and the rest end in bursts.
+        let left = self.bar.length().unwrap_or(0).saturating_sub(self.bar.position());
+        let time = self.bar.elapsed().mul_f64(left as f64 / self.done as f64);
+        self.bar.set_message(format!(", about {} left", HumanDuration(time)));
     }
 
     /// Writes to the terminal, without the bar in the way.

@@ -29,6 +29,7 @@ fn headers_come_before_the_decoded_body() {
     );
     assert_eq!(text("a.eml", &mail), format!("{SHOWN}5 € für\nzwei"));
     assert_eq!(text("a.eml", format!("\u{feff}{mail}")), text("a.eml", &mail));
+    assert_eq!(text("a.eml", mail.replace('\n', "")), text("a.eml", &mail));
 }
 
 #[test]

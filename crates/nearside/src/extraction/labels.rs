@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jsonschema::{Draft, Validator};
-use nearside_contracts::{ExtractExample, JsonObject, decode};
+use nearside_contracts::{ExtractExample, JsonObject};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -127,7 +127,7 @@ fn label(
     schema: Option<&JsonObject>,
     checkers: &mut HashMap<String, Checker>,
 ) -> Result<Label, String> {
-    let line: Value = decode(line).map_err(|error| format!("the line is not JSON: {error}"))?;
+    let line = tables::json_of(line)?;
     if line.get("answer").or(line.get("json")).is_none() {
         return Err(
             r#"the line has no `answer`; a label is {"text": "…", "answer": {…}}"#.to_owned()

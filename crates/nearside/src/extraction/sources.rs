@@ -133,9 +133,14 @@ impl Sources {
         (0..self.files.len()).flat_map(move |index| self.inputs_of(&self.files[index]))
     }
 
+    /// There is at least one, so that no file goes unmentioned.
     fn inputs_of(&self, file: &File) -> Rows {
-        self.try_inputs_of(file)
-            .unwrap_or_else(|error| one(Input::new(name(&file.path), Err(error))))
+        let inputs = self.try_inputs_of(file).and_then(|mut inputs| {
+            let first =
+                inputs.next().ok_or(InputError::Table("the table has no rows".to_owned()))?;
+            Ok(Box::new(std::iter::once(first).chain(inputs)) as Rows)
+        });
+        inputs.unwrap_or_else(|error| one(Input::new(name(&file.path), Err(error))))
     }
 
     fn try_inputs_of(&self, File { path, is_named, fault }: &File) -> Result<Rows, InputError> {
@@ -151,7 +156,7 @@ impl Sources {
             false => Box::new(input::open(path)?),
         };
         let mut format = self.format_of(path);
-        if format.is_none() && is_stream(path) {
+        if format.is_none() && self.may_be_table(path) {
             let (mut rest, mut line) = (BufReader::new(reader), Vec::new());
             rest.by_ref().take(MAX_TEXT_BYTES).read_until(b'\n', &mut line)?;
             format = self.table_that_begins_with(&line);
@@ -182,12 +187,12 @@ impl Sources {
         match self.format_of(path) {
             Some(InputFormat::JsonLines | InputFormat::Csv) => true,
             Some(InputFormat::Document(_)) => false,
-            None => is_stream(path),
+            None => is_stream(path) || path.extension().is_some_and(|it| it == "json"),
         }
     }
 
-    /// A pipe has no name to tell its format by. It is a table if a column is asked for, or if it
-    /// begins with a line of JSON that has a text.
+    /// A pipe has no name to tell its format by, and `.json` is also used for JSON Lines. Either is a
+    /// table if a column is asked for, or if it begins with a line of JSON that has a text.
     fn table_that_begins_with(&self, line: &[u8]) -> Option<InputFormat> {
         // In UTF-16 the line has been cut within its last character.
         let line = files::read_text(line).unwrap_or_default();
@@ -195,7 +200,7 @@ impl Sources {
         let value: Value = decode(line).unwrap_or_default();
         let is_asked_for = self.columns.text.is_some();
         if tables::member(&value, self.columns.text()).is_some()
-            || (is_asked_for && line.starts_with('{'))
+            || (is_asked_for && line.starts_with(['{', '[']))
         {
             return Some(InputFormat::JsonLines);
         }

@@ -66,9 +66,7 @@ pub(super) fn json_lines(
 ) -> Rows {
     until_io_error(files::numbered_lines(reader).map(move |(number, line)| {
         let value = match line {
-            Ok(line) => {
-                decode(&line).map_err(|error| fault(format!("the line is not JSON: {error}")))
-            }
+            Ok(line) => json_of(&line).map_err(fault),
             Err(ReadError::Io(error)) => Err(error.into()),
             Err(error) => Err(fault(error)),
         };
@@ -81,6 +79,14 @@ pub(super) fn json_lines(
         });
         row(&source, number, id, text)
     }))
+}
+
+/// Decodes a line, or says what is wrong with it. The parser's own count of lines would mislead.
+pub(super) fn json_of(line: &str) -> Result<Value, String> {
+    if line.trim_start().starts_with('[') {
+        return Err("an array begins here, and JSON Lines have one object in each line".to_owned());
+    }
+    decode(line).map_err(|error| format!("the line is not JSON: {error}").replace("line 1, ", ""))
 }
 
 /// The member of this name, or at this JSON pointer.

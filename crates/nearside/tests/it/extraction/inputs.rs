@@ -43,6 +43,10 @@ fn a_bad_row_is_an_error_of_its_own() {
         "n;body\n1;a",
         &["0 - ! the table has no column `text`; its columns are n, body"],
     );
+    check("a.csv", "id,text\n", &["0 - ! the table has no rows"]);
+    check("a.jsonl", "[{\"text\": \"a\"}]", &["1 - ! an array begins here"]);
+    check("a.json", "{\"text\": \"a\"}\n{\"text\": \"b\"}", &["1 - a", "2 - b"]);
+    check("a.json", "{\"note\": \"a\"}", &["0 - {\"note"]);
     let lines = "{\"id\": 7, \"text\": \"a\"}\n\n\"b\"\n{\"id\": \"x\"}\n{\"text\n";
     check(
         "a.jsonl",
