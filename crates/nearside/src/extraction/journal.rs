@@ -126,12 +126,14 @@ impl Journal {
     }
 }
 
-/// A run that wrote nothing leaves nothing.
 impl Drop for Journal {
     fn drop(&mut self) {
+        // A run that wrote nothing leaves nothing.
         if self.file.metadata().is_ok_and(|it| it.len() == 0) {
             let _ = fs_err::remove_file(self.file.path());
         }
+        // Closing is not enough while a child process that is just starting has a copy of the file.
+        let _ = self.file.file().unlock();
     }
 }
 

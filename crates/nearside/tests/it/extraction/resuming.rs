@@ -118,3 +118,14 @@ async fn a_file_that_would_lose_or_mix_rows_is_refused_and_left_alone() {
         assert_eq!(job.output(), before);
     }
 }
+
+/// A child process has copies of all open files until it has started, and with them their locks.
+#[cfg(unix)]
+#[tokio::test]
+async fn a_file_is_free_after_a_run_though_the_program_starts_others_meanwhile() {
+    let start = || (0..300).for_each(|_| drop(std::process::Command::new("true").status()));
+    let (job, starter) = (Job::new(OutputFormat::Csv), std::thread::spawn(start));
+    while !starter.is_finished() {
+        job.run().await.unwrap();
+    }
+}
