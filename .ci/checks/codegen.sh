@@ -26,6 +26,8 @@ printf '[workspace]\nresolver = "3"\nmembers = ["crates/*"]\n' >Cargo.toml
 ../from-git/bin/nearside-codegen codegen --schemas schemas/ --out crates/service 2>/dev/null
 ../from-package/bin/nearside-codegen codegen --schemas schemas/ --out crates/service --check
 ../from-package/bin/nearside-codegen compat --schemas schemas --base-dir schemas --deny-api-changes
+../from-package/bin/nearside-codegen codegen --schemas schemas/ --out crates/plain --style typify 2>/dev/null
+cargo check --quiet --package plain
 
 cat >crates/app/Cargo.toml <<TOML
 [package]
@@ -63,7 +65,7 @@ RUST
 cargo run --quiet --package app
 
 tree=$(cargo tree --package app --prefix none)
-if grep '^nearside' <<<"$tree" | grep -v '^nearside-codegen '; then
+if grep -E '^(nearside|typify)' <<<"$tree" | grep -v '^nearside-codegen '; then
     echo "error: the generator pulls in the crates above" >&2
     exit 1
 fi

@@ -53,7 +53,8 @@ impl Generated {
         let rust = rust::Types::new(typed, &program, exact)?;
         // Rust's types have shown that each name is there, though some only beside the user's own types.
         Finder { modules: &rust.modules, is_lenient: true }.rename(&mut program, &exact.rename)?;
-        let typify = is_typify.then(|| typify::lay_out(typed, options, &[])).transpose()?;
+        let typify =
+            is_typify.then(|| typify::lay_out(typed, options, &rust.warnings)).transpose()?;
         Ok(Self { options: options.clone(), model, program, rust, typify })
     }
 

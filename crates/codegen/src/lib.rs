@@ -1,4 +1,4 @@
-//! Rust types that accept exactly the documents that a JSON Schema does, and lose nothing in a round trip.
+//! Rust, TypeScript and Python types that accept exactly the documents that a JSON Schema does, and lose nothing in a round trip.
 //!
 //! It reads drafts 4 to 2020-12, in JSON or YAML, Swagger 2 and OpenAPI 3. The output needs no part of this crate.
 //! [`compat`] says what a change to the schemas breaks. The `nearside-codegen` command does both.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use nearside_codegen::unstable::{Command, Host};
 
-/// Rust types that accept exactly what a JSON Schema does.
+/// Rust, TypeScript and Python types that accept exactly what a JSON Schema does.
 ///
 /// Exit status: 0 passed, 1 a check failed or a schema was refused, 2 wrong usage.
 #[derive(Parser)]

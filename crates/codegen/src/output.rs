@@ -9,7 +9,7 @@ use crate::emit::{python, typescript};
 use crate::files::{Files, Package};
 use crate::package::crate_files;
 use crate::schema::Input;
-use crate::{Drift, Error, Location, Options, Refusal, typify};
+use crate::{Drift, Error, Location, Options, Refusal};
 
 /// Where generated code goes.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ pub struct Code {
 ///
 /// # Errors
 ///
-/// If a schema or an option can't be used, or `output` holds code that somebody wrote by hand.
+/// If a schema or an option can't be used, or `output` is a crate that somebody started by hand.
 pub fn generate(
     schemas: impl AsRef<Path>,
     output: &Output,
@@ -89,61 +89,51 @@ impl Code {
         notice: &str,
         is_detached: bool,
     ) -> Result<Self> {
-        if let Some(types) = &generated.typify {
-            return Self::of_typify(generated, types, output, notice, is_detached);
-        }
-        let (root, files, dependencies) = match output {
-            Output::Crate(folder) => {
-                let files = crate_files(generated.sources("src", notice), folder, is_detached)?;
-                (folder.clone(), files, Vec::new())
+        let typify = generated.typify.as_ref();
+        let (root, files, dependencies) = match (output, typify) {
+            (Output::Crate(folder), _) => {
+                let sources = typify
+                    .map_or_else(|| generated.sources("src", notice), |it| it.sources(notice));
+                (folder.clone(), crate_files(sources, folder, is_detached)?, Vec::new())
             }
-            Output::TypeScript(folder) => {
-                let package = typescript::package(generated, notice)?;
-                return Ok(Self::of_package(generated, folder, package));
-            }
-            Output::Python(folder) => {
-                let package = python::package(generated, notice)?;
-                return Ok(Self::of_package(generated, folder, package));
-            }
-            Output::Module(file) => {
+            (Output::Module(file), None) => {
                 module_name(file)?;
                 let (files, dependencies) = generated.module_files(file, notice)?;
                 (file.with_file_name(""), files, dependencies)
             }
+            (Output::Module(file), Some(types)) => {
+                let contents = [(module_name(file)?, types.module(notice))].into();
+                (
+                    file.with_file_name(""),
+                    Files { contents, ..Files::default() },
+                    types.dependencies.clone(),
+                )
+            }
+            (Output::TypeScript(folder), None) => {
+                return Ok(Self::of_package(
+                    generated,
+                    folder,
+                    typescript::package(generated, notice)?,
+                ));
+            }
+            (Output::Python(folder), None) => {
+                return Ok(Self::of_package(
+                    generated,
+                    folder,
+                    python::package(generated, notice)?,
+                ));
+            }
+            (Output::TypeScript(_) | Output::Python(_), Some(_)) => {
+                bail!("the style `typify` is for Rust alone")
+            }
         };
         let mut code = Self::of(generated, root, files, dependencies);
         code.warnings.extend(generated.rust.warnings.iter().cloned());
+        match typify {
+            Some(types) => code.unenforced.extend(types.unenforced.iter().cloned()),
+            None => code.library_checks.extend(generated.library_checks()),
+        }
         Ok(code)
-    }
-
-    fn of_typify(
-        generated: &Generated,
-        types: &typify::Types,
-        output: &Output,
-        notice: &str,
-        is_detached: bool,
-    ) -> Result<Self> {
-        let code = if let Output::Crate(folder) = output {
-            Self::of(
-                generated,
-                folder.clone(),
-                crate_files(types.sources(notice), folder, is_detached)?,
-                Vec::new(),
-            )
-        } else if let Output::Module(file) = output {
-            let files = Files {
-                contents: [(module_name(file)?, types.module(notice))].into(),
-                ..Files::default()
-            };
-            Self::of(generated, file.with_file_name(""), files, types.dependencies.clone())
-        } else {
-            bail!("the style `typify` is for Rust alone");
-        };
-        Ok(Self {
-            library_checks: Vec::new(),
-            unenforced: types.unenforced.iter().cloned().collect(),
-            ..code
-        })
     }
 
     /// The files of another language than Rust, for `folder`.
@@ -152,29 +142,20 @@ impl Code {
             contents: package.files.into_iter().collect(),
             folders: [String::new()].into(),
         };
-        Self {
-            library_checks: Vec::new(),
-            ..Self::of(generated, folder.to_owned(), files, package.dependencies)
-        }
+        Self::of(generated, folder.to_owned(), files, package.dependencies)
     }
 
     fn of(generated: &Generated, root: PathBuf, files: Files, dependencies: Vec<String>) -> Self {
-        let library_checks = generated.library_checks().into_iter().collect();
-        Self {
-            root,
-            files,
-            dependencies,
-            warnings: generated.warnings().to_vec(),
-            library_checks,
-            unenforced: Vec::new(),
-        }
+        let (warnings, library_checks, unenforced) =
+            (generated.warnings().to_vec(), Vec::new(), Vec::new());
+        Self { root, files, dependencies, warnings, library_checks, unenforced }
     }
 
     /// Brings the files on disk up to date, and says which were not. The others are not touched.
     ///
     /// # Errors
     ///
-    /// If a file can't be read or written.
+    /// If a file can't be read or written, or one that was not generated is in the way.
     pub fn write(&self) -> Result<Vec<Drift>, Error> {
         self.files.write(&self.root).map_err(Error)
     }
@@ -183,7 +164,7 @@ impl Code {
     ///
     /// # Errors
     ///
-    /// If a file can't be read.
+    /// If a file can't be read, or one that was not generated is in the way.
     pub fn check(&self) -> Result<Vec<Drift>, Error> {
         self.files.drift(&self.root).map_err(Error)
     }

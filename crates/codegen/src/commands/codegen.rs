@@ -11,7 +11,7 @@ use crate::language::Language;
 use crate::schema::Input;
 use crate::{Code, Drift, Output};
 
-/// Writes Rust types for schemas, as a crate or as a module
+/// Writes Rust, TypeScript or Python types for JSON Schemas and OpenAPI documents
 #[derive(clap::Args)]
 #[command(after_help = "Example: codegen --schemas cyclonedx-1.6 --out crates/bom")]
 #[command(group = clap::ArgGroup::new("output"))]

@@ -3,6 +3,7 @@
 mod draft;
 mod dynamic;
 mod edit;
+mod file;
 mod id;
 mod input;
 mod integers;
@@ -43,8 +44,7 @@ pub(crate) use self::patterns::Patterns;
 pub(crate) use self::render::Bundle;
 use self::source::Read;
 pub use self::source::Source;
-pub(crate) use self::source::decode_text;
-pub(crate) use self::source::read_toml;
+pub(crate) use self::source::{decode_text, read_toml};
 use crate::refusal::{Location, Refusal};
 
 /// One keyword of one schema.

@@ -161,30 +161,3 @@ fn without_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
         text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked").to_owned()
     })
 }
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    /// The translation avoids every panic that is known, so this goes around it.
-    #[test]
-    fn a_panic_is_blamed_on_its_schema() {
-        let schemas = [
-            ("Before", json!({ "$ref": "#/definitions/Panics" })),
-            ("Panics", json!({ "not": { "type": "object", "required": ["a"] } })),
-            ("After", json!({ "type": "string" })),
-        ];
-        let definitions = schemas.map(|(name, json)| Definition {
-            name: name.to_owned(),
-            location: Location::root("a.json").join(name),
-            schema: serde_json::from_value(json).expect("it is a schema"),
-        });
-        let mut found = Vec::new();
-        blame(&TypeSpaceSettings::default(), &definitions, &definitions, &mut found);
-        let found = Refusals(found).to_string();
-        let expected = "a.json#/Panics: `Panics` can't be laid out by typify: not yet implemented";
-        assert!(found.starts_with(expected) && found.lines().count() == 1, "{found}");
-    }
-}

@@ -5,6 +5,8 @@
 //! Every keyword that is left out is reported. `layout` then runs typify.
 
 #[cfg(feature = "typify")]
+mod choices;
+#[cfg(feature = "typify")]
 mod layout;
 #[cfg(feature = "typify")]
 mod members;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
-use typify::{CrateVers, TypeSpacePatch, TypeSpaceSettings, UnknownPolicy};
+use typify::{CrateVers, TypeSpacePatch, TypeSpaceSettings};
 
 use crate::Options;
 
@@ -11,17 +11,19 @@ pub(super) fn settings(options: &Options) -> Result<TypeSpaceSettings> {
     let unsupported = [
         ("max_inline_bytes", options.max_inline_bytes.is_some()),
         ("prefer_titles", options.prefer_titles),
+        ("runtime", options.runtime.is_some()),
     ];
     if let Some((name, _)) = unsupported.into_iter().find(|(_, is_set)| *is_set) {
         bail!("the option `{name}` has no meaning in the style `typify`");
     }
     let mut settings = TypeSpaceSettings::default();
-    // The translation has an `x-rust-type` only where its crate is a dependency.
-    settings.with_unknown_crates(UnknownPolicy::Allow);
+    // A schema's `x-rust-type` may name only the crates that the user has or expects.
+    for name in ["std", "core", "chrono", "jiff", "serde_json", "url", "uuid"] {
+        settings.with_crate(name, CrateVers::Any, None);
+    }
     for (name, dependency) in &options.dependencies {
-        if let Some(package) = dependency.get("package").and_then(toml::Value::as_str) {
-            settings.with_crate(package, CrateVers::Any, Some(name));
-        }
+        let package = dependency.get("package").and_then(toml::Value::as_str);
+        settings.with_crate(package.unwrap_or(name), CrateVers::Any, Some(name));
     }
     if options.sorted_maps {
         settings.with_map_type("::std::collections::BTreeMap");

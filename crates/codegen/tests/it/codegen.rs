@@ -216,6 +216,29 @@ fn a_file_of_the_users_in_the_way_stops_all_writing() {
 }
 
 #[test]
+fn the_users_files_stay_in_every_language() {
+    for (language, extension, index) in
+        [("typescript", "ts", "index"), ("python", "py", "__init__")]
+    {
+        let (folder, command) =
+            (generated(), format!("codegen --schemas in --lang {language} --out api"));
+        let [index, own, old, nested] =
+            [index, "client", "old", "v2/other"].map(|it| format!("api/{it}.{extension}"));
+        write(folder.path(), &own, "mine");
+        run(folder.path(), &command).exits(0);
+        [&old, &nested].into_iter().for_each(|it| write(folder.path(), it, read(&folder, &index)));
+        run(folder.path(), &command).exits(0);
+        assert_eq!(
+            [&own, &old, &nested].map(|it| folder.path().join(it).exists()),
+            [true, false, true]
+        );
+        write(folder.path(), &index, "mine");
+        assert!(run(folder.path(), &command).exits(1).stderr.contains("was not generated"));
+        assert_eq!(read(&folder, &index), "mine");
+    }
+}
+
+#[test]
 fn what_is_left_to_the_library_is_announced() {
     let folder = generated();
     write(folder.path(), "in/cafe.schema.json", r#"{"items": {"contains": {"const": 1}}}"#);

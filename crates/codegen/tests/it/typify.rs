@@ -169,7 +169,9 @@ fn the_command_notes_checks_and_compares() {
 
 #[test]
 fn what_typify_fails_on_is_refused_by_name() {
+    let operator = |key: &str| json!({ "type": "object", "required": [key], "properties": { key: { "type": "string" } } });
     let schema = json!({ "$defs": {
+        "Panics": { "oneOf": [operator("=="), operator("!=")] },
         "Fine": { "type": "object", "properties": { "a": { "$ref": "#/$defs/Twins" } } },
         "Twins": { "type": "object", "properties": { "aB": { "type": "string" }, "a_b": { "type": "string" } } },
     } });
@@ -177,9 +179,27 @@ fn what_typify_fails_on_is_refused_by_name() {
     write(folder.path(), "a.json", schema.to_string());
     let error =
         run(folder.path(), "codegen --schemas a.json --out out --style typify").exits(1).stderr;
-    let expected = "error: a.json#/$defs/Twins: `Twins` can't be laid out by typify: two fields of `Twins` would be called `a_b`\n";
+    let expected = "error: a.json#/$defs/Panics: `Panics` can't be laid out by typify: Failed to make unique variant names for [==,!=]\n\
+        a.json#/$defs/Twins: `Twins` can't be laid out by typify: two fields of `Twins` would be called `a_b`\n";
     assert_eq!(error, expected);
     assert!(!folder.path().join("out").exists());
+}
+
+#[test]
+fn x_rust_type_names_only_crates_that_the_user_has() {
+    let named = |package: &str| json!({ "type": "string", "x-rust-type": { "crate": package, "version": "1", "path": format!("{package}::Thing") } });
+    let schema =
+        json!({ "type": "object", "properties": { "a": named("mine"), "b": named("theirs") } });
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "a.json", schema.to_string());
+    write(folder.path(), "options.toml", "style = 'typify'\ndependencies.mine = '1'");
+    let warnings =
+        run(folder.path(), "codegen --schemas a.json --module a.rs --config options.toml")
+            .exits(0)
+            .stderr;
+    let code = fs_err::read_to_string(folder.path().join("a.rs")).unwrap();
+    assert!(code.contains("::mine::Thing") && !code.contains("theirs"), "{code}");
+    assert!(warnings.contains("properties/b/x-rust-type: `x-rust-type` is not used"), "{warnings}");
 }
 
 #[test]
