@@ -4,6 +4,14 @@ import * as rt from "./runtime/index.js";
 
 export { type Codec, DecodeError, type Enumeration, type OtherTag } from "./runtime/index.js";
 
+function codec<T>(check: rt.Check): rt.Codec<T> {
+  return rt.codec(check);
+}
+
+function enumeration<T>(check: rt.Check, values: readonly T[]): rt.Enumeration<T> {
+  return { ...codec<T>(check), values };
+}
+
 /** Asks for a range of an artifact's bytes. */
 export interface ArtifactReadRequest {
   /**
@@ -30,14 +38,16 @@ const keysOfArtifactReadRequest: readonly string[] = ["artifactId", "offset", "m
 
 /** Reads, tests and writes a {@link ArtifactReadRequest}. */
 export const ArtifactReadRequest =
-  /* @__PURE__ */ rt.codec<ArtifactReadRequest>(checkArtifactReadRequest);
+  /* @__PURE__ */ codec<ArtifactReadRequest>(checkArtifactReadRequest);
 
 function checkArtifactReadRequest(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["artifactId"])?.at("artifactId") ??
-    rt.optional(value["offset"], checkIntegerFrom0)?.at("offset") ??
-    rt.optional(value["maxBytes"], checkIntegerFrom1)?.at("maxBytes");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["artifactId"])?.at("artifactId");
+  if (value["offset"] !== undefined) fault ??= checkIntegerFrom0(value["offset"])?.at("offset");
+  if (value["maxBytes"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["maxBytes"])?.at("maxBytes");
+  }
   return fault?.of(value, keysOfArtifactReadRequest);
 }
 
@@ -62,15 +72,14 @@ export interface DiagnosticPayload {
 const keysOfDiagnosticPayload: readonly string[] = ["providerId", "errorClass", "message"];
 
 /** Reads, tests and writes a {@link DiagnosticPayload}. */
-export const DiagnosticPayload =
-  /* @__PURE__ */ rt.codec<DiagnosticPayload>(checkDiagnosticPayload);
+export const DiagnosticPayload = /* @__PURE__ */ codec<DiagnosticPayload>(checkDiagnosticPayload);
 
 function checkDiagnosticPayload(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    checkErrorClass(value["errorClass"])?.at("errorClass") ??
-    rt.optional(value["message"], rt.nonEmptyString)?.at("message");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  if (value["message"] !== undefined) fault ??= rt.nonEmptyString(value["message"])?.at("message");
   return fault?.of(value, keysOfDiagnosticPayload);
 }
 
@@ -103,17 +112,27 @@ const keysOfErrorDetails: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ErrorDetails}. */
-export const ErrorDetails = /* @__PURE__ */ rt.codec<ErrorDetails>(checkErrorDetails);
+export const ErrorDetails = /* @__PURE__ */ codec<ErrorDetails>(checkErrorDetails);
 
 function checkErrorDetails(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["code"], checkErrorCode)?.at("code") ??
-    rt.optional(value["validationIssues"], checkListOfValidationIssue)?.at("validationIssues") ??
-    rt.optional(value["failureCode"], checkFailureCode)?.at("failureCode") ??
-    rt.optional(value["rejectedProviders"], checkListOfRejectedProvider)?.at("rejectedProviders") ??
-    rt.optional(value["attempts"], checkListOfFailedAttempt)?.at("attempts") ??
-    rt.optional(value["unfinished"], checkUnfinishedAnswer)?.at("unfinished");
+  let fault: rt.Verdict;
+  if (value["code"] !== undefined) fault ??= checkErrorCode(value["code"])?.at("code");
+  if (value["validationIssues"] !== undefined) {
+    fault ??= checkListOfValidationIssue(value["validationIssues"])?.at("validationIssues");
+  }
+  if (value["failureCode"] !== undefined) {
+    fault ??= checkFailureCode(value["failureCode"])?.at("failureCode");
+  }
+  if (value["rejectedProviders"] !== undefined) {
+    fault ??= checkListOfRejectedProvider(value["rejectedProviders"])?.at("rejectedProviders");
+  }
+  if (value["attempts"] !== undefined) {
+    fault ??= checkListOfFailedAttempt(value["attempts"])?.at("attempts");
+  }
+  if (value["unfinished"] !== undefined) {
+    fault ??= checkUnfinishedAnswer(value["unfinished"])?.at("unfinished");
+  }
   return fault?.of(value, keysOfErrorDetails);
 }
 
@@ -156,8 +175,7 @@ const valuesOfErrorCode: readonly ErrorCode[] = [
 ];
 
 /** Reads, tests and writes a {@link ErrorCode}. */
-export const ErrorCode =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ErrorCode>(checkErrorCode), valuesOfErrorCode);
+export const ErrorCode = /* @__PURE__ */ enumeration<ErrorCode>(checkErrorCode, valuesOfErrorCode);
 
 function checkErrorCode(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfErrorCode);
@@ -184,14 +202,14 @@ export interface FailedAttempt {
 const keysOfFailedAttempt: readonly string[] = ["providerId", "errorClass", "message"];
 
 /** Reads, tests and writes a {@link FailedAttempt}. */
-export const FailedAttempt = /* @__PURE__ */ rt.codec<FailedAttempt>(checkFailedAttempt);
+export const FailedAttempt = /* @__PURE__ */ codec<FailedAttempt>(checkFailedAttempt);
 
 function checkFailedAttempt(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    checkErrorClass(value["errorClass"])?.at("errorClass") ??
-    rt.nonEmptyString(value["message"])?.at("message");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  fault ??= rt.nonEmptyString(value["message"])?.at("message");
   return fault?.of(value, keysOfFailedAttempt);
 }
 
@@ -224,17 +242,21 @@ const keysOfUnfinishedAnswer: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link UnfinishedAnswer}. */
-export const UnfinishedAnswer = /* @__PURE__ */ rt.codec<UnfinishedAnswer>(checkUnfinishedAnswer);
+export const UnfinishedAnswer = /* @__PURE__ */ codec<UnfinishedAnswer>(checkUnfinishedAnswer);
 
 function checkUnfinishedAnswer(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["text"])?.at("text") ??
-    rt.optional(value["reasoning"], rt.string)?.at("reasoning") ??
-    rt.optional(value["logprobs"], checkListOfTokenLogprob)?.at("logprobs") ??
-    checkFinishReason(value["finishReason"])?.at("finishReason") ??
-    rt.optional(value["usage"], checkUsage)?.at("usage") ??
-    rt.optional(value["warnings"], checkListOfRunWarning)?.at("warnings");
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["text"])?.at("text");
+  if (value["reasoning"] !== undefined) fault ??= rt.string(value["reasoning"])?.at("reasoning");
+  if (value["logprobs"] !== undefined) {
+    fault ??= checkListOfTokenLogprob(value["logprobs"])?.at("logprobs");
+  }
+  fault ??= checkFinishReason(value["finishReason"])?.at("finishReason");
+  if (value["usage"] !== undefined) fault ??= checkUsage(value["usage"])?.at("usage");
+  if (value["warnings"] !== undefined) {
+    fault ??= checkListOfRunWarning(value["warnings"])?.at("warnings");
+  }
   return fault?.of(value, keysOfUnfinishedAnswer);
 }
 
@@ -300,21 +322,27 @@ const keysOfExecutionProvenance: readonly string[] = [
 
 /** Reads, tests and writes a {@link ExecutionProvenance}. */
 export const ExecutionProvenance =
-  /* @__PURE__ */ rt.codec<ExecutionProvenance>(checkExecutionProvenance);
+  /* @__PURE__ */ codec<ExecutionProvenance>(checkExecutionProvenance);
 
 function checkExecutionProvenance(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.nonEmptyString(value["modelProfile"])?.at("modelProfile") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId") ??
-    checkLocality(value["locality"])?.at("locality") ??
-    rt.optional(value["configuredModel"], rt.nonEmptyString)?.at("configuredModel") ??
-    rt.optional(value["reportedModel"], rt.nonEmptyString)?.at("reportedModel") ??
-    checkIntegerFrom0(value["attemptCount"])?.at("attemptCount") ??
-    rt.boolean(value["fallbackOccurred"])?.at("fallbackOccurred") ??
-    checkListOfExecutionProvenanceAttempt(value["attempts"])?.at("attempts") ??
-    checkListOfExecutionProvenanceRouteRejection(value["routeRejections"])?.at("routeRejections");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
+  fault ??= checkLocality(value["locality"])?.at("locality");
+  if (value["configuredModel"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["configuredModel"])?.at("configuredModel");
+  }
+  if (value["reportedModel"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["reportedModel"])?.at("reportedModel");
+  }
+  fault ??= checkIntegerFrom0(value["attemptCount"])?.at("attemptCount");
+  fault ??= rt.boolean(value["fallbackOccurred"])?.at("fallbackOccurred");
+  fault ??= checkListOfExecutionProvenanceAttempt(value["attempts"])?.at("attempts");
+  fault ??= checkListOfExecutionProvenanceRouteRejection(value["routeRejections"])?.at("routeRejections");
   return fault?.of(value, keysOfExecutionProvenance);
 }
 
@@ -325,7 +353,7 @@ const valuesOfAttemptOutcome: readonly AttemptOutcome[] = ["succeeded", "failed"
 
 /** Reads, tests and writes a {@link AttemptOutcome}. */
 export const AttemptOutcome =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<AttemptOutcome>(checkAttemptOutcome), valuesOfAttemptOutcome);
+  /* @__PURE__ */ enumeration<AttemptOutcome>(checkAttemptOutcome, valuesOfAttemptOutcome);
 
 function checkAttemptOutcome(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfAttemptOutcome);
@@ -359,16 +387,18 @@ const keysOfExecutionProvenanceAttempt: readonly string[] = [
 
 /** Reads, tests and writes a {@link ExecutionProvenanceAttempt}. */
 export const ExecutionProvenanceAttempt =
-  /* @__PURE__ */ rt.codec<ExecutionProvenanceAttempt>(checkExecutionProvenanceAttempt);
+  /* @__PURE__ */ codec<ExecutionProvenanceAttempt>(checkExecutionProvenanceAttempt);
 
 function checkExecutionProvenanceAttempt(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    checkAttemptOutcome(value["outcome"])?.at("outcome") ??
-    rt.optional(value["committed"], rt.boolean)?.at("committed") ??
-    rt.optional(value["errorClass"], checkErrorClass)?.at("errorClass") ??
-    rt.optional(value["locality"], checkLocality)?.at("locality");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkAttemptOutcome(value["outcome"])?.at("outcome");
+  if (value["committed"] !== undefined) fault ??= rt.boolean(value["committed"])?.at("committed");
+  if (value["errorClass"] !== undefined) {
+    fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  }
+  if (value["locality"] !== undefined) fault ??= checkLocality(value["locality"])?.at("locality");
   return fault?.of(value, keysOfExecutionProvenanceAttempt);
 }
 
@@ -388,13 +418,13 @@ const keysOfExecutionProvenanceRouteRejection: readonly string[] = ["providerId"
 
 /** Reads, tests and writes a {@link ExecutionProvenanceRouteRejection}. */
 export const ExecutionProvenanceRouteRejection =
-  /* @__PURE__ */ rt.codec<ExecutionProvenanceRouteRejection>(checkExecutionProvenanceRouteRejection);
+  /* @__PURE__ */ codec<ExecutionProvenanceRouteRejection>(checkExecutionProvenanceRouteRejection);
 
 function checkExecutionProvenanceRouteRejection(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    checkListOfRejectionCode(value["codes"])?.at("codes");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkListOfRejectionCode(value["codes"])?.at("codes");
   return fault?.of(value, keysOfExecutionProvenanceRouteRejection);
 }
 
@@ -407,8 +437,7 @@ export type Locality = "on_device" | "edge" | "cloud" | "unknown";
 const valuesOfLocality: readonly Locality[] = ["on_device", "edge", "cloud", "unknown"];
 
 /** Reads, tests and writes a {@link Locality}. */
-export const Locality =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<Locality>(checkLocality), valuesOfLocality);
+export const Locality = /* @__PURE__ */ enumeration<Locality>(checkLocality, valuesOfLocality);
 
 function checkLocality(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfLocality);
@@ -465,20 +494,26 @@ const keysOfIndeRunError: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link IndeRunError}. */
-export const IndeRunError = /* @__PURE__ */ rt.codec<IndeRunError>(checkIndeRunError);
+export const IndeRunError = /* @__PURE__ */ codec<IndeRunError>(checkIndeRunError);
 
 function checkIndeRunError(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    checkErrorClass(value["errorClass"])?.at("errorClass") ??
-    rt.nonEmptyString(value["message"])?.at("message") ??
-    rt.optional(value["runId"], rt.nonEmptyString)?.at("runId") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId") ??
-    rt.optional(value["retryable"], rt.boolean)?.at("retryable") ??
-    rt.optional(value["retryAfterMs"], checkIntegerFrom0)?.at("retryAfterMs") ??
-    rt.optional(value["details"], checkMapOfJson)?.at("details") ??
-    rt.optional(value["provenance"], checkExecutionProvenance)?.at("provenance");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  fault ??= rt.nonEmptyString(value["message"])?.at("message");
+  if (value["runId"] !== undefined) fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
+  if (value["retryable"] !== undefined) fault ??= rt.boolean(value["retryable"])?.at("retryable");
+  if (value["retryAfterMs"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["retryAfterMs"])?.at("retryAfterMs");
+  }
+  if (value["details"] !== undefined) fault ??= checkMapOfJson(value["details"])?.at("details");
+  if (value["provenance"] !== undefined) {
+    fault ??= checkExecutionProvenance(value["provenance"])?.at("provenance");
+  }
   return fault?.of(value, keysOfIndeRunError);
 }
 
@@ -504,7 +539,7 @@ const valuesOfErrorClass: readonly ErrorClass[] = [
 
 /** Reads, tests and writes a {@link ErrorClass}. */
 export const ErrorClass =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ErrorClass>(checkErrorClass), valuesOfErrorClass);
+  /* @__PURE__ */ enumeration<ErrorClass>(checkErrorClass, valuesOfErrorClass);
 
 function checkErrorClass(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfErrorClass);
@@ -555,18 +590,24 @@ const keysOfMediaArtifact: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link MediaArtifact}. */
-export const MediaArtifact = /* @__PURE__ */ rt.codec<MediaArtifact>(checkMediaArtifact);
+export const MediaArtifact = /* @__PURE__ */ codec<MediaArtifact>(checkMediaArtifact);
 
 function checkMediaArtifact(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkArtifactLifetime(value["lifetime"])?.at("lifetime") ??
-    rt.nonEmptyString(value["id"])?.at("id") ??
-    rt.nonEmptyString(value["mediaType"])?.at("mediaType") ??
-    checkArtifactOwner(value["owner"])?.at("owner") ??
-    rt.optional(value["byteLength"], checkIntegerFrom0)?.at("byteLength") ??
-    rt.optional(value["durationMs"], checkNonNegative)?.at("durationMs") ??
-    rt.optional(value["destinationRef"], rt.nonEmptyString)?.at("destinationRef");
+  let fault: rt.Verdict;
+  fault ??= checkArtifactLifetime(value["lifetime"])?.at("lifetime");
+  fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  fault ??= rt.nonEmptyString(value["mediaType"])?.at("mediaType");
+  fault ??= checkArtifactOwner(value["owner"])?.at("owner");
+  if (value["byteLength"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["byteLength"])?.at("byteLength");
+  }
+  if (value["durationMs"] !== undefined) {
+    fault ??= checkNonNegative(value["durationMs"])?.at("durationMs");
+  }
+  if (value["destinationRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["destinationRef"])?.at("destinationRef");
+  }
   return fault?.of(value, keysOfMediaArtifact);
 }
 
@@ -577,7 +618,7 @@ const valuesOfArtifactLifetime: readonly ArtifactLifetime[] = ["until_disposed"]
 
 /** Reads, tests and writes a {@link ArtifactLifetime}. */
 export const ArtifactLifetime =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ArtifactLifetime>(checkArtifactLifetime), valuesOfArtifactLifetime);
+  /* @__PURE__ */ enumeration<ArtifactLifetime>(checkArtifactLifetime, valuesOfArtifactLifetime);
 
 function checkArtifactLifetime(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfArtifactLifetime);
@@ -590,7 +631,7 @@ const valuesOfArtifactOwner: readonly ArtifactOwner[] = ["engine", "application"
 
 /** Reads, tests and writes a {@link ArtifactOwner}. */
 export const ArtifactOwner =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ArtifactOwner>(checkArtifactOwner), valuesOfArtifactOwner);
+  /* @__PURE__ */ enumeration<ArtifactOwner>(checkArtifactOwner, valuesOfArtifactOwner);
 
 function checkArtifactOwner(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfArtifactOwner);
@@ -615,14 +656,14 @@ export interface MediaInput {
 const keysOfMediaInput: readonly string[] = ["mediaType", "data"];
 
 /** Reads, tests and writes a {@link MediaInput}. */
-export const MediaInput = /* @__PURE__ */ rt.codec<MediaInput>(checkMediaInput);
+export const MediaInput = /* @__PURE__ */ codec<MediaInput>(checkMediaInput);
 
 function checkMediaInput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["mediaType"])?.at("mediaType") ??
-    rt.nonEmptyString(value["data"])?.at("data") ??
-    rt.others(value, keysOfMediaInput, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["mediaType"])?.at("mediaType");
+  fault ??= rt.nonEmptyString(value["data"])?.at("data");
+  fault ??= rt.others(value, keysOfMediaInput, rt.never);
   return fault?.of(value, keysOfMediaInput);
 }
 
@@ -663,18 +704,24 @@ const keysOfPrepareRequest: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link PrepareRequest}. */
-export const PrepareRequest = /* @__PURE__ */ rt.codec<PrepareRequest>(checkPrepareRequest);
+export const PrepareRequest = /* @__PURE__ */ codec<PrepareRequest>(checkPrepareRequest);
 
 function checkPrepareRequest(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["requestId"], rt.nonEmptyString)?.at("requestId") ??
-    rt.optional(value["tasks"], checkListOfNonEmptyString)?.at("tasks") ??
-    rt.optional(value["locale"], rt.nonEmptyString)?.at("locale") ??
-    rt.optional(value["localeMatch"], checkLocaleMatch)?.at("localeMatch") ??
-    rt.optional(value["voice"], checkPrepareVoice)?.at("voice") ??
-    rt.optional(value["allowDownload"], rt.boolean)?.at("allowDownload") ??
-    rt.optional(value["privacy"], checkPrivacy)?.at("privacy");
+  let fault: rt.Verdict;
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  if (value["tasks"] !== undefined) fault ??= checkListOfNonEmptyString(value["tasks"])?.at("tasks");
+  if (value["locale"] !== undefined) fault ??= rt.nonEmptyString(value["locale"])?.at("locale");
+  if (value["localeMatch"] !== undefined) {
+    fault ??= checkLocaleMatch(value["localeMatch"])?.at("localeMatch");
+  }
+  if (value["voice"] !== undefined) fault ??= checkPrepareVoice(value["voice"])?.at("voice");
+  if (value["allowDownload"] !== undefined) {
+    fault ??= rt.boolean(value["allowDownload"])?.at("allowDownload");
+  }
+  if (value["privacy"] !== undefined) fault ??= checkPrivacy(value["privacy"])?.at("privacy");
   return fault?.of(value, keysOfPrepareRequest);
 }
 
@@ -703,18 +750,20 @@ export interface PrepareVoice {
 const keysOfPrepareVoice: readonly string[] = ["id", "providerId", "gender"];
 
 /** Reads, tests and writes a {@link PrepareVoice}. */
-export const PrepareVoice = /* @__PURE__ */ rt.codec<PrepareVoice>(checkPrepareVoice);
+export const PrepareVoice = /* @__PURE__ */ codec<PrepareVoice>(checkPrepareVoice);
 
 function checkPrepareVoice(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["id"], rt.nonEmptyString)?.at("id") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId") ??
-    rt.optional(value["gender"], checkVoiceGender)?.at("gender") ??
-    rt.ensure(
-      value["id"] === undefined || value["providerId"] !== undefined,
-      "if `id` is present, then `providerId` is required",
-    );
+  let fault: rt.Verdict;
+  if (value["id"] !== undefined) fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
+  if (value["gender"] !== undefined) fault ??= checkVoiceGender(value["gender"])?.at("gender");
+  fault ??= rt.ensure(
+    value["id"] === undefined || value["providerId"] !== undefined,
+    "if `id` is present, then `providerId` is required",
+  );
   return fault?.of(value, keysOfPrepareVoice);
 }
 
@@ -740,14 +789,14 @@ const keysOfProviderCapabilitySnapshot: readonly string[] = [
 
 /** Reads, tests and writes a {@link ProviderCapabilitySnapshot}. */
 export const ProviderCapabilitySnapshot =
-  /* @__PURE__ */ rt.codec<ProviderCapabilitySnapshot>(checkProviderCapabilitySnapshot);
+  /* @__PURE__ */ codec<ProviderCapabilitySnapshot>(checkProviderCapabilitySnapshot);
 
 function checkProviderCapabilitySnapshot(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    checkProviderDescriptor(value["descriptor"])?.at("descriptor") ??
-    checkProviderDynamicCapabilities(value["capabilities"])?.at("capabilities");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkProviderDescriptor(value["descriptor"])?.at("descriptor");
+  fault ??= checkProviderDynamicCapabilities(value["capabilities"])?.at("capabilities");
   return fault?.of(value, keysOfProviderCapabilitySnapshot);
 }
 
@@ -810,23 +859,29 @@ const keysOfProviderDescriptor: readonly string[] = [
 
 /** Reads, tests and writes a {@link ProviderDescriptor}. */
 export const ProviderDescriptor =
-  /* @__PURE__ */ rt.codec<ProviderDescriptor>(checkProviderDescriptor);
+  /* @__PURE__ */ codec<ProviderDescriptor>(checkProviderDescriptor);
 
 function checkProviderDescriptor(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["id"])?.at("id") ??
-    checkProviderType(value["type"])?.at("type") ??
-    rt.optional(value["model"], rt.nonEmptyString)?.at("model") ??
-    checkProviderTransport(value["transport"])?.at("transport") ??
-    rt.optional(value["streamingStyle"], checkStreamingStyle)?.at("streamingStyle") ??
-    checkProviderSupports(value["supports"])?.at("supports") ??
-    checkCancelSemantics(value["cancel"])?.at("cancel") ??
-    checkListOfNonEmptyString(value["tasks"])?.at("tasks") ??
-    rt.optional(value["limits"], checkProviderLimits)?.at("limits") ??
-    rt.optional(value["privacy"], checkProviderPrivacy)?.at("privacy") ??
-    rt.optional(value["taskCapabilities"], checkListOfProviderTaskCapability)?.at("taskCapabilities") ??
-    rt.optional(value["price"], checkProviderPrice)?.at("price");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  fault ??= checkProviderType(value["type"])?.at("type");
+  if (value["model"] !== undefined) fault ??= rt.nonEmptyString(value["model"])?.at("model");
+  fault ??= checkProviderTransport(value["transport"])?.at("transport");
+  if (value["streamingStyle"] !== undefined) {
+    fault ??= checkStreamingStyle(value["streamingStyle"])?.at("streamingStyle");
+  }
+  fault ??= checkProviderSupports(value["supports"])?.at("supports");
+  fault ??= checkCancelSemantics(value["cancel"])?.at("cancel");
+  fault ??= checkListOfNonEmptyString(value["tasks"])?.at("tasks");
+  if (value["limits"] !== undefined) fault ??= checkProviderLimits(value["limits"])?.at("limits");
+  if (value["privacy"] !== undefined) {
+    fault ??= checkProviderPrivacy(value["privacy"])?.at("privacy");
+  }
+  if (value["taskCapabilities"] !== undefined) {
+    fault ??= checkListOfProviderTaskCapability(value["taskCapabilities"])?.at("taskCapabilities");
+  }
+  if (value["price"] !== undefined) fault ??= checkProviderPrice(value["price"])?.at("price");
   return fault?.of(value, keysOfProviderDescriptor);
 }
 
@@ -837,7 +892,7 @@ const valuesOfCancelSemantics: readonly CancelSemantics[] = ["hard", "soft", "no
 
 /** Reads, tests and writes a {@link CancelSemantics}. */
 export const CancelSemantics =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<CancelSemantics>(checkCancelSemantics), valuesOfCancelSemantics);
+  /* @__PURE__ */ enumeration<CancelSemantics>(checkCancelSemantics, valuesOfCancelSemantics);
 
 function checkCancelSemantics(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfCancelSemantics);
@@ -853,8 +908,7 @@ const valuesOfControlId: readonly ControlId[] = [
 ];
 
 /** Reads, tests and writes a {@link ControlId}. */
-export const ControlId =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ControlId>(checkControlId), valuesOfControlId);
+export const ControlId = /* @__PURE__ */ enumeration<ControlId>(checkControlId, valuesOfControlId);
 
 function checkControlId(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfControlId);
@@ -873,14 +927,14 @@ export interface ControlRange {
 const keysOfControlRange: readonly string[] = ["id", "min", "max"];
 
 /** Reads, tests and writes a {@link ControlRange}. */
-export const ControlRange = /* @__PURE__ */ rt.codec<ControlRange>(checkControlRange);
+export const ControlRange = /* @__PURE__ */ codec<ControlRange>(checkControlRange);
 
 function checkControlRange(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkControlId(value["id"])?.at("id") ??
-    checkNonNegative(value["min"])?.at("min") ??
-    checkNonNegative(value["max"])?.at("max");
+  let fault: rt.Verdict;
+  fault ??= checkControlId(value["id"])?.at("id");
+  fault ??= checkNonNegative(value["min"])?.at("min");
+  fault ??= checkNonNegative(value["max"])?.at("max");
   return fault?.of(value, keysOfControlRange);
 }
 
@@ -894,7 +948,7 @@ const valuesOfOutputDelivery: readonly OutputDelivery[] = ["inline", "playback",
 
 /** Reads, tests and writes a {@link OutputDelivery}. */
 export const OutputDelivery =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<OutputDelivery>(checkOutputDelivery), valuesOfOutputDelivery);
+  /* @__PURE__ */ enumeration<OutputDelivery>(checkOutputDelivery, valuesOfOutputDelivery);
 
 function checkOutputDelivery(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfOutputDelivery);
@@ -936,15 +990,23 @@ const keysOfProviderLimits: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ProviderLimits}. */
-export const ProviderLimits = /* @__PURE__ */ rt.codec<ProviderLimits>(checkProviderLimits);
+export const ProviderLimits = /* @__PURE__ */ codec<ProviderLimits>(checkProviderLimits);
 
 function checkProviderLimits(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["maxInputTokens"], checkIntegerFrom1)?.at("maxInputTokens") ??
-    rt.optional(value["maxOutputTokens"], checkIntegerFrom1)?.at("maxOutputTokens") ??
-    rt.optional(value["maxImageBytes"], checkIntegerFrom1)?.at("maxImageBytes") ??
-    rt.optional(value["maxAudioSeconds"], checkIntegerFrom1)?.at("maxAudioSeconds");
+  let fault: rt.Verdict;
+  if (value["maxInputTokens"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["maxInputTokens"])?.at("maxInputTokens");
+  }
+  if (value["maxOutputTokens"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["maxOutputTokens"])?.at("maxOutputTokens");
+  }
+  if (value["maxImageBytes"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["maxImageBytes"])?.at("maxImageBytes");
+  }
+  if (value["maxAudioSeconds"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["maxAudioSeconds"])?.at("maxAudioSeconds");
+  }
   return fault?.of(value, keysOfProviderLimits);
 }
 
@@ -959,13 +1021,13 @@ export interface ProviderPrice {
 const keysOfProviderPrice: readonly string[] = ["input", "output"];
 
 /** Reads, tests and writes a {@link ProviderPrice}. */
-export const ProviderPrice = /* @__PURE__ */ rt.codec<ProviderPrice>(checkProviderPrice);
+export const ProviderPrice = /* @__PURE__ */ codec<ProviderPrice>(checkProviderPrice);
 
 function checkProviderPrice(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkNonNegative(value["input"])?.at("input") ??
-    checkNonNegative(value["output"])?.at("output");
+  let fault: rt.Verdict;
+  fault ??= checkNonNegative(value["input"])?.at("input");
+  fault ??= checkNonNegative(value["output"])?.at("output");
   return fault?.of(value, keysOfProviderPrice);
 }
 
@@ -980,13 +1042,15 @@ export interface ProviderPrivacy {
 const keysOfProviderPrivacy: readonly string[] = ["dataLeavesDevice", "regions"];
 
 /** Reads, tests and writes a {@link ProviderPrivacy}. */
-export const ProviderPrivacy = /* @__PURE__ */ rt.codec<ProviderPrivacy>(checkProviderPrivacy);
+export const ProviderPrivacy = /* @__PURE__ */ codec<ProviderPrivacy>(checkProviderPrivacy);
 
 function checkProviderPrivacy(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.boolean(value["dataLeavesDevice"])?.at("dataLeavesDevice") ??
-    rt.optional(value["regions"], checkListOfNonEmptyString)?.at("regions");
+  let fault: rt.Verdict;
+  fault ??= rt.boolean(value["dataLeavesDevice"])?.at("dataLeavesDevice");
+  if (value["regions"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["regions"])?.at("regions");
+  }
   return fault?.of(value, keysOfProviderPrivacy);
 }
 
@@ -1019,18 +1083,18 @@ const keysOfProviderSupports: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ProviderSupports}. */
-export const ProviderSupports = /* @__PURE__ */ rt.codec<ProviderSupports>(checkProviderSupports);
+export const ProviderSupports = /* @__PURE__ */ codec<ProviderSupports>(checkProviderSupports);
 
 function checkProviderSupports(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.boolean(value["run"])?.at("run") ??
-    rt.boolean(value["streaming"])?.at("streaming") ??
-    rt.boolean(value["realtime"])?.at("realtime") ??
-    rt.boolean(value["tools"])?.at("tools") ??
-    rt.boolean(value["reasoningEvents"])?.at("reasoningEvents") ??
-    rt.boolean(value["structuredOutput"])?.at("structuredOutput") ??
-    rt.boolean(value["multimodal"])?.at("multimodal");
+  let fault: rt.Verdict;
+  fault ??= rt.boolean(value["run"])?.at("run");
+  fault ??= rt.boolean(value["streaming"])?.at("streaming");
+  fault ??= rt.boolean(value["realtime"])?.at("realtime");
+  fault ??= rt.boolean(value["tools"])?.at("tools");
+  fault ??= rt.boolean(value["reasoningEvents"])?.at("reasoningEvents");
+  fault ??= rt.boolean(value["structuredOutput"])?.at("structuredOutput");
+  fault ??= rt.boolean(value["multimodal"])?.at("multimodal");
   return fault?.of(value, keysOfProviderSupports);
 }
 
@@ -1079,19 +1143,25 @@ const keysOfProviderTaskCapability: readonly string[] = [
 
 /** Reads, tests and writes a {@link ProviderTaskCapability}. */
 export const ProviderTaskCapability =
-  /* @__PURE__ */ rt.codec<ProviderTaskCapability>(checkProviderTaskCapability);
+  /* @__PURE__ */ codec<ProviderTaskCapability>(checkProviderTaskCapability);
 
 function checkProviderTaskCapability(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["kind"])?.at("kind") ??
-    checkNonEmptyListOfTaskInputKind(value["inputs"])?.at("inputs") ??
-    checkProviderTaskInteraction(value["interaction"])?.at("interaction") ??
-    checkCancelSemantics(value["cancel"])?.at("cancel") ??
-    checkNonEmptyListOfProviderTaskOutput(value["outputs"])?.at("outputs") ??
-    rt.optional(value["controlRanges"], checkListOfControlRange)?.at("controlRanges") ??
-    rt.optional(value["locales"], checkListOfNonEmptyString)?.at("locales") ??
-    rt.optional(value["privacy"], checkProviderPrivacy)?.at("privacy");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["kind"])?.at("kind");
+  fault ??= checkNonEmptyListOfTaskInputKind(value["inputs"])?.at("inputs");
+  fault ??= checkProviderTaskInteraction(value["interaction"])?.at("interaction");
+  fault ??= checkCancelSemantics(value["cancel"])?.at("cancel");
+  fault ??= checkNonEmptyListOfProviderTaskOutput(value["outputs"])?.at("outputs");
+  if (value["controlRanges"] !== undefined) {
+    fault ??= checkListOfControlRange(value["controlRanges"])?.at("controlRanges");
+  }
+  if (value["locales"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["locales"])?.at("locales");
+  }
+  if (value["privacy"] !== undefined) {
+    fault ??= checkProviderPrivacy(value["privacy"])?.at("privacy");
+  }
   return fault?.of(value, keysOfProviderTaskCapability);
 }
 
@@ -1109,14 +1179,14 @@ const keysOfProviderTaskInteraction: readonly string[] = ["run", "stream", "prep
 
 /** Reads, tests and writes a {@link ProviderTaskInteraction}. */
 export const ProviderTaskInteraction =
-  /* @__PURE__ */ rt.codec<ProviderTaskInteraction>(checkProviderTaskInteraction);
+  /* @__PURE__ */ codec<ProviderTaskInteraction>(checkProviderTaskInteraction);
 
 function checkProviderTaskInteraction(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.boolean(value["run"])?.at("run") ??
-    rt.boolean(value["stream"])?.at("stream") ??
-    rt.optional(value["prepare"], rt.boolean)?.at("prepare");
+  let fault: rt.Verdict;
+  fault ??= rt.boolean(value["run"])?.at("run");
+  fault ??= rt.boolean(value["stream"])?.at("stream");
+  if (value["prepare"] !== undefined) fault ??= rt.boolean(value["prepare"])?.at("prepare");
   return fault?.of(value, keysOfProviderTaskInteraction);
 }
 
@@ -1132,13 +1202,15 @@ const keysOfProviderTaskOutput: readonly string[] = ["delivery", "mediaTypes"];
 
 /** Reads, tests and writes a {@link ProviderTaskOutput}. */
 export const ProviderTaskOutput =
-  /* @__PURE__ */ rt.codec<ProviderTaskOutput>(checkProviderTaskOutput);
+  /* @__PURE__ */ codec<ProviderTaskOutput>(checkProviderTaskOutput);
 
 function checkProviderTaskOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkOutputDelivery(value["delivery"])?.at("delivery") ??
-    rt.optional(value["mediaTypes"], checkListOfNonEmptyString)?.at("mediaTypes");
+  let fault: rt.Verdict;
+  fault ??= checkOutputDelivery(value["delivery"])?.at("delivery");
+  if (value["mediaTypes"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["mediaTypes"])?.at("mediaTypes");
+  }
   return fault?.of(value, keysOfProviderTaskOutput);
 }
 
@@ -1155,7 +1227,7 @@ const valuesOfProviderTransport: readonly ProviderTransport[] = [
 
 /** Reads, tests and writes a {@link ProviderTransport}. */
 export const ProviderTransport =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ProviderTransport>(checkProviderTransport), valuesOfProviderTransport);
+  /* @__PURE__ */ enumeration<ProviderTransport>(checkProviderTransport, valuesOfProviderTransport);
 
 function checkProviderTransport(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfProviderTransport);
@@ -1171,7 +1243,7 @@ const valuesOfProviderType: readonly ProviderType[] = ["local", "edge", "cloud"]
 
 /** Reads, tests and writes a {@link ProviderType}. */
 export const ProviderType =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ProviderType>(checkProviderType), valuesOfProviderType);
+  /* @__PURE__ */ enumeration<ProviderType>(checkProviderType, valuesOfProviderType);
 
 function checkProviderType(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfProviderType);
@@ -1184,7 +1256,7 @@ const valuesOfStreamingStyle: readonly StreamingStyle[] = ["tokens", "chunks", "
 
 /** Reads, tests and writes a {@link StreamingStyle}. */
 export const StreamingStyle =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<StreamingStyle>(checkStreamingStyle), valuesOfStreamingStyle);
+  /* @__PURE__ */ enumeration<StreamingStyle>(checkStreamingStyle, valuesOfStreamingStyle);
 
 function checkStreamingStyle(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfStreamingStyle);
@@ -1197,7 +1269,7 @@ const valuesOfTaskInputKind: readonly TaskInputKind[] = ["text", "image", "audio
 
 /** Reads, tests and writes a {@link TaskInputKind}. */
 export const TaskInputKind =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<TaskInputKind>(checkTaskInputKind), valuesOfTaskInputKind);
+  /* @__PURE__ */ enumeration<TaskInputKind>(checkTaskInputKind, valuesOfTaskInputKind);
 
 function checkTaskInputKind(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfTaskInputKind);
@@ -1241,17 +1313,25 @@ const keysOfProviderDynamicCapabilities: readonly string[] = [
 
 /** Reads, tests and writes a {@link ProviderDynamicCapabilities}. */
 export const ProviderDynamicCapabilities =
-  /* @__PURE__ */ rt.codec<ProviderDynamicCapabilities>(checkProviderDynamicCapabilities);
+  /* @__PURE__ */ codec<ProviderDynamicCapabilities>(checkProviderDynamicCapabilities);
 
 function checkProviderDynamicCapabilities(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.boolean(value["available"])?.at("available") ??
-    rt.optional(value["reason"], rt.nonEmptyString)?.at("reason") ??
-    rt.optional(value["streamingAvailable"], rt.boolean)?.at("streamingAvailable") ??
-    rt.optional(value["streamingUnavailableReason"], rt.nonEmptyString)?.at("streamingUnavailableReason") ??
-    rt.optional(value["cancellationAvailable"], rt.boolean)?.at("cancellationAvailable") ??
-    rt.optional(value["taskCapabilities"], checkListOfProviderTaskAvailability)?.at("taskCapabilities");
+  let fault: rt.Verdict;
+  fault ??= rt.boolean(value["available"])?.at("available");
+  if (value["reason"] !== undefined) fault ??= rt.nonEmptyString(value["reason"])?.at("reason");
+  if (value["streamingAvailable"] !== undefined) {
+    fault ??= rt.boolean(value["streamingAvailable"])?.at("streamingAvailable");
+  }
+  if (value["streamingUnavailableReason"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["streamingUnavailableReason"])?.at("streamingUnavailableReason");
+  }
+  if (value["cancellationAvailable"] !== undefined) {
+    fault ??= rt.boolean(value["cancellationAvailable"])?.at("cancellationAvailable");
+  }
+  if (value["taskCapabilities"] !== undefined) {
+    fault ??= checkListOfProviderTaskAvailability(value["taskCapabilities"])?.at("taskCapabilities");
+  }
   return fault?.of(value, keysOfProviderDynamicCapabilities);
 }
 
@@ -1271,7 +1351,7 @@ const valuesOfProviderReadiness: readonly ProviderReadiness[] = [
 
 /** Reads, tests and writes a {@link ProviderReadiness}. */
 export const ProviderReadiness =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ProviderReadiness>(checkProviderReadiness), valuesOfProviderReadiness);
+  /* @__PURE__ */ enumeration<ProviderReadiness>(checkProviderReadiness, valuesOfProviderReadiness);
 
 function checkProviderReadiness(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfProviderReadiness);
@@ -1325,20 +1405,32 @@ const keysOfProviderTaskAvailability: readonly string[] = [
 
 /** Reads, tests and writes a {@link ProviderTaskAvailability}. */
 export const ProviderTaskAvailability =
-  /* @__PURE__ */ rt.codec<ProviderTaskAvailability>(checkProviderTaskAvailability);
+  /* @__PURE__ */ codec<ProviderTaskAvailability>(checkProviderTaskAvailability);
 
 function checkProviderTaskAvailability(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["kind"])?.at("kind") ??
-    rt.optional(value["available"], rt.boolean)?.at("available") ??
-    rt.optional(value["readiness"], checkProviderReadiness)?.at("readiness") ??
-    rt.optional(value["reason"], rt.nonEmptyString)?.at("reason") ??
-    rt.optional(value["streamingAvailable"], rt.boolean)?.at("streamingAvailable") ??
-    rt.optional(value["streamingUnavailableReason"], rt.nonEmptyString)?.at("streamingUnavailableReason") ??
-    rt.optional(value["cancellationAvailable"], rt.boolean)?.at("cancellationAvailable") ??
-    rt.optional(value["locales"], checkListOfNonEmptyString)?.at("locales") ??
-    rt.optional(value["voices"], checkListOfProviderVoice)?.at("voices");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["kind"])?.at("kind");
+  if (value["available"] !== undefined) fault ??= rt.boolean(value["available"])?.at("available");
+  if (value["readiness"] !== undefined) {
+    fault ??= checkProviderReadiness(value["readiness"])?.at("readiness");
+  }
+  if (value["reason"] !== undefined) fault ??= rt.nonEmptyString(value["reason"])?.at("reason");
+  if (value["streamingAvailable"] !== undefined) {
+    fault ??= rt.boolean(value["streamingAvailable"])?.at("streamingAvailable");
+  }
+  if (value["streamingUnavailableReason"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["streamingUnavailableReason"])?.at("streamingUnavailableReason");
+  }
+  if (value["cancellationAvailable"] !== undefined) {
+    fault ??= rt.boolean(value["cancellationAvailable"])?.at("cancellationAvailable");
+  }
+  if (value["locales"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["locales"])?.at("locales");
+  }
+  if (value["voices"] !== undefined) {
+    fault ??= checkListOfProviderVoice(value["voices"])?.at("voices");
+  }
   return fault?.of(value, keysOfProviderTaskAvailability);
 }
 
@@ -1383,18 +1475,24 @@ const keysOfProviderVoice: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ProviderVoice}. */
-export const ProviderVoice = /* @__PURE__ */ rt.codec<ProviderVoice>(checkProviderVoice);
+export const ProviderVoice = /* @__PURE__ */ codec<ProviderVoice>(checkProviderVoice);
 
 function checkProviderVoice(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["id"], rt.nonEmptyString)?.at("id") ??
-    rt.optional(value["name"], rt.nonEmptyString)?.at("name") ??
-    rt.nonEmptyString(value["locale"])?.at("locale") ??
-    rt.optional(value["locales"], checkListOfNonEmptyString)?.at("locales") ??
-    rt.optional(value["gender"], checkVoiceGender)?.at("gender") ??
-    rt.optional(value["networkRequired"], rt.boolean)?.at("networkRequired") ??
-    rt.optional(value["readiness"], checkProviderReadiness)?.at("readiness");
+  let fault: rt.Verdict;
+  if (value["id"] !== undefined) fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  if (value["name"] !== undefined) fault ??= rt.nonEmptyString(value["name"])?.at("name");
+  fault ??= rt.nonEmptyString(value["locale"])?.at("locale");
+  if (value["locales"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["locales"])?.at("locales");
+  }
+  if (value["gender"] !== undefined) fault ??= checkVoiceGender(value["gender"])?.at("gender");
+  if (value["networkRequired"] !== undefined) {
+    fault ??= rt.boolean(value["networkRequired"])?.at("networkRequired");
+  }
+  if (value["readiness"] !== undefined) {
+    fault ??= checkProviderReadiness(value["readiness"])?.at("readiness");
+  }
   return fault?.of(value, keysOfProviderVoice);
 }
 
@@ -1405,7 +1503,7 @@ const valuesOfVoiceGender: readonly VoiceGender[] = ["female", "male", "neutral"
 
 /** Reads, tests and writes a {@link VoiceGender}. */
 export const VoiceGender =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<VoiceGender>(checkVoiceGender), valuesOfVoiceGender);
+  /* @__PURE__ */ enumeration<VoiceGender>(checkVoiceGender, valuesOfVoiceGender);
 
 function checkVoiceGender(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfVoiceGender);
@@ -1441,17 +1539,21 @@ const keysOfRoutePlan: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link RoutePlan}. */
-export const RoutePlan = /* @__PURE__ */ rt.codec<RoutePlan>(checkRoutePlan);
+export const RoutePlan = /* @__PURE__ */ codec<RoutePlan>(checkRoutePlan);
 
 function checkRoutePlan(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["selectedProviderId"], rt.nonEmptyString)?.at("selectedProviderId") ??
-    checkListOfNonEmptyString(value["fallbackProviderIds"])?.at("fallbackProviderIds") ??
-    checkListOfRouteCandidate(value["candidates"])?.at("candidates") ??
-    checkListOfRejectedProvider(value["rejectedProviders"])?.at("rejectedProviders") ??
-    rt.optional(value["failureCode"], checkFailureCode)?.at("failureCode") ??
-    checkRouteExplanation(value["explanation"])?.at("explanation");
+  let fault: rt.Verdict;
+  if (value["selectedProviderId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["selectedProviderId"])?.at("selectedProviderId");
+  }
+  fault ??= checkListOfNonEmptyString(value["fallbackProviderIds"])?.at("fallbackProviderIds");
+  fault ??= checkListOfRouteCandidate(value["candidates"])?.at("candidates");
+  fault ??= checkListOfRejectedProvider(value["rejectedProviders"])?.at("rejectedProviders");
+  if (value["failureCode"] !== undefined) {
+    fault ??= checkFailureCode(value["failureCode"])?.at("failureCode");
+  }
+  fault ??= checkRouteExplanation(value["explanation"])?.at("explanation");
   return fault?.of(value, keysOfRoutePlan);
 }
 
@@ -1466,7 +1568,7 @@ const valuesOfFailureCode: readonly FailureCode[] = [
 
 /** Reads, tests and writes a {@link FailureCode}. */
 export const FailureCode =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<FailureCode>(checkFailureCode), valuesOfFailureCode);
+  /* @__PURE__ */ enumeration<FailureCode>(checkFailureCode, valuesOfFailureCode);
 
 function checkFailureCode(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfFailureCode);
@@ -1487,13 +1589,13 @@ export interface RejectedProvider {
 const keysOfRejectedProvider: readonly string[] = ["providerId", "reasons"];
 
 /** Reads, tests and writes a {@link RejectedProvider}. */
-export const RejectedProvider = /* @__PURE__ */ rt.codec<RejectedProvider>(checkRejectedProvider);
+export const RejectedProvider = /* @__PURE__ */ codec<RejectedProvider>(checkRejectedProvider);
 
 function checkRejectedProvider(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    checkListOfRejectionReason(value["reasons"])?.at("reasons");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkListOfRejectionReason(value["reasons"])?.at("reasons");
   return fault?.of(value, keysOfRejectedProvider);
 }
 
@@ -1545,7 +1647,7 @@ const valuesOfRejectionCode: readonly RejectionCode[] = [
 
 /** Reads, tests and writes a {@link RejectionCode}. */
 export const RejectionCode =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<RejectionCode>(checkRejectionCode), valuesOfRejectionCode);
+  /* @__PURE__ */ enumeration<RejectionCode>(checkRejectionCode, valuesOfRejectionCode);
 
 function checkRejectionCode(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfRejectionCode);
@@ -1566,13 +1668,13 @@ export interface RejectionReason {
 const keysOfRejectionReason: readonly string[] = ["code", "message"];
 
 /** Reads, tests and writes a {@link RejectionReason}. */
-export const RejectionReason = /* @__PURE__ */ rt.codec<RejectionReason>(checkRejectionReason);
+export const RejectionReason = /* @__PURE__ */ codec<RejectionReason>(checkRejectionReason);
 
 function checkRejectionReason(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkRejectionCode(value["code"])?.at("code") ??
-    rt.nonEmptyString(value["message"])?.at("message");
+  let fault: rt.Verdict;
+  fault ??= checkRejectionCode(value["code"])?.at("code");
+  fault ??= rt.nonEmptyString(value["message"])?.at("message");
   return fault?.of(value, keysOfRejectionReason);
 }
 
@@ -1597,14 +1699,14 @@ export interface RouteCandidate {
 const keysOfRouteCandidate: readonly string[] = ["providerId", "order", "voice"];
 
 /** Reads, tests and writes a {@link RouteCandidate}. */
-export const RouteCandidate = /* @__PURE__ */ rt.codec<RouteCandidate>(checkRouteCandidate);
+export const RouteCandidate = /* @__PURE__ */ codec<RouteCandidate>(checkRouteCandidate);
 
 function checkRouteCandidate(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    checkIntegerFrom0(value["order"])?.at("order") ??
-    rt.optional(value["voice"], checkProviderVoice)?.at("voice");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkIntegerFrom0(value["order"])?.at("order");
+  if (value["voice"] !== undefined) fault ??= checkProviderVoice(value["voice"])?.at("voice");
   return fault?.of(value, keysOfRouteCandidate);
 }
 
@@ -1627,13 +1729,15 @@ export interface RouteExplanation {
 const keysOfRouteExplanation: readonly string[] = ["summary", "selectedProviderId"];
 
 /** Reads, tests and writes a {@link RouteExplanation}. */
-export const RouteExplanation = /* @__PURE__ */ rt.codec<RouteExplanation>(checkRouteExplanation);
+export const RouteExplanation = /* @__PURE__ */ codec<RouteExplanation>(checkRouteExplanation);
 
 function checkRouteExplanation(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["summary"])?.at("summary") ??
-    rt.optional(value["selectedProviderId"], rt.nonEmptyString)?.at("selectedProviderId");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["summary"])?.at("summary");
+  if (value["selectedProviderId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["selectedProviderId"])?.at("selectedProviderId");
+  }
   return fault?.of(value, keysOfRouteExplanation);
 }
 
@@ -1663,18 +1767,21 @@ const keysOfRoutePlannerInput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link RoutePlannerInput}. */
-export const RoutePlannerInput =
-  /* @__PURE__ */ rt.codec<RoutePlannerInput>(checkRoutePlannerInput);
+export const RoutePlannerInput = /* @__PURE__ */ codec<RoutePlannerInput>(checkRoutePlannerInput);
 
 function checkRoutePlannerInput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkRouteTask(value["task"])?.at("task") ??
-    rt.optional(value["interactionMode"], checkInteractionMode)?.at("interactionMode") ??
-    checkRouteConstraints(value["constraints"])?.at("constraints") ??
-    checkPreferences(value["preferences"])?.at("preferences") ??
-    rt.optional(value["modelProfile"], checkModelProfile)?.at("modelProfile") ??
-    checkListOfRouteProvider(value["providers"])?.at("providers");
+  let fault: rt.Verdict;
+  fault ??= checkRouteTask(value["task"])?.at("task");
+  if (value["interactionMode"] !== undefined) {
+    fault ??= checkInteractionMode(value["interactionMode"])?.at("interactionMode");
+  }
+  fault ??= checkRouteConstraints(value["constraints"])?.at("constraints");
+  fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= checkModelProfile(value["modelProfile"])?.at("modelProfile");
+  }
+  fault ??= checkListOfRouteProvider(value["providers"])?.at("providers");
   return fault?.of(value, keysOfRoutePlannerInput);
 }
 
@@ -1692,14 +1799,14 @@ const keysOfControlRequirement: readonly string[] = ["id", "value", "requirement
 
 /** Reads, tests and writes a {@link ControlRequirement}. */
 export const ControlRequirement =
-  /* @__PURE__ */ rt.codec<ControlRequirement>(checkControlRequirement);
+  /* @__PURE__ */ codec<ControlRequirement>(checkControlRequirement);
 
 function checkControlRequirement(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkControlId(value["id"])?.at("id") ??
-    checkNonNegative(value["value"])?.at("value") ??
-    checkRequirementLevel(value["requirement"])?.at("requirement");
+  let fault: rt.Verdict;
+  fault ??= checkControlId(value["id"])?.at("id");
+  fault ??= checkNonNegative(value["value"])?.at("value");
+  fault ??= checkRequirementLevel(value["requirement"])?.at("requirement");
   return fault?.of(value, keysOfControlRequirement);
 }
 
@@ -1715,13 +1822,15 @@ const keysOfDeliveryRequirement: readonly string[] = ["mode", "mediaTypes"];
 
 /** Reads, tests and writes a {@link DeliveryRequirement}. */
 export const DeliveryRequirement =
-  /* @__PURE__ */ rt.codec<DeliveryRequirement>(checkDeliveryRequirement);
+  /* @__PURE__ */ codec<DeliveryRequirement>(checkDeliveryRequirement);
 
 function checkDeliveryRequirement(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkOutputDelivery(value["mode"])?.at("mode") ??
-    rt.optional(value["mediaTypes"], checkListOfNonEmptyString)?.at("mediaTypes");
+  let fault: rt.Verdict;
+  fault ??= checkOutputDelivery(value["mode"])?.at("mode");
+  if (value["mediaTypes"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["mediaTypes"])?.at("mediaTypes");
+  }
   return fault?.of(value, keysOfDeliveryRequirement);
 }
 
@@ -1732,7 +1841,7 @@ const valuesOfInteractionMode: readonly InteractionMode[] = ["run", "stream", "p
 
 /** Reads, tests and writes a {@link InteractionMode}. */
 export const InteractionMode =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<InteractionMode>(checkInteractionMode), valuesOfInteractionMode);
+  /* @__PURE__ */ enumeration<InteractionMode>(checkInteractionMode, valuesOfInteractionMode);
 
 function checkInteractionMode(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfInteractionMode);
@@ -1753,14 +1862,13 @@ export interface LocaleRequirement {
 const keysOfLocaleRequirement: readonly string[] = ["tag", "match"];
 
 /** Reads, tests and writes a {@link LocaleRequirement}. */
-export const LocaleRequirement =
-  /* @__PURE__ */ rt.codec<LocaleRequirement>(checkLocaleRequirement);
+export const LocaleRequirement = /* @__PURE__ */ codec<LocaleRequirement>(checkLocaleRequirement);
 
 function checkLocaleRequirement(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["tag"])?.at("tag") ??
-    checkLocaleMatch(value["match"])?.at("match");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["tag"])?.at("tag");
+  fault ??= checkLocaleMatch(value["match"])?.at("match");
   return fault?.of(value, keysOfLocaleRequirement);
 }
 
@@ -1783,13 +1891,13 @@ export interface ModelProfile {
 const keysOfModelProfile: readonly string[] = ["name", "targetIds"];
 
 /** Reads, tests and writes a {@link ModelProfile}. */
-export const ModelProfile = /* @__PURE__ */ rt.codec<ModelProfile>(checkModelProfile);
+export const ModelProfile = /* @__PURE__ */ codec<ModelProfile>(checkModelProfile);
 
 function checkModelProfile(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["name"])?.at("name") ??
-    checkNonEmptyListOfNonEmptyString(value["targetIds"])?.at("targetIds");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["name"])?.at("name");
+  fault ??= checkNonEmptyListOfNonEmptyString(value["targetIds"])?.at("targetIds");
   return fault?.of(value, keysOfModelProfile);
 }
 
@@ -1805,13 +1913,17 @@ const keysOfProviderObservations: readonly string[] = ["firstContentMs", "coolin
 
 /** Reads, tests and writes a {@link ProviderObservations}. */
 export const ProviderObservations =
-  /* @__PURE__ */ rt.codec<ProviderObservations>(checkProviderObservations);
+  /* @__PURE__ */ codec<ProviderObservations>(checkProviderObservations);
 
 function checkProviderObservations(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["firstContentMs"], checkNonNegative)?.at("firstContentMs") ??
-    rt.optional(value["coolingDown"], rt.boolean)?.at("coolingDown");
+  let fault: rt.Verdict;
+  if (value["firstContentMs"] !== undefined) {
+    fault ??= checkNonNegative(value["firstContentMs"])?.at("firstContentMs");
+  }
+  if (value["coolingDown"] !== undefined) {
+    fault ??= rt.boolean(value["coolingDown"])?.at("coolingDown");
+  }
   return fault?.of(value, keysOfProviderObservations);
 }
 
@@ -1839,15 +1951,19 @@ const keysOfRouteConstraints: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link RouteConstraints}. */
-export const RouteConstraints = /* @__PURE__ */ rt.codec<RouteConstraints>(checkRouteConstraints);
+export const RouteConstraints = /* @__PURE__ */ codec<RouteConstraints>(checkRouteConstraints);
 
 function checkRouteConstraints(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["privacy"], checkPrivacy)?.at("privacy") ??
-    rt.optional(value["cloud"], checkCloudPolicy)?.at("cloud") ??
-    rt.optional(value["networkOnline"], rt.boolean)?.at("networkOnline") ??
-    rt.optional(value["timeoutMs"], checkIntegerFrom1)?.at("timeoutMs");
+  let fault: rt.Verdict;
+  if (value["privacy"] !== undefined) fault ??= checkPrivacy(value["privacy"])?.at("privacy");
+  if (value["cloud"] !== undefined) fault ??= checkCloudPolicy(value["cloud"])?.at("cloud");
+  if (value["networkOnline"] !== undefined) {
+    fault ??= rt.boolean(value["networkOnline"])?.at("networkOnline");
+  }
+  if (value["timeoutMs"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["timeoutMs"])?.at("timeoutMs");
+  }
   return fault?.of(value, keysOfRouteConstraints);
 }
 
@@ -1864,14 +1980,16 @@ export interface RouteProvider {
 const keysOfRouteProvider: readonly string[] = ["descriptor", "capabilities", "observed"];
 
 /** Reads, tests and writes a {@link RouteProvider}. */
-export const RouteProvider = /* @__PURE__ */ rt.codec<RouteProvider>(checkRouteProvider);
+export const RouteProvider = /* @__PURE__ */ codec<RouteProvider>(checkRouteProvider);
 
 function checkRouteProvider(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkProviderDescriptor(value["descriptor"])?.at("descriptor") ??
-    checkProviderDynamicCapabilities(value["capabilities"])?.at("capabilities") ??
-    rt.optional(value["observed"], checkProviderObservations)?.at("observed");
+  let fault: rt.Verdict;
+  fault ??= checkProviderDescriptor(value["descriptor"])?.at("descriptor");
+  fault ??= checkProviderDynamicCapabilities(value["capabilities"])?.at("capabilities");
+  if (value["observed"] !== undefined) {
+    fault ??= checkProviderObservations(value["observed"])?.at("observed");
+  }
   return fault?.of(value, keysOfRouteProvider);
 }
 
@@ -1911,19 +2029,27 @@ const keysOfRouteTask: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link RouteTask}. */
-export const RouteTask = /* @__PURE__ */ rt.codec<RouteTask>(checkRouteTask);
+export const RouteTask = /* @__PURE__ */ codec<RouteTask>(checkRouteTask);
 
 function checkRouteTask(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["kind"])?.at("kind") ??
-    rt.optional(value["inputs"], checkListOfTaskInputKind)?.at("inputs") ??
-    rt.optional(value["tools"], rt.boolean)?.at("tools") ??
-    rt.optional(value["controls"], checkListOfControlRequirement)?.at("controls") ??
-    rt.optional(value["structuredOutput"], rt.boolean)?.at("structuredOutput") ??
-    rt.optional(value["delivery"], checkDeliveryRequirement)?.at("delivery") ??
-    rt.optional(value["locale"], checkLocaleRequirement)?.at("locale") ??
-    rt.optional(value["voice"], checkVoiceRequirement)?.at("voice");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["kind"])?.at("kind");
+  if (value["inputs"] !== undefined) {
+    fault ??= checkListOfTaskInputKind(value["inputs"])?.at("inputs");
+  }
+  if (value["tools"] !== undefined) fault ??= rt.boolean(value["tools"])?.at("tools");
+  if (value["controls"] !== undefined) {
+    fault ??= checkListOfControlRequirement(value["controls"])?.at("controls");
+  }
+  if (value["structuredOutput"] !== undefined) {
+    fault ??= rt.boolean(value["structuredOutput"])?.at("structuredOutput");
+  }
+  if (value["delivery"] !== undefined) {
+    fault ??= checkDeliveryRequirement(value["delivery"])?.at("delivery");
+  }
+  if (value["locale"] !== undefined) fault ??= checkLocaleRequirement(value["locale"])?.at("locale");
+  if (value["voice"] !== undefined) fault ??= checkVoiceRequirement(value["voice"])?.at("voice");
   return fault?.of(value, keysOfRouteTask);
 }
 
@@ -1954,19 +2080,21 @@ export interface VoiceRequirement {
 const keysOfVoiceRequirement: readonly string[] = ["id", "providerId", "gender", "requirement"];
 
 /** Reads, tests and writes a {@link VoiceRequirement}. */
-export const VoiceRequirement = /* @__PURE__ */ rt.codec<VoiceRequirement>(checkVoiceRequirement);
+export const VoiceRequirement = /* @__PURE__ */ codec<VoiceRequirement>(checkVoiceRequirement);
 
 function checkVoiceRequirement(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["id"], rt.nonEmptyString)?.at("id") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId") ??
-    rt.optional(value["gender"], checkVoiceGender)?.at("gender") ??
-    checkRequirementLevel(value["requirement"])?.at("requirement") ??
-    rt.ensure(
-      value["id"] === undefined || value["providerId"] !== undefined,
-      "if `id` is present, then `providerId` is required",
-    );
+  let fault: rt.Verdict;
+  if (value["id"] !== undefined) fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
+  if (value["gender"] !== undefined) fault ??= checkVoiceGender(value["gender"])?.at("gender");
+  fault ??= checkRequirementLevel(value["requirement"])?.at("requirement");
+  fault ??= rt.ensure(
+    value["id"] === undefined || value["providerId"] !== undefined,
+    "if `id` is present, then `providerId` is required",
+  );
   return fault?.of(value, keysOfVoiceRequirement);
 }
 
@@ -1988,7 +2116,7 @@ export type StreamEvent =
   | UnknownEvent;
 
 /** Reads, tests and writes a {@link StreamEvent}. */
-export const StreamEvent = /* @__PURE__ */ rt.codec<StreamEvent>(checkStreamEvent);
+export const StreamEvent = /* @__PURE__ */ codec<StreamEvent>(checkStreamEvent);
 
 function checkStreamEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
@@ -2062,18 +2190,17 @@ const keysOfContentDeltaEvent: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ContentDeltaEvent}. */
-export const ContentDeltaEvent =
-  /* @__PURE__ */ rt.codec<ContentDeltaEvent>(checkContentDeltaEvent);
+export const ContentDeltaEvent = /* @__PURE__ */ codec<ContentDeltaEvent>(checkContentDeltaEvent);
 
 function checkContentDeltaEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "content_delta")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkContentPayload(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "content_delta")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkContentPayload(value["payload"])?.at("payload");
   return fault?.of(value, keysOfContentDeltaEvent);
 }
 
@@ -2088,13 +2215,15 @@ export interface ContentPayload {
 const keysOfContentPayload: readonly string[] = ["text", "logprobs"];
 
 /** Reads, tests and writes a {@link ContentPayload}. */
-export const ContentPayload = /* @__PURE__ */ rt.codec<ContentPayload>(checkContentPayload);
+export const ContentPayload = /* @__PURE__ */ codec<ContentPayload>(checkContentPayload);
 
 function checkContentPayload(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["text"])?.at("text") ??
-    rt.optional(value["logprobs"], checkListOfTokenLogprob)?.at("logprobs");
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["text"])?.at("text");
+  if (value["logprobs"] !== undefined) {
+    fault ??= checkListOfTokenLogprob(value["logprobs"])?.at("logprobs");
+  }
   return fault?.of(value, keysOfContentPayload);
 }
 
@@ -2133,17 +2262,17 @@ const keysOfContentSnapshotEvent: readonly string[] = [
 
 /** Reads, tests and writes a {@link ContentSnapshotEvent}. */
 export const ContentSnapshotEvent =
-  /* @__PURE__ */ rt.codec<ContentSnapshotEvent>(checkContentSnapshotEvent);
+  /* @__PURE__ */ codec<ContentSnapshotEvent>(checkContentSnapshotEvent);
 
 function checkContentSnapshotEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "content_snapshot")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkContentPayload(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "content_snapshot")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkContentPayload(value["payload"])?.at("payload");
   return fault?.of(value, keysOfContentSnapshotEvent);
 }
 
@@ -2181,17 +2310,17 @@ const keysOfDiagnosticEvent: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link DiagnosticEvent}. */
-export const DiagnosticEvent = /* @__PURE__ */ rt.codec<DiagnosticEvent>(checkDiagnosticEvent);
+export const DiagnosticEvent = /* @__PURE__ */ codec<DiagnosticEvent>(checkDiagnosticEvent);
 
 function checkDiagnosticEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "diagnostic")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkMapOfJson(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "diagnostic")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkMapOfJson(value["payload"])?.at("payload");
   return fault?.of(value, keysOfDiagnosticEvent);
 }
 
@@ -2229,17 +2358,17 @@ const keysOfJsonOutputEvent: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link JsonOutputEvent}. */
-export const JsonOutputEvent = /* @__PURE__ */ rt.codec<JsonOutputEvent>(checkJsonOutputEvent);
+export const JsonOutputEvent = /* @__PURE__ */ codec<JsonOutputEvent>(checkJsonOutputEvent);
 
 function checkJsonOutputEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "json_output")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkJsonPayload(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "json_output")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkJsonPayload(value["payload"])?.at("payload");
   return fault?.of(value, keysOfJsonOutputEvent);
 }
 
@@ -2252,11 +2381,12 @@ export interface JsonPayload {
 const keysOfJsonPayload: readonly string[] = ["json"];
 
 /** Reads, tests and writes a {@link JsonPayload}. */
-export const JsonPayload = /* @__PURE__ */ rt.codec<JsonPayload>(checkJsonPayload);
+export const JsonPayload = /* @__PURE__ */ codec<JsonPayload>(checkJsonPayload);
 
 function checkJsonPayload(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.json(value["json"])?.at("json");
+  let fault: rt.Verdict;
+  fault ??= rt.json(value["json"])?.at("json");
   return fault?.of(value, keysOfJsonPayload);
 }
 
@@ -2294,17 +2424,17 @@ const keysOfLifecycleEvent: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link LifecycleEvent}. */
-export const LifecycleEvent = /* @__PURE__ */ rt.codec<LifecycleEvent>(checkLifecycleEvent);
+export const LifecycleEvent = /* @__PURE__ */ codec<LifecycleEvent>(checkLifecycleEvent);
 
 function checkLifecycleEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "lifecycle")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkLifecyclePayload(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "lifecycle")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkLifecyclePayload(value["payload"])?.at("payload");
   return fault?.of(value, keysOfLifecycleEvent);
 }
 
@@ -2323,13 +2453,15 @@ export interface LifecyclePayload {
 const keysOfLifecyclePayload: readonly string[] = ["phase", "providerId"];
 
 /** Reads, tests and writes a {@link LifecyclePayload}. */
-export const LifecyclePayload = /* @__PURE__ */ rt.codec<LifecyclePayload>(checkLifecyclePayload);
+export const LifecyclePayload = /* @__PURE__ */ codec<LifecyclePayload>(checkLifecyclePayload);
 
 function checkLifecyclePayload(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkLifecyclePhase(value["phase"])?.at("phase") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId");
+  let fault: rt.Verdict;
+  fault ??= checkLifecyclePhase(value["phase"])?.at("phase");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
   return fault?.of(value, keysOfLifecyclePayload);
 }
 
@@ -2340,7 +2472,7 @@ const valuesOfLifecyclePhase: readonly LifecyclePhase[] = ["provider_selected", 
 
 /** Reads, tests and writes a {@link LifecyclePhase}. */
 export const LifecyclePhase =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<LifecyclePhase>(checkLifecyclePhase), valuesOfLifecyclePhase);
+  /* @__PURE__ */ enumeration<LifecyclePhase>(checkLifecyclePhase, valuesOfLifecyclePhase);
 
 function checkLifecyclePhase(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfLifecyclePhase);
@@ -2403,19 +2535,27 @@ const keysOfPreparationProgress: readonly string[] = [
 
 /** Reads, tests and writes a {@link PreparationProgress}. */
 export const PreparationProgress =
-  /* @__PURE__ */ rt.codec<PreparationProgress>(checkPreparationProgress);
+  /* @__PURE__ */ codec<PreparationProgress>(checkPreparationProgress);
 
 function checkPreparationProgress(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    rt.nonEmptyString(value["task"])?.at("task") ??
-    rt.optional(value["fractionCompleted"], checkFraction)?.at("fractionCompleted") ??
-    rt.optional(value["source"], rt.nonEmptyString)?.at("source") ??
-    rt.optional(value["location"], rt.nonEmptyString)?.at("location") ??
-    rt.optional(value["waiting"], rt.boolean)?.at("waiting") ??
-    rt.optional(value["completedBytes"], checkIntegerFrom0)?.at("completedBytes") ??
-    rt.optional(value["totalBytes"], checkIntegerFrom0)?.at("totalBytes");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= rt.nonEmptyString(value["task"])?.at("task");
+  if (value["fractionCompleted"] !== undefined) {
+    fault ??= checkFraction(value["fractionCompleted"])?.at("fractionCompleted");
+  }
+  if (value["source"] !== undefined) fault ??= rt.nonEmptyString(value["source"])?.at("source");
+  if (value["location"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["location"])?.at("location");
+  }
+  if (value["waiting"] !== undefined) fault ??= rt.boolean(value["waiting"])?.at("waiting");
+  if (value["completedBytes"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["completedBytes"])?.at("completedBytes");
+  }
+  if (value["totalBytes"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["totalBytes"])?.at("totalBytes");
+  }
   return fault?.of(value, keysOfPreparationProgress);
 }
 
@@ -2454,17 +2594,17 @@ const keysOfPreparationProgressEvent: readonly string[] = [
 
 /** Reads, tests and writes a {@link PreparationProgressEvent}. */
 export const PreparationProgressEvent =
-  /* @__PURE__ */ rt.codec<PreparationProgressEvent>(checkPreparationProgressEvent);
+  /* @__PURE__ */ codec<PreparationProgressEvent>(checkPreparationProgressEvent);
 
 function checkPreparationProgressEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "preparation_progress")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkPreparationProgress(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "preparation_progress")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkPreparationProgress(value["payload"])?.at("payload");
   return fault?.of(value, keysOfPreparationProgressEvent);
 }
 
@@ -2503,17 +2643,17 @@ const keysOfReasoningDeltaEvent: readonly string[] = [
 
 /** Reads, tests and writes a {@link ReasoningDeltaEvent}. */
 export const ReasoningDeltaEvent =
-  /* @__PURE__ */ rt.codec<ReasoningDeltaEvent>(checkReasoningDeltaEvent);
+  /* @__PURE__ */ codec<ReasoningDeltaEvent>(checkReasoningDeltaEvent);
 
 function checkReasoningDeltaEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "reasoning_delta")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkContentPayload(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "reasoning_delta")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkContentPayload(value["payload"])?.at("payload");
   return fault?.of(value, keysOfReasoningDeltaEvent);
 }
 
@@ -2551,17 +2691,17 @@ const keysOfTerminalEvent: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link TerminalEvent}. */
-export const TerminalEvent = /* @__PURE__ */ rt.codec<TerminalEvent>(checkTerminalEvent);
+export const TerminalEvent = /* @__PURE__ */ codec<TerminalEvent>(checkTerminalEvent);
 
 function checkTerminalEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "terminal")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkStreamTerminalOutcome(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "terminal")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkStreamTerminalOutcome(value["payload"])?.at("payload");
   return fault?.of(value, keysOfTerminalEvent);
 }
 
@@ -2599,17 +2739,17 @@ const keysOfToolCallEvent: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ToolCallEvent}. */
-export const ToolCallEvent = /* @__PURE__ */ rt.codec<ToolCallEvent>(checkToolCallEvent);
+export const ToolCallEvent = /* @__PURE__ */ codec<ToolCallEvent>(checkToolCallEvent);
 
 function checkToolCallEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["type"], "tool_call")?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkToolCall(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "tool_call")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkToolCall(value["payload"])?.at("payload");
   return fault?.of(value, keysOfToolCallEvent);
 }
 
@@ -2647,17 +2787,17 @@ const keysOfUnknownEvent: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link UnknownEvent}. */
-export const UnknownEvent = /* @__PURE__ */ rt.codec<UnknownEvent>(checkUnknownEvent);
+export const UnknownEvent = /* @__PURE__ */ codec<UnknownEvent>(checkUnknownEvent);
 
 function checkUnknownEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkIntegerFrom0(value["sequence"])?.at("sequence") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkUnknownEventType(value["type"])?.at("type") ??
-    rt.optional(value["payload"], checkMapOfJson)?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkUnknownEventType(value["type"])?.at("type");
+  if (value["payload"] !== undefined) fault ??= checkMapOfJson(value["payload"])?.at("payload");
   return fault?.of(value, keysOfUnknownEvent);
 }
 
@@ -2670,7 +2810,7 @@ function checkUnknownEvent(value: unknown): rt.Verdict {
 export type UnknownEventType = string;
 
 /** Reads, tests and writes a {@link UnknownEventType}. */
-export const UnknownEventType = /* @__PURE__ */ rt.codec<UnknownEventType>(checkUnknownEventType);
+export const UnknownEventType = /* @__PURE__ */ codec<UnknownEventType>(checkUnknownEventType);
 
 function checkUnknownEventType(value: unknown): rt.Verdict {
   if (typeof value !== "string") return rt.expected("a string", value);
@@ -2708,15 +2848,17 @@ const keysOfStreamRunHandle: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link StreamRunHandle}. */
-export const StreamRunHandle = /* @__PURE__ */ rt.codec<StreamRunHandle>(checkStreamRunHandle);
+export const StreamRunHandle = /* @__PURE__ */ codec<StreamRunHandle>(checkStreamRunHandle);
 
 function checkStreamRunHandle(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkNonNegative(value["startedAt"])?.at("startedAt") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkNonNegative(value["startedAt"])?.at("startedAt");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
   return fault?.of(value, keysOfStreamRunHandle);
 }
 
@@ -2729,7 +2871,7 @@ export type StreamTerminalOutcome = CompletedOutcome | ErrorOutcome | CancelledO
 
 /** Reads, tests and writes a {@link StreamTerminalOutcome}. */
 export const StreamTerminalOutcome =
-  /* @__PURE__ */ rt.codec<StreamTerminalOutcome>(checkStreamTerminalOutcome);
+  /* @__PURE__ */ codec<StreamTerminalOutcome>(checkStreamTerminalOutcome);
 
 function checkStreamTerminalOutcome(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
@@ -2778,18 +2920,22 @@ const keysOfCancelledOutcome: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link CancelledOutcome}. */
-export const CancelledOutcome = /* @__PURE__ */ rt.codec<CancelledOutcome>(checkCancelledOutcome);
+export const CancelledOutcome = /* @__PURE__ */ codec<CancelledOutcome>(checkCancelledOutcome);
 
 function checkCancelledOutcome(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["outcome"], "cancelled")?.at("outcome") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    rt.optional(value["partialText"], rt.string)?.at("partialText") ??
-    rt.optional(value["output"], checkTaskOutput)?.at("output") ??
-    rt.optional(value["reason"], rt.string)?.at("reason") ??
-    rt.optional(value["provenance"], checkExecutionProvenance)?.at("provenance");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["outcome"], "cancelled")?.at("outcome");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  if (value["partialText"] !== undefined) {
+    fault ??= rt.string(value["partialText"])?.at("partialText");
+  }
+  if (value["output"] !== undefined) fault ??= checkTaskOutput(value["output"])?.at("output");
+  if (value["reason"] !== undefined) fault ??= rt.string(value["reason"])?.at("reason");
+  if (value["provenance"] !== undefined) {
+    fault ??= checkExecutionProvenance(value["provenance"])?.at("provenance");
+  }
   return fault?.of(value, keysOfCancelledOutcome);
 }
 
@@ -2839,25 +2985,33 @@ const keysOfCompletedOutcome: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link CompletedOutcome}. */
-export const CompletedOutcome = /* @__PURE__ */ rt.codec<CompletedOutcome>(checkCompletedOutcome);
+export const CompletedOutcome = /* @__PURE__ */ codec<CompletedOutcome>(checkCompletedOutcome);
 
 function checkCompletedOutcome(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["outcome"], "completed")?.at("outcome") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    rt.optional(value["finalText"], rt.string)?.at("finalText") ??
-    rt.optional(value["output"], checkTaskOutput)?.at("output") ??
-    rt.optional(value["finishReason"], checkFinishReason)?.at("finishReason") ??
-    rt.optional(value["usage"], checkUsage)?.at("usage") ??
-    rt.optional(value["telemetry"], checkOutcomeTelemetry)?.at("telemetry") ??
-    rt.optional(value["provenance"], checkExecutionProvenance)?.at("provenance") ??
-    rt.optional(value["warnings"], checkListOfRunWarning)?.at("warnings") ??
-    rt.ensure(
-      value["finalText"] !== undefined || value["output"] !== undefined,
-      "`finalText` or `output` is required",
-    );
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["outcome"], "completed")?.at("outcome");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  if (value["finalText"] !== undefined) fault ??= rt.string(value["finalText"])?.at("finalText");
+  if (value["output"] !== undefined) fault ??= checkTaskOutput(value["output"])?.at("output");
+  if (value["finishReason"] !== undefined) {
+    fault ??= checkFinishReason(value["finishReason"])?.at("finishReason");
+  }
+  if (value["usage"] !== undefined) fault ??= checkUsage(value["usage"])?.at("usage");
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkOutcomeTelemetry(value["telemetry"])?.at("telemetry");
+  }
+  if (value["provenance"] !== undefined) {
+    fault ??= checkExecutionProvenance(value["provenance"])?.at("provenance");
+  }
+  if (value["warnings"] !== undefined) {
+    fault ??= checkListOfRunWarning(value["warnings"])?.at("warnings");
+  }
+  fault ??= rt.ensure(
+    value["finalText"] !== undefined || value["output"] !== undefined,
+    "`finalText` or `output` is required",
+  );
   return fault?.of(value, keysOfCompletedOutcome);
 }
 
@@ -2891,17 +3045,21 @@ const keysOfErrorOutcome: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ErrorOutcome}. */
-export const ErrorOutcome = /* @__PURE__ */ rt.codec<ErrorOutcome>(checkErrorOutcome);
+export const ErrorOutcome = /* @__PURE__ */ codec<ErrorOutcome>(checkErrorOutcome);
 
 function checkErrorOutcome(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.constant(value["outcome"], "error")?.at("outcome") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkOutcomeError(value["error"])?.at("error") ??
-    rt.optional(value["partialText"], rt.string)?.at("partialText") ??
-    rt.optional(value["provenance"], checkExecutionProvenance)?.at("provenance");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["outcome"], "error")?.at("outcome");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkOutcomeError(value["error"])?.at("error");
+  if (value["partialText"] !== undefined) {
+    fault ??= rt.string(value["partialText"])?.at("partialText");
+  }
+  if (value["provenance"] !== undefined) {
+    fault ??= checkExecutionProvenance(value["provenance"])?.at("provenance");
+  }
   return fault?.of(value, keysOfErrorOutcome);
 }
 
@@ -2949,19 +3107,25 @@ const keysOfOutcomeError: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link OutcomeError}. */
-export const OutcomeError = /* @__PURE__ */ rt.codec<OutcomeError>(checkOutcomeError);
+export const OutcomeError = /* @__PURE__ */ codec<OutcomeError>(checkOutcomeError);
 
 function checkOutcomeError(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    checkErrorClass(value["errorClass"])?.at("errorClass") ??
-    rt.nonEmptyString(value["message"])?.at("message") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId") ??
-    rt.optional(value["retryable"], rt.boolean)?.at("retryable") ??
-    rt.optional(value["retryAfterMs"], checkIntegerFrom0)?.at("retryAfterMs") ??
-    rt.optional(value["details"], checkMapOfJson)?.at("details") ??
-    rt.optional(value["provenance"], checkExecutionProvenance)?.at("provenance");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  fault ??= rt.nonEmptyString(value["message"])?.at("message");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
+  if (value["retryable"] !== undefined) fault ??= rt.boolean(value["retryable"])?.at("retryable");
+  if (value["retryAfterMs"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["retryAfterMs"])?.at("retryAfterMs");
+  }
+  if (value["details"] !== undefined) fault ??= checkMapOfJson(value["details"])?.at("details");
+  if (value["provenance"] !== undefined) {
+    fault ??= checkExecutionProvenance(value["provenance"])?.at("provenance");
+  }
   return fault?.of(value, keysOfOutcomeError);
 }
 
@@ -2980,13 +3144,13 @@ export interface OutcomeTelemetry {
 const keysOfOutcomeTelemetry: readonly string[] = ["providerUsed", "totalMs"];
 
 /** Reads, tests and writes a {@link OutcomeTelemetry}. */
-export const OutcomeTelemetry = /* @__PURE__ */ rt.codec<OutcomeTelemetry>(checkOutcomeTelemetry);
+export const OutcomeTelemetry = /* @__PURE__ */ codec<OutcomeTelemetry>(checkOutcomeTelemetry);
 
 function checkOutcomeTelemetry(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerUsed"])?.at("providerUsed") ??
-    checkNonNegative(value["totalMs"])?.at("totalMs");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerUsed"])?.at("providerUsed");
+  fault ??= checkNonNegative(value["totalMs"])?.at("totalMs");
   return fault?.of(value, keysOfOutcomeTelemetry);
 }
 
@@ -3004,7 +3168,7 @@ export type TaskOutput =
   | ExtractOutput;
 
 /** Reads, tests and writes a {@link TaskOutput}. */
-export const TaskOutput = /* @__PURE__ */ rt.codec<TaskOutput>(checkTaskOutput);
+export const TaskOutput = /* @__PURE__ */ codec<TaskOutput>(checkTaskOutput);
 
 function checkTaskOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
@@ -3059,17 +3223,21 @@ const keysOfArtifactOutput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ArtifactOutput}. */
-export const ArtifactOutput = /* @__PURE__ */ rt.codec<ArtifactOutput>(checkArtifactOutput);
+export const ArtifactOutput = /* @__PURE__ */ codec<ArtifactOutput>(checkArtifactOutput);
 
 function checkArtifactOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "artifact")?.at("type") ??
-    rt.optional(value["text"], rt.string)?.at("text") ??
-    rt.optional(value["playback"], checkPlaybackOutput)?.at("playback") ??
-    checkMediaArtifact(value["artifact"])?.at("artifact") ??
-    rt.optional(value["preparation"], checkListOfPreparationItem)?.at("preparation") ??
-    rt.optional(value["speech"], checkSpeechOutput)?.at("speech");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "artifact")?.at("type");
+  if (value["text"] !== undefined) fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
   return fault?.of(value, keysOfArtifactOutput);
 }
 
@@ -3117,20 +3285,30 @@ const keysOfChatOutput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ChatOutput}. */
-export const ChatOutput = /* @__PURE__ */ rt.codec<ChatOutput>(checkChatOutput);
+export const ChatOutput = /* @__PURE__ */ codec<ChatOutput>(checkChatOutput);
 
 function checkChatOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "chat")?.at("type") ??
-    rt.string(value["text"])?.at("text") ??
-    rt.optional(value["playback"], checkPlaybackOutput)?.at("playback") ??
-    rt.optional(value["artifact"], checkMediaArtifact)?.at("artifact") ??
-    rt.optional(value["preparation"], checkListOfPreparationItem)?.at("preparation") ??
-    rt.optional(value["speech"], checkSpeechOutput)?.at("speech") ??
-    rt.optional(value["toolCalls"], checkListOfToolCall)?.at("toolCalls") ??
-    rt.optional(value["reasoning"], rt.string)?.at("reasoning") ??
-    rt.optional(value["logprobs"], checkListOfTokenLogprob)?.at("logprobs");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "chat")?.at("type");
+  fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
+  if (value["toolCalls"] !== undefined) {
+    fault ??= checkListOfToolCall(value["toolCalls"])?.at("toolCalls");
+  }
+  if (value["reasoning"] !== undefined) fault ??= rt.string(value["reasoning"])?.at("reasoning");
+  if (value["logprobs"] !== undefined) {
+    fault ??= checkListOfTokenLogprob(value["logprobs"])?.at("logprobs");
+  }
   return fault?.of(value, keysOfChatOutput);
 }
 
@@ -3149,15 +3327,17 @@ export interface ControlOutcome {
 const keysOfControlOutcome: readonly string[] = ["id", "requested", "status", "effective"];
 
 /** Reads, tests and writes a {@link ControlOutcome}. */
-export const ControlOutcome = /* @__PURE__ */ rt.codec<ControlOutcome>(checkControlOutcome);
+export const ControlOutcome = /* @__PURE__ */ codec<ControlOutcome>(checkControlOutcome);
 
 function checkControlOutcome(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkControlId(value["id"])?.at("id") ??
-    checkNonNegative(value["requested"])?.at("requested") ??
-    checkControlStatus(value["status"])?.at("status") ??
-    rt.optional(value["effective"], checkNonNegative)?.at("effective");
+  let fault: rt.Verdict;
+  fault ??= checkControlId(value["id"])?.at("id");
+  fault ??= checkNonNegative(value["requested"])?.at("requested");
+  fault ??= checkControlStatus(value["status"])?.at("status");
+  if (value["effective"] !== undefined) {
+    fault ??= checkNonNegative(value["effective"])?.at("effective");
+  }
   return fault?.of(value, keysOfControlOutcome);
 }
 
@@ -3168,7 +3348,7 @@ const valuesOfControlStatus: readonly ControlStatus[] = ["applied", "not_applied
 
 /** Reads, tests and writes a {@link ControlStatus}. */
 export const ControlStatus =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ControlStatus>(checkControlStatus), valuesOfControlStatus);
+  /* @__PURE__ */ enumeration<ControlStatus>(checkControlStatus, valuesOfControlStatus);
 
 function checkControlStatus(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfControlStatus);
@@ -3188,8 +3368,7 @@ const valuesOfDoubt: readonly Doubt[] = [
 ];
 
 /** Reads, tests and writes a {@link Doubt}. */
-export const Doubt =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<Doubt>(checkDoubt), valuesOfDoubt);
+export const Doubt = /* @__PURE__ */ enumeration<Doubt>(checkDoubt, valuesOfDoubt);
 
 function checkDoubt(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfDoubt);
@@ -3230,19 +3409,25 @@ const keysOfExtractOutput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ExtractOutput}. */
-export const ExtractOutput = /* @__PURE__ */ rt.codec<ExtractOutput>(checkExtractOutput);
+export const ExtractOutput = /* @__PURE__ */ codec<ExtractOutput>(checkExtractOutput);
 
 function checkExtractOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "extraction")?.at("type") ??
-    rt.optional(value["text"], rt.string)?.at("text") ??
-    rt.optional(value["playback"], checkPlaybackOutput)?.at("playback") ??
-    rt.optional(value["artifact"], checkMediaArtifact)?.at("artifact") ??
-    rt.optional(value["preparation"], checkListOfPreparationItem)?.at("preparation") ??
-    rt.optional(value["speech"], checkSpeechOutput)?.at("speech") ??
-    rt.json(value["json"])?.at("json") ??
-    checkListOfFieldEvidence(value["fields"])?.at("fields");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "extraction")?.at("type");
+  if (value["text"] !== undefined) fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
+  fault ??= rt.json(value["json"])?.at("json");
+  fault ??= checkListOfFieldEvidence(value["fields"])?.at("fields");
   return fault?.of(value, keysOfExtractOutput);
 }
 
@@ -3282,17 +3467,17 @@ const keysOfFieldEvidence: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link FieldEvidence}. */
-export const FieldEvidence = /* @__PURE__ */ rt.codec<FieldEvidence>(checkFieldEvidence);
+export const FieldEvidence = /* @__PURE__ */ codec<FieldEvidence>(checkFieldEvidence);
 
 function checkFieldEvidence(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["pointer"])?.at("pointer") ??
-    rt.optional(value["span"], checkTextSpan)?.at("span") ??
-    checkFraction(value["confidence"])?.at("confidence") ??
-    rt.boolean(value["doubtful"])?.at("doubtful") ??
-    rt.optional(value["doubt"], checkDoubt)?.at("doubt") ??
-    rt.nonEmptyString(value["providerId"])?.at("providerId");
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["pointer"])?.at("pointer");
+  if (value["span"] !== undefined) fault ??= checkTextSpan(value["span"])?.at("span");
+  fault ??= checkFraction(value["confidence"])?.at("confidence");
+  fault ??= rt.boolean(value["doubtful"])?.at("doubtful");
+  if (value["doubt"] !== undefined) fault ??= checkDoubt(value["doubt"])?.at("doubt");
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
   return fault?.of(value, keysOfFieldEvidence);
 }
 
@@ -3304,7 +3489,7 @@ function checkFieldEvidence(value: unknown): rt.Verdict {
 export type LogProbability = number;
 
 /** Reads, tests and writes a {@link LogProbability}. */
-export const LogProbability = /* @__PURE__ */ rt.codec<LogProbability>(checkLogProbability);
+export const LogProbability = /* @__PURE__ */ codec<LogProbability>(checkLogProbability);
 
 function checkLogProbability(value: unknown): rt.Verdict {
   if (!rt.isNumber(value)) return rt.expected("a number", value);
@@ -3320,11 +3505,12 @@ export interface PlaybackOutput {
 const keysOfPlaybackOutput: readonly string[] = ["timing"];
 
 /** Reads, tests and writes a {@link PlaybackOutput}. */
-export const PlaybackOutput = /* @__PURE__ */ rt.codec<PlaybackOutput>(checkPlaybackOutput);
+export const PlaybackOutput = /* @__PURE__ */ codec<PlaybackOutput>(checkPlaybackOutput);
 
 function checkPlaybackOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.optional(value["timing"], checkPlaybackTiming)?.at("timing");
+  let fault: rt.Verdict;
+  if (value["timing"] !== undefined) fault ??= checkPlaybackTiming(value["timing"])?.at("timing");
   return fault?.of(value, keysOfPlaybackOutput);
 }
 
@@ -3341,14 +3527,20 @@ export interface PlaybackTiming {
 const keysOfPlaybackTiming: readonly string[] = ["durationMs", "firstAudioMs", "firstChunkMs"];
 
 /** Reads, tests and writes a {@link PlaybackTiming}. */
-export const PlaybackTiming = /* @__PURE__ */ rt.codec<PlaybackTiming>(checkPlaybackTiming);
+export const PlaybackTiming = /* @__PURE__ */ codec<PlaybackTiming>(checkPlaybackTiming);
 
 function checkPlaybackTiming(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["durationMs"], checkNonNegative)?.at("durationMs") ??
-    rt.optional(value["firstAudioMs"], checkNonNegative)?.at("firstAudioMs") ??
-    rt.optional(value["firstChunkMs"], checkNonNegative)?.at("firstChunkMs");
+  let fault: rt.Verdict;
+  if (value["durationMs"] !== undefined) {
+    fault ??= checkNonNegative(value["durationMs"])?.at("durationMs");
+  }
+  if (value["firstAudioMs"] !== undefined) {
+    fault ??= checkNonNegative(value["firstAudioMs"])?.at("firstAudioMs");
+  }
+  if (value["firstChunkMs"] !== undefined) {
+    fault ??= checkNonNegative(value["firstChunkMs"])?.at("firstChunkMs");
+  }
   return fault?.of(value, keysOfPlaybackTiming);
 }
 
@@ -3378,17 +3570,21 @@ const keysOfPlayedOutput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link PlayedOutput}. */
-export const PlayedOutput = /* @__PURE__ */ rt.codec<PlayedOutput>(checkPlayedOutput);
+export const PlayedOutput = /* @__PURE__ */ codec<PlayedOutput>(checkPlayedOutput);
 
 function checkPlayedOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "playback")?.at("type") ??
-    rt.optional(value["text"], rt.string)?.at("text") ??
-    checkPlaybackOutput(value["playback"])?.at("playback") ??
-    rt.optional(value["artifact"], checkMediaArtifact)?.at("artifact") ??
-    rt.optional(value["preparation"], checkListOfPreparationItem)?.at("preparation") ??
-    rt.optional(value["speech"], checkSpeechOutput)?.at("speech");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "playback")?.at("type");
+  if (value["text"] !== undefined) fault ??= rt.string(value["text"])?.at("text");
+  fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
   return fault?.of(value, keysOfPlayedOutput);
 }
 
@@ -3431,16 +3627,16 @@ const keysOfPreparationItem: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link PreparationItem}. */
-export const PreparationItem = /* @__PURE__ */ rt.codec<PreparationItem>(checkPreparationItem);
+export const PreparationItem = /* @__PURE__ */ codec<PreparationItem>(checkPreparationItem);
 
 function checkPreparationItem(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    rt.nonEmptyString(value["task"])?.at("task") ??
-    checkPreparationStatus(value["status"])?.at("status") ??
-    rt.optional(value["reason"], rt.nonEmptyString)?.at("reason") ??
-    rt.optional(value["voiceId"], rt.nonEmptyString)?.at("voiceId");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= rt.nonEmptyString(value["task"])?.at("task");
+  fault ??= checkPreparationStatus(value["status"])?.at("status");
+  if (value["reason"] !== undefined) fault ??= rt.nonEmptyString(value["reason"])?.at("reason");
+  if (value["voiceId"] !== undefined) fault ??= rt.nonEmptyString(value["voiceId"])?.at("voiceId");
   return fault?.of(value, keysOfPreparationItem);
 }
 
@@ -3456,7 +3652,7 @@ const valuesOfPreparationStatus: readonly PreparationStatus[] = [
 
 /** Reads, tests and writes a {@link PreparationStatus}. */
 export const PreparationStatus =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<PreparationStatus>(checkPreparationStatus), valuesOfPreparationStatus);
+  /* @__PURE__ */ enumeration<PreparationStatus>(checkPreparationStatus, valuesOfPreparationStatus);
 
 function checkPreparationStatus(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfPreparationStatus);
@@ -3488,17 +3684,21 @@ const keysOfPreparedOutput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link PreparedOutput}. */
-export const PreparedOutput = /* @__PURE__ */ rt.codec<PreparedOutput>(checkPreparedOutput);
+export const PreparedOutput = /* @__PURE__ */ codec<PreparedOutput>(checkPreparedOutput);
 
 function checkPreparedOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "prepared")?.at("type") ??
-    rt.optional(value["text"], rt.string)?.at("text") ??
-    rt.optional(value["playback"], checkPlaybackOutput)?.at("playback") ??
-    rt.optional(value["artifact"], checkMediaArtifact)?.at("artifact") ??
-    checkListOfPreparationItem(value["preparation"])?.at("preparation") ??
-    rt.optional(value["speech"], checkSpeechOutput)?.at("speech");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "prepared")?.at("type");
+  if (value["text"] !== undefined) fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
   return fault?.of(value, keysOfPreparedOutput);
 }
 
@@ -3519,14 +3719,16 @@ export interface SpeechOutput {
 const keysOfSpeechOutput: readonly string[] = ["locale", "controls", "voice"];
 
 /** Reads, tests and writes a {@link SpeechOutput}. */
-export const SpeechOutput = /* @__PURE__ */ rt.codec<SpeechOutput>(checkSpeechOutput);
+export const SpeechOutput = /* @__PURE__ */ codec<SpeechOutput>(checkSpeechOutput);
 
 function checkSpeechOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["locale"])?.at("locale") ??
-    rt.optional(value["controls"], checkListOfControlOutcome)?.at("controls") ??
-    rt.optional(value["voice"], checkSpeechOutputVoice)?.at("voice");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["locale"])?.at("locale");
+  if (value["controls"] !== undefined) {
+    fault ??= checkListOfControlOutcome(value["controls"])?.at("controls");
+  }
+  if (value["voice"] !== undefined) fault ??= checkSpeechOutputVoice(value["voice"])?.at("voice");
   return fault?.of(value, keysOfSpeechOutput);
 }
 
@@ -3551,15 +3753,14 @@ export interface SpeechOutputVoice {
 const keysOfSpeechOutputVoice: readonly string[] = ["id", "name", "gender"];
 
 /** Reads, tests and writes a {@link SpeechOutputVoice}. */
-export const SpeechOutputVoice =
-  /* @__PURE__ */ rt.codec<SpeechOutputVoice>(checkSpeechOutputVoice);
+export const SpeechOutputVoice = /* @__PURE__ */ codec<SpeechOutputVoice>(checkSpeechOutputVoice);
 
 function checkSpeechOutputVoice(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["id"], rt.nonEmptyString)?.at("id") ??
-    rt.optional(value["name"], rt.nonEmptyString)?.at("name") ??
-    rt.optional(value["gender"], checkVoiceGender)?.at("gender");
+  let fault: rt.Verdict;
+  if (value["id"] !== undefined) fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  if (value["name"] !== undefined) fault ??= rt.nonEmptyString(value["name"])?.at("name");
+  if (value["gender"] !== undefined) fault ??= checkVoiceGender(value["gender"])?.at("gender");
   return fault?.of(value, keysOfSpeechOutputVoice);
 }
 
@@ -3577,7 +3778,7 @@ const valuesOfTaskOutputType: readonly TaskOutputType[] = [
 
 /** Reads, tests and writes a {@link TaskOutputType}. */
 export const TaskOutputType =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<TaskOutputType>(checkTaskOutputType), valuesOfTaskOutputType);
+  /* @__PURE__ */ enumeration<TaskOutputType>(checkTaskOutputType, valuesOfTaskOutputType);
 
 function checkTaskOutputType(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfTaskOutputType);
@@ -3609,17 +3810,23 @@ const keysOfTextOutput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link TextOutput}. */
-export const TextOutput = /* @__PURE__ */ rt.codec<TextOutput>(checkTextOutput);
+export const TextOutput = /* @__PURE__ */ codec<TextOutput>(checkTextOutput);
 
 function checkTextOutput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "text")?.at("type") ??
-    rt.string(value["text"])?.at("text") ??
-    rt.optional(value["playback"], checkPlaybackOutput)?.at("playback") ??
-    rt.optional(value["artifact"], checkMediaArtifact)?.at("artifact") ??
-    rt.optional(value["preparation"], checkListOfPreparationItem)?.at("preparation") ??
-    rt.optional(value["speech"], checkSpeechOutput)?.at("speech");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "text")?.at("type");
+  fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
   return fault?.of(value, keysOfTextOutput);
 }
 
@@ -3647,14 +3854,14 @@ export interface TextSpan {
 const keysOfTextSpan: readonly string[] = ["start", "end", "text"];
 
 /** Reads, tests and writes a {@link TextSpan}. */
-export const TextSpan = /* @__PURE__ */ rt.codec<TextSpan>(checkTextSpan);
+export const TextSpan = /* @__PURE__ */ codec<TextSpan>(checkTextSpan);
 
 function checkTextSpan(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkIntegerFrom0(value["start"])?.at("start") ??
-    checkIntegerFrom0(value["end"])?.at("end") ??
-    rt.string(value["text"])?.at("text");
+  let fault: rt.Verdict;
+  fault ??= checkIntegerFrom0(value["start"])?.at("start");
+  fault ??= checkIntegerFrom0(value["end"])?.at("end");
+  fault ??= rt.string(value["text"])?.at("text");
   return fault?.of(value, keysOfTextSpan);
 }
 
@@ -3668,7 +3875,7 @@ function checkTextSpan(value: unknown): rt.Verdict {
 export type TokenByte = number;
 
 /** Reads, tests and writes a {@link TokenByte}. */
-export const TokenByte = /* @__PURE__ */ rt.codec<TokenByte>(checkTokenByte);
+export const TokenByte = /* @__PURE__ */ codec<TokenByte>(checkTokenByte);
 
 function checkTokenByte(value: unknown): rt.Verdict {
   if (!rt.isInteger(value)) return rt.notInteger(value);
@@ -3693,15 +3900,17 @@ export interface TokenLogprob {
 const keysOfTokenLogprob: readonly string[] = ["token", "bytes", "logprob", "alternatives"];
 
 /** Reads, tests and writes a {@link TokenLogprob}. */
-export const TokenLogprob = /* @__PURE__ */ rt.codec<TokenLogprob>(checkTokenLogprob);
+export const TokenLogprob = /* @__PURE__ */ codec<TokenLogprob>(checkTokenLogprob);
 
 function checkTokenLogprob(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["token"])?.at("token") ??
-    rt.optional(value["bytes"], checkListOfTokenByte)?.at("bytes") ??
-    checkLogProbability(value["logprob"])?.at("logprob") ??
-    rt.optional(value["alternatives"], checkListOfTokenLogprob)?.at("alternatives");
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["token"])?.at("token");
+  if (value["bytes"] !== undefined) fault ??= checkListOfTokenByte(value["bytes"])?.at("bytes");
+  fault ??= checkLogProbability(value["logprob"])?.at("logprob");
+  if (value["alternatives"] !== undefined) {
+    fault ??= checkListOfTokenLogprob(value["alternatives"])?.at("alternatives");
+  }
   return fault?.of(value, keysOfTokenLogprob);
 }
 
@@ -3714,7 +3923,7 @@ function checkTokenLogprob(value: unknown): rt.Verdict {
 export type TaskRequest = TextRequest | SpeechRequest | ChatRequest | ExtractRequest;
 
 /** Reads, tests and writes a {@link TaskRequest}. */
-export const TaskRequest = /* @__PURE__ */ rt.codec<TaskRequest>(checkTaskRequest);
+export const TaskRequest = /* @__PURE__ */ codec<TaskRequest>(checkTaskRequest);
 
 function checkTaskRequest(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
@@ -3748,7 +3957,7 @@ function checkTaskRequest(value: unknown): rt.Verdict {
 export type AlternativeCount = number;
 
 /** Reads, tests and writes a {@link AlternativeCount}. */
-export const AlternativeCount = /* @__PURE__ */ rt.codec<AlternativeCount>(checkAlternativeCount);
+export const AlternativeCount = /* @__PURE__ */ codec<AlternativeCount>(checkAlternativeCount);
 
 function checkAlternativeCount(value: unknown): rt.Verdict {
   if (!rt.isInteger(value)) return rt.notInteger(value);
@@ -3779,14 +3988,18 @@ export interface ArtifactDelivery {
 const keysOfArtifactDelivery: readonly string[] = ["mode", "mediaTypes", "destinationRef"];
 
 /** Reads, tests and writes a {@link ArtifactDelivery}. */
-export const ArtifactDelivery = /* @__PURE__ */ rt.codec<ArtifactDelivery>(checkArtifactDelivery);
+export const ArtifactDelivery = /* @__PURE__ */ codec<ArtifactDelivery>(checkArtifactDelivery);
 
 function checkArtifactDelivery(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["mode"], "artifact")?.at("mode") ??
-    rt.optional(value["mediaTypes"], checkMediaTypes)?.at("mediaTypes") ??
-    rt.optional(value["destinationRef"], rt.nonEmptyString)?.at("destinationRef");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["mode"], "artifact")?.at("mode");
+  if (value["mediaTypes"] !== undefined) {
+    fault ??= checkMediaTypes(value["mediaTypes"])?.at("mediaTypes");
+  }
+  if (value["destinationRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["destinationRef"])?.at("destinationRef");
+  }
   return fault?.of(value, keysOfArtifactDelivery);
 }
 
@@ -3813,17 +4026,19 @@ const keysOfAssistantMessage: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link AssistantMessage}. */
-export const AssistantMessage = /* @__PURE__ */ rt.codec<AssistantMessage>(checkAssistantMessage);
+export const AssistantMessage = /* @__PURE__ */ codec<AssistantMessage>(checkAssistantMessage);
 
 function checkAssistantMessage(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["role"], "assistant")?.at("role") ??
-    rt.optional(value["content"], rt.string)?.at("content") ??
-    rt.optional(value["toolCalls"], checkListOfToolCall)?.at("toolCalls") ??
-    rt.optional(value["name"], rt.string)?.at("name") ??
-    rt.optional(value["reasoning"], rt.string)?.at("reasoning") ??
-    rt.others(value, keysOfAssistantMessage, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["role"], "assistant")?.at("role");
+  if (value["content"] !== undefined) fault ??= rt.string(value["content"])?.at("content");
+  if (value["toolCalls"] !== undefined) {
+    fault ??= checkListOfToolCall(value["toolCalls"])?.at("toolCalls");
+  }
+  if (value["name"] !== undefined) fault ??= rt.string(value["name"])?.at("name");
+  if (value["reasoning"] !== undefined) fault ??= rt.string(value["reasoning"])?.at("reasoning");
+  fault ??= rt.others(value, keysOfAssistantMessage, rt.never);
   return fault?.of(value, keysOfAssistantMessage);
 }
 
@@ -3866,18 +4081,26 @@ const keysOfChatInput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ChatInput}. */
-export const ChatInput = /* @__PURE__ */ rt.codec<ChatInput>(checkChatInput);
+export const ChatInput = /* @__PURE__ */ codec<ChatInput>(checkChatInput);
 
 function checkChatInput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkNonEmptyListOfMessage(value["messages"])?.at("messages") ??
-    rt.optional(value["tools"], checkListOfTool)?.at("tools") ??
-    rt.optional(value["toolChoice"], checkToolChoice)?.at("toolChoice") ??
-    rt.optional(value["responseFormat"], checkResponseFormat)?.at("responseFormat") ??
-    rt.optional(value["streamReasoning"], rt.boolean)?.at("streamReasoning") ??
-    rt.optional(value["logprobs"], checkAlternativeCount)?.at("logprobs") ??
-    rt.others(value, keysOfChatInput, rt.never);
+  let fault: rt.Verdict;
+  fault ??= checkNonEmptyListOfMessage(value["messages"])?.at("messages");
+  if (value["tools"] !== undefined) fault ??= checkListOfTool(value["tools"])?.at("tools");
+  if (value["toolChoice"] !== undefined) {
+    fault ??= checkToolChoice(value["toolChoice"])?.at("toolChoice");
+  }
+  if (value["responseFormat"] !== undefined) {
+    fault ??= checkResponseFormat(value["responseFormat"])?.at("responseFormat");
+  }
+  if (value["streamReasoning"] !== undefined) {
+    fault ??= rt.boolean(value["streamReasoning"])?.at("streamReasoning");
+  }
+  if (value["logprobs"] !== undefined) {
+    fault ??= checkAlternativeCount(value["logprobs"])?.at("logprobs");
+  }
+  fault ??= rt.others(value, keysOfChatInput, rt.never);
   return fault?.of(value, keysOfChatInput);
 }
 
@@ -3896,13 +4119,13 @@ export interface ChatMessage {
 const keysOfChatMessage: readonly string[] = ["role", "content"];
 
 /** Reads, tests and writes a {@link ChatMessage}. */
-export const ChatMessage = /* @__PURE__ */ rt.codec<ChatMessage>(checkChatMessage);
+export const ChatMessage = /* @__PURE__ */ codec<ChatMessage>(checkChatMessage);
 
 function checkChatMessage(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkChatRole(value["role"])?.at("role") ??
-    rt.nonEmptyString(value["content"])?.at("content");
+  let fault: rt.Verdict;
+  fault ??= checkChatRole(value["role"])?.at("role");
+  fault ??= rt.nonEmptyString(value["content"])?.at("content");
   return fault?.of(value, keysOfChatMessage);
 }
 
@@ -3975,28 +4198,44 @@ const keysOfChatRequest: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ChatRequest}. */
-export const ChatRequest = /* @__PURE__ */ rt.codec<ChatRequest>(checkChatRequest);
+export const ChatRequest = /* @__PURE__ */ codec<ChatRequest>(checkChatRequest);
 
 function checkChatRequest(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.optional(value["requestId"], rt.nonEmptyString)?.at("requestId") ??
-    checkChatRequestTask(value["task"])?.at("task") ??
-    rt.optional(value["prompt"], rt.never)?.at("prompt") ??
-    rt.optional(value["messages"], rt.never)?.at("messages") ??
-    rt.optional(value["speech"], rt.never)?.at("speech") ??
-    rt.optional(value["delivery"], rt.never)?.at("delivery") ??
-    rt.optional(value["modelProfile"], rt.nonEmptyString)?.at("modelProfile") ??
-    rt.optional(value["generation"], checkGenerationOptions)?.at("generation") ??
-    rt.optional(value["constraints"], checkConstraints)?.at("constraints") ??
-    rt.optional(value["preferences"], checkPreferences)?.at("preferences") ??
-    rt.optional(value["telemetry"], checkTelemetryOptions)?.at("telemetry") ??
-    rt.optional(value["authContextRef"], rt.nonEmptyString)?.at("authContextRef") ??
-    checkChatInput(value["chat"])?.at("chat") ??
-    rt.optional(value["tools"], rt.never)?.at("tools") ??
-    rt.optional(value["toolChoice"], rt.never)?.at("toolChoice") ??
-    rt.optional(value["responseFormat"], rt.never)?.at("responseFormat");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  fault ??= checkChatRequestTask(value["task"])?.at("task");
+  if (value["prompt"] !== undefined) fault ??= rt.never(value["prompt"])?.at("prompt");
+  if (value["messages"] !== undefined) fault ??= rt.never(value["messages"])?.at("messages");
+  if (value["speech"] !== undefined) fault ??= rt.never(value["speech"])?.at("speech");
+  if (value["delivery"] !== undefined) fault ??= rt.never(value["delivery"])?.at("delivery");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  }
+  if (value["generation"] !== undefined) {
+    fault ??= checkGenerationOptions(value["generation"])?.at("generation");
+  }
+  if (value["constraints"] !== undefined) {
+    fault ??= checkConstraints(value["constraints"])?.at("constraints");
+  }
+  if (value["preferences"] !== undefined) {
+    fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  }
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkTelemetryOptions(value["telemetry"])?.at("telemetry");
+  }
+  if (value["authContextRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["authContextRef"])?.at("authContextRef");
+  }
+  fault ??= checkChatInput(value["chat"])?.at("chat");
+  if (value["tools"] !== undefined) fault ??= rt.never(value["tools"])?.at("tools");
+  if (value["toolChoice"] !== undefined) fault ??= rt.never(value["toolChoice"])?.at("toolChoice");
+  if (value["responseFormat"] !== undefined) {
+    fault ??= rt.never(value["responseFormat"])?.at("responseFormat");
+  }
   return fault?.of(value, keysOfChatRequest);
 }
 
@@ -4009,11 +4248,12 @@ export interface ChatRequestTask {
 const keysOfChatRequestTask: readonly string[] = ["kind"];
 
 /** Reads, tests and writes a {@link ChatRequestTask}. */
-export const ChatRequestTask = /* @__PURE__ */ rt.codec<ChatRequestTask>(checkChatRequestTask);
+export const ChatRequestTask = /* @__PURE__ */ codec<ChatRequestTask>(checkChatRequestTask);
 
 function checkChatRequestTask(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.constant(value["kind"], "chat")?.at("kind");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["kind"], "chat")?.at("kind");
   return fault?.of(value, keysOfChatRequestTask);
 }
 
@@ -4023,8 +4263,7 @@ export type ChatRole = "system" | "user" | "assistant";
 const valuesOfChatRole: readonly ChatRole[] = ["system", "user", "assistant"];
 
 /** Reads, tests and writes a {@link ChatRole}. */
-export const ChatRole =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ChatRole>(checkChatRole), valuesOfChatRole);
+export const ChatRole = /* @__PURE__ */ enumeration<ChatRole>(checkChatRole, valuesOfChatRole);
 
 function checkChatRole(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfChatRole);
@@ -4040,7 +4279,7 @@ const valuesOfCloudPolicy: readonly CloudPolicy[] = ["forbidden", "allowed", "re
 
 /** Reads, tests and writes a {@link CloudPolicy}. */
 export const CloudPolicy =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<CloudPolicy>(checkCloudPolicy), valuesOfCloudPolicy);
+  /* @__PURE__ */ enumeration<CloudPolicy>(checkCloudPolicy, valuesOfCloudPolicy);
 
 function checkCloudPolicy(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfCloudPolicy);
@@ -4070,14 +4309,16 @@ export interface Constraints {
 const keysOfConstraints: readonly string[] = ["privacy", "cloud", "timeoutMs"];
 
 /** Reads, tests and writes a {@link Constraints}. */
-export const Constraints = /* @__PURE__ */ rt.codec<Constraints>(checkConstraints);
+export const Constraints = /* @__PURE__ */ codec<Constraints>(checkConstraints);
 
 function checkConstraints(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["privacy"], checkPrivacy)?.at("privacy") ??
-    rt.optional(value["cloud"], checkCloudPolicy)?.at("cloud") ??
-    rt.optional(value["timeoutMs"], checkIntegerFrom1)?.at("timeoutMs");
+  let fault: rt.Verdict;
+  if (value["privacy"] !== undefined) fault ??= checkPrivacy(value["privacy"])?.at("privacy");
+  if (value["cloud"] !== undefined) fault ??= checkCloudPolicy(value["cloud"])?.at("cloud");
+  if (value["timeoutMs"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["timeoutMs"])?.at("timeoutMs");
+  }
   return fault?.of(value, keysOfConstraints);
 }
 
@@ -4091,7 +4332,7 @@ const valuesOfEscalation: readonly Escalation[] = ["off", "no_cloud", "anywhere"
 
 /** Reads, tests and writes a {@link Escalation}. */
 export const Escalation =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<Escalation>(checkEscalation), valuesOfEscalation);
+  /* @__PURE__ */ enumeration<Escalation>(checkEscalation, valuesOfEscalation);
 
 function checkEscalation(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfEscalation);
@@ -4108,14 +4349,14 @@ export interface ExtractExample {
 const keysOfExtractExample: readonly string[] = ["text", "json"];
 
 /** Reads, tests and writes a {@link ExtractExample}. */
-export const ExtractExample = /* @__PURE__ */ rt.codec<ExtractExample>(checkExtractExample);
+export const ExtractExample = /* @__PURE__ */ codec<ExtractExample>(checkExtractExample);
 
 function checkExtractExample(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["text"])?.at("text") ??
-    rt.json(value["json"])?.at("json") ??
-    rt.others(value, keysOfExtractExample, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["text"])?.at("text");
+  fault ??= rt.json(value["json"])?.at("json");
+  fault ??= rt.others(value, keysOfExtractExample, rt.never);
   return fault?.of(value, keysOfExtractExample);
 }
 
@@ -4160,19 +4401,27 @@ const keysOfExtractInput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ExtractInput}. */
-export const ExtractInput = /* @__PURE__ */ rt.codec<ExtractInput>(checkExtractInput);
+export const ExtractInput = /* @__PURE__ */ codec<ExtractInput>(checkExtractInput);
 
 function checkExtractInput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["text"])?.at("text") ??
-    checkMapOfJson(value["schema"])?.at("schema") ??
-    rt.optional(value["instructions"], rt.string)?.at("instructions") ??
-    rt.optional(value["examples"], checkListOfExtractExample)?.at("examples") ??
-    rt.optional(value["minConfidence"], checkFraction)?.at("minConfidence") ??
-    rt.optional(value["escalation"], checkEscalation)?.at("escalation") ??
-    rt.optional(value["statedOnly"], rt.boolean)?.at("statedOnly") ??
-    rt.others(value, keysOfExtractInput, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["text"])?.at("text");
+  fault ??= checkMapOfJson(value["schema"])?.at("schema");
+  if (value["instructions"] !== undefined) {
+    fault ??= rt.string(value["instructions"])?.at("instructions");
+  }
+  if (value["examples"] !== undefined) {
+    fault ??= checkListOfExtractExample(value["examples"])?.at("examples");
+  }
+  if (value["minConfidence"] !== undefined) {
+    fault ??= checkFraction(value["minConfidence"])?.at("minConfidence");
+  }
+  if (value["escalation"] !== undefined) {
+    fault ??= checkEscalation(value["escalation"])?.at("escalation");
+  }
+  if (value["statedOnly"] !== undefined) fault ??= rt.boolean(value["statedOnly"])?.at("statedOnly");
+  fault ??= rt.others(value, keysOfExtractInput, rt.never);
   return fault?.of(value, keysOfExtractInput);
 }
 
@@ -4241,26 +4490,40 @@ const keysOfExtractRequest: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ExtractRequest}. */
-export const ExtractRequest = /* @__PURE__ */ rt.codec<ExtractRequest>(checkExtractRequest);
+export const ExtractRequest = /* @__PURE__ */ codec<ExtractRequest>(checkExtractRequest);
 
 function checkExtractRequest(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.optional(value["requestId"], rt.nonEmptyString)?.at("requestId") ??
-    checkExtractRequestTask(value["task"])?.at("task") ??
-    rt.optional(value["prompt"], rt.never)?.at("prompt") ??
-    rt.optional(value["messages"], rt.never)?.at("messages") ??
-    rt.optional(value["speech"], rt.never)?.at("speech") ??
-    rt.optional(value["delivery"], rt.never)?.at("delivery") ??
-    rt.optional(value["modelProfile"], rt.nonEmptyString)?.at("modelProfile") ??
-    rt.optional(value["generation"], checkGenerationOptions)?.at("generation") ??
-    rt.optional(value["constraints"], checkConstraints)?.at("constraints") ??
-    rt.optional(value["preferences"], checkPreferences)?.at("preferences") ??
-    rt.optional(value["telemetry"], checkTelemetryOptions)?.at("telemetry") ??
-    rt.optional(value["authContextRef"], rt.nonEmptyString)?.at("authContextRef") ??
-    checkExtractInput(value["extract"])?.at("extract") ??
-    rt.optional(value["chat"], rt.never)?.at("chat");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  fault ??= checkExtractRequestTask(value["task"])?.at("task");
+  if (value["prompt"] !== undefined) fault ??= rt.never(value["prompt"])?.at("prompt");
+  if (value["messages"] !== undefined) fault ??= rt.never(value["messages"])?.at("messages");
+  if (value["speech"] !== undefined) fault ??= rt.never(value["speech"])?.at("speech");
+  if (value["delivery"] !== undefined) fault ??= rt.never(value["delivery"])?.at("delivery");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  }
+  if (value["generation"] !== undefined) {
+    fault ??= checkGenerationOptions(value["generation"])?.at("generation");
+  }
+  if (value["constraints"] !== undefined) {
+    fault ??= checkConstraints(value["constraints"])?.at("constraints");
+  }
+  if (value["preferences"] !== undefined) {
+    fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  }
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkTelemetryOptions(value["telemetry"])?.at("telemetry");
+  }
+  if (value["authContextRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["authContextRef"])?.at("authContextRef");
+  }
+  fault ??= checkExtractInput(value["extract"])?.at("extract");
+  if (value["chat"] !== undefined) fault ??= rt.never(value["chat"])?.at("chat");
   return fault?.of(value, keysOfExtractRequest);
 }
 
@@ -4274,11 +4537,12 @@ const keysOfExtractRequestTask: readonly string[] = ["kind"];
 
 /** Reads, tests and writes a {@link ExtractRequestTask}. */
 export const ExtractRequestTask =
-  /* @__PURE__ */ rt.codec<ExtractRequestTask>(checkExtractRequestTask);
+  /* @__PURE__ */ codec<ExtractRequestTask>(checkExtractRequestTask);
 
 function checkExtractRequestTask(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.constant(value["kind"], "extract")?.at("kind");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["kind"], "extract")?.at("kind");
   return fault?.of(value, keysOfExtractRequestTask);
 }
 
@@ -4290,7 +4554,7 @@ function checkExtractRequestTask(value: unknown): rt.Verdict {
 export type Factor = number;
 
 /** Reads, tests and writes a {@link Factor}. */
-export const Factor = /* @__PURE__ */ rt.codec<Factor>(checkFactor);
+export const Factor = /* @__PURE__ */ codec<Factor>(checkFactor);
 
 function checkFactor(value: unknown): rt.Verdict {
   if (!rt.isNumber(value)) return rt.expected("a number", value);
@@ -4307,7 +4571,7 @@ function checkFactor(value: unknown): rt.Verdict {
 export type Fraction = number;
 
 /** Reads, tests and writes a {@link Fraction}. */
-export const Fraction = /* @__PURE__ */ rt.codec<Fraction>(checkFraction);
+export const Fraction = /* @__PURE__ */ codec<Fraction>(checkFraction);
 
 function checkFraction(value: unknown): rt.Verdict {
   if (!rt.isNumber(value)) return rt.expected("a number", value);
@@ -4353,20 +4617,29 @@ const keysOfGenerationOptions: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link GenerationOptions}. */
-export const GenerationOptions =
-  /* @__PURE__ */ rt.codec<GenerationOptions>(checkGenerationOptions);
+export const GenerationOptions = /* @__PURE__ */ codec<GenerationOptions>(checkGenerationOptions);
 
 function checkGenerationOptions(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["maxOutputTokens"], checkIntegerFrom1)?.at("maxOutputTokens") ??
-    rt.optional(value["temperature"], checkTemperature)?.at("temperature") ??
-    rt.optional(value["topP"], checkFraction)?.at("topP") ??
-    rt.optional(value["seed"], rt.integer)?.at("seed") ??
-    rt.optional(value["stop"], checkListOfString)?.at("stop") ??
-    rt.optional(value["frequencyPenalty"], checkPenalty)?.at("frequencyPenalty") ??
-    rt.optional(value["presencePenalty"], checkPenalty)?.at("presencePenalty") ??
-    rt.optional(value["reasoningEffort"], checkReasoningEffort)?.at("reasoningEffort");
+  let fault: rt.Verdict;
+  if (value["maxOutputTokens"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["maxOutputTokens"])?.at("maxOutputTokens");
+  }
+  if (value["temperature"] !== undefined) {
+    fault ??= checkTemperature(value["temperature"])?.at("temperature");
+  }
+  if (value["topP"] !== undefined) fault ??= checkFraction(value["topP"])?.at("topP");
+  if (value["seed"] !== undefined) fault ??= rt.integer(value["seed"])?.at("seed");
+  if (value["stop"] !== undefined) fault ??= checkListOfString(value["stop"])?.at("stop");
+  if (value["frequencyPenalty"] !== undefined) {
+    fault ??= checkPenalty(value["frequencyPenalty"])?.at("frequencyPenalty");
+  }
+  if (value["presencePenalty"] !== undefined) {
+    fault ??= checkPenalty(value["presencePenalty"])?.at("presencePenalty");
+  }
+  if (value["reasoningEffort"] !== undefined) {
+    fault ??= checkReasoningEffort(value["reasoningEffort"])?.at("reasoningEffort");
+  }
   return fault?.of(value, keysOfGenerationOptions);
 }
 
@@ -4379,13 +4652,13 @@ export interface JsonFormat {
 const keysOfJsonFormat: readonly string[] = ["type"];
 
 /** Reads, tests and writes a {@link JsonFormat}. */
-export const JsonFormat = /* @__PURE__ */ rt.codec<JsonFormat>(checkJsonFormat);
+export const JsonFormat = /* @__PURE__ */ codec<JsonFormat>(checkJsonFormat);
 
 function checkJsonFormat(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "json")?.at("type") ??
-    rt.others(value, keysOfJsonFormat, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "json")?.at("type");
+  fault ??= rt.others(value, keysOfJsonFormat, rt.never);
   return fault?.of(value, keysOfJsonFormat);
 }
 
@@ -4399,7 +4672,7 @@ const valuesOfLocaleMatch: readonly LocaleMatch[] = ["exact", "language"];
 
 /** Reads, tests and writes a {@link LocaleMatch}. */
 export const LocaleMatch =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<LocaleMatch>(checkLocaleMatch), valuesOfLocaleMatch);
+  /* @__PURE__ */ enumeration<LocaleMatch>(checkLocaleMatch, valuesOfLocaleMatch);
 
 function checkLocaleMatch(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfLocaleMatch);
@@ -4416,7 +4689,7 @@ function checkLocaleMatch(value: unknown): rt.Verdict {
 export type MediaTypes = string[];
 
 /** Reads, tests and writes a {@link MediaTypes}. */
-export const MediaTypes = /* @__PURE__ */ rt.codec<MediaTypes>(checkMediaTypes);
+export const MediaTypes = /* @__PURE__ */ codec<MediaTypes>(checkMediaTypes);
 
 function checkMediaTypes(value: unknown): rt.Verdict {
   if (!rt.isArray(value)) return rt.expected("an array", value);
@@ -4435,7 +4708,7 @@ function checkMediaTypes(value: unknown): rt.Verdict {
 export type Message = SystemMessage | UserMessage | AssistantMessage | ToolMessage;
 
 /** Reads, tests and writes a {@link Message}. */
-export const Message = /* @__PURE__ */ rt.codec<Message>(checkMessage);
+export const Message = /* @__PURE__ */ codec<Message>(checkMessage);
 
 function checkMessage(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
@@ -4462,13 +4735,13 @@ export interface NamedTool {
 const keysOfNamedTool: readonly string[] = ["name"];
 
 /** Reads, tests and writes a {@link NamedTool}. */
-export const NamedTool = /* @__PURE__ */ rt.codec<NamedTool>(checkNamedTool);
+export const NamedTool = /* @__PURE__ */ codec<NamedTool>(checkNamedTool);
 
 function checkNamedTool(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["name"])?.at("name") ??
-    rt.others(value, keysOfNamedTool, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["name"])?.at("name");
+  fault ??= rt.others(value, keysOfNamedTool, rt.never);
   return fault?.of(value, keysOfNamedTool);
 }
 
@@ -4479,7 +4752,7 @@ const valuesOfOptimizeFor: readonly OptimizeFor[] = ["privacy", "latency", "cost
 
 /** Reads, tests and writes a {@link OptimizeFor}. */
 export const OptimizeFor =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<OptimizeFor>(checkOptimizeFor), valuesOfOptimizeFor);
+  /* @__PURE__ */ enumeration<OptimizeFor>(checkOptimizeFor, valuesOfOptimizeFor);
 
 function checkOptimizeFor(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfOptimizeFor);
@@ -4495,7 +4768,7 @@ function checkOptimizeFor(value: unknown): rt.Verdict {
 export type Penalty = number;
 
 /** Reads, tests and writes a {@link Penalty}. */
-export const Penalty = /* @__PURE__ */ rt.codec<Penalty>(checkPenalty);
+export const Penalty = /* @__PURE__ */ codec<Penalty>(checkPenalty);
 
 function checkPenalty(value: unknown): rt.Verdict {
   if (!rt.isNumber(value)) return rt.expected("a number", value);
@@ -4514,11 +4787,12 @@ export interface PlaybackControls {
 const keysOfPlaybackControls: readonly string[] = ["volume"];
 
 /** Reads, tests and writes a {@link PlaybackControls}. */
-export const PlaybackControls = /* @__PURE__ */ rt.codec<PlaybackControls>(checkPlaybackControls);
+export const PlaybackControls = /* @__PURE__ */ codec<PlaybackControls>(checkPlaybackControls);
 
 function checkPlaybackControls(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.optional(value["volume"], checkVolumeControl)?.at("volume");
+  let fault: rt.Verdict;
+  if (value["volume"] !== undefined) fault ??= checkVolumeControl(value["volume"])?.at("volume");
   return fault?.of(value, keysOfPlaybackControls);
 }
 
@@ -4548,15 +4822,19 @@ const keysOfPlaybackDelivery: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link PlaybackDelivery}. */
-export const PlaybackDelivery = /* @__PURE__ */ rt.codec<PlaybackDelivery>(checkPlaybackDelivery);
+export const PlaybackDelivery = /* @__PURE__ */ codec<PlaybackDelivery>(checkPlaybackDelivery);
 
 function checkPlaybackDelivery(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["mode"], "playback")?.at("mode") ??
-    rt.optional(value["mediaTypes"], rt.never)?.at("mediaTypes") ??
-    rt.optional(value["destinationRef"], rt.never)?.at("destinationRef") ??
-    rt.optional(value["playback"], checkPlaybackControls)?.at("playback");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["mode"], "playback")?.at("mode");
+  if (value["mediaTypes"] !== undefined) fault ??= rt.never(value["mediaTypes"])?.at("mediaTypes");
+  if (value["destinationRef"] !== undefined) {
+    fault ??= rt.never(value["destinationRef"])?.at("destinationRef");
+  }
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackControls(value["playback"])?.at("playback");
+  }
   return fault?.of(value, keysOfPlaybackDelivery);
 }
 
@@ -4569,11 +4847,14 @@ export interface Preferences {
 const keysOfPreferences: readonly string[] = ["optimizeFor"];
 
 /** Reads, tests and writes a {@link Preferences}. */
-export const Preferences = /* @__PURE__ */ rt.codec<Preferences>(checkPreferences);
+export const Preferences = /* @__PURE__ */ codec<Preferences>(checkPreferences);
 
 function checkPreferences(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.optional(value["optimizeFor"], checkOptimizeFor)?.at("optimizeFor");
+  let fault: rt.Verdict;
+  if (value["optimizeFor"] !== undefined) {
+    fault ??= checkOptimizeFor(value["optimizeFor"])?.at("optimizeFor");
+  }
   return fault?.of(value, keysOfPreferences);
 }
 
@@ -4592,8 +4873,7 @@ const valuesOfPrivacy: readonly Privacy[] = [
 ];
 
 /** Reads, tests and writes a {@link Privacy}. */
-export const Privacy =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<Privacy>(checkPrivacy), valuesOfPrivacy);
+export const Privacy = /* @__PURE__ */ enumeration<Privacy>(checkPrivacy, valuesOfPrivacy);
 
 function checkPrivacy(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfPrivacy);
@@ -4617,7 +4897,7 @@ const valuesOfReasoningEffort: readonly ReasoningEffort[] = [
 
 /** Reads, tests and writes a {@link ReasoningEffort}. */
 export const ReasoningEffort =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ReasoningEffort>(checkReasoningEffort), valuesOfReasoningEffort);
+  /* @__PURE__ */ enumeration<ReasoningEffort>(checkReasoningEffort, valuesOfReasoningEffort);
 
 function checkReasoningEffort(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfReasoningEffort);
@@ -4634,13 +4914,15 @@ export interface RelativeControl {
 const keysOfRelativeControl: readonly string[] = ["value", "requirement"];
 
 /** Reads, tests and writes a {@link RelativeControl}. */
-export const RelativeControl = /* @__PURE__ */ rt.codec<RelativeControl>(checkRelativeControl);
+export const RelativeControl = /* @__PURE__ */ codec<RelativeControl>(checkRelativeControl);
 
 function checkRelativeControl(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkFactor(value["value"])?.at("value") ??
-    rt.optional(value["requirement"], checkRequirementLevel)?.at("requirement");
+  let fault: rt.Verdict;
+  fault ??= checkFactor(value["value"])?.at("value");
+  if (value["requirement"] !== undefined) {
+    fault ??= checkRequirementLevel(value["requirement"])?.at("requirement");
+  }
   return fault?.of(value, keysOfRelativeControl);
 }
 
@@ -4654,7 +4936,7 @@ const valuesOfRequirementLevel: readonly RequirementLevel[] = ["required", "pref
 
 /** Reads, tests and writes a {@link RequirementLevel}. */
 export const RequirementLevel =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<RequirementLevel>(checkRequirementLevel), valuesOfRequirementLevel);
+  /* @__PURE__ */ enumeration<RequirementLevel>(checkRequirementLevel, valuesOfRequirementLevel);
 
 function checkRequirementLevel(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfRequirementLevel);
@@ -4668,7 +4950,7 @@ function checkRequirementLevel(value: unknown): rt.Verdict {
 export type ResponseFormat = JsonFormat | SchemaFormat;
 
 /** Reads, tests and writes a {@link ResponseFormat}. */
-export const ResponseFormat = /* @__PURE__ */ rt.codec<ResponseFormat>(checkResponseFormat);
+export const ResponseFormat = /* @__PURE__ */ codec<ResponseFormat>(checkResponseFormat);
 
 function checkResponseFormat(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
@@ -4699,17 +4981,19 @@ export interface SchemaFormat {
 const keysOfSchemaFormat: readonly string[] = ["type", "schema", "name", "description", "strict"];
 
 /** Reads, tests and writes a {@link SchemaFormat}. */
-export const SchemaFormat = /* @__PURE__ */ rt.codec<SchemaFormat>(checkSchemaFormat);
+export const SchemaFormat = /* @__PURE__ */ codec<SchemaFormat>(checkSchemaFormat);
 
 function checkSchemaFormat(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["type"], "json_schema")?.at("type") ??
-    checkMapOfJson(value["schema"])?.at("schema") ??
-    rt.optional(value["name"], rt.string)?.at("name") ??
-    rt.optional(value["description"], rt.string)?.at("description") ??
-    rt.optional(value["strict"], rt.boolean)?.at("strict") ??
-    rt.others(value, keysOfSchemaFormat, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "json_schema")?.at("type");
+  fault ??= checkMapOfJson(value["schema"])?.at("schema");
+  if (value["name"] !== undefined) fault ??= rt.string(value["name"])?.at("name");
+  if (value["description"] !== undefined) {
+    fault ??= rt.string(value["description"])?.at("description");
+  }
+  if (value["strict"] !== undefined) fault ??= rt.boolean(value["strict"])?.at("strict");
+  fault ??= rt.others(value, keysOfSchemaFormat, rt.never);
   return fault?.of(value, keysOfSchemaFormat);
 }
 
@@ -4724,13 +5008,15 @@ export interface SpeechControls {
 const keysOfSpeechControls: readonly string[] = ["speakingRate", "pitch"];
 
 /** Reads, tests and writes a {@link SpeechControls}. */
-export const SpeechControls = /* @__PURE__ */ rt.codec<SpeechControls>(checkSpeechControls);
+export const SpeechControls = /* @__PURE__ */ codec<SpeechControls>(checkSpeechControls);
 
 function checkSpeechControls(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["speakingRate"], checkRelativeControl)?.at("speakingRate") ??
-    rt.optional(value["pitch"], checkRelativeControl)?.at("pitch");
+  let fault: rt.Verdict;
+  if (value["speakingRate"] !== undefined) {
+    fault ??= checkRelativeControl(value["speakingRate"])?.at("speakingRate");
+  }
+  if (value["pitch"] !== undefined) fault ??= checkRelativeControl(value["pitch"])?.at("pitch");
   return fault?.of(value, keysOfSpeechControls);
 }
 
@@ -4742,7 +5028,7 @@ function checkSpeechControls(value: unknown): rt.Verdict {
 export type SpeechDelivery = PlaybackDelivery | ArtifactDelivery;
 
 /** Reads, tests and writes a {@link SpeechDelivery}. */
-export const SpeechDelivery = /* @__PURE__ */ rt.codec<SpeechDelivery>(checkSpeechDelivery);
+export const SpeechDelivery = /* @__PURE__ */ codec<SpeechDelivery>(checkSpeechDelivery);
 
 function checkSpeechDelivery(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
@@ -4790,16 +5076,20 @@ const keysOfSpeechInput: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link SpeechInput}. */
-export const SpeechInput = /* @__PURE__ */ rt.codec<SpeechInput>(checkSpeechInput);
+export const SpeechInput = /* @__PURE__ */ codec<SpeechInput>(checkSpeechInput);
 
 function checkSpeechInput(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["text"])?.at("text") ??
-    rt.nonEmptyString(value["locale"])?.at("locale") ??
-    rt.optional(value["localeMatch"], checkLocaleMatch)?.at("localeMatch") ??
-    rt.optional(value["controls"], checkSpeechControls)?.at("controls") ??
-    rt.optional(value["voice"], checkSpeechVoice)?.at("voice");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["text"])?.at("text");
+  fault ??= rt.nonEmptyString(value["locale"])?.at("locale");
+  if (value["localeMatch"] !== undefined) {
+    fault ??= checkLocaleMatch(value["localeMatch"])?.at("localeMatch");
+  }
+  if (value["controls"] !== undefined) {
+    fault ??= checkSpeechControls(value["controls"])?.at("controls");
+  }
+  if (value["voice"] !== undefined) fault ??= checkSpeechVoice(value["voice"])?.at("voice");
   return fault?.of(value, keysOfSpeechInput);
 }
 
@@ -4863,24 +5153,36 @@ const keysOfSpeechRequest: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link SpeechRequest}. */
-export const SpeechRequest = /* @__PURE__ */ rt.codec<SpeechRequest>(checkSpeechRequest);
+export const SpeechRequest = /* @__PURE__ */ codec<SpeechRequest>(checkSpeechRequest);
 
 function checkSpeechRequest(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.optional(value["requestId"], rt.nonEmptyString)?.at("requestId") ??
-    checkSpeechRequestTask(value["task"])?.at("task") ??
-    rt.optional(value["prompt"], rt.never)?.at("prompt") ??
-    rt.optional(value["messages"], rt.never)?.at("messages") ??
-    checkSpeechInput(value["speech"])?.at("speech") ??
-    checkSpeechDelivery(value["delivery"])?.at("delivery") ??
-    rt.optional(value["modelProfile"], rt.nonEmptyString)?.at("modelProfile") ??
-    rt.optional(value["generation"], rt.never)?.at("generation") ??
-    rt.optional(value["constraints"], checkConstraints)?.at("constraints") ??
-    rt.optional(value["preferences"], checkPreferences)?.at("preferences") ??
-    rt.optional(value["telemetry"], checkTelemetryOptions)?.at("telemetry") ??
-    rt.optional(value["authContextRef"], rt.nonEmptyString)?.at("authContextRef");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  fault ??= checkSpeechRequestTask(value["task"])?.at("task");
+  if (value["prompt"] !== undefined) fault ??= rt.never(value["prompt"])?.at("prompt");
+  if (value["messages"] !== undefined) fault ??= rt.never(value["messages"])?.at("messages");
+  fault ??= checkSpeechInput(value["speech"])?.at("speech");
+  fault ??= checkSpeechDelivery(value["delivery"])?.at("delivery");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  }
+  if (value["generation"] !== undefined) fault ??= rt.never(value["generation"])?.at("generation");
+  if (value["constraints"] !== undefined) {
+    fault ??= checkConstraints(value["constraints"])?.at("constraints");
+  }
+  if (value["preferences"] !== undefined) {
+    fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  }
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkTelemetryOptions(value["telemetry"])?.at("telemetry");
+  }
+  if (value["authContextRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["authContextRef"])?.at("authContextRef");
+  }
   return fault?.of(value, keysOfSpeechRequest);
 }
 
@@ -4893,12 +5195,12 @@ export interface SpeechRequestTask {
 const keysOfSpeechRequestTask: readonly string[] = ["kind"];
 
 /** Reads, tests and writes a {@link SpeechRequestTask}. */
-export const SpeechRequestTask =
-  /* @__PURE__ */ rt.codec<SpeechRequestTask>(checkSpeechRequestTask);
+export const SpeechRequestTask = /* @__PURE__ */ codec<SpeechRequestTask>(checkSpeechRequestTask);
 
 function checkSpeechRequestTask(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.constant(value["kind"], "text_to_speech")?.at("kind");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["kind"], "text_to_speech")?.at("kind");
   return fault?.of(value, keysOfSpeechRequestTask);
 }
 
@@ -4934,23 +5236,27 @@ export interface SpeechVoice {
 const keysOfSpeechVoice: readonly string[] = ["id", "providerId", "gender", "requirement"];
 
 /** Reads, tests and writes a {@link SpeechVoice}. */
-export const SpeechVoice = /* @__PURE__ */ rt.codec<SpeechVoice>(checkSpeechVoice);
+export const SpeechVoice = /* @__PURE__ */ codec<SpeechVoice>(checkSpeechVoice);
 
 function checkSpeechVoice(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["id"], rt.nonEmptyString)?.at("id") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId") ??
-    rt.optional(value["gender"], checkVoiceGender)?.at("gender") ??
-    rt.optional(value["requirement"], checkRequirementLevel)?.at("requirement") ??
-    rt.ensure(
-      value["id"] === undefined || value["providerId"] !== undefined,
-      "if `id` is present, then `providerId` is required",
-    ) ??
-    rt.ensure(
-      !(value["requirement"] !== undefined && rt.memberIs(value, "requirement", ["required"])) || (value["id"] !== undefined || value["gender"] !== undefined),
-      "if `requirement` is \"required\", then `id` or `gender` is required",
-    );
+  let fault: rt.Verdict;
+  if (value["id"] !== undefined) fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
+  if (value["gender"] !== undefined) fault ??= checkVoiceGender(value["gender"])?.at("gender");
+  if (value["requirement"] !== undefined) {
+    fault ??= checkRequirementLevel(value["requirement"])?.at("requirement");
+  }
+  fault ??= rt.ensure(
+    value["id"] === undefined || value["providerId"] !== undefined,
+    "if `id` is present, then `providerId` is required",
+  );
+  fault ??= rt.ensure(
+    !(value["requirement"] !== undefined && rt.memberIs(value, "requirement", ["required"])) || (value["id"] !== undefined || value["gender"] !== undefined),
+    "if `requirement` is \"required\", then `id` or `gender` is required",
+  );
   return fault?.of(value, keysOfSpeechVoice);
 }
 
@@ -4967,15 +5273,15 @@ export interface SystemMessage {
 const keysOfSystemMessage: readonly string[] = ["role", "content", "name"];
 
 /** Reads, tests and writes a {@link SystemMessage}. */
-export const SystemMessage = /* @__PURE__ */ rt.codec<SystemMessage>(checkSystemMessage);
+export const SystemMessage = /* @__PURE__ */ codec<SystemMessage>(checkSystemMessage);
 
 function checkSystemMessage(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["role"], "system")?.at("role") ??
-    rt.string(value["content"])?.at("content") ??
-    rt.optional(value["name"], rt.string)?.at("name") ??
-    rt.others(value, keysOfSystemMessage, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["role"], "system")?.at("role");
+  fault ??= rt.string(value["content"])?.at("content");
+  if (value["name"] !== undefined) fault ??= rt.string(value["name"])?.at("name");
+  fault ??= rt.others(value, keysOfSystemMessage, rt.never);
   return fault?.of(value, keysOfSystemMessage);
 }
 
@@ -4990,8 +5296,7 @@ const valuesOfTaskKind: readonly TaskKind[] = [
 ];
 
 /** Reads, tests and writes a {@link TaskKind}. */
-export const TaskKind =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<TaskKind>(checkTaskKind), valuesOfTaskKind);
+export const TaskKind = /* @__PURE__ */ enumeration<TaskKind>(checkTaskKind, valuesOfTaskKind);
 
 function checkTaskKind(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfTaskKind);
@@ -5004,7 +5309,7 @@ const valuesOfTelemetryLevel: readonly TelemetryLevel[] = ["off", "minimal", "de
 
 /** Reads, tests and writes a {@link TelemetryLevel}. */
 export const TelemetryLevel =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<TelemetryLevel>(checkTelemetryLevel), valuesOfTelemetryLevel);
+  /* @__PURE__ */ enumeration<TelemetryLevel>(checkTelemetryLevel, valuesOfTelemetryLevel);
 
 function checkTelemetryLevel(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfTelemetryLevel);
@@ -5023,14 +5328,14 @@ export interface TelemetryOptions {
 const keysOfTelemetryOptions: readonly string[] = ["consent", "level", "tags"];
 
 /** Reads, tests and writes a {@link TelemetryOptions}. */
-export const TelemetryOptions = /* @__PURE__ */ rt.codec<TelemetryOptions>(checkTelemetryOptions);
+export const TelemetryOptions = /* @__PURE__ */ codec<TelemetryOptions>(checkTelemetryOptions);
 
 function checkTelemetryOptions(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["consent"], rt.boolean)?.at("consent") ??
-    rt.optional(value["level"], checkTelemetryLevel)?.at("level") ??
-    rt.optional(value["tags"], checkMapOfString)?.at("tags");
+  let fault: rt.Verdict;
+  if (value["consent"] !== undefined) fault ??= rt.boolean(value["consent"])?.at("consent");
+  if (value["level"] !== undefined) fault ??= checkTelemetryLevel(value["level"])?.at("level");
+  if (value["tags"] !== undefined) fault ??= checkMapOfString(value["tags"])?.at("tags");
   return fault?.of(value, keysOfTelemetryOptions);
 }
 
@@ -5044,7 +5349,7 @@ function checkTelemetryOptions(value: unknown): rt.Verdict {
 export type Temperature = number;
 
 /** Reads, tests and writes a {@link Temperature}. */
-export const Temperature = /* @__PURE__ */ rt.codec<Temperature>(checkTemperature);
+export const Temperature = /* @__PURE__ */ codec<Temperature>(checkTemperature);
 
 function checkTemperature(value: unknown): rt.Verdict {
   if (!rt.isNumber(value)) return rt.expected("a number", value);
@@ -5123,28 +5428,44 @@ const keysOfTextRequest: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link TextRequest}. */
-export const TextRequest = /* @__PURE__ */ rt.codec<TextRequest>(checkTextRequest);
+export const TextRequest = /* @__PURE__ */ codec<TextRequest>(checkTextRequest);
 
 function checkTextRequest(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.optional(value["requestId"], rt.nonEmptyString)?.at("requestId") ??
-    checkTextRequestTask(value["task"])?.at("task") ??
-    rt.optional(value["prompt"], rt.nonEmptyString)?.at("prompt") ??
-    rt.optional(value["messages"], checkNonEmptyListOfChatMessage)?.at("messages") ??
-    rt.optional(value["speech"], rt.never)?.at("speech") ??
-    rt.optional(value["delivery"], rt.never)?.at("delivery") ??
-    rt.optional(value["modelProfile"], rt.nonEmptyString)?.at("modelProfile") ??
-    rt.optional(value["generation"], checkGenerationOptions)?.at("generation") ??
-    rt.optional(value["constraints"], checkConstraints)?.at("constraints") ??
-    rt.optional(value["preferences"], checkPreferences)?.at("preferences") ??
-    rt.optional(value["telemetry"], checkTelemetryOptions)?.at("telemetry") ??
-    rt.optional(value["authContextRef"], rt.nonEmptyString)?.at("authContextRef") ??
-    rt.ensure(
-      value["prompt"] !== undefined || value["messages"] !== undefined,
-      "`prompt` or `messages` is required",
-    );
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  fault ??= checkTextRequestTask(value["task"])?.at("task");
+  if (value["prompt"] !== undefined) fault ??= rt.nonEmptyString(value["prompt"])?.at("prompt");
+  if (value["messages"] !== undefined) {
+    fault ??= checkNonEmptyListOfChatMessage(value["messages"])?.at("messages");
+  }
+  if (value["speech"] !== undefined) fault ??= rt.never(value["speech"])?.at("speech");
+  if (value["delivery"] !== undefined) fault ??= rt.never(value["delivery"])?.at("delivery");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  }
+  if (value["generation"] !== undefined) {
+    fault ??= checkGenerationOptions(value["generation"])?.at("generation");
+  }
+  if (value["constraints"] !== undefined) {
+    fault ??= checkConstraints(value["constraints"])?.at("constraints");
+  }
+  if (value["preferences"] !== undefined) {
+    fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  }
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkTelemetryOptions(value["telemetry"])?.at("telemetry");
+  }
+  if (value["authContextRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["authContextRef"])?.at("authContextRef");
+  }
+  fault ??= rt.ensure(
+    value["prompt"] !== undefined || value["messages"] !== undefined,
+    "`prompt` or `messages` is required",
+  );
   return fault?.of(value, keysOfTextRequest);
 }
 
@@ -5157,11 +5478,12 @@ export interface TextRequestTask {
 const keysOfTextRequestTask: readonly string[] = ["kind"];
 
 /** Reads, tests and writes a {@link TextRequestTask}. */
-export const TextRequestTask = /* @__PURE__ */ rt.codec<TextRequestTask>(checkTextRequestTask);
+export const TextRequestTask = /* @__PURE__ */ codec<TextRequestTask>(checkTextRequestTask);
 
 function checkTextRequestTask(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault = rt.constant(value["kind"], "text_to_text")?.at("kind");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["kind"], "text_to_text")?.at("kind");
   return fault?.of(value, keysOfTextRequestTask);
 }
 
@@ -5180,16 +5502,20 @@ export interface Tool {
 const keysOfTool: readonly string[] = ["name", "description", "parameters", "strict"];
 
 /** Reads, tests and writes a {@link Tool}. */
-export const Tool = /* @__PURE__ */ rt.codec<Tool>(checkTool);
+export const Tool = /* @__PURE__ */ codec<Tool>(checkTool);
 
 function checkTool(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["name"])?.at("name") ??
-    rt.optional(value["description"], rt.string)?.at("description") ??
-    rt.optional(value["parameters"], checkMapOfJson)?.at("parameters") ??
-    rt.optional(value["strict"], rt.boolean)?.at("strict") ??
-    rt.others(value, keysOfTool, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["name"])?.at("name");
+  if (value["description"] !== undefined) {
+    fault ??= rt.string(value["description"])?.at("description");
+  }
+  if (value["parameters"] !== undefined) {
+    fault ??= checkMapOfJson(value["parameters"])?.at("parameters");
+  }
+  if (value["strict"] !== undefined) fault ??= rt.boolean(value["strict"])?.at("strict");
+  fault ??= rt.others(value, keysOfTool, rt.never);
   return fault?.of(value, keysOfTool);
 }
 
@@ -5219,16 +5545,20 @@ const keysOfToolCall: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ToolCall}. */
-export const ToolCall = /* @__PURE__ */ rt.codec<ToolCall>(checkToolCall);
+export const ToolCall = /* @__PURE__ */ codec<ToolCall>(checkToolCall);
 
 function checkToolCall(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["id"])?.at("id") ??
-    rt.string(value["name"])?.at("name") ??
-    checkMapOfJson(value["arguments"])?.at("arguments") ??
-    rt.optional(value["rawArguments"], rt.string)?.at("rawArguments") ??
-    rt.optional(value["providerData"], checkMapOfJson)?.at("providerData");
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["id"])?.at("id");
+  fault ??= rt.string(value["name"])?.at("name");
+  fault ??= checkMapOfJson(value["arguments"])?.at("arguments");
+  if (value["rawArguments"] !== undefined) {
+    fault ??= rt.string(value["rawArguments"])?.at("rawArguments");
+  }
+  if (value["providerData"] !== undefined) {
+    fault ??= checkMapOfJson(value["providerData"])?.at("providerData");
+  }
   return fault?.of(value, keysOfToolCall);
 }
 
@@ -5236,7 +5566,7 @@ function checkToolCall(value: unknown): rt.Verdict {
 export type ToolChoice = ToolMode | NamedTool;
 
 /** Reads, tests and writes a {@link ToolChoice}. */
-export const ToolChoice = /* @__PURE__ */ rt.codec<ToolChoice>(checkToolChoice);
+export const ToolChoice = /* @__PURE__ */ codec<ToolChoice>(checkToolChoice);
 
 function checkToolChoice(value: unknown): rt.Verdict {
   if (typeof value === "string") return checkToolMode(value);
@@ -5257,15 +5587,15 @@ export interface ToolMessage {
 const keysOfToolMessage: readonly string[] = ["role", "toolCallId", "content"];
 
 /** Reads, tests and writes a {@link ToolMessage}. */
-export const ToolMessage = /* @__PURE__ */ rt.codec<ToolMessage>(checkToolMessage);
+export const ToolMessage = /* @__PURE__ */ codec<ToolMessage>(checkToolMessage);
 
 function checkToolMessage(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["role"], "tool")?.at("role") ??
-    rt.string(value["toolCallId"])?.at("toolCallId") ??
-    rt.string(value["content"])?.at("content") ??
-    rt.others(value, keysOfToolMessage, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["role"], "tool")?.at("role");
+  fault ??= rt.string(value["toolCallId"])?.at("toolCallId");
+  fault ??= rt.string(value["content"])?.at("content");
+  fault ??= rt.others(value, keysOfToolMessage, rt.never);
   return fault?.of(value, keysOfToolMessage);
 }
 
@@ -5275,8 +5605,7 @@ export type ToolMode = "auto" | "none" | "required";
 const valuesOfToolMode: readonly ToolMode[] = ["auto", "none", "required"];
 
 /** Reads, tests and writes a {@link ToolMode}. */
-export const ToolMode =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<ToolMode>(checkToolMode), valuesOfToolMode);
+export const ToolMode = /* @__PURE__ */ enumeration<ToolMode>(checkToolMode, valuesOfToolMode);
 
 function checkToolMode(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfToolMode);
@@ -5295,15 +5624,15 @@ export interface UserMessage {
 const keysOfUserMessage: readonly string[] = ["role", "content", "name"];
 
 /** Reads, tests and writes a {@link UserMessage}. */
-export const UserMessage = /* @__PURE__ */ rt.codec<UserMessage>(checkUserMessage);
+export const UserMessage = /* @__PURE__ */ codec<UserMessage>(checkUserMessage);
 
 function checkUserMessage(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["role"], "user")?.at("role") ??
-    rt.string(value["content"])?.at("content") ??
-    rt.optional(value["name"], rt.string)?.at("name") ??
-    rt.others(value, keysOfUserMessage, rt.never);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["role"], "user")?.at("role");
+  fault ??= rt.string(value["content"])?.at("content");
+  if (value["name"] !== undefined) fault ??= rt.string(value["name"])?.at("name");
+  fault ??= rt.others(value, keysOfUserMessage, rt.never);
   return fault?.of(value, keysOfUserMessage);
 }
 
@@ -5318,13 +5647,15 @@ export interface VolumeControl {
 const keysOfVolumeControl: readonly string[] = ["value", "requirement"];
 
 /** Reads, tests and writes a {@link VolumeControl}. */
-export const VolumeControl = /* @__PURE__ */ rt.codec<VolumeControl>(checkVolumeControl);
+export const VolumeControl = /* @__PURE__ */ codec<VolumeControl>(checkVolumeControl);
 
 function checkVolumeControl(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkFraction(value["value"])?.at("value") ??
-    rt.optional(value["requirement"], checkRequirementLevel)?.at("requirement");
+  let fault: rt.Verdict;
+  fault ??= checkFraction(value["value"])?.at("value");
+  if (value["requirement"] !== undefined) {
+    fault ??= checkRequirementLevel(value["requirement"])?.at("requirement");
+  }
   return fault?.of(value, keysOfVolumeControl);
 }
 
@@ -5367,19 +5698,23 @@ const keysOfTaskResult: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link TaskResult}. */
-export const TaskResult = /* @__PURE__ */ rt.codec<TaskResult>(checkTaskResult);
+export const TaskResult = /* @__PURE__ */ codec<TaskResult>(checkTaskResult);
 
 function checkTaskResult(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkTaskOutput(value["output"])?.at("output") ??
-    checkFinishReason(value["finishReason"])?.at("finishReason") ??
-    rt.optional(value["usage"], checkUsage)?.at("usage") ??
-    checkResultTelemetry(value["telemetry"])?.at("telemetry") ??
-    rt.optional(value["provenance"], checkExecutionProvenance)?.at("provenance") ??
-    rt.optional(value["warnings"], checkListOfRunWarning)?.at("warnings");
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkTaskOutput(value["output"])?.at("output");
+  fault ??= checkFinishReason(value["finishReason"])?.at("finishReason");
+  if (value["usage"] !== undefined) fault ??= checkUsage(value["usage"])?.at("usage");
+  fault ??= checkResultTelemetry(value["telemetry"])?.at("telemetry");
+  if (value["provenance"] !== undefined) {
+    fault ??= checkExecutionProvenance(value["provenance"])?.at("provenance");
+  }
+  if (value["warnings"] !== undefined) {
+    fault ??= checkListOfRunWarning(value["warnings"])?.at("warnings");
+  }
   return fault?.of(value, keysOfTaskResult);
 }
 
@@ -5393,7 +5728,7 @@ const valuesOfFinishReason: readonly FinishReason[] = ["stop", "length", "cancel
 
 /** Reads, tests and writes a {@link FinishReason}. */
 export const FinishReason =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<FinishReason>(checkFinishReason), valuesOfFinishReason);
+  /* @__PURE__ */ enumeration<FinishReason>(checkFinishReason, valuesOfFinishReason);
 
 function checkFinishReason(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfFinishReason);
@@ -5407,7 +5742,7 @@ function checkFinishReason(value: unknown): rt.Verdict {
 export type NonNegative = number;
 
 /** Reads, tests and writes a {@link NonNegative}. */
-export const NonNegative = /* @__PURE__ */ rt.codec<NonNegative>(checkNonNegative);
+export const NonNegative = /* @__PURE__ */ codec<NonNegative>(checkNonNegative);
 
 function checkNonNegative(value: unknown): rt.Verdict {
   if (!rt.isNumber(value)) return rt.expected("a number", value);
@@ -5442,15 +5777,19 @@ const keysOfResultTelemetry: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link ResultTelemetry}. */
-export const ResultTelemetry = /* @__PURE__ */ rt.codec<ResultTelemetry>(checkResultTelemetry);
+export const ResultTelemetry = /* @__PURE__ */ codec<ResultTelemetry>(checkResultTelemetry);
 
 function checkResultTelemetry(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerUsed"])?.at("providerUsed") ??
-    rt.optional(value["reportedModel"], rt.nonEmptyString)?.at("reportedModel") ??
-    checkNonNegative(value["totalMs"])?.at("totalMs") ??
-    rt.optional(value["errorClass"], checkErrorClass)?.at("errorClass");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerUsed"])?.at("providerUsed");
+  if (value["reportedModel"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["reportedModel"])?.at("reportedModel");
+  }
+  fault ??= checkNonNegative(value["totalMs"])?.at("totalMs");
+  if (value["errorClass"] !== undefined) {
+    fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  }
   return fault?.of(value, keysOfResultTelemetry);
 }
 
@@ -5471,13 +5810,13 @@ export interface RunWarning {
 const keysOfRunWarning: readonly string[] = ["code", "message"];
 
 /** Reads, tests and writes a {@link RunWarning}. */
-export const RunWarning = /* @__PURE__ */ rt.codec<RunWarning>(checkRunWarning);
+export const RunWarning = /* @__PURE__ */ codec<RunWarning>(checkRunWarning);
 
 function checkRunWarning(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkWarningCode(value["code"])?.at("code") ??
-    rt.string(value["message"])?.at("message");
+  let fault: rt.Verdict;
+  fault ??= checkWarningCode(value["code"])?.at("code");
+  fault ??= rt.string(value["message"])?.at("message");
   return fault?.of(value, keysOfRunWarning);
 }
 
@@ -5506,14 +5845,20 @@ export interface Usage {
 const keysOfUsage: readonly string[] = ["inputTokens", "outputTokens", "totalTokens"];
 
 /** Reads, tests and writes a {@link Usage}. */
-export const Usage = /* @__PURE__ */ rt.codec<Usage>(checkUsage);
+export const Usage = /* @__PURE__ */ codec<Usage>(checkUsage);
 
 function checkUsage(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.optional(value["inputTokens"], checkIntegerFrom0)?.at("inputTokens") ??
-    rt.optional(value["outputTokens"], checkIntegerFrom0)?.at("outputTokens") ??
-    rt.optional(value["totalTokens"], checkIntegerFrom0)?.at("totalTokens");
+  let fault: rt.Verdict;
+  if (value["inputTokens"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["inputTokens"])?.at("inputTokens");
+  }
+  if (value["outputTokens"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["outputTokens"])?.at("outputTokens");
+  }
+  if (value["totalTokens"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["totalTokens"])?.at("totalTokens");
+  }
   return fault?.of(value, keysOfUsage);
 }
 
@@ -5545,7 +5890,7 @@ const valuesOfWarningCode: readonly WarningCode[] = [
 
 /** Reads, tests and writes a {@link WarningCode}. */
 export const WarningCode =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<WarningCode>(checkWarningCode), valuesOfWarningCode);
+  /* @__PURE__ */ enumeration<WarningCode>(checkWarningCode, valuesOfWarningCode);
 
 function checkWarningCode(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfWarningCode);
@@ -5573,15 +5918,15 @@ export interface TelemetryEvent {
 const keysOfTelemetryEvent: readonly string[] = ["type", "runId", "timestamp", "payload"];
 
 /** Reads, tests and writes a {@link TelemetryEvent}. */
-export const TelemetryEvent = /* @__PURE__ */ rt.codec<TelemetryEvent>(checkTelemetryEvent);
+export const TelemetryEvent = /* @__PURE__ */ codec<TelemetryEvent>(checkTelemetryEvent);
 
 function checkTelemetryEvent(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    checkTelemetryEventType(value["type"])?.at("type") ??
-    rt.nonEmptyString(value["runId"])?.at("runId") ??
-    checkNonNegative(value["timestamp"])?.at("timestamp") ??
-    checkMapOfJson(value["payload"])?.at("payload");
+  let fault: rt.Verdict;
+  fault ??= checkTelemetryEventType(value["type"])?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkMapOfJson(value["payload"])?.at("payload");
   return fault?.of(value, keysOfTelemetryEvent);
 }
 
@@ -5611,7 +5956,7 @@ const valuesOfTelemetryEventType: readonly TelemetryEventType[] = [
 
 /** Reads, tests and writes a {@link TelemetryEventType}. */
 export const TelemetryEventType =
-  /* @__PURE__ */ rt.enumeration(/* @__PURE__ */ rt.codec<TelemetryEventType>(checkTelemetryEventType), valuesOfTelemetryEventType);
+  /* @__PURE__ */ enumeration<TelemetryEventType>(checkTelemetryEventType, valuesOfTelemetryEventType);
 
 function checkTelemetryEventType(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfTelemetryEventType);
@@ -5700,28 +6045,48 @@ const keysOfTelemetryPayload: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link TelemetryPayload}. */
-export const TelemetryPayload = /* @__PURE__ */ rt.codec<TelemetryPayload>(checkTelemetryPayload);
+export const TelemetryPayload = /* @__PURE__ */ codec<TelemetryPayload>(checkTelemetryPayload);
 
 function checkTelemetryPayload(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["task"])?.at("task") ??
-    checkInteractionMode(value["mode"])?.at("mode") ??
-    rt.optional(value["providerId"], rt.nonEmptyString)?.at("providerId") ??
-    rt.optional(value["service"], rt.nonEmptyString)?.at("service") ??
-    rt.optional(value["fallbackProviderIds"], checkListOfNonEmptyString)?.at("fallbackProviderIds") ??
-    rt.optional(value["failureCode"], checkFailureCode)?.at("failureCode") ??
-    rt.optional(value["rejections"], checkListOfExecutionProvenanceRouteRejection)?.at("rejections") ??
-    rt.optional(value["locality"], checkLocality)?.at("locality") ??
-    rt.optional(value["configuredModel"], rt.nonEmptyString)?.at("configuredModel") ??
-    rt.optional(value["reportedModel"], rt.nonEmptyString)?.at("reportedModel") ??
-    rt.optional(value["attemptCount"], checkIntegerFrom0)?.at("attemptCount") ??
-    rt.optional(value["errorClass"], checkErrorClass)?.at("errorClass") ??
-    rt.optional(value["finishReason"], checkFinishReason)?.at("finishReason") ??
-    rt.optional(value["usage"], checkUsage)?.at("usage") ??
-    rt.optional(value["firstContentMs"], checkNonNegative)?.at("firstContentMs") ??
-    rt.optional(value["totalMs"], checkNonNegative)?.at("totalMs") ??
-    rt.optional(value["tags"], checkMapOfString)?.at("tags");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["task"])?.at("task");
+  fault ??= checkInteractionMode(value["mode"])?.at("mode");
+  if (value["providerId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  }
+  if (value["service"] !== undefined) fault ??= rt.nonEmptyString(value["service"])?.at("service");
+  if (value["fallbackProviderIds"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["fallbackProviderIds"])?.at("fallbackProviderIds");
+  }
+  if (value["failureCode"] !== undefined) {
+    fault ??= checkFailureCode(value["failureCode"])?.at("failureCode");
+  }
+  if (value["rejections"] !== undefined) {
+    fault ??= checkListOfExecutionProvenanceRouteRejection(value["rejections"])?.at("rejections");
+  }
+  if (value["locality"] !== undefined) fault ??= checkLocality(value["locality"])?.at("locality");
+  if (value["configuredModel"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["configuredModel"])?.at("configuredModel");
+  }
+  if (value["reportedModel"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["reportedModel"])?.at("reportedModel");
+  }
+  if (value["attemptCount"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["attemptCount"])?.at("attemptCount");
+  }
+  if (value["errorClass"] !== undefined) {
+    fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  }
+  if (value["finishReason"] !== undefined) {
+    fault ??= checkFinishReason(value["finishReason"])?.at("finishReason");
+  }
+  if (value["usage"] !== undefined) fault ??= checkUsage(value["usage"])?.at("usage");
+  if (value["firstContentMs"] !== undefined) {
+    fault ??= checkNonNegative(value["firstContentMs"])?.at("firstContentMs");
+  }
+  if (value["totalMs"] !== undefined) fault ??= checkNonNegative(value["totalMs"])?.at("totalMs");
+  if (value["tags"] !== undefined) fault ??= checkMapOfString(value["tags"])?.at("tags");
   return fault?.of(value, keysOfTelemetryPayload);
 }
 
@@ -5738,13 +6103,15 @@ export interface ValidationReport {
 const keysOfValidationReport: readonly string[] = ["valid", "document", "issues"];
 
 /** Reads, tests and writes a {@link ValidationReport}. */
-export const ValidationReport = /* @__PURE__ */ rt.codec<ValidationReport>(checkValidationReport);
+export const ValidationReport = /* @__PURE__ */ codec<ValidationReport>(checkValidationReport);
 
 function checkValidationReport(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.boolean(value["valid"])?.at("valid") ??
-    rt.optional(value["issues"], checkListOfValidationIssue)?.at("issues");
+  let fault: rt.Verdict;
+  fault ??= rt.boolean(value["valid"])?.at("valid");
+  if (value["issues"] !== undefined) {
+    fault ??= checkListOfValidationIssue(value["issues"])?.at("issues");
+  }
   return fault?.of(value, keysOfValidationReport);
 }
 
@@ -5763,13 +6130,13 @@ export interface ValidationIssue {
 const keysOfValidationIssue: readonly string[] = ["path", "message"];
 
 /** Reads, tests and writes a {@link ValidationIssue}. */
-export const ValidationIssue = /* @__PURE__ */ rt.codec<ValidationIssue>(checkValidationIssue);
+export const ValidationIssue = /* @__PURE__ */ codec<ValidationIssue>(checkValidationIssue);
 
 function checkValidationIssue(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.string(value["path"])?.at("path") ??
-    rt.nonEmptyString(value["message"])?.at("message");
+  let fault: rt.Verdict;
+  fault ??= rt.string(value["path"])?.at("path");
+  fault ??= rt.nonEmptyString(value["message"])?.at("message");
   return fault?.of(value, keysOfValidationIssue);
 }
 
@@ -5821,19 +6188,25 @@ const keysOfVoiceListing: readonly string[] = [
 ];
 
 /** Reads, tests and writes a {@link VoiceListing}. */
-export const VoiceListing = /* @__PURE__ */ rt.codec<VoiceListing>(checkVoiceListing);
+export const VoiceListing = /* @__PURE__ */ codec<VoiceListing>(checkVoiceListing);
 
 function checkVoiceListing(value: unknown): rt.Verdict {
   if (!rt.isObject(value)) return rt.expected("an object", value);
-  const fault =
-    rt.nonEmptyString(value["providerId"])?.at("providerId") ??
-    rt.optional(value["id"], rt.nonEmptyString)?.at("id") ??
-    rt.optional(value["name"], rt.nonEmptyString)?.at("name") ??
-    rt.nonEmptyString(value["locale"])?.at("locale") ??
-    rt.optional(value["locales"], checkListOfNonEmptyString)?.at("locales") ??
-    rt.optional(value["gender"], checkVoiceGender)?.at("gender") ??
-    rt.optional(value["networkRequired"], rt.boolean)?.at("networkRequired") ??
-    rt.optional(value["readiness"], checkProviderReadiness)?.at("readiness");
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  if (value["id"] !== undefined) fault ??= rt.nonEmptyString(value["id"])?.at("id");
+  if (value["name"] !== undefined) fault ??= rt.nonEmptyString(value["name"])?.at("name");
+  fault ??= rt.nonEmptyString(value["locale"])?.at("locale");
+  if (value["locales"] !== undefined) {
+    fault ??= checkListOfNonEmptyString(value["locales"])?.at("locales");
+  }
+  if (value["gender"] !== undefined) fault ??= checkVoiceGender(value["gender"])?.at("gender");
+  if (value["networkRequired"] !== undefined) {
+    fault ??= rt.boolean(value["networkRequired"])?.at("networkRequired");
+  }
+  if (value["readiness"] !== undefined) {
+    fault ??= checkProviderReadiness(value["readiness"])?.at("readiness");
+  }
   return fault?.of(value, keysOfVoiceListing);
 }
 

@@ -48,7 +48,7 @@ mod suite;
 mod typify;
 
 pub use files::Drift;
-pub use options::{Options, Style};
+pub use options::{ImportExtension, Options, Style};
 pub use output::{Code, Output, build, generate};
 pub use refusal::{Error, Location, Refusal};
 pub use schema::Draft;

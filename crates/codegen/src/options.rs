@@ -63,6 +63,8 @@ pub struct Options {
     /// The name of a module beside a generated one, into which its runtime is written. Modules that name the
     /// same one share it. Otherwise each has a copy.
     pub runtime: Option<String>,
+    /// How generated TypeScript files name each other.
+    pub import_extension: ImportExtension,
     /// Further dependencies of a generated crate, as Cargo has them.
     pub(crate) dependencies: toml::Table,
     /// Stored files may have this key. See [`Self::migrate`].
@@ -70,6 +72,19 @@ pub struct Options {
     /// Skips an option that names no type. The base of a comparison may be older than that type.
     #[serde(skip)]
     pub(crate) is_for_base: bool,
+}
+
+/// What the path in a TypeScript `import` ends in. Tools differ in what they can find.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum ImportExtension {
+    /// For tsc, and most bundlers.
+    #[default]
+    Js,
+    /// For running the files as they are, with Node or Deno.
+    Ts,
+    /// For a bundler that does not take `.js` to mean `.ts`.
+    None,
 }
 
 impl Options {

@@ -62,10 +62,6 @@ export function codec<T>(check: Check, asWritten?: (text: string, value: unknown
   };
 }
 
-export function enumeration<T>(base: Codec<T>, values: readonly T[]): Enumeration<T> {
-  return { ...base, values };
-}
-
 function enforce(check: Check, value: unknown): void {
   let fault: Verdict;
   try {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from .codec import Record, layout
-from .errors import Fault, meant_by
+from .errors import Fault, meant_by, strays
 from .readers import Reader
 from .values import Unchecked
 
@@ -115,8 +115,8 @@ def _meant(value: Unchecked, faults: list[Fault]) -> Fault:
     merits: list[Callable[[Fault], int]] = [
         lambda fault: fault.cause != "type" or len(fault.path) > 0,
         lambda fault: fault.cause != "tag" or len(fault.path) != 1,
-        lambda fault: sum(key in fault.known for key in members),
-        lambda fault: sum(key not in fault.known and bool(meant_by(key, members, fault.known)) for key in members),
+        lambda fault: sum(key in members for key in fault.known),
+        lambda fault: sum(bool(meant_by(key, members, fault.known)) for key in strays(members, fault.known)),
         lambda fault: len(fault.path),
     ]
     for merit in merits:

@@ -1,7 +1,7 @@
 """Why a value was refused."""
 
-import difflib
-from collections.abc import Callable, Collection, Mapping
+import itertools
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Literal, TypeAlias
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -100,9 +100,14 @@ def within(
     return Fault(lambda: f"{fault}{_hint(value, known, known)}", fault.cause, (), known)
 
 
+def strays(value: Mapping[str, object], known: Collection[str]) -> Iterator[str]:
+    """The first keys that are not `known`. To look for misspellings among a million would take too long."""
+    return itertools.islice((key for key in value if key not in known), 20)
+
+
 def _hint(value: Mapping[str, object], known: Collection[str], wanted: Collection[str]) -> str:
-    for key in value:
-        if key not in known and (meant := meant_by(key, value, wanted)) is not None:
+    for key in strays(value, known):
+        if (meant := meant_by(key, value, wanted)) is not None:
             return f"; is `{key}` a misspelling of `{meant}`?"
     return ""
 
@@ -113,6 +118,22 @@ def meant_by(key: str, value: Mapping[str, object], known: Collection[str]) -> s
     def plain(text: str) -> str:
         return text.lower().replace("-", "").replace("_", "")
 
-    lacking = {plain(it): it for it in sorted(known) if it not in value}
-    close = difflib.get_close_matches(plain(key), lacking, n=1, cutoff=0.75)
-    return lacking[close[0]] if close else None
+    written = plain(key)
+    meant, least = None, min(len(written) // 3, 2) + 1
+    for candidate in sorted(known):
+        right = plain(candidate)
+        if abs(len(right) - len(written)) >= least or candidate in value:
+            continue
+        if (edits := _distance(written, right, least)) < least:
+            meant, least = candidate, edits
+    return meant
+
+
+def _distance(one: str, other: str, most: int) -> int:
+    """How many insertions, deletions, replacements and swaps turn one text into the other, up to `most`."""
+    if most == 0 or one == other:
+        return 0
+    while one[:1] == other[:1]:
+        one, other = one[1:], other[1:]
+    both = 2 if one[:2] == other[1::-1] else 1
+    return 1 + min(_distance(one[left:], other[right:], most - 1) for left, right in ((1, 0), (0, 1), (both, both)))

@@ -1,7 +1,7 @@
 // Alternatives that have to be tried, and which of them a refused value was meant to be.
 
-import { type Check, Fault, type Verdict, meantBy } from "./fault.js";
-import { type Members, isObject, keys, member } from "./values.js";
+import { type Check, Fault, type Verdict, meantBy, strays } from "./fault.js";
+import { type Members, isObject, member } from "./values.js";
 
 /** Within this many attempts, verdicts are remembered. Most documents stay below it, and pay nothing. */
 const REMEMBER_FROM = 4;
@@ -65,12 +65,11 @@ export function oneOf(value: unknown, branches: readonly Check[]): Verdict {
 /** The fault of the branch that was meant. Where several are left and fail at one place, it tells of them all. */
 function meant(value: unknown, faults: Fault[]): Fault {
   const object = isObject(value) ? value : {};
-  const count = (test: (key: string) => boolean) => keys(object).filter(test).length;
   const merits: ((fault: Fault) => number)[] = [
     (fault) => Number(fault.cause !== "type" || fault.path.length > 0),
     (fault) => Number(fault.cause !== "tag" || fault.path.length !== 1),
-    (fault) => count((key) => fault.known.includes(key)),
-    (fault) => count((key) => !fault.known.includes(key) && meantBy(key, object, fault.known) !== undefined),
+    (fault) => fault.known.filter((key) => member(object, key) !== undefined).length,
+    (fault) => strays(object, fault.known).filter((key) => meantBy(key, object, fault.known) !== undefined).length,
     (fault) => fault.path.length,
   ];
   let best = faults;

@@ -66,8 +66,13 @@ export class Fault {
   }
 }
 
+/** The first keys that are not `known`. To look for misspellings among a million would take too long. */
+export function strays(object: Members, known: readonly string[]): string[] {
+  return keys(object).filter((key) => !known.includes(key)).slice(0, 20);
+}
+
 function hint(object: Members, known: readonly string[], wanted: readonly string[]): string {
-  for (const key of keys(object).filter((it) => !known.includes(it))) {
+  for (const key of strays(object, known)) {
     const meant = meantBy(key, object, wanted);
     if (meant !== undefined) return `; is \`${key}\` a misspelling of \`${meant}\`?`;
   }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use nearside_codegen::unstable::{Language, Outcome, read_groups, run_groups_in};
+use nearside_codegen::unstable::{Group, Language, Outcome, read_groups, run_groups_in};
 use nearside_codegen::{Drift, Options, Output, generate};
 use serde_json::json;
 use tempfile::TempDir;
@@ -102,6 +102,19 @@ fn what_only_rust_has_is_refused() {
 }
 
 #[test]
+#[ignore = "needs tsc and Node"]
+fn an_object_may_have_more_members_than_tsc_follows_in_one_function() {
+    let members = (0..1_500).map(|number| (format!("m{number}"), json!({ "type": "null" })));
+    let schema =
+        json!({ "type": "object", "properties": members.collect::<serde_json::Map<_, _>>() });
+    let tests = json!([{ "data": { "m1499": null }, "valid": true }, { "data": { "m1499": 1 }, "valid": false }]);
+    let group = json!({ "description": "wide", "schema": schema, "tests": tests });
+    let groups: [Group; 1] = [serde_json::from_value(group).unwrap()];
+    let outcomes = run_groups_in(Language::TypeScript, &groups, None).unwrap();
+    assert_eq!(outcomes[0].to_string(), "exact, typed");
+}
+
+#[test]
 #[ignore = "needs tsc, Node, Python and mypy"]
 fn everyday_and_random_schemas_are_exact() {
     let mut groups = read_groups(&fixture("cases")).unwrap();
@@ -137,6 +150,24 @@ fn a_typescript_program_compiles_and_runs() {
     succeeds(folder.path(), &node_tool("oxlint"), "--deny-warnings api");
     succeeds(folder.path(), &tool("TSC"), "--declaration");
     succeeds(folder.path(), &tool("NODE"), "--disallow-code-generation-from-strings use.js");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn node_runs_the_typescript_as_it_is_if_imports_name_its_files() {
+    let folder = project("typescript", "schemas");
+    write(folder.path(), "codegen.toml", "import_extension = 'ts'");
+    run(
+        folder.path(),
+        "codegen --schemas schemas --lang typescript --out api --config codegen.toml",
+    )
+    .exits(0);
+    write(
+        folder.path(),
+        "main.ts",
+        "import { Runner } from './api/index.ts'; console.log(Runner.is('linux'));",
+    );
+    assert_eq!(succeeds(folder.path(), &tool("NODE"), "main.ts"), "true\n");
 }
 
 #[test]

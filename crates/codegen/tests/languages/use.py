@@ -9,7 +9,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 import api
-from api import ABSENT, Awkward, Pipeline, ReusedJob, ScriptJob, Trigger, TriggerPush, TriggerTimer
+from api import (
+    ABSENT,
+    Awkward,
+    Pipeline,
+    ReusedJob,
+    ScriptJob,
+    Trigger,
+    TriggerPush,
+    TriggerTimer,
+)
 from api._runtime import DecodeError
 
 

@@ -100,7 +100,7 @@ pub(crate) fn unit(generated: &Generated) -> Result<Unit> {
     blocks.retain(|it| !it.is_empty());
 
     exports.extend(reexports.iter().cloned());
-    exports.sort();
+    exports.sort_by_cached_key(|name| export_order(name));
     let unit = module.unit(root);
     let head = head(&unit, &annotations, &reexports, &exports);
     Ok(Unit { code: format!("{head}\n\n\n{}", blocks.join("\n\n")), ..unit })
@@ -125,4 +125,16 @@ fn head(
         import.unwrap_or_default(),
         bracketed("__all__ = [", &exports, "]", INDENT),
     )
+}
+
+/// The order that linters ask of `__all__`: names in capitals first, and numbers by their value.
+fn export_order(name: &str) -> (bool, String) {
+    let is_capitals = name.chars().count() > 1 && !name.contains(char::is_lowercase);
+    let chars: Vec<_> = name.chars().collect();
+    let runs = chars.chunk_by(|one, other| one.is_ascii_digit() && other.is_ascii_digit());
+    let runs = runs.map(|run| {
+        let text = String::from_iter(run);
+        if run[0].is_ascii_digit() { format!("{text:0>40}") } else { text }
+    });
+    (!is_capitals, runs.collect())
 }

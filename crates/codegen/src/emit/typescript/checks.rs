@@ -27,8 +27,9 @@ impl Module<'_, TypeScript> {
             Shape::Record(record) => {
                 let keys = self.constant("Keys", name);
                 let items: Vec<_> = record.members.iter().map(|it| quoted(&it.key)).collect();
-                list = Some(declared(&keys, "string", &items));
-                self.record(record, name, &keys)
+                let checks = self.record(record, name, &keys);
+                list = checks.is_some().then(|| declared(&keys, "string", &items));
+                OBJECT.to_owned() + checks.as_deref().unwrap_or("return undefined;\n")
             }
             Shape::Enum(constants) => {
                 let values = self.constant("Values", name);
@@ -50,22 +51,35 @@ impl Module<'_, TypeScript> {
         function(&name, &self.plain(ty, &[], &name))
     }
 
-    fn record(&mut self, record: &Record, name: &str, keys: &str) -> String {
-        let mut terms = Vec::new();
+    /// What follows the test for an object, unless any object will do.
+    ///
+    /// A member's check is called where it is named, and not through a helper, so that the engine can inline it.
+    fn record(&mut self, record: &Record, name: &str, keys: &str) -> Option<String> {
+        let mut statements = Vec::new();
         for it in in_checking_order(self.program, record) {
             let value = member(&it.key);
             let call = match &it.content {
-                Content::Required(ty) => format!("{}({value})", self.checker(ty)),
                 Content::Optional(Type::Any) => continue,
-                Content::Optional(ty) => format!("rt.optional({value}, {})", self.checker(ty)),
+                Content::Required(ty) | Content::Optional(ty) => {
+                    format!("{}({value})", self.checker(ty))
+                }
                 Content::Constant(only) if TypeScript::holds(only) => {
                     format!("rt.constant({value}, {})", TypeScript::literal(only))
                 }
                 Content::Constant(_) => format!("rt.among({value}, [])"),
-                Content::Forbidden => format!("rt.optional({value}, rt.never)"),
+                Content::Forbidden => format!("rt.never({value})"),
             };
-            terms.push(format!("{call}?.at({})", quoted(&it.key)));
+            let statement = format!("fault ??= {call}?.at({});\n", quoted(&it.key));
+            let guard = format!("if ({})", TypeScript::has(&it.key, true));
+            statements.push(if !matches!(it.content, Content::Optional(_) | Content::Forbidden) {
+                statement
+            } else if guard.len() + statement.len() < WIDTH {
+                format!("{guard} {statement}")
+            } else {
+                format!("{guard} {{\n{INDENT}{statement}}}\n")
+            });
         }
+        let mut terms = Vec::new();
         let extra = record.extra.as_ref().unwrap_or(&Type::Never);
         if *extra != Type::Any || record.patterned.iter().any(|it| it.ty != Type::Any) {
             let mut arguments = vec!["value".to_owned(), keys.to_owned(), self.checker(extra)];
@@ -77,12 +91,10 @@ impl Module<'_, TypeScript> {
             terms.push(format!("rt.others({})", arguments.join(", ")));
         }
         terms.extend(self.steps(&record.rules, name, Some((record, keys))).iter().map(term));
-        let fault = match terms.as_slice() {
-            [] => "const fault = rt.json(value);\n".to_owned(),
-            [only] => format!("const fault = {only};\n"),
-            _ => format!("const fault =\n{}", indent(&(terms.join(" ??\n") + ";"), INDENT)),
-        };
-        format!("{OBJECT}{fault}return fault?.of(value, {keys});\n")
+        statements.extend(terms.iter().map(|term| format!("fault ??= {term};\n")));
+        let body = in_parts(&statements);
+        (!body.is_empty())
+            .then(|| format!("let fault: rt.Verdict;\n{body}return fault?.of(value, {keys});\n"))
     }
 
     fn positions(&mut self, tuple: &Tuple, name: &str) -> String {
@@ -186,6 +198,19 @@ impl Module<'_, TypeScript> {
             }
         }
     }
+}
+
+/// tsc gives up on a function with a thousand branches, so a long list is spread over inner functions.
+fn in_parts(statements: &[String]) -> String {
+    const MOST: usize = 200;
+    if statements.len() <= MOST {
+        return statements.concat();
+    }
+    let parts = statements.chunks(MOST).enumerate().map(|(number, part)| {
+        let body = indent(&format!("let fault: rt.Verdict;\n{}return fault;", part.concat()), INDENT);
+        format!("fault ??= part{number}(value);\nfunction part{number}(value: rt.Members): rt.Verdict {{\n{body}}}\n")
+    });
+    parts.collect()
 }
 
 fn enumeration(constants: &[Constant], values: &str) -> String {

@@ -44,6 +44,7 @@ impl Dialect for TypeScript {
     #[rustfmt::skip]
     const RESERVED: &'static [&'static str] = &[
         "Object", "any", "arguments", "as", "await", "bigint", "boolean", "break", "case", "catch", "class",
+        "codec", "enumeration",
         "const", "continue", "debugger", "default", "delete", "do", "else", "enum", "eval", "export", "exports",
         "extends", "false", "fault", "finally", "for", "function", "globalThis", "if", "implements", "import",
         "in", "infer", "instanceof", "interface", "keyof", "let", "never", "new", "null", "number", "object",
