@@ -111,8 +111,14 @@ impl Project {
             files.extend(cases.iter().map(|case| {
                 (format!("src/bin/{program}/case{case}.rs"), modules[case].clone() + &entry)
             }));
-            let declarations: String =
+            let mut declarations: String =
                 cases.iter().map(|case| format!("mod case{case};\n")).collect();
+            if self.tool == Tool::Nearside && !cases.is_empty() {
+                // The modules share it, as those of one program would. It is the same for every schema.
+                let runtime = fs_err::read_to_string(folder().join("runtime.rs"))?;
+                files.push((format!("src/bin/{program}/runtime.rs"), runtime));
+                declarations += "mod runtime;\n";
+            }
             let table: String =
                 cases.iter().map(|case| format!("({case}, case{case}::CASE), ")).collect();
             let main = format!(

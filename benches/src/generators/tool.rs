@@ -93,9 +93,9 @@ impl Installed {
         fs_err::write(folder.join("schema.json"), schema.to_string())?;
         fs_err::remove_file(folder.join("module.rs")).ok();
         match self.tool {
-            Tool::Nearside => {
-                command.args(["codegen", "--schemas", "schema.json", "--module", "module.rs"])
-            }
+            Tool::Nearside => command
+                .args(["codegen", "--schemas", "schema.json", "--module", "module.rs"])
+                .args(["--runtime", "runtime"]),
             Tool::Typify => {
                 command.args(["typify", "--no-builder", "--output", "module.rs", "schema.json"])
             }
