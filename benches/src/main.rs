@@ -69,6 +69,8 @@ enum Group {
     Prefix,
     /// Text that follows a schema, beside free text
     Schema,
+    /// Extraction from many documents, beside llama.cpp (needs Linux, Python and cmake)
+    Extract,
     /// Neural speech, beside piper-tts (needs Python)
     Speech,
     /// Growth with size, refusals, leaks and start-up (needs Linux)
@@ -120,6 +122,7 @@ impl Group {
             Self::LlamaCpp => text::on_llama_cpp(runtime),
             Self::Prefix => text::prefix(runtime),
             Self::Schema => text::schema(runtime),
+            Self::Extract => peers::extraction(runtime),
             Self::Speech => speech::run(runtime),
             Self::Scale => scale::run(runtime),
         }

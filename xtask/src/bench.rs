@@ -18,7 +18,7 @@ pub(crate) struct Bench {
 }
 
 /// Known here too, so that a typing mistake does not have to wait for a release build.
-const GROUPS: [&str; 15] = [
+const GROUPS: [&str; 16] = [
     "decode",
     "typescript",
     "python",
@@ -32,6 +32,7 @@ const GROUPS: [&str; 15] = [
     "llama-cpp",
     "prefix",
     "schema",
+    "extract",
     "speech",
     "scale",
 ];

@@ -1,5 +1,6 @@
 //! A model behind `nearside serve`, llama-server and Ollama: the same file, threads and requests.
 
+mod extraction;
 mod machine;
 mod servers;
 
@@ -12,6 +13,7 @@ use futures_util::future::try_join_all;
 use nearside::local_text::{LocalText, Model};
 use tokio::runtime::Runtime;
 
+pub(crate) use self::extraction::run as extraction;
 use self::servers::{Contestant, MODEL, Servers, Slots};
 use crate::documents::sentences;
 use crate::http::{Connection, Streamed, question};

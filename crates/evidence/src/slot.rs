@@ -35,9 +35,17 @@ impl<'a> Slot<'a> {
         self.alternatives.iter().flat_map(|it| it.all(FREE)).any(|mark| *mark == true)
     }
 
-    /// The outermost description.
+    /// The outermost description that is not just one alternative's.
     pub fn description(&self) -> Option<&'a str> {
-        self.alternatives.first()?.all("description").find_map(Value::as_str)
+        let is_common = |schema: &&&Value| {
+            self.alternatives.iter().all(|it| it.0.iter().any(|own| std::ptr::eq(*own, **schema)))
+        };
+        self.alternatives
+            .first()?
+            .0
+            .iter()
+            .filter(is_common)
+            .find_map(|it| it.get("description")?.as_str())
     }
 }
 

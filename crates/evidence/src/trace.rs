@@ -13,8 +13,8 @@ use crate::subschema::{Conjunction, Resolver};
 use crate::temporal::{Temporal, same_temporal, temporals};
 use crate::traced::{Absence, Basis, Content, Leaf, Traced, child_pointer};
 
-/// The confidence of a value that the text bears out, where the provider gives no probabilities.
-const UNMEASURED: f64 = 0.9;
+/// The confidence of what is written freely. Nothing can check that, so by default it is not doubted.
+const FREELY: f64 = 0.9;
 /// What people and models write in place of a value.
 const PLACEHOLDERS: [&str; 10] = [
     "",
@@ -47,6 +47,8 @@ pub struct Answer {
     pub json: Value,
     /// By the JSON pointer of a leaf. A server gives none.
     pub beliefs: HashMap<String, Belief>,
+    /// The confidence of a leaf that has no belief, if the text bears it out.
+    pub unmeasured: f64,
 }
 
 /// Whether a string only says that there is no value.
@@ -203,13 +205,14 @@ impl<'a> Tracer<'a> {
             Some(Belief { is_missing: true, .. }) => Basis::Missing(basis.span()),
             Some(_) | None => basis,
         };
+        let unmeasured = if position.is_free { FREELY } else { self.answer.unmeasured };
         let confidence = match basis {
             Basis::NotInText | Basis::Missing(None) => 0.0,
             Basis::Stated(_)
             | Basis::Shared(_)
             | Basis::Judged
             | Basis::Absent
-            | Basis::Missing(_) => belief.map_or(UNMEASURED, |belief| belief.confidence),
+            | Basis::Missing(_) => belief.map_or(unmeasured, |belief| belief.confidence),
         };
         Leaf { value, basis, confidence, answer: self.index }
     }

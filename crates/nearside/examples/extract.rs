@@ -8,6 +8,8 @@ struct Booking {
     guest: String,
     nights: u8,
     breakfast: bool,
+    /// The guest's telephone number.
+    phone: Option<String>,
 }
 
 #[tokio::main]
@@ -16,7 +18,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mail = "I would like a room for 3 nights, with breakfast. Regards, Ada Lovelace";
 
     let private = engine.options().privacy(Privacy::LocalRequired);
-    let Booking { guest, nights, breakfast } = private.extract(mail).await?;
-    println!("{guest} stays for {nights} nights. Breakfast: {breakfast}.");
+    let Booking { guest, nights, breakfast, phone } = private.extract(mail).await?;
+    println!("{guest}, {nights}, {breakfast}, {phone:?}"); // Ada Lovelace, 3, true, None
     Ok(())
 }

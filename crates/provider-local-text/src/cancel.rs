@@ -4,7 +4,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::error::Error;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Cancel(CancellationToken);
 
 impl Cancel {

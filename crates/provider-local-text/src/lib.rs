@@ -12,7 +12,8 @@
 //! # }
 //! ```
 //!
-//! It serves `text_to_text` and `chat`, with tools and response schemas. Models run on the pure Rust
+//! It serves `text_to_text`, `chat` with tools and response schemas, and `extract`.
+//! Models run on the pure Rust
 //! of `nearside-transformer`. The `llama-cpp` feature adds llama.cpp, which takes any GGUF file.
 
 mod backend;
@@ -23,9 +24,12 @@ mod capacity;
 mod chat;
 mod conversation;
 mod error;
+mod extracting;
+mod extraction;
 mod files;
 mod generation;
 mod grammar;
+mod lexicon;
 mod load;
 mod model;
 mod provider;
@@ -41,3 +45,9 @@ pub use model::Model;
 pub use nearside_models::Store;
 pub use nearside_transformer::Quantization;
 pub use provider::LocalText;
+
+/// For `examples/calibrate.rs`. Nothing here is stable.
+#[doc(hidden)]
+pub mod calibration {
+    pub use crate::extraction::{Feature, Features, Observation};
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nearside_engine::contracts::{
-    FinishReason, GenerationOptions, NonEmptyString, ProviderDynamicCapabilities,
+    ExtractInput, FinishReason, GenerationOptions, NonEmptyString, ProviderDynamicCapabilities,
     ProviderReadiness, ProviderTaskAvailability, ProviderType, TaskKind, Usage, WarningCode,
 };
 use nearside_engine::provider::{
@@ -16,6 +16,8 @@ use nearside_engine::provider::{
 
 use crate::conversation::Conversation;
 use crate::error::Error;
+use crate::extracting::extract;
+use crate::extraction::{Extraction, Observation};
 use crate::files::ModelFiles;
 use crate::generation::{Delta, Finish, Options, Outcome, Request};
 use crate::model::Format;
@@ -50,6 +52,14 @@ impl LocalText {
     /// A folder of the user's own is left alone.
     pub async fn discard_original(&self) -> Result<(), ProviderError> {
         Ok(self.runtime.files.discard_original().await?)
+    }
+
+    /// What is measured about each field of an extraction, for calibrating its confidence.
+    #[doc(hidden)]
+    pub async fn observe(&self, input: &ExtractInput) -> Result<Vec<Observation>, ProviderError> {
+        let Some(extraction) = Extraction::new(input, None) else { return Ok(Vec::new()) };
+        let generator = self.runtime.load().await?;
+        Ok(generator.probe(move |session| extraction.run(session, || ())).await?.observations)
     }
 }
 
@@ -100,7 +110,11 @@ impl Provider for LocalText {
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
         let permit = Some(Arc::new(self.runtime.admit()?));
         let (model, generator) = (&self.runtime.files.model, self.runtime.load().await?);
-        generator.chat.may_fit(attempt.turns())?;
+        // An extraction takes a long text in parts.
+        let question = attempt.extraction();
+        if question.is_none() {
+            generator.chat.may_fit(attempt.turns())?;
+        }
         let conversation = model.introduce(Conversation::of(attempt));
         let options = attempt.generation().map(options).unwrap_or_default();
         let emit = |delta| async move {
@@ -114,6 +128,11 @@ impl Provider for LocalText {
         let check =
             |json: &str, outcome: &Outcome| attempt.check_answer(json, &completion(outcome));
         let request = Request { conversation, options, _permit: permit };
+        if let Some(question) = question {
+            return Ok(extract(generator, attempt, question, request)
+                .await?
+                .with_model(&model.name));
+        }
         let outcome = generator.generate(request, emit, check).await?;
         Ok(completion(&outcome).with_model(&model.name))
     }

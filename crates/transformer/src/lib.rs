@@ -26,7 +26,7 @@ pub use description::Description;
 pub use error::Error;
 pub use gguf::Gguf;
 pub use nearside_kernels::warn_if_unoptimised;
-pub use network::{Chunk, HiddenStates, KvCache, Mask, Outputs, Transformer, threads};
+pub use network::{Chunk, HiddenStates, KvCache, Mask, Outputs, Transformer, log_sum_exp, threads};
 pub use settings::{Sampling, Settings};
 pub use tokenizer::{Piece, PieceKind, Tokenizer};
 

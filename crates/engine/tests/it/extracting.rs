@@ -169,7 +169,9 @@ impl Provider for Believer {
         let beliefs = (self.1.iter()).map(|&(pointer, confidence, is_missing)| {
             (pointer.to_owned(), Belief { confidence, is_missing })
         });
-        attempt.extracted(Answer { json: self.0.clone(), beliefs: beliefs.collect() }).await;
+        attempt
+            .extracted(Answer { json: self.0.clone(), beliefs: beliefs.collect(), unmeasured: 0.0 })
+            .await;
         Ok(Completion::default())
     }
 }

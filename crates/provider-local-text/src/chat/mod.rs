@@ -7,14 +7,14 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
-use nearside_engine::provider::Turn;
+use nearside_engine::provider::{Role, Turn};
 use nearside_transformer::Token;
 
 use self::control::{ControlTokens, Escaper};
 use self::dialect::Dialect;
 use self::layout::{Layout, Probe};
 use crate::cancel::Cancel;
-use crate::conversation::{Conversation, fewest_tokens};
+use crate::conversation::{Conversation, Message, fewest_tokens};
 use crate::error::Error;
 use crate::template::{Template, Variables};
 use crate::vocabulary::{THINK, Vocabulary};
@@ -105,6 +105,19 @@ impl Chat {
         }
     }
 
+    /// The tokens of the beginning of an answer, which follow a prompt's. None is a control token.
+    pub(crate) fn continuation(&self, text: &str, cancel: &Cancel) -> Result<Vec<Token>, Error> {
+        let messages = vec![Message::new(Role::Assistant, text)];
+        let escaper =
+            Escaper::new(&self.control, &Conversation { messages, ..Conversation::default() })?;
+        let mut tokens = Vec::new();
+        for piece in escaper.text(text).split(escaper.mark) {
+            cancel.check()?;
+            tokens.extend(self.encode_piece(piece, false)?);
+        }
+        Ok(tokens)
+    }
+
     /// Renders the conversation in the first layout in which all of it reaches the prompt.
     fn render(&self, variables: &Variables, mark: char, cancel: &Cancel) -> Result<String, Error> {
         let probe = Probe::new(variables, mark);
@@ -166,7 +179,7 @@ impl Chat {
         }
     }
 
-    fn too_long(&self, count: &str) -> Error {
+    pub(crate) fn too_long(&self, count: &str) -> Error {
         Error::TooLong(format!(
             "the prompt has {count} tokens, and the model's context window holds {} for prompt and answer together",
             self.window

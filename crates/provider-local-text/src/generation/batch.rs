@@ -18,6 +18,7 @@
 use std::collections::VecDeque;
 
 use super::prefix::{PrefixCache, Sequence};
+use super::probe::{Prober, Round};
 use super::scheduler::{Batcher, Job, isolate};
 use crate::backend::Network;
 use crate::error::Error;
@@ -35,6 +36,7 @@ pub(crate) struct BatchLimits {
 pub(super) struct Batch<N: Network> {
     /// Oldest first.
     requests: Vec<Request<N>>,
+    prober: Prober<N>,
     prefixes: PrefixCache<N>,
     network: N,
     limits: BatchLimits,
@@ -62,7 +64,14 @@ impl<N: Network> Batch<N> {
             limits.requests = 1;
         }
         let prefixes = PrefixCache::new(limits.idle_bytes);
-        Self { requests: Vec::new(), prefixes, network, limits, prefers_oldest: false }
+        Self {
+            requests: Vec::new(),
+            prober: Prober::new(),
+            prefixes,
+            network,
+            limits,
+            prefers_oldest: false,
+        }
     }
 
     fn tokens(&self) -> usize {
@@ -184,7 +193,16 @@ impl<N: Network> Batcher for Batch<N> {
         true
     }
 
+    fn admit_round(&mut self, round: Round) {
+        self.prober.admit(round);
+    }
+
+    fn step_rounds(&mut self) -> bool {
+        self.prober.step(&mut self.network, &mut self.prefixes)
+    }
+
     fn clear(&mut self) {
+        self.prober = Prober::new();
         self.requests.clear();
         self.prefixes = PrefixCache::new(self.limits.idle_bytes);
     }

@@ -19,10 +19,12 @@ mod logprobs;
 mod opener;
 mod output;
 mod prefix;
+mod probe;
 mod repetition;
 mod retry;
 mod sampler;
 mod scheduler;
+mod session;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -39,12 +41,14 @@ pub(crate) use self::output::{Delta, Finish, Outcome};
 use self::retry::Retries;
 pub(crate) use self::sampler::Options;
 use self::scheduler::Scheduler;
+pub(crate) use self::session::Session;
 use crate::backend::Network;
 use crate::cancel::Cancel;
 use crate::chat::Chat;
 use crate::conversation::Conversation;
 use crate::error::{Error, unblock};
 use crate::grammar::{Compiler, Violation};
+use crate::lexicon::Lexicon;
 
 /// A model in memory.
 pub(crate) struct Generator {
@@ -54,6 +58,10 @@ pub(crate) struct Generator {
     compiler: OnceLock<Compiler>,
     /// No more requests are prepared at once than may generate at once.
     preparing: Arc<Semaphore>,
+    /// Made for the first session.
+    lexicon: OnceLock<Arc<Lexicon>>,
+    /// As many sessions probe at once as can share a forward pass.
+    probing: Arc<Semaphore>,
     scheduler: Arc<Scheduler>,
 }
 
@@ -73,7 +81,10 @@ impl Generator {
         network: impl Network,
         limits: BatchLimits,
     ) -> Self {
+        let sessions = if network.is_batch_invariant() { limits.requests } else { 1 };
         Self {
+            lexicon: OnceLock::new(),
+            probing: Arc::new(Semaphore::new(sessions.min(Semaphore::MAX_PERMITS))),
             chat: Arc::new(chat),
             sampling,
             compiler: OnceLock::new(),
@@ -134,6 +145,26 @@ impl Generator {
             }
             return Ok(outcome);
         }
+    }
+
+    /// Does `work` with a session, off the async threads. If the future is dropped, its next round fails.
+    pub(crate) async fn probe<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Session) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let slot = Arc::clone(&self.probing).acquire_owned().await.expect("it is never closed");
+        let ((cancel, _guard), generator) = (Cancel::new(), Arc::clone(self));
+        unblock(move || {
+            let (_slot, Self { chat, scheduler, lexicon, .. }) = (slot, &*generator);
+            let lexicon = lexicon.get_or_init(|| Arc::new(Lexicon::new(&chat.vocabulary)));
+            work(&mut Session::new(
+                Arc::clone(chat),
+                Arc::clone(lexicon),
+                Arc::clone(scheduler),
+                cancel,
+            ))
+        })
+        .await
     }
 
     /// Makes the decoder off the async threads. If the future is dropped, that work stops soon.

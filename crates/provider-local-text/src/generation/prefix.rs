@@ -51,6 +51,30 @@ impl<N: Network> Sequence<N> {
         })
     }
 
+    /// A copy, if that is nearly free.
+    pub(super) fn copy(&self, network: &N) -> Option<Self> {
+        let cache = network.fork(&self.cache)?;
+        Some(Self { cache, tokens: self.tokens.clone(), aligned: self.aligned })
+    }
+
+    /// A copy of the source that has most of `prompt`, if that is more than `known`.
+    pub(super) fn fork<'a>(
+        network: &N,
+        sources: impl Iterator<Item = &'a Self>,
+        prompt: &[Token],
+        known: usize,
+    ) -> Option<Self> {
+        let covered = sources.map(|source| (source, source.shared_length(prompt)));
+        let (source, length) =
+            covered.max_by_key(|&(_, length)| length).filter(|&(_, length)| length > known)?;
+        let mut copy = source.copy(network)?;
+        if network.reserve(&mut copy.cache, prompt.len()).unwrap_or(true) {
+            return None;
+        }
+        copy.rewind(network, length);
+        Some(copy)
+    }
+
     /// How much of a prompt it has. The last token has to be computed again, for its logits.
     fn shared_length(&self, prompt: &[Token]) -> usize {
         let shared = self.tokens.iter().zip(prompt).take_while(|(old, new)| old == new).count();
@@ -111,17 +135,7 @@ impl<N: Network> PrefixCache<N> {
         prompt: &[Token],
         known: usize,
     ) -> Option<Sequence<N>> {
-        let covered =
-            self.idle.iter().chain(running).map(|source| (source, source.shared_length(prompt)));
-        let (source, length) =
-            covered.max_by_key(|&(_, length)| length).filter(|&(_, length)| length > known)?;
-        let mut cache = network.fork(&source.cache)?;
-        if network.reserve(&mut cache, prompt.len()).unwrap_or(true) {
-            return None;
-        }
-        let mut copy = Sequence { cache, tokens: source.tokens.clone(), aligned: source.aligned };
-        copy.rewind(network, length);
-        Some(copy)
+        Sequence::fork(network, self.idle.iter().chain(running), prompt, known)
     }
 
     /// Keeps a sequence in place of those that it continues, and forgets the oldest to make room.

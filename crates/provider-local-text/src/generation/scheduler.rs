@@ -12,6 +12,7 @@ use tokio::sync::mpsc;
 
 use super::decoder::Decoder;
 use super::output::Update;
+use super::probe::Round;
 use crate::error::Error;
 
 /// How many deltas decoding may get ahead of its reader before it feels the backpressure.
@@ -30,6 +31,12 @@ pub(super) trait Batcher: Send {
     /// `has_waiting` says that others are waiting, so a slow reader can't be waited for.
     fn step(&mut self, has_waiting: bool) -> bool;
 
+    /// Takes a round of probes.
+    fn admit_round(&mut self, round: Round);
+
+    /// Does one forward pass of probes, if there are any. Returns whether there were.
+    fn step_rounds(&mut self) -> bool;
+
     /// Drops the requests and the caches.
     fn clear(&mut self);
 }
@@ -42,6 +49,7 @@ pub(super) struct Scheduler {
 #[derive(Default)]
 struct Queue {
     jobs: VecDeque<Job>,
+    rounds: Vec<Round>,
     has_thread: bool,
     /// Whether it has been woken since the thread last looked.
     is_woken: bool,
@@ -73,6 +81,11 @@ impl Scheduler {
         Ok(Updates { updates, unread, scheduler: self })
     }
 
+    pub(super) fn probe(self: &Arc<Self>, round: Round) -> Result<(), Error> {
+        self.queue().rounds.push(round);
+        self.wake()
+    }
+
     fn wake(self: &Arc<Self>) -> Result<(), Error> {
         let mut queue = self.queue();
         queue.is_woken = true;
@@ -94,9 +107,10 @@ impl Scheduler {
                     queue.is_woken = false;
                     queue.jobs.retain(|job| !job.is_abandoned());
                     running.admit(&mut queue.jobs);
+                    queue.rounds.drain(..).for_each(|round| running.admit_round(round));
                     !queue.jobs.is_empty()
                 };
-                Ok(running.step(has_waiting))
+                Ok(running.step(has_waiting) | running.step_rounds())
             });
             // If the batch itself has panicked, the requests in it fail, and the queue goes on.
             if round.inspect_err(|_| running.clear()).unwrap_or(true) {

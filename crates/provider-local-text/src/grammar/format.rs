@@ -110,3 +110,8 @@ impl Format {
         terms
     }
 }
+
+/// What matches the whole of a value of this format, if it is one that we know.
+pub(crate) fn format_pattern(name: &str) -> Option<&'static str> {
+    Format::named(name).map(|format| format.pattern)
+}

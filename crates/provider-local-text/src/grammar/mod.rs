@@ -40,6 +40,7 @@ use llguidance::{Matcher, ParserFactory};
 use nearside_transformer::Token;
 use serde_json::{Value, json};
 
+pub(crate) use self::format::format_pattern;
 pub(crate) use self::guide::{Guide, Violation};
 use self::lark::{Checks, Lark};
 pub(crate) use self::parser::Shape;

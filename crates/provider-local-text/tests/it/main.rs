@@ -4,6 +4,7 @@
 mod cache;
 mod callers;
 mod checkpoints;
+mod extraction;
 mod gguf;
 mod harness;
 mod readiness;

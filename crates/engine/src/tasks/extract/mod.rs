@@ -34,6 +34,9 @@ use crate::provider::{Attempt, TaskType};
 use crate::strings;
 use crate::validation::Issues;
 
+/// The confidence of what a chat has answered and the text bears out. A chat gives no probabilities.
+const UNMEASURED: f64 = 0.9;
+
 pub(crate) struct Extract {
     validator: Option<Validator>,
     /// What the providers so far have answered.
@@ -156,5 +159,5 @@ async fn read(
 fn parse(text: &str) -> Result<Answer, Failure> {
     let json = decode(text)
         .map_err(|error| Failure::mismatch(format!("the answer is not JSON: {error}")))?;
-    Ok(Answer { json, beliefs: Default::default() })
+    Ok(Answer { json, beliefs: Default::default(), unmeasured: UNMEASURED })
 }

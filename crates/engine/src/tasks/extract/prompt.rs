@@ -1,7 +1,8 @@
 //! The chat that stands for an extraction, for a provider that can't be held to the text.
 
 use nearside_contracts::{
-    ChatInput, ChatRequest, ExtractRequest, JsonObject, Message, NonEmptyVec, ResponseFormat,
+    ChatInput, ChatRequest, ExtractInput, ExtractRequest, JsonObject, Message, NonEmptyVec,
+    ResponseFormat,
 };
 use nearside_evidence::FREE;
 use serde_json::Value;
@@ -17,15 +18,6 @@ pub(super) fn chat(request: &ExtractRequest, keys: Option<&[String]>) -> ChatReq
     let keys = keys.filter(|_| can_be_narrowed(&input.schema));
     let is_wanted = |key: &str| keys.is_none_or(|keys| keys.iter().any(|it| it == key));
 
-    let mut schema = input.schema.clone();
-    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties.retain(|key, _| is_wanted(key));
-    }
-    if let Some(Value::Array(required)) = schema.get_mut("required") {
-        required.retain(|key| key.as_str().is_none_or(is_wanted));
-    }
-    explain_free(&mut schema);
-
     let instructions = input.instructions.iter().map(String::as_str).chain([INSTRUCTIONS]);
     let mut messages = vec![Message::system(Vec::from_iter(instructions).join("\n\n"))];
     for example in input.examples.iter().flatten() {
@@ -37,9 +29,26 @@ pub(super) fn chat(request: &ExtractRequest, keys: Option<&[String]>) -> ChatReq
     }
     messages.push(Message::user(&input.text));
     let chat = ChatInput::new(NonEmptyVec::new(messages).expect("there are messages"));
-    let mut chat = ChatRequest::new(chat.with_response_format(ResponseFormat::json_schema(schema)));
+    let mut chat = ChatRequest::new(
+        chat.with_response_format(ResponseFormat::json_schema(schema(input, keys))),
+    );
     chat.generation.clone_from(&request.generation);
     chat
+}
+
+/// The schema that a model is held to.
+pub(super) fn schema(input: &ExtractInput, keys: Option<&[String]>) -> JsonObject {
+    let keys = keys.filter(|_| can_be_narrowed(&input.schema));
+    let is_wanted = |key: &str| keys.is_none_or(|keys| keys.iter().any(|it| it == key));
+    let mut schema = input.schema.clone();
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.retain(|key, _| is_wanted(key));
+    }
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|key| key.as_str().is_none_or(is_wanted));
+    }
+    explain_free(&mut schema);
+    schema
 }
 
 /// Whether nothing but `properties` and `required` speaks of the members.

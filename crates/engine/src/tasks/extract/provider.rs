@@ -3,9 +3,12 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use nearside_contracts::{ChatRequest, ExtractInput, ExtractRequest, TaskKind, TaskRequest};
+use nearside_contracts::{
+    ChatRequest, ExtractInput, ExtractRequest, JsonObject, TaskKind, TaskRequest,
+};
 use nearside_evidence::Answer;
 
+use super::prompt;
 use crate::provider::{Attempt, TaskType};
 use crate::tasks::chat::ChatPiece;
 
@@ -17,6 +20,13 @@ pub struct Question<'a> {
     pub input: &'a ExtractInput,
     /// The only members that are wanted, since an earlier provider has settled the others.
     pub keys: Option<Vec<String>>,
+}
+
+impl Question<'_> {
+    /// The schema for a chat that is to give these members. It may still have others.
+    pub fn schema_of(&self, keys: &[String]) -> JsonObject {
+        prompt::schema(self.input, Some(keys))
+    }
 }
 
 /// A part of the answer to an extraction.

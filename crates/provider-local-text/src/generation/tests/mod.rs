@@ -13,6 +13,7 @@ use crate::testing::{self, END, template, user};
 
 mod answers;
 mod batching;
+mod probing;
 
 const CHUNK_SIZE: usize = 4;
 
