@@ -167,6 +167,7 @@ impl<'a> Comparison<'a> {
                     Typed { side: to, ty: wide.1.clone() },
                 );
 
+            let listed = LazyCell::new(|| accepting.listed_values(narrow.0));
             let mut undecided = Vec::from_iter(findings.undecided);
             for document in findings.documents {
                 let examples = explainer.examples(self.shown(at, to), &document);
@@ -182,7 +183,10 @@ impl<'a> Comparison<'a> {
                         }
                     };
                     let is_listing = example.location.pointer.ends_with("/enum");
-                    let values = document.pointer(&example.pointer).filter(|_| is_listing);
+                    // Where the other version takes any string, the value is only a sample.
+                    let values = document
+                        .pointer(&example.pointer)
+                        .filter(|it| is_listing && listed.contains(it));
                     let key = (example.location.clone(), example.id());
                     let witness =
                         Witness { example, place, values: values.into_iter().cloned().collect() };

@@ -13,7 +13,7 @@ use super::policy::Usage;
 use super::report::{Novelty, short_name};
 use super::sentence::Sentence;
 use crate::Location;
-use crate::schema::{self, Content, Kinds, Model, NodeId, Operation, Parameter, Response};
+use crate::schema::{self, Content, Keyword, Kinds, Model, NodeId, Operation, Parameter, Response};
 
 /// A parameter, header or body that an operation has in both versions.
 pub(super) struct Role {
@@ -246,7 +246,7 @@ impl Pair<'_> {
             };
             if self.is_written_otherwise([before, after]) {
                 let message =
-                    say("`{}` is written in another `style`, or with another `explode`", after);
+                    say("`{}` is written with another `style`, `explode` or media type", after);
                 self.outcome.lose(&format!("{} style", id(after)), message, place);
             }
             let part = format!("the {} {} of {}", noun(after), after.name, message.name);
@@ -260,7 +260,9 @@ impl Pair<'_> {
         let parts = model.flatten(before.schema.as_slice());
         let kinds = parts.iter().fold(Kinds::ALL, |kinds, it| kinds & model[*it].kinds());
         let has_parts = kinds.intersects(Kinds::ARRAY | Kinds::OBJECT);
-        before.style != after.style && (has_parts || after.place == schema::Place::Path)
+        let [was, is] = [before, after].map(|it| it.media_type.as_deref().map(str::to_lowercase));
+        was != is
+            || before.style != after.style && (has_parts || after.place == schema::Place::Path)
             || before.explode != after.explode && has_parts
     }
 
@@ -360,12 +362,32 @@ impl Pair<'_> {
             }
         }
         for [before, after] in pairs {
+            if is_same {
+                self.unread(message, [before, after]);
+            }
             self.role(
                 message.name.clone(),
                 message.usage,
                 [before.schema, after.schema],
                 &after.location,
             );
+        }
+    }
+
+    /// Nothing here judges an `encoding`, so one that has changed is left to a person.
+    fn unread(&mut self, message: &Message, [before, after]: [&Content; 2]) {
+        let model = self.models[0];
+        let parts = model.reach(before.schema.as_slice(), Keyword::applies_in_place);
+        let was_sent = |member: &str| {
+            parts.iter().any(|it| model[*it].members(Keyword::Properties).any(|it| it.0 == member))
+        };
+        let gone = before.unread.iter().filter(|it| !after.unread.contains(it));
+        let mut added = after.unread.iter().filter(|it| !before.unread.contains(it));
+        let added = added.find(|it| it.member.as_deref().is_none_or(was_sent));
+        if let Some(changed) = gone.chain(added).next() {
+            let template = "`{}` has another `{}`, which was not compared";
+            let text = Sentence::new(template, &[&after.media_type, &changed.key]);
+            self.outcome.obstacles.push(text.about("media type", &message.name));
         }
     }
 }

@@ -91,7 +91,7 @@ pub(super) struct Difference {
 pub(super) struct Witness {
     pub(super) example: Example,
     pub(super) place: Place,
-    /// If the keyword is `enum`, each value that it was found to refuse.
+    /// If the keyword is `enum`, each value that it refuses and the other version lists.
     pub(super) values: Vec<Value>,
 }
 

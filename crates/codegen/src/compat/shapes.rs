@@ -146,7 +146,7 @@ impl Prover<'_> {
     }
 
     /// The type at each position of an array. The last holds for all further ones too.
-    fn items(&self, it: &Typed) -> Option<Vec<Type>> {
+    pub(super) fn items(&self, it: &Typed) -> Option<Vec<Type>> {
         if let Type::List(item) = &it.ty {
             return Some(vec![(**item).clone()]);
         }
@@ -211,8 +211,19 @@ impl Prover<'_> {
 }
 
 /// Whether no rule on its length keeps an array from having an item at this index.
-fn has_room(rules: &[Rule], at: usize) -> bool {
+pub(super) fn has_room(rules: &[Rule], at: usize) -> bool {
     !rules.iter().any(|rule| {
         matches!(rule, Formula::Test(Check::Size(Unit::Item, Comparison::AtMost, most)) if *most <= at as u64)
     })
+}
+
+/// How many items the rules demand of an array.
+pub(super) fn least_items(rules: &[Rule]) -> u64 {
+    let sizes = rules.iter().filter_map(|rule| {
+        let Formula::Test(Check::Size(Unit::Item, Comparison::AtLeast, least)) = rule else {
+            return None;
+        };
+        Some(*least)
+    });
+    sizes.max().unwrap_or(0)
 }

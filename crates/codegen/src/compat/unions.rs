@@ -3,6 +3,7 @@
 use super::inclusion::{Mismatch, Obligations, Prover, Segment, Side, Typed};
 use super::outcome::Addition;
 use super::report::Novelty;
+use super::shapes::{has_room, least_items};
 use crate::ir::{Allowed, Case, Choice, Content, Shape, Tagged, Type, Union, Variant};
 use crate::schema::Kinds;
 
@@ -176,6 +177,9 @@ impl Prover<'_> {
             } else if let Some(cases) = self.cases(one).filter(|_| one.ty != Type::Any) {
                 return cases.iter().all(|it| self.are_disjoint(&one.with(it), other, depth));
             }
+            if self.excludes_by_items(one, other, depth) {
+                return true;
+            }
             let Some((ours, theirs)) = self
                 .program(one.side)
                 .record(&one.ty)
@@ -209,5 +213,22 @@ impl Prover<'_> {
         !self.kinds(one).intersects(self.kinds(other))
             || excludes(one, other)
             || self.cases(one).is_none_or(|_| one.ty == Type::Any) && excludes(other, one)
+    }
+
+    /// Whether both are arrays, and `one` always has an item that `other` can't have there.
+    fn excludes_by_items(&self, one: &Typed, other: &Typed, depth: u8) -> bool {
+        let ((ours, known), (theirs, rules)) = (self.normal(one), self.normal(other));
+        let Some((ours, theirs)) =
+            self.items(&one.with(&ours)).zip(self.items(&other.with(&theirs)))
+        else {
+            return false;
+        };
+        let least = usize::try_from(least_items(&known)).unwrap_or(usize::MAX);
+        let differs = |at: usize| {
+            let [ours, theirs] = [&ours, &theirs].map(|items| &items[at.min(items.len() - 1)]);
+            self.are_disjoint(&one.with(ours), &other.with(theirs), depth - 1)
+        };
+        least > 0 && !has_room(&rules, least - 1)
+            || depth > 0 && (0..least.min(ours.len().max(theirs.len()))).any(differs)
     }
 }

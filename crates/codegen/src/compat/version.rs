@@ -112,6 +112,16 @@ impl<'a> Version<'a> {
         clauses.filter(|(id, keyword)| !self.shares(*id, *keyword, other)).collect()
     }
 
+    /// The values that an `enum` or a `const` spells out, in a schema or in those that it leads to.
+    pub(super) fn listed_values(&self, id: NodeId) -> HashSet<&'a Value> {
+        let model = self.model;
+        let values = model.reach(&[id], is_applied).into_iter().flat_map(|it| {
+            let listed = model[it].data(Keyword::Enum).and_then(Value::as_array);
+            listed.into_iter().flatten().chain(model[it].data(Keyword::Const))
+        });
+        values.collect()
+    }
+
     /// The schemas that lead to a changed one, those included.
     pub(super) fn affected(&self, changed: &[(NodeId, Option<Keyword>)]) -> HashSet<NodeId> {
         let (model, mut users) = (self.model, HashMap::<_, Vec<_>>::new());

@@ -478,3 +478,36 @@ fn no_document_contradicts_the_verdict_on_a_random_edit() {
         classes.len()
     );
 }
+
+#[test]
+fn lists_in_a_one_of_are_told_apart_by_their_items() {
+    let item = |keys: &[&str]| {
+        let members = keys.iter().map(|it| ((*it).to_owned(), json!({ "type": "string" })));
+        let members = serde_json::Map::from_iter(members);
+        // So many types are more than the jsonschema crate is asked about.
+        let mut item = json!({ "type": "object", "required": [keys[0]], "properties": members, "additionalProperties": false });
+        for number in 0..30 {
+            item["properties"][format!("m{number}")] = json!({ "enum": [number, "none"] });
+        }
+        item
+    };
+    let choice = |least: u8, keys: &[&str]| {
+        let one = json!({ "type": "array", "prefixItems": [item(keys)], "items": false, "minItems": least });
+        json!({ "oneOf": [{ "type": "array", "items": item(&["id"]) }, one] })
+    };
+    let old = choice(1, &["text"]);
+    let report = compare(&old, &choice(1, &["text", "note"]), Direction::Backward);
+    assert_eq!(report.class, Class::Additive, "{report}");
+    // An empty list now fits both branches.
+    let report = compare(&old, &choice(0, &["text", "note"]), Direction::Backward);
+    assert_eq!(report.class, Class::Breaking, "{report}");
+}
+
+#[test]
+fn only_a_listed_value_is_a_new_enum_value() {
+    let old = json!({ "enum": ["small", "large"] });
+    let says = |new: Value| compare(&old, &new, Direction::Backward).to_string();
+    assert!(says(json!({ "enum": ["small", "large", "huge"] })).contains("1 new enum value"));
+    let opened = says(json!({ "type": "string" }));
+    assert!(!opened.contains("enum value") && opened.contains("overall: additive"), "{opened}");
+}

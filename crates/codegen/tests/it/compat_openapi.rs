@@ -148,6 +148,11 @@ fn what_an_operation_loses_or_newly_requires_is_a_break() {
                 json!(false),
                 "GET /books request query tags style",
             ),
+            (
+                format!("{LIST}/parameters/2/content"),
+                content(text.clone())["content"].clone(),
+                "GET /books request header X-Trace style",
+            ),
             (format!("{LIST}/responses/404"), gone.clone(), "GET /books response 404"),
             (format!("{LIST}/responses/429"), content(text.clone()), ""),
             (
@@ -427,4 +432,39 @@ fn a_random_edit_that_breaks_a_schema_breaks_the_operation_that_uses_it() {
         }
     }
     assert!(count > 0);
+}
+
+#[test]
+fn a_changed_encoding_is_never_a_pass() {
+    let form = |members: &[&str], encoding: Value| {
+        let members = members.iter().map(|it| ((*it).to_owned(), json!({ "type": "string" })));
+        let schema = json!({ "type": "object", "properties": serde_json::Map::from_iter(members) });
+        let content = json!({ "multipart/form-data": { "schema": schema, "encoding": encoding } });
+        edited(library(), &[(format!("{ADD}/requestBody/content"), content)])
+    };
+    let [png, jpeg] = ["image/png", "image/jpeg"].map(|it| json!({ "contentType": it }));
+    let old = form(&["cover", "title"], json!({ "cover": png }));
+    for (members, encoding, class) in [
+        (&["cover", "title"][..], json!({ "cover": jpeg }), Class::Undecided),
+        (&["cover", "title"], json!({}), Class::Undecided),
+        (&["cover", "title"], json!({ "cover": png, "title": png }), Class::Undecided),
+        (&["cover", "title", "back"], json!({ "cover": png, "back": png }), Class::Additive),
+    ] {
+        let report = compare(&old, &form(members, encoding), Direction::Backward);
+        assert_eq!(report.class, class, "{report}");
+        let reason = "`multipart/form-data` has another `encoding`, which was not compared";
+        assert_eq!(report.to_string().contains(reason), class == Class::Undecided, "{report}");
+    }
+}
+
+#[test]
+fn the_items_of_a_stream_are_judged_as_a_body_is() {
+    let stream = json!({ "application/jsonl": { "itemSchema": { "enum": ["due", "late"] } } });
+    let old = edited(library(), &[(format!("{LIST}/responses/200/content"), stream)]);
+    let values = format!("{LIST}/responses/200/content/application~1jsonl/itemSchema/enum");
+    let id = format!("#{values}");
+    check(
+        &old,
+        vec![(format!("{values}/0"), json!("lost"), &id), (format!("{values}/0"), Value::Null, "")],
+    );
 }

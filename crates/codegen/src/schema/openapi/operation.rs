@@ -3,6 +3,7 @@
 use std::fmt;
 
 use indexmap::IndexMap;
+use serde_json::Value;
 
 use crate::refusal::Location;
 use crate::schema::NodeId;
@@ -40,6 +41,8 @@ pub(crate) struct Parameter {
     /// How a value is written as text. Swagger's `collectionFormat` is given in these terms too.
     pub(crate) style: String,
     pub(crate) explode: bool,
+    /// If the value is written as a document of this type, and not in a style.
+    pub(crate) media_type: Option<String>,
 }
 
 /// Where a parameter is sent.
@@ -84,7 +87,19 @@ pub(crate) struct Response {
 pub(crate) struct Content {
     pub(crate) location: Location,
     pub(crate) media_type: String,
+    /// For a stream with nothing but an `itemSchema`, that of one item.
     pub(crate) schema: Option<NodeId>,
+    pub(crate) unread: Vec<Unread>,
+}
+
+/// Something that bears on how a body is written, and that is kept only to tell whether it has changed.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Unread {
+    /// Such as `encoding`.
+    pub(crate) key: &'static str,
+    /// The member of the body that it is about, if it is about one.
+    pub(crate) member: Option<String>,
+    pub(crate) value: Value,
 }
 
 /// What documents keep for their operations to refer to, whether or not one does.

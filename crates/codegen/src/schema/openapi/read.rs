@@ -4,7 +4,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::operation::{Content, Operation, Parameter, Place, Request, Response};
+use super::operation::{Content, Operation, Parameter, Place, Request, Response, Unread};
 use super::part::Part;
 use crate::refusal::Location;
 use crate::schema::draft::OpenApi;
@@ -232,6 +232,7 @@ impl Reader<'_, '_> {
     }
 
     fn parameter(&mut self, name: String, place: Place, part: &Part) -> Result<Parameter> {
+        let content = self.content(part)?.into_iter().next();
         let schema = if self.is_swagger && part.get("schema").is_none() {
             // Swagger writes the schema's keywords among the parameter's own.
             let mut keywords = part.json().as_object().cloned().expect("`follow` gives an object");
@@ -239,7 +240,7 @@ impl Reader<'_, '_> {
                 .retain(|key, _| !["name", "in", "required", "allowEmptyValue"].contains(&&**key));
             Some(self.loader.add_part(part, &keywords.into()))
         } else {
-            self.schema(part).or(self.content(part)?.into_iter().find_map(|it| it.schema))
+            self.schema(part, "schema").or(content.as_ref().and_then(|it| it.schema))
         };
         let usual = if matches!(place, Place::Query | Place::Cookie) { "form" } else { "simple" };
         let style = match part.text("collectionFormat") {
@@ -259,6 +260,7 @@ impl Reader<'_, '_> {
             schema,
             style: style.to_owned(),
             explode: part.flag("explode").unwrap_or(style == "form" && !is_joined),
+            media_type: content.map(|it| it.media_type),
         })
     }
 
@@ -275,7 +277,7 @@ impl Reader<'_, '_> {
         operation: &Part,
     ) -> Result<Option<Response>> {
         let Some(part) = self.loader.follow(part)? else { return Ok(None) };
-        let content = match self.schema(&part) {
+        let content = match self.schema(&part, "schema") {
             Some(schema) => self.swagger_content(schema, operation, "produces", "application/json"),
             None => self.content(&part)?,
         };
@@ -290,17 +292,28 @@ impl Reader<'_, '_> {
         let mut content = Vec::new();
         for (media_type, part) in self.loader.members(holder, "content")? {
             if let Some(part) = self.loader.follow(part)? {
-                let schema = self.schema(&part);
-                content.push(Content { location: part.location, media_type, schema });
+                let schema =
+                    self.schema(&part, "schema").or_else(|| self.schema(&part, "itemSchema"));
+                let unread = self.unread(&part)?;
+                content.push(Content { location: part.location, media_type, schema, unread });
             }
         }
         Ok(content)
     }
 
-    fn schema(&mut self, holder: &Part) -> Option<NodeId> {
-        let part = holder.get("schema")?;
+    fn unread(&mut self, content: &Part) -> Result<Vec<Unread>> {
+        let members = self.loader.members(content, "encoding")?.into_iter();
+        let members = members.map(|(member, part)| ("encoding", Some(member), part));
+        let keys = ["prefixEncoding", "itemEncoding"].into_iter();
+        let keys = keys.chain(content.get("schema").map(|_| "itemSchema"));
+        let all = members.chain(keys.filter_map(|key| Some((key, None, content.get(key)?))));
+        Ok(all.map(|(key, member, it)| Unread { key, member, value: it.json().clone() }).collect())
+    }
+
+    fn schema(&mut self, holder: &Part, key: &str) -> Option<NodeId> {
+        let part = holder.get(key)?;
         if !is_schema(part.json()) {
-            self.loader.refusals.push(holder.location.refuse("schema", "must be a schema"));
+            self.loader.refusals.push(holder.location.refuse(key, "must be a schema"));
             return None;
         }
         Some(self.loader.add_part(&part, part.json()))
@@ -308,7 +321,7 @@ impl Reader<'_, '_> {
 
     fn swagger_body(&mut self, body: &Part, operation: &Part) -> Request {
         let content = self
-            .schema(body)
+            .schema(body, "schema")
             .map(|schema| self.swagger_content(schema, operation, "consumes", "application/json"));
         Request {
             location: body.location.clone(),
@@ -348,6 +361,7 @@ impl Reader<'_, '_> {
             location: self.loader.model[schema].location.clone(),
             media_type: media_type.to_owned(),
             schema: Some(schema),
+            unread: Vec::new(),
         });
         content.collect()
     }
