@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
-use crate::customise::Finder;
+use crate::customise::{Finder, UnknownName};
 use crate::emit::rust::{self, Emitter, TypeApi};
 pub use crate::files::notice;
 use crate::ir::{Check, Program, Type};
 use crate::lower::Substitutes;
+use crate::migration::FormerShapes;
 use crate::refusal::Refusals;
 use crate::sample::{Depth, Sampler};
 use crate::schema::{Input, Keyword, Model};
@@ -40,10 +41,27 @@ pub struct Generated {
 impl Generated {
     /// Loads and lowers the schemas.
     pub fn new(input: impl Into<Input>, options: &Options) -> Result<Self> {
+        let input = input.into().in_version_order();
+        let error = match Self::of(&input, options) {
+            Ok(generated) => return Ok(generated),
+            Err(error) => error,
+        };
+        let Some(UnknownName { option, name, .. }) = error.downcast_ref() else {
+            return Err(error);
+        };
+        let migrated = FormerShapes::ALL.into_iter().find_map(|shapes| {
+            let mut generated = Self::of(&input, &shapes.added_to(options)?).ok()?;
+            generated.model.warnings.push(shapes.warning(option, name));
+            Some(generated)
+        });
+        migrated.ok_or(error)
+    }
+
+    fn of(input: &Input, options: &Options) -> Result<Self> {
         let options = &mut options.clone();
         let migration = options.migrate()?;
         rust::check_options(options)?;
-        let mut model = Model::load(&input.into().in_version_order(), options)?;
+        let mut model = Model::load(input, options)?;
         model.warnings.extend(migration);
         let directed = model.directed();
         let typed = directed.as_ref().unwrap_or(&model);

@@ -5,9 +5,21 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::ir::{DefId, Definition, Program, Shape};
+use crate::lower::is_abridged;
+use crate::migration::outdated_rename;
+use crate::refusal::Refusal;
+
+/// An option names a type, a field or a variant that is not there.
+#[derive(Debug, thiserror::Error)]
+#[error("`{option}` names `{name}`, but {reason}")]
+pub(crate) struct UnknownName {
+    pub(crate) option: String,
+    pub(crate) name: String,
+    reason: String,
+}
 
 /// Looks types up by `Name`, or by `module::Name` where several files have the name.
 #[derive(Clone, Copy)]
@@ -49,29 +61,35 @@ impl Finder<'_> {
         let nearest = public.min_by_key(|it| strsim::osa_distance(&it.name, name));
         let advice =
             nearest.map(|it| format!("; the nearest is `{}`", it.name)).unwrap_or_default();
-        bail!("`{option}` names `{name}`, but no type is called that{advice}")
+        let reason = format!("no type is called that{advice}");
+        bail!(UnknownName { option: option.to_owned(), name: name.to_owned(), reason })
     }
 
-    /// Applies `rename`, but for the fields of structs, which each language names for itself.
+    /// Applies `rename`, but for the fields of structs, which each language names for itself. Returns
+    /// a warning for each outdated entry.
     pub(crate) fn rename(
         self,
         program: &mut Program,
         names: &BTreeMap<String, String>,
-    ) -> Result<()> {
-        let (mut types, mut aliases) = (Vec::new(), Vec::new());
+    ) -> Result<Vec<Refusal>> {
+        let (mut types, mut aliases, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for (old, new) in names {
-            match (old.split_once('.'), self.alias(program, old)) {
-                (Some((owner, part)), _) => {
-                    let id = self.definition(program, owner, "rename");
-                    self.unless_lenient(
-                        id.and_then(|id| rename_variant(&mut program[id], part, new)),
-                    )?;
+            let applied = match (old.split_once('.'), self.alias(program, old)) {
+                (Some((owner, part)), _) => self
+                    .definition(program, owner, "rename")
+                    .and_then(|id| rename_variant(&mut program[id], part, new)),
+                (None, Some(at)) => {
+                    aliases.push((at, new));
+                    Ok(())
                 }
-                (None, Some(at)) => aliases.push((at, new)),
                 (None, None) => {
-                    let id = self.unless_lenient(self.definition(program, old, "rename"))?;
-                    types.extend(id.zip(Some(new)));
+                    self.definition(program, old, "rename").map(|id| types.push((id, new)))
                 }
+            };
+            let is_unknown = applied.as_ref().is_err_and(|it| it.is::<UnknownName>());
+            match outdated_rename(old).filter(|_| is_unknown) {
+                Some(warning) => warnings.push(warning),
+                None => _ = self.unless_lenient(applied)?,
             }
         }
         types.into_iter().for_each(|(id, new)| program[id].name.clone_from(new));
@@ -83,7 +101,7 @@ impl Finder<'_> {
             .find(|it| !seen.insert(*it))
         {
             Some((_, name)) => bail!("`rename` leaves two types that are called `{name}`"),
-            None => Ok(()),
+            None => Ok(warnings),
         }
     }
 }
@@ -111,10 +129,12 @@ pub(crate) fn rename_part(
         new != "extra" && new != "ALL" && parts.iter().all(|(_, name)| *name != new),
         "`rename` gives `{owner}` a second `{new}`"
     );
-    let part = parts.iter_mut().find(|(key, name)| is_name(old, name) || *key == Some(old));
-    let (_, name) = part.with_context(|| {
-        format!("`rename` names `{owner}.{old}`, but `{owner}` has no such field or variant")
-    })?;
-    new.clone_into(name);
+    let exact = parts.iter().position(|(key, name)| is_name(old, name) || *key == Some(old));
+    let mut shortened = (0..parts.len()).filter(|at| is_abridged(old, parts[*at].1));
+    let Some(at) = exact.or_else(|| shortened.next().filter(|_| shortened.next().is_none())) else {
+        let reason = format!("`{owner}` has no such field or variant");
+        bail!(UnknownName { option: "rename".to_owned(), name: format!("{owner}.{old}"), reason })
+    };
+    new.clone_into(parts[at].1);
     Ok(())
 }

@@ -35,6 +35,7 @@ mod ir;
 mod language;
 mod lower;
 mod markdown;
+mod migration;
 mod names;
 mod options;
 mod output;

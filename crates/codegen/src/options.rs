@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
 use serde::Deserialize;
 
-use crate::refusal::{Location, Refusal};
 use crate::schema::read_toml;
 use crate::{Draft, Error};
 
@@ -108,22 +106,5 @@ impl Options {
     /// The options for the old side of a comparison.
     pub(crate) fn for_base(&self) -> Self {
         Self { is_for_base: true, ..self.clone() }
-    }
-
-    /// Replaces `api`, which chose between two sets of naming rules, with the nearest options of today.
-    /// Returns a warning if names may change.
-    pub(crate) fn migrate(&mut self) -> anyhow::Result<Option<Refusal>> {
-        const ADVICE: &str = "is 1, which is now read as `sorted_maps = true`, `prefer_titles = true` and \
-            `max_inline_bytes = 1000000`; write those in its place. Some types and variants may get other \
-            names than before: keep the old ones under `[rename]`";
-        match self.api.take() {
-            None | Some(2) => Ok(None),
-            Some(1) => {
-                (self.sorted_maps, self.prefer_titles) = (true, true);
-                self.max_inline_bytes = Some(1_000_000);
-                Ok(Some(Location::root("options").refuse("api", ADVICE)))
-            }
-            Some(other) => bail!("`api` in the options must be 1 or 2, not {other}"),
-        }
     }
 }

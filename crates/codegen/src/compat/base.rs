@@ -45,6 +45,9 @@ impl Base {
         let ([before, after], mut obstacles) = inputs([&self.tree, new])?;
         obstacles.append(&mut self.obstacles);
         let after = Generated::new(after, options)?;
+        // The names in the options may have switched these on.
+        self.options.growing_enums = after.options.growing_enums;
+        self.options.wide_integers = after.options.wide_integers;
         let before = Generated::new(before, &self.options).context("can't use the base")?;
         judge([&before, &after], policy, self.tree.only.is_some() && new.only.is_some(), obstacles)
     }

@@ -19,6 +19,14 @@ pub(super) fn is_long(name: &str) -> bool {
     name.chars().count() > MAX_CHARACTERS
 }
 
+/// Whether `short` is the long name `full` without some of its middle.
+pub(crate) fn is_abridged(full: &str, short: &str) -> bool {
+    let mut halves = short.char_indices().skip(1).map(|(at, _)| short.split_at(at));
+    is_long(full)
+        && short.len() < full.len()
+        && halves.any(|(head, tail)| full.starts_with(head) && full.ends_with(tail))
+}
+
 /// Takes `name` in `scope`, or a shorter one if it is long.
 pub(super) fn claim(scope: &mut Scope, name: String) -> String {
     if !is_long(&name) {

@@ -24,6 +24,7 @@ mod union;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+pub(crate) use self::abridge::is_abridged;
 use self::hint::{Hint, Origin, Priority};
 use self::outline::Outline;
 use self::set::{Key, Reduced, SchemaSet};

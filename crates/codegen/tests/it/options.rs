@@ -40,8 +40,8 @@ fn a_wrong_option_is_named() {
 fn the_former_key_api_is_migrated() {
     let folder = tempfile::tempdir().unwrap();
     let object = |title| json!({ "title": title, "properties": { "a": { "type": "string" } }, "type": "object" });
-    let schema =
-        json!({ "type": "array", "items": object("Card"), "$defs": { "shop": object("Store") } });
+    let definitions = json!({ "shop": object("Store"), "byte": { "type": "integer", "minimum": 0, "maximum": 255 } });
+    let schema = json!({ "type": "array", "items": object("Card"), "$defs": definitions });
     write(folder.path(), "a.json", schema.to_string());
     let generate = |flags: &str, options: &str| {
         write(folder.path(), "options.toml", options);
@@ -50,14 +50,18 @@ fn the_former_key_api_is_migrated() {
         let warns = run(folder.path(), &command).exits(0).stderr.contains("under `[rename]`");
         (fs_err::read_to_string(folder.path().join("a.rs")).unwrap(), warns)
     };
-    let (default, _) = generate("", "");
-    assert_eq!(generate(" --api 2", "api = 2"), (default, false));
+    const SHAPES: &str = "wide_integers = true\ngrowing_enums = true";
+    let (kept, _) = generate("", SHAPES);
+    assert_ne!(kept, generate("", "").0);
+    assert_eq!(generate(" --api 2", "api = 2"), (kept, true));
 
     // Its other options go by the titles too.
     const RENAME: &str = "[rename]\n'Card.a' = 'number'";
     let (code, _) = generate(
         "",
-        &format!("sorted_maps = true\nprefer_titles = true\nmax_inline_bytes = 1000000\n{RENAME}"),
+        &format!(
+            "sorted_maps = true\nprefer_titles = true\nmax_inline_bytes = 1000000\n{SHAPES}\n{RENAME}"
+        ),
     );
     assert!(
         code.contains("struct Card {")
@@ -66,6 +70,38 @@ fn the_former_key_api_is_migrated() {
     );
     assert_eq!(generate("", &format!("api = 1\n{RENAME}")), (code.clone(), true));
     assert_eq!(generate(" --api 1", RENAME), (code, true));
+}
+
+#[test]
+fn options_for_former_names_and_shapes_still_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let long = "AnAddressToWhichParcelsAreSentWhenNobodyIsAtHomeToTakeThemInPerson";
+    let needs = |key: &str| json!({ "type": "object", "required": [key], "properties": { key: { "type": "string" } } });
+    let schema = json!({ "type": "object", "required": ["format"], "$defs": { long: needs("street") }, "properties": {
+        "format": { "enum": ["parcel"] },
+        "floor": { "type": "integer", "minimum": 0, "maximum": 255 },
+        "to": { "anyOf": [{ "$ref": format!("#/$defs/{long}") }, needs("locker")] },
+    } });
+    write(folder.path(), "order.json", schema.to_string());
+    let by_long_name = format!("'OrderTo.{long}' = 'Neighbour'");
+    let cases = [
+        ("OrderFormat = 'Kind'", "pub enum Kind", "only with `growing_enums = true`, so"),
+        ("OrderFloor = 'Level'", "pub struct Level", "only with `wide_integers = true`, so"),
+        ("OrderFloor = 'Level'\nOrderFormat = 'Kind'", "pub enum Kind", "= true` and `wide_"),
+        ("'OrderTo.Variant2' = 'Box'", "Locker(", "has `OrderTo.Variant2`, which is skipped"),
+        ("'OrderToVariant2.locker' = 'id'", "pub locker", "which is skipped"),
+        (&by_long_name, "Neighbour(", ""),
+    ];
+    for (entries, expected, warning) in cases {
+        write(folder.path(), "options.toml", format!("[rename]\n{entries}"));
+        let flags = "--schemas order.json --config options.toml";
+        let said = run(folder.path(), &format!("codegen {flags} --module a.rs")).exits(0).stderr;
+        assert!(said.contains(warning) && said.contains("warning") != warning.is_empty(), "{said}");
+        let code = fs_err::read_to_string(folder.path().join("a.rs")).unwrap();
+        assert!(code.contains(expected), "{entries}");
+        run(folder.path(), &format!("compat {flags} --base-dir order.json --deny-api-changes"))
+            .exits(0);
+    }
 }
 
 #[test]

@@ -78,7 +78,8 @@ impl Types {
             if foreign.is_empty() { neutral.clone() } else { lower(model, options, &substitutes)? };
         let derives = derives(&program, options, finder)?;
         let fields = fields(&program, options, finder)?;
-        finder.rename(&mut program, &options.rename)?;
+        let outdated = finder.rename(&mut program, &options.rename)?;
+        warnings.extend(outdated);
         names::escape(&mut program);
         let mut types = Self {
             program,
@@ -150,9 +151,8 @@ fn fields(
     let mut fields: HashMap<_, _> = records.collect();
     for (old, new) in &options.rename {
         let Some((owner, part)) = old.split_once('.') else { continue };
-        let Some(id) = finder.unless_lenient(finder.definition(program, owner, "rename"))? else {
-            continue;
-        };
+        // Renaming the types and variants reports an owner that is not there.
+        let Ok(id) = finder.definition(program, owner, "rename") else { continue };
         let Some((record, Fields { members, maps })) = record(id).zip(fields.get_mut(&id)) else {
             continue;
         };
