@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! cd crates/provider-local-text
-//! cat calibration/*.jsonl | cargo run --release --example calibrate observe > observed.jsonl
+//! cargo run --release --example calibrate observe < calibration/texts.jsonl > observed.jsonl
 //! cargo run --release --example calibrate fit < observed.jsonl > weights.json && mv weights.json calibration/
 //! ```
 //!
