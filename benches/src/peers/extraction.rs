@@ -20,9 +20,11 @@ use crate::report::{Table, Target, figure};
 const ROUNDS: usize = 3;
 const DOCUMENTS: usize = 16;
 const SLOTS: Slots = Slots { count: 4, tokens: 2048 };
-const NAMES: [&str; 6] = ["Ada Byron", "Ivo Petrak", "Mei Tanaka", "Sam Okoro", "Lena Voss", "Raj Mehta"];
+const NAMES: [&str; 6] =
+    ["Ada Byron", "Ivo Petrak", "Mei Tanaka", "Sam Okoro", "Lena Voss", "Raj Mehta"];
 const TOWNS: [&str; 6] = ["Leeds", "Graz", "Porto", "Tartu", "Cork", "Ghent"];
-const GOODS: [&str; 6] = ["Garden hose", "Spade", "Work gloves", "Wall paint", "Hinge set", "Door mat"];
+const GOODS: [&str; 6] =
+    ["Garden hose", "Spade", "Work gloves", "Wall paint", "Hinge set", "Door mat"];
 
 /// A text, and the number that its last field has to be.
 type Document = (String, u32);
@@ -37,8 +39,16 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
         let ours = servers.start(Contestant::Nearside, &gguf, SLOTS).await?;
         let theirs = servers.start(Contestant::LlamaCpp, &gguf, SLOTS).await?;
         let kinds: [(_, fn(&mut Rng) -> Document, _); 2] = [
-            ("Messages of one sentence", message, schema(&["recipient", "town", "phone"], "parcels")),
-            ("Delivery notes of 20 lines", note, schema(&["supplier", "supplier_address", "date"], "total")),
+            (
+                "Messages of one sentence",
+                message,
+                schema(&["recipient", "town", "phone"], "parcels"),
+            ),
+            (
+                "Delivery notes of 20 lines",
+                note,
+                schema(&["supplier", "supplier_address", "date"], "total"),
+            ),
         ];
         let mut random = Rng::with_seed(1);
         for (name, document, schema) in kinds {
@@ -53,16 +63,25 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
                 }
             }
             let [ours, theirs] = rates.map(median);
-            table.row(name, [figure(ours), figure(theirs), Target::AtLeast(3.0).judge(ours / theirs)]);
+            table.row(
+                name,
+                [figure(ours), figure(theirs), Target::AtLeast(3.0).judge(ours / theirs)],
+            );
         }
         Ok(vec![table])
     })
 }
 
-async fn rate(server: &Program, is_ours: bool, schema: &Value, documents: &[Document]) -> Result<f64> {
+async fn rate(
+    server: &Program,
+    is_ours: bool,
+    schema: &Value,
+    documents: &[Document],
+) -> Result<f64> {
     let ask = async |(text, number): &Document| {
         // llama-server does not show the model a response format, so its users do.
-        let system = json!({"role": "system", "content": format!("Extract JSON of this schema:\n{schema}")});
+        let system =
+            json!({"role": "system", "content": format!("Extract JSON of this schema:\n{schema}")});
         let user = json!({"role": "user", "content": text});
         let mut body = json!({
             "model": MODEL, "temperature": 0, "max_tokens": 256, "stream": true,
@@ -72,14 +91,20 @@ async fn rate(server: &Program, is_ours: bool, schema: &Value, documents: &[Docu
         if is_ours {
             body["nearside"] = json!({"extract": true});
         }
-        let answer = Connection::open(server.port).await?.ask("/v1", body.to_string().into()).await?;
+        let answer =
+            Connection::open(server.port).await?.ask("/v1", body.to_string().into()).await?;
         let data: serde_json::Map<String, Value> = serde_json::from_str(&answer.text)?;
         anyhow::Ok(data.values().any(|value| value.as_f64() == Some(f64::from(*number))))
     };
     let started = Instant::now();
-    let right: Vec<_> = stream::iter(documents).map(ask).buffer_unordered(2 * SLOTS.count).try_collect().await?;
+    let right: Vec<_> =
+        stream::iter(documents).map(ask).buffer_unordered(2 * SLOTS.count).try_collect().await?;
     let count = right.iter().filter(|&&is_right| is_right).count();
-    ensure!(!is_ours || 2 * count > right.len(), "only {count} of {} answers are right", right.len());
+    ensure!(
+        !is_ours || 2 * count > right.len(),
+        "only {count} of {} answers are right",
+        right.len()
+    );
     Ok(right.len() as f64 / started.elapsed().as_secs_f64())
 }
 

@@ -3,9 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use nearside_evidence::Temporal;
 use serde_json::Value;
 
 use super::confidence::{Outcomes, Verdict};
+use super::dates;
 use super::features::{self, Labels, shortlist};
 use super::haystack::{Candidate, Haystack};
 use super::plan::{Node, Target};
@@ -25,7 +27,16 @@ pub(super) fn read<'a>(
         .iter()
         .map(|(field, target)| reader.search(&prompt::opening(field), " ", part.haystack(target)));
     let searches = searches.collect::<Result<_, _>>()?;
-    let found = reader.run(searches)?;
+    let mut found = reader.run(searches)?;
+    for ((field, target), found) in leaves.iter().zip(&mut found) {
+        if let (Target::Passage(rules), true) = (target, dates::is_wanted_by(field)) {
+            let [days, times] = [Temporal::Date, Temporal::Time].map(|it| part.temporals(it));
+            found.rewrite(|candidate| {
+                let date = dates::whole_date(candidate.span.as_ref()?, &days, &times)?;
+                Some(Candidate::passage(part.text, date)).filter(|it| rules.allow(&it.spelling))
+            });
+        }
+    }
 
     // Asked for a country, a small model offers any place. Shown the place, it knows what that is.
     let spellings =

@@ -9,6 +9,7 @@
 mod assemble;
 mod confidence;
 mod cursor;
+mod dates;
 mod features;
 mod haystack;
 mod inches;

@@ -55,7 +55,6 @@ impl<'a> Part<'a> {
         lines: Range<usize>,
         taken: &[Range<usize>],
     ) -> Haystack<'a> {
-        let whole = self.whole;
         match target {
             Target::Passage(rules) => {
                 let closed = Vec::from_iter(taken.iter().cloned().chain(once(0..lines.start)));
@@ -67,10 +66,7 @@ impl<'a> Part<'a> {
                 Haystack::numbers(self.text, &numbers, rules, taken)
             }
             Target::Temporal(format, rules) => {
-                let mut known = whole.temporals.borrow_mut();
-                let mentions =
-                    known.entry(*format).or_insert_with(|| temporals(whole.text, *format));
-                Haystack::temporals(self.text, &self.own(mentions), rules)
+                Haystack::temporals(self.text, &self.temporals(*format), rules)
             }
             Target::Judgement(values) => {
                 Haystack::judgements(values.iter().map(|(value, _)| (value, value)))
@@ -92,6 +88,11 @@ impl<'a> Part<'a> {
 
     pub(super) fn numbers(&self) -> Vec<Mention<Number>> {
         self.own(self.whole.numbers.get_or_init(|| numbers(self.whole.text)))
+    }
+
+    pub(super) fn temporals(&self, format: Temporal) -> Vec<Mention<String>> {
+        let mut known = self.whole.temporals.borrow_mut();
+        self.own(known.entry(format).or_insert_with(|| temporals(self.whole.text, format)))
     }
 
     /// The mentions in this part, by its own offsets.

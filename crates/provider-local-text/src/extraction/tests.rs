@@ -1,6 +1,6 @@
 //! The parts that need no model. `tests/it/extraction.rs` has a real one.
 
-use nearside_evidence::{boundaries, numbers};
+use nearside_evidence::{Temporal, boundaries, numbers, temporals};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -197,4 +197,33 @@ fn a_table_is_the_lines_that_add_up() {
         let rows = super::table::summed(text, &numbers(text), offset).unwrap_or_default();
         assert_eq!(Vec::from_iter(rows.into_iter().map(|it| &text[it])), expected, "{text}");
     }
+}
+
+#[test]
+fn a_string_that_is_called_a_date_is_a_whole_date_and_no_more() {
+    let cases = [
+        ("Paid 18/06/2019 08:18:00 Till 4", "18/06/2019 08:18:00", Some("18/06/2019")),
+        ("Paid 18/06/2019 8:18 PM", "2019 8:18 PM", Some("18/06/2019")),
+        ("on 3 May 2024, at 10:30", "3 May 2024, at 10:30", Some("3 May 2024")),
+        ("on 3 May 2024", "May 2024", Some("3 May 2024")),
+        ("1/2/2024 to 9/2/2024", "1/2/2024 to 9/2/2024", None),
+        ("after 3 May 2024", "after 3 May 2024", None),
+        ("next Friday at 10:30", "next Friday at 10:30", None),
+    ];
+    for (text, found, expected) in cases {
+        let start = text.find(found).unwrap();
+        let [dates, times] = [Temporal::Date, Temporal::Time].map(|it| temporals(text, it));
+        let date = super::dates::whole_date(&(start..start + found.len()), &dates, &times);
+        assert_eq!(date.map(|it| &text[it]), expected, "{text}");
+    }
+
+    let plan = Plan::new(&json!({"type": "object", "properties": {
+        "dueDate": {"type": "string"},
+        "date_time": {"type": "string"},
+        "date": {"type": "string", "description": "The date and time of the visit."},
+        "update": {"type": "string"},
+    }}));
+    let plan = plan.unwrap();
+    let wanting = plan.root.fields().into_iter().filter(|it| super::dates::is_wanted_by(it));
+    assert_eq!(Vec::from_iter(wanting.map(|it| it.key.as_str())), ["dueDate"]);
 }
