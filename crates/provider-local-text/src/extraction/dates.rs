@@ -12,7 +12,9 @@ const GAP_BYTES: usize = 5;
 /// Whether a field's key asks for a date, and neither that nor its description for a time.
 pub(super) fn is_wanted_by(field: &Node) -> bool {
     let (key, description) = (key_words(&field.key), field.description.as_deref().unwrap_or(""));
-    let mut words = key.iter().cloned().chain(key_words(description));
+    let is_denial = |word: &String| ["no", "not", "without", "excluding"].contains(&word.as_str());
+    let asked = key_words(description).into_iter().take_while(|word| !is_denial(word));
+    let mut words = key.iter().cloned().chain(asked);
     key.iter().any(|word| word == "date") && !words.any(|word| word.contains("time"))
 }
 

@@ -221,9 +221,10 @@ fn a_string_that_is_called_a_date_is_a_whole_date_and_no_more() {
         "dueDate": {"type": "string"},
         "date_time": {"type": "string"},
         "date": {"type": "string", "description": "The date and time of the visit."},
+        "end_date": {"type": "string", "description": "A day, not a time."},
         "update": {"type": "string"},
     }}));
     let plan = plan.unwrap();
     let wanting = plan.root.fields().into_iter().filter(|it| super::dates::is_wanted_by(it));
-    assert_eq!(Vec::from_iter(wanting.map(|it| it.key.as_str())), ["dueDate"]);
+    assert_eq!(Vec::from_iter(wanting.map(|it| it.key.as_str())), ["dueDate", "end_date"]);
 }
