@@ -76,6 +76,11 @@ impl Project {
     pub(super) fn build(&self, groups: &BTreeMap<usize, Generated>) -> Result<Programs> {
         let (mut batches, mut programs) = (batches(groups), Programs::new());
         while !batches.is_empty() {
+            // Cargo would build the programs of an earlier round too, and their errors would be blamed on this one.
+            let earlier = self.folder.join("src");
+            if earlier.exists() {
+                fs_err::remove_dir_all(earlier)?;
+            }
             sources(&batches).write(&self.folder)?;
             let output = self
                 .cargo()

@@ -27,7 +27,8 @@ macro_rules! read_via {
     (@[$($item:ident)?] $name:ty, $inner:ty, $convert:expr) => {
         impl<'de $(, $item: rt::Wire<'de>)?> rt::Wire<'de> for $name {
             const EXPECTED: &'static str = <$inner as rt::Wire<'de>>::EXPECTED;
-            const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS || <$inner as rt::Wire<'de>>::STRICT_INTEGERS;
+            // It does not ask `$inner`, which may hold `$name` itself.
+            const STRICT_INTEGERS: bool = rt::STRICT_INTEGERS $(|| $item::STRICT_INTEGERS)?;
             const IS_TEXT: bool = <$inner as rt::Wire<'de>>::IS_TEXT;
             const OUTLINE: rt::Outline = <$inner as rt::Wire<'de>>::OUTLINE;
 

@@ -1,13 +1,13 @@
 //! Extraction from many documents, and its scoring against labels.
 //!
 //! ```no_run
-//! use nearside::contracts::{ExtractInput, ExtractRequest, decode};
+//! use nearside::contracts::{ExtractInput, ExtractRequest, JsonObject, decode};
 //! use nearside::extraction::{Extractor, Sources};
 //!
 //! # #[tokio::main]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let engine = nearside::Config::default().auto_download(true).build()?;
-//! let schema = decode(r#"{"type": "object", "properties": {"total": {"type": "number"}}}"#)?;
+//! let schema: JsonObject = decode(r#"{"type": "object", "properties": {"total": {"type": "number"}}}"#)?;
 //! let extractor = Extractor::new(engine, ExtractRequest::new(ExtractInput::new("", schema)));
 //!
 //! let mut records = extractor.records(Sources::new(["invoices"]).read());

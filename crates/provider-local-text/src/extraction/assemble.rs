@@ -130,7 +130,7 @@ impl Assembly {
                     items.extend(
                         built
                             .value
-                            .filter(|it| !it.is_null() && !(*is_unique && items.contains(it))),
+                            .filter(|it| !(it.is_null() || *is_unique && items.contains(it))),
                     );
                 }
                 let is_stated = !items.is_empty();

@@ -26,6 +26,9 @@ use crate::error::Error;
 /// The sequences that a session's last round has left. Only the model's thread knows their type.
 pub(super) type Branches = Box<dyn Any + Send>;
 
+/// The logits of each of a round's probes, and what the next round can start from.
+pub(super) type Answered = (Vec<Vec<f32>>, Branches);
+
 /// A round, on its way to the model's thread.
 pub(super) struct Round {
     pub(super) probes: Vec<Vec<Token>>,
@@ -33,7 +36,7 @@ pub(super) struct Round {
     /// Whether other sessions will begin with these tokens too.
     pub(super) is_shared: bool,
     pub(super) cancel: Cancel,
-    pub(super) reply: mpsc::Sender<Result<(Vec<Vec<f32>>, Branches), Error>>,
+    pub(super) reply: mpsc::Sender<Result<Answered, Error>>,
 }
 
 /// The rounds under way, oldest first.
