@@ -100,7 +100,8 @@ fn explain(schema: &mut JsonObject, is_retry: bool) {
 }
 
 /// Takes out what Zod writes to no effect: the bounds of JavaScript's integers, and a branch for
-/// `undefined`, at the sight of which a small model answers `null`.
+/// `undefined`, at the sight of which a small model answers `null`. So it does to a branch for `null`,
+/// as Zod and Pydantic write one, which therefore becomes a second `type`.
 fn simplify(schema: &mut JsonObject) {
     schema.retain(|keyword, value| {
         !(keyword == "minimum" && *value == -MAX_SAFE_INTEGER
@@ -108,11 +109,24 @@ fn simplify(schema: &mut JsonObject) {
     });
     let Some(Value::Array(branches)) = schema.get_mut("anyOf") else { return };
     branches.retain(|branch| *branch != json!({"not": {}}));
-    if let [Value::Object(only)] = &branches[..] {
-        let only = only.clone();
-        if only.keys().all(|keyword| keyword == "anyOf" || !schema.contains_key(keyword)) {
-            schema.shift_remove("anyOf");
-            schema.extend(only);
-        }
+    let null = json!({"type": "null"});
+    let only = match &branches[..] {
+        [Value::Object(only)] => Some(only.clone()),
+        [Value::Object(own), other] | [other, Value::Object(own)] if *other == null => or_null(own),
+        _ => None,
+    };
+    let fits = |keyword: &String| keyword == "anyOf" || !schema.contains_key(keyword);
+    if let Some(only) = only.filter(|only| only.keys().all(fits)) {
+        schema.shift_remove("anyOf");
+        schema.extend(only);
     }
+}
+
+/// The schema with `null` as a second type, unless another of its keywords might still refuse that.
+fn or_null(schema: &JsonObject) -> Option<JsonObject> {
+    let general = ["$ref", "allOf", "anyOf", "const", "enum", "if", "not", "oneOf"];
+    let own = schema.get("type").filter(|own| own.is_string() && **own != "null")?;
+    let mut widened = schema.clone();
+    widened.insert("type".to_owned(), json!([own, "null"]));
+    (!general.iter().any(|keyword| schema.contains_key(*keyword))).then_some(widened)
 }

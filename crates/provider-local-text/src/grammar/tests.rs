@@ -369,6 +369,21 @@ fn the_model_is_not_shown_what_says_nothing() {
     let integer = json!({"type": "integer", "minimum": -safe, "maximum": safe});
     let optional = json!({"anyOf": [{"not": {}}, integer], "title": "Age"});
     let shown = for_prompt(parse(json!({"anyOf": [optional, {"type": "null"}]})), false);
-    let expected = json!({"anyOf": [{"title": "Age", "type": "integer"}, {"type": "null"}]});
-    assert_eq!(Value::from(shown), expected);
+    assert_eq!(Value::from(shown), json!({"title": "Age", "type": ["integer", "null"]}));
+}
+
+#[test]
+fn a_branch_for_null_is_shown_as_a_type_where_that_means_the_same() {
+    let null = json!({"type": "null"});
+    let shown = |schema: &Value| Value::from(for_prompt(parse(schema.clone()), false));
+    let first = json!({"anyOf": [null, {"type": "string", "minLength": 2}], "default": null});
+    assert_eq!(shown(&first), json!({"default": null, "type": ["string", "null"], "minLength": 2}));
+    for kept in [
+        json!({"anyOf": [{"type": "string", "enum": ["a"]}, null]}),
+        json!({"anyOf": [{"$ref": "#/$defs/a"}, null]}),
+        json!({"anyOf": [{"type": "string", "title": "A"}, null], "title": "B"}),
+        json!({"anyOf": [{"type": "string"}, {"type": "integer"}]}),
+    ] {
+        assert_eq!(shown(&kept), kept);
+    }
 }
