@@ -28,6 +28,8 @@ const GOODS: [&str; 6] =
 
 /// A text, and the number that its last field has to be.
 type Document = (String, u32);
+/// Makes documents of one kind.
+type Kind = fn(&mut Rng) -> Document;
 
 pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
     let (servers, store) = (Servers::build()?, Models::new("granite-4.0-350m").store());
@@ -38,7 +40,7 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
     runtime.block_on(async {
         let ours = servers.start(Contestant::Nearside, &gguf, SLOTS).await?;
         let theirs = servers.start(Contestant::LlamaCpp, &gguf, SLOTS).await?;
-        let kinds: [(_, fn(&mut Rng) -> Document, _); 2] = [
+        let kinds: [(_, Kind, _); 2] = [
             (
                 "Messages of one sentence",
                 message,
