@@ -1,5 +1,8 @@
 //! The sizes past which an engine refuses.
 
+/// For all of a request's schemas together, as compact JSON.
+pub(crate) const MAX_SCHEMA_BYTES: usize = 1 << 20;
+
 /// The limits of an engine.
 ///
 /// ```

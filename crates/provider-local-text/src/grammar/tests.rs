@@ -374,14 +374,14 @@ fn the_model_is_not_shown_what_says_nothing() {
 
 #[test]
 fn a_branch_for_null_is_shown_as_a_type_where_that_means_the_same() {
-    let null = json!({"type": "null"});
+    let none = json!({"type": "null"});
     let shown = |schema: &Value| Value::from(for_prompt(parse(schema.clone()), false));
-    let first = json!({"anyOf": [null, {"type": "string", "minLength": 2}], "default": null});
+    let first = json!({"anyOf": [none, {"type": "string", "minLength": 2}], "default": null});
     assert_eq!(shown(&first), json!({"default": null, "type": ["string", "null"], "minLength": 2}));
     for kept in [
-        json!({"anyOf": [{"type": "string", "enum": ["a"]}, null]}),
-        json!({"anyOf": [{"$ref": "#/$defs/a"}, null]}),
-        json!({"anyOf": [{"type": "string", "title": "A"}, null], "title": "B"}),
+        json!({"anyOf": [{"type": "string", "enum": ["a"]}, none]}),
+        json!({"anyOf": [{"$ref": "#/$defs/a"}, none]}),
+        json!({"anyOf": [{"type": "string", "title": "A"}, none], "title": "B"}),
         json!({"anyOf": [{"type": "string"}, {"type": "integer"}]}),
     ] {
         assert_eq!(shown(&kept), kept);

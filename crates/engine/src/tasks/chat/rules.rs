@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use nearside_contracts::{ChatInput, JsonObject, Message, ToolChoice};
 
-use crate::tasks::validator::{MAX_SCHEMA_BYTES, Validator};
+use crate::limits::MAX_SCHEMA_BYTES;
+use crate::tasks::validator::Validator;
 use crate::validation::Issues;
 
 const MAX_TOOLS: usize = 512;

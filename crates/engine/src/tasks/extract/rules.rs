@@ -2,8 +2,8 @@
 
 use nearside_contracts::ExtractInput;
 
-use crate::limits::Limits;
-use crate::tasks::validator::{MAX_SCHEMA_BYTES, Validator};
+use crate::limits::{Limits, MAX_SCHEMA_BYTES};
+use crate::tasks::validator::Validator;
 use crate::validation::Issues;
 
 /// The compiled schema, unless an issue was added for it.

@@ -5,9 +5,6 @@ use serde_json::Value;
 
 use crate::cancel::Cancellation;
 
-/// No schema is too large to be refused.
-pub(super) const MAX_SCHEMA_BYTES: usize = usize::MAX;
-
 pub(super) enum Validator {}
 
 impl Validator {

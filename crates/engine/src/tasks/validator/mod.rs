@@ -13,8 +13,6 @@ use serde_json::Value;
 use self::patterns::{CHECKPOINT, Checkpoint};
 use crate::cancel::Cancellation;
 
-/// For all of a request's schemas together, as compact JSON.
-pub(super) const MAX_SCHEMA_BYTES: usize = 1 << 20;
 /// More than validation puts on the stack for one subschema, even unoptimized.
 const STACK_PER_SUBSCHEMA: usize = 4 << 10;
 /// What any thread can spare.
