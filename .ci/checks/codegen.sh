@@ -19,7 +19,7 @@ install=(cargo install --quiet --locked --debug)
 "${install[@]}" --path package --root from-package
 "${install[@]}" --git "file://$checkout" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git nearside-codegen
 
-mkdir -p user/crates/app/src
+mkdir user
 cd user
 cp -r "$checkout/crates/codegen/tests/service/schemas" "$checkout/Cargo.lock" .
 printf '[workspace]\nresolver = "3"\nmembers = ["crates/*"]\n' >Cargo.toml
@@ -29,6 +29,7 @@ printf '[workspace]\nresolver = "3"\nmembers = ["crates/*"]\n' >Cargo.toml
 ../from-package/bin/nearside-codegen codegen --schemas schemas/ --out crates/plain --style typify 2>/dev/null
 cargo check --quiet --package plain
 
+mkdir -p crates/app/src
 cat >crates/app/Cargo.toml <<TOML
 [package]
 name = "app"

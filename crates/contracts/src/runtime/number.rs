@@ -64,7 +64,8 @@ impl Number {
 
     /// None if it is too large for a double, which only `arbitrary_precision` lets serde_json hold.
     pub(crate) fn from_json(number: &serde_json::Number) -> Option<Self> {
-        let signed = || number.as_i64().map(Self::from);
+        // With that feature `-0` passes for the integer 0, which has lost its sign.
+        let signed = || number.as_i64().filter(|value| *value < 0).map(Self::from);
         number.as_u64().map(Self::from).or_else(signed).or_else(|| number.as_f64().map(Self::float))
     }
 
