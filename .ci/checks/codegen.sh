@@ -17,7 +17,9 @@ mkdir package
 tar --extract --touch --file "$CARGO_TARGET_DIR"/package/nearside-codegen-*.crate --strip-components 1 --directory package
 install=(cargo install --quiet --locked --debug)
 "${install[@]}" --path package --root from-package
-"${install[@]}" --git "file://$checkout" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git nearside-codegen
+# Under a URL that it has built before, Cargo would take that build, though of another commit.
+ln -s "$checkout" repository
+"${install[@]}" --git "file://$outside/repository" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git nearside-codegen
 
 mkdir user
 cd user

@@ -11,20 +11,22 @@ use super::foreign::known_crate;
 use super::module::Module;
 use super::modules::Embedding;
 use super::print::print_tokens;
-use super::runtime::{Runtime, Uses};
+use super::runtime::Runtime;
 use super::shared::Shared;
 use crate::codegen::Generated;
 use crate::files::Files;
 
 /// The `generated` module of some schemas, for a program in which several have one runtime.
+#[cfg(feature = "cli")]
 pub(crate) struct Unit {
     /// It expects `runtime` beside it.
     pub(crate) code: String,
     /// The type of the first file.
     pub(crate) root: String,
-    pub(crate) uses: Uses,
+    pub(crate) uses: super::runtime::Uses,
 }
 
+#[cfg(feature = "cli")]
 impl Unit {
     pub(crate) fn new(generated: &Generated) -> Self {
         let (module, uses) = Emitter::new(&generated.rust).generated(Embedding::Inline, false);
