@@ -11,15 +11,15 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target} CARGO_PROFILE_DEV_
 # These are no modules of the crate, so `cargo fmt` does not see them.
 rustfmt --check --edition 2024 crates/codegen/runtime/*.rs
 
+# Cargo would take an earlier build from git for this one, though that was of another commit.
+cargo clean --quiet --package nearside-codegen
 cargo package --quiet --package nearside-codegen --no-verify --allow-dirty
 cd "$outside"
 mkdir package
 tar --extract --touch --file "$CARGO_TARGET_DIR"/package/nearside-codegen-*.crate --strip-components 1 --directory package
 install=(cargo install --quiet --locked --debug)
 "${install[@]}" --path package --root from-package
-# Under a URL that it has built before, Cargo would take that build, though of another commit.
-ln -s "$checkout" repository
-"${install[@]}" --git "file://$outside/repository" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git nearside-codegen
+"${install[@]}" --git "file://$checkout" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git nearside-codegen
 
 mkdir user
 cd user
