@@ -89,6 +89,8 @@ export interface ErrorDetails {
   code?: ErrorCode;
   /** What is wrong with an invalid request. */
   validationIssues?: ValidationIssue[];
+  /** The JSON pointer of the input that is too long, where a request has several. */
+  pointer?: string;
   /** Why no provider was eligible. */
   failureCode?: FailureCode;
   /** Each provider's reasons, when none was eligible. */
@@ -105,6 +107,7 @@ export interface ErrorDetails {
 const keysOfErrorDetails: readonly string[] = [
   "code",
   "validationIssues",
+  "pointer",
   "failureCode",
   "rejectedProviders",
   "attempts",
@@ -121,6 +124,7 @@ function checkErrorDetails(value: unknown): rt.Verdict {
   if (value["validationIssues"] !== undefined) {
     fault ??= checkListOfValidationIssue(value["validationIssues"])?.at("validationIssues");
   }
+  if (value["pointer"] !== undefined) fault ??= rt.string(value["pointer"])?.at("pointer");
   if (value["failureCode"] !== undefined) {
     fault ??= checkFailureCode(value["failureCode"])?.at("failureCode");
   }
@@ -1620,7 +1624,8 @@ export type RejectionCode =
   | "tools_not_supported"
   | "structured_output_not_supported"
   | "speech_control_unsupported"
-  | "speech_control_out_of_range";
+  | "speech_control_out_of_range"
+  | "other_model";
 
 const valuesOfRejectionCode: readonly RejectionCode[] = [
   "task_not_supported",
@@ -1643,6 +1648,7 @@ const valuesOfRejectionCode: readonly RejectionCode[] = [
   "structured_output_not_supported",
   "speech_control_unsupported",
   "speech_control_out_of_range",
+  "other_model",
 ];
 
 /** Reads, tests and writes a {@link RejectionCode}. */
@@ -2009,6 +2015,13 @@ export interface RouteTask {
   controls?: ControlRequirement[];
   /** Whether it must be able to keep its output to JSON or a schema. */
   structuredOutput?: boolean;
+  /**
+   * The model that it must serve. A provider that names none counts as a model of its own, named
+   * by its id.
+   *
+   * Not empty.
+   */
+  model?: string;
   /** How the output must be delivered. */
   delivery?: DeliveryRequirement;
   /** The language that must be served. */
@@ -2023,6 +2036,7 @@ const keysOfRouteTask: readonly string[] = [
   "tools",
   "controls",
   "structuredOutput",
+  "model",
   "delivery",
   "locale",
   "voice",
@@ -2045,6 +2059,7 @@ function checkRouteTask(value: unknown): rt.Verdict {
   if (value["structuredOutput"] !== undefined) {
     fault ??= rt.boolean(value["structuredOutput"])?.at("structuredOutput");
   }
+  if (value["model"] !== undefined) fault ??= rt.nonEmptyString(value["model"])?.at("model");
   if (value["delivery"] !== undefined) {
     fault ??= checkDeliveryRequirement(value["delivery"])?.at("delivery");
   }
@@ -2113,6 +2128,8 @@ export type StreamEvent =
   | ToolCallEvent
   | JsonOutputEvent
   | ReasoningDeltaEvent
+  | SegmentEvent
+  | TranscriptionProgressEvent
   | UnknownEvent;
 
 /** Reads, tests and writes a {@link StreamEvent}. */
@@ -2139,6 +2156,10 @@ function checkStreamEvent(value: unknown): rt.Verdict {
       return checkJsonOutputEvent(value);
     case "reasoning_delta":
       return checkReasoningDeltaEvent(value);
+    case "segment":
+      return checkSegmentEvent(value);
+    case "transcription_progress":
+      return checkTranscriptionProgressEvent(value);
     case undefined:
       return rt.unknownTag(value, ["type"], [
         "content_delta",
@@ -2150,6 +2171,8 @@ function checkStreamEvent(value: unknown): rt.Verdict {
         "tool_call",
         "json_output",
         "reasoning_delta",
+        "segment",
+        "transcription_progress",
       ]);
     default:
       return checkUnknownEvent(value);
@@ -2657,6 +2680,54 @@ function checkReasoningDeltaEvent(value: unknown): rt.Verdict {
   return fault?.of(value, keysOfReasoningDeltaEvent);
 }
 
+/** The next stretch of a transcript. */
+export interface SegmentEvent {
+  /** The version of the contract. */
+  schemaVersion: "1.0";
+  /**
+   * The run that this belongs to.
+   *
+   * Not empty.
+   */
+  runId: string;
+  /**
+   * The event's place in its run, from 0 and without gaps.
+   *
+   * An integer ≥ 0.
+   */
+  sequence: number;
+  /** When it happened, in milliseconds since 1970. */
+  timestamp: NonNegative;
+  /** The kind of event. */
+  type: "segment";
+  /** The segment. */
+  payload: Segment;
+}
+
+const keysOfSegmentEvent: readonly string[] = [
+  "schemaVersion",
+  "runId",
+  "sequence",
+  "timestamp",
+  "type",
+  "payload",
+];
+
+/** Reads, tests and writes a {@link SegmentEvent}. */
+export const SegmentEvent = /* @__PURE__ */ codec<SegmentEvent>(checkSegmentEvent);
+
+function checkSegmentEvent(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "segment")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkSegment(value["payload"])?.at("payload");
+  return fault?.of(value, keysOfSegmentEvent);
+}
+
 /** The end of the run. */
 export interface TerminalEvent {
   /** The version of the contract. */
@@ -2753,6 +2824,85 @@ function checkToolCallEvent(value: unknown): rt.Verdict {
   return fault?.of(value, keysOfToolCallEvent);
 }
 
+/** How much of a recording has been heard. */
+export interface TranscriptionProgress {
+  /**
+   * The length of the part that is done.
+   *
+   * An integer ≥ 0.
+   */
+  completedMs: number;
+  /**
+   * The length of the recording.
+   *
+   * An integer ≥ 0.
+   */
+  totalMs: number;
+}
+
+const keysOfTranscriptionProgress: readonly string[] = ["completedMs", "totalMs"];
+
+/** Reads, tests and writes a {@link TranscriptionProgress}. */
+export const TranscriptionProgress =
+  /* @__PURE__ */ codec<TranscriptionProgress>(checkTranscriptionProgress);
+
+function checkTranscriptionProgress(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= checkIntegerFrom0(value["completedMs"])?.at("completedMs");
+  fault ??= checkIntegerFrom0(value["totalMs"])?.at("totalMs");
+  return fault?.of(value, keysOfTranscriptionProgress);
+}
+
+/** A transcription has come further. */
+export interface TranscriptionProgressEvent {
+  /** The version of the contract. */
+  schemaVersion: "1.0";
+  /**
+   * The run that this belongs to.
+   *
+   * Not empty.
+   */
+  runId: string;
+  /**
+   * The event's place in its run, from 0 and without gaps.
+   *
+   * An integer ≥ 0.
+   */
+  sequence: number;
+  /** When it happened, in milliseconds since 1970. */
+  timestamp: NonNegative;
+  /** The kind of event. */
+  type: "transcription_progress";
+  /** How much of a recording has been heard. */
+  payload: TranscriptionProgress;
+}
+
+const keysOfTranscriptionProgressEvent: readonly string[] = [
+  "schemaVersion",
+  "runId",
+  "sequence",
+  "timestamp",
+  "type",
+  "payload",
+];
+
+/** Reads, tests and writes a {@link TranscriptionProgressEvent}. */
+export const TranscriptionProgressEvent =
+  /* @__PURE__ */ codec<TranscriptionProgressEvent>(checkTranscriptionProgressEvent);
+
+function checkTranscriptionProgressEvent(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= rt.constant(value["type"], "transcription_progress")?.at("type");
+  fault ??= rt.nonEmptyString(value["runId"])?.at("runId");
+  fault ??= checkIntegerFrom0(value["sequence"])?.at("sequence");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= checkTranscriptionProgress(value["payload"])?.at("payload");
+  return fault?.of(value, keysOfTranscriptionProgressEvent);
+}
+
 /** An event of a kind that this version does not define. Readers pass over it. */
 export interface UnknownEvent {
   /** The version of the contract. */
@@ -2805,7 +2955,8 @@ function checkUnknownEvent(value: unknown): rt.Verdict {
  * The schema `stream-event.schema.json#`.
  *
  * Rule: must not be "content_delta", "content_snapshot", "lifecycle", "diagnostic",
- * "preparation_progress", "terminal", "tool_call", "json_output" or "reasoning_delta".
+ * "preparation_progress", "terminal", "tool_call", "json_output", "reasoning_delta", "segment"
+ * or "transcription_progress".
  */
 export type UnknownEventType = string;
 
@@ -2815,8 +2966,8 @@ export const UnknownEventType = /* @__PURE__ */ codec<UnknownEventType>(checkUnk
 function checkUnknownEventType(value: unknown): rt.Verdict {
   if (typeof value !== "string") return rt.expected("a string", value);
   return rt.ensure(
-    !rt.isAmong(value, ["content_delta", "content_snapshot", "lifecycle", "diagnostic", "preparation_progress", "terminal", "tool_call", "json_output", "reasoning_delta"]),
-    "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\" or \"reasoning_delta\"",
+    !rt.isAmong(value, ["content_delta", "content_snapshot", "lifecycle", "diagnostic", "preparation_progress", "terminal", "tool_call", "json_output", "reasoning_delta", "segment", "transcription_progress"]),
+    "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\", \"reasoning_delta\", \"segment\" or \"transcription_progress\"",
   );
 }
 
@@ -3165,7 +3316,10 @@ export type TaskOutput =
   | ArtifactOutput
   | PreparedOutput
   | ChatOutput
-  | ExtractOutput;
+  | ExtractOutput
+  | EmbedOutput
+  | RerankOutput
+  | TranscriptOutput;
 
 /** Reads, tests and writes a {@link TaskOutput}. */
 export const TaskOutput = /* @__PURE__ */ codec<TaskOutput>(checkTaskOutput);
@@ -3185,6 +3339,12 @@ function checkTaskOutput(value: unknown): rt.Verdict {
       return checkChatOutput(value);
     case "extraction":
       return checkExtractOutput(value);
+    case "embeddings":
+      return checkEmbedOutput(value);
+    case "ranking":
+      return checkRerankOutput(value);
+    case "transcript":
+      return checkTranscriptOutput(value);
     default:
       return rt.unknownTag(value, ["type"], [
         "text",
@@ -3193,6 +3353,9 @@ function checkTaskOutput(value: unknown): rt.Verdict {
         "prepared",
         "chat",
         "extraction",
+        "embeddings",
+        "ranking",
+        "transcript",
       ]);
   }
 }
@@ -3374,6 +3537,92 @@ function checkDoubt(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfDoubt);
 }
 
+/** The vectors of some texts. */
+export interface EmbedOutput {
+  /** A sort of output. */
+  type: "embeddings";
+  /** The generated text. */
+  text?: string;
+  /** A report on sound that was played. */
+  playback?: PlaybackOutput;
+  /** The file that was made. */
+  artifact?: MediaArtifact;
+  /** One entry for each provider and task. */
+  preparation?: PreparationItem[];
+  /** The language and voice that actually spoke, which can differ from those preferred. */
+  speech?: SpeechOutput;
+  /**
+   * The model that made them. Those of two models can't be compared.
+   *
+   * Not empty.
+   */
+  model: string;
+  /** One for each text, or for each passage of one that was split, in their order. */
+  embeddings: Embedding[];
+}
+
+const keysOfEmbedOutput: readonly string[] = [
+  "type",
+  "text",
+  "playback",
+  "artifact",
+  "preparation",
+  "speech",
+  "model",
+  "embeddings",
+];
+
+/** Reads, tests and writes a {@link EmbedOutput}. */
+export const EmbedOutput = /* @__PURE__ */ codec<EmbedOutput>(checkEmbedOutput);
+
+function checkEmbedOutput(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "embeddings")?.at("type");
+  if (value["text"] !== undefined) fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
+  fault ??= rt.nonEmptyString(value["model"])?.at("model");
+  fault ??= checkListOfEmbedding(value["embeddings"])?.at("embeddings");
+  return fault?.of(value, keysOfEmbedOutput);
+}
+
+/** The vector of one text or passage. */
+export interface Embedding {
+  /**
+   * The text's place in the request, from 0.
+   *
+   * An integer ≥ 0.
+   */
+  index: number;
+  /** Its numbers. */
+  vector: Float[];
+  /** The passage, if it is not the whole text. */
+  span?: TextSpan;
+}
+
+const keysOfEmbedding: readonly string[] = ["index", "vector", "span"];
+
+/** Reads, tests and writes a {@link Embedding}. */
+export const Embedding = /* @__PURE__ */ codec<Embedding>(checkEmbedding);
+
+function checkEmbedding(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= checkIntegerFrom0(value["index"])?.at("index");
+  fault ??= checkListOfFloat(value["vector"])?.at("vector");
+  if (value["span"] !== undefined) fault ??= checkTextSpan(value["span"])?.at("span");
+  return fault?.of(value, keysOfEmbedding);
+}
+
 /** The data in a text, with the evidence for each value. */
 export interface ExtractOutput {
   /** A sort of output. */
@@ -3479,6 +3728,26 @@ function checkFieldEvidence(value: unknown): rt.Verdict {
   if (value["doubt"] !== undefined) fault ??= checkDoubt(value["doubt"])?.at("doubt");
   fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
   return fault?.of(value, keysOfFieldEvidence);
+}
+
+/**
+ * A number within the range of 32-bit floating point.
+ *
+ * Rule: must be at least -3.4028235e+38.
+ *
+ * Rule: must be at most 3.4028235e+38.
+ */
+export type Float = number;
+
+/** Reads, tests and writes a {@link Float}. */
+export const Float = /* @__PURE__ */ codec<Float>(checkFloat);
+
+function checkFloat(value: unknown): rt.Verdict {
+  if (!rt.isNumber(value)) return rt.expected("a number", value);
+  return (
+    rt.ensure(value >= -3.4028235e+38, "must be at least -3.4028235e+38") ??
+    rt.ensure(value <= 3.4028235e+38, "must be at most 3.4028235e+38")
+  );
 }
 
 /**
@@ -3702,6 +3971,150 @@ function checkPreparedOutput(value: unknown): rt.Verdict {
   return fault?.of(value, keysOfPreparedOutput);
 }
 
+/** How relevant one document is. */
+export interface RankedDocument {
+  /**
+   * The document's place in the request, from 0.
+   *
+   * An integer ≥ 0.
+   */
+  index: number;
+  /** Higher is more relevant. A model on the device scores from 0 to 1. */
+  score: Float;
+  /** The passage that has the score, if it is not the whole document. */
+  span?: TextSpan;
+}
+
+const keysOfRankedDocument: readonly string[] = ["index", "score", "span"];
+
+/** Reads, tests and writes a {@link RankedDocument}. */
+export const RankedDocument = /* @__PURE__ */ codec<RankedDocument>(checkRankedDocument);
+
+function checkRankedDocument(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= checkIntegerFrom0(value["index"])?.at("index");
+  fault ??= checkFloat(value["score"])?.at("score");
+  if (value["span"] !== undefined) fault ??= checkTextSpan(value["span"])?.at("span");
+  return fault?.of(value, keysOfRankedDocument);
+}
+
+/** Documents in their order of relevance. */
+export interface RerankOutput {
+  /** A sort of output. */
+  type: "ranking";
+  /** The generated text. */
+  text?: string;
+  /** A report on sound that was played. */
+  playback?: PlaybackOutput;
+  /** The file that was made. */
+  artifact?: MediaArtifact;
+  /** One entry for each provider and task. */
+  preparation?: PreparationItem[];
+  /** The language and voice that actually spoke, which can differ from those preferred. */
+  speech?: SpeechOutput;
+  /**
+   * The model that scored them. The scores of two models can't be compared.
+   *
+   * Not empty.
+   */
+  model: string;
+  /** The documents, the best first. */
+  ranking: RankedDocument[];
+}
+
+const keysOfRerankOutput: readonly string[] = [
+  "type",
+  "text",
+  "playback",
+  "artifact",
+  "preparation",
+  "speech",
+  "model",
+  "ranking",
+];
+
+/** Reads, tests and writes a {@link RerankOutput}. */
+export const RerankOutput = /* @__PURE__ */ codec<RerankOutput>(checkRerankOutput);
+
+function checkRerankOutput(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "ranking")?.at("type");
+  if (value["text"] !== undefined) fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
+  fault ??= rt.nonEmptyString(value["model"])?.at("model");
+  fault ??= checkListOfRankedDocument(value["ranking"])?.at("ranking");
+  return fault?.of(value, keysOfRerankOutput);
+}
+
+/** A stretch of a transcript. */
+export interface Segment {
+  /**
+   * When it begins, from the start of the recording.
+   *
+   * An integer ≥ 0.
+   */
+  startMs: number;
+  /**
+   * When it ends.
+   *
+   * An integer ≥ 0.
+   */
+  endMs: number;
+  /** Its words, with no white space around them. */
+  text: string;
+  /**
+   * Its language, as a BCP 47 tag.
+   *
+   * Not empty.
+   */
+  language?: string;
+  /** The mean log probability of its tokens. */
+  logprob?: LogProbability;
+  /** The model's own probability that nobody speaks in the window around it. */
+  noSpeech?: Fraction;
+  /** Its words, if the request has `wordTimes` and the provider gives them. */
+  words?: TimedWord[];
+}
+
+const keysOfSegment: readonly string[] = [
+  "startMs",
+  "endMs",
+  "text",
+  "language",
+  "logprob",
+  "noSpeech",
+  "words",
+];
+
+/** Reads, tests and writes a {@link Segment}. */
+export const Segment = /* @__PURE__ */ codec<Segment>(checkSegment);
+
+function checkSegment(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= checkIntegerFrom0(value["startMs"])?.at("startMs");
+  fault ??= checkIntegerFrom0(value["endMs"])?.at("endMs");
+  fault ??= rt.string(value["text"])?.at("text");
+  if (value["language"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["language"])?.at("language");
+  }
+  if (value["logprob"] !== undefined) fault ??= checkLogProbability(value["logprob"])?.at("logprob");
+  if (value["noSpeech"] !== undefined) fault ??= checkFraction(value["noSpeech"])?.at("noSpeech");
+  if (value["words"] !== undefined) fault ??= checkListOfTimedWord(value["words"])?.at("words");
+  return fault?.of(value, keysOfSegment);
+}
+
 /** The language and voice that actually spoke, which can differ from those preferred. */
 export interface SpeechOutput {
   /**
@@ -3765,7 +4178,16 @@ function checkSpeechOutputVoice(value: unknown): rt.Verdict {
 }
 
 /** A sort of output. */
-export type TaskOutputType = "text" | "playback" | "artifact" | "prepared" | "chat" | "extraction";
+export type TaskOutputType =
+  | "text"
+  | "playback"
+  | "artifact"
+  | "prepared"
+  | "chat"
+  | "extraction"
+  | "embeddings"
+  | "ranking"
+  | "transcript";
 
 const valuesOfTaskOutputType: readonly TaskOutputType[] = [
   "text",
@@ -3774,6 +4196,9 @@ const valuesOfTaskOutputType: readonly TaskOutputType[] = [
   "prepared",
   "chat",
   "extraction",
+  "embeddings",
+  "ranking",
+  "transcript",
 ];
 
 /** Reads, tests and writes a {@link TaskOutputType}. */
@@ -3865,6 +4290,38 @@ function checkTextSpan(value: unknown): rt.Verdict {
   return fault?.of(value, keysOfTextSpan);
 }
 
+/** A word of a transcript. */
+export interface TimedWord {
+  /**
+   * When it begins, from the start of the recording.
+   *
+   * An integer ≥ 0.
+   */
+  startMs: number;
+  /**
+   * When it ends.
+   *
+   * An integer ≥ 0.
+   */
+  endMs: number;
+  /** The word, with its punctuation. */
+  text: string;
+}
+
+const keysOfTimedWord: readonly string[] = ["startMs", "endMs", "text"];
+
+/** Reads, tests and writes a {@link TimedWord}. */
+export const TimedWord = /* @__PURE__ */ codec<TimedWord>(checkTimedWord);
+
+function checkTimedWord(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= checkIntegerFrom0(value["startMs"])?.at("startMs");
+  fault ??= checkIntegerFrom0(value["endMs"])?.at("endMs");
+  fault ??= rt.string(value["text"])?.at("text");
+  return fault?.of(value, keysOfTimedWord);
+}
+
 /**
  * One byte.
  *
@@ -3914,13 +4371,90 @@ function checkTokenLogprob(value: unknown): rt.Verdict {
   return fault?.of(value, keysOfTokenLogprob);
 }
 
+/** The words in a recording. Its `text` is empty if nobody speaks. */
+export interface TranscriptOutput {
+  /** A sort of output. */
+  type: "transcript";
+  /** The generated text. */
+  text: string;
+  /** A report on sound that was played. */
+  playback?: PlaybackOutput;
+  /** The file that was made. */
+  artifact?: MediaArtifact;
+  /** One entry for each provider and task. */
+  preparation?: PreparationItem[];
+  /** The language and voice that actually spoke, which can differ from those preferred. */
+  speech?: SpeechOutput;
+  /** The text in stretches of about a sentence, in their order. */
+  segments: Segment[];
+  /**
+   * The language that is spoken most, as a BCP 47 tag, if that is known.
+   *
+   * Not empty.
+   */
+  language?: string;
+  /**
+   * The length of the recording, if that is known.
+   *
+   * An integer ≥ 0.
+   */
+  durationMs?: number;
+}
+
+const keysOfTranscriptOutput: readonly string[] = [
+  "type",
+  "text",
+  "playback",
+  "artifact",
+  "preparation",
+  "speech",
+  "segments",
+  "language",
+  "durationMs",
+];
+
+/** Reads, tests and writes a {@link TranscriptOutput}. */
+export const TranscriptOutput = /* @__PURE__ */ codec<TranscriptOutput>(checkTranscriptOutput);
+
+function checkTranscriptOutput(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["type"], "transcript")?.at("type");
+  fault ??= rt.string(value["text"])?.at("text");
+  if (value["playback"] !== undefined) {
+    fault ??= checkPlaybackOutput(value["playback"])?.at("playback");
+  }
+  if (value["artifact"] !== undefined) {
+    fault ??= checkMediaArtifact(value["artifact"])?.at("artifact");
+  }
+  if (value["preparation"] !== undefined) {
+    fault ??= checkListOfPreparationItem(value["preparation"])?.at("preparation");
+  }
+  if (value["speech"] !== undefined) fault ??= checkSpeechOutput(value["speech"])?.at("speech");
+  fault ??= checkListOfSegment(value["segments"])?.at("segments");
+  if (value["language"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["language"])?.at("language");
+  }
+  if (value["durationMs"] !== undefined) {
+    fault ??= checkIntegerFrom0(value["durationMs"])?.at("durationMs");
+  }
+  return fault?.of(value, keysOfTranscriptOutput);
+}
+
 /**
  * One piece of work for an engine. `task.kind` decides which payload it has; the remaining
  * fields apply to any kind.
  *
  * `task.kind` tells its variants apart.
  */
-export type TaskRequest = TextRequest | SpeechRequest | ChatRequest | ExtractRequest;
+export type TaskRequest =
+  | TextRequest
+  | SpeechRequest
+  | ChatRequest
+  | ExtractRequest
+  | EmbedRequest
+  | RerankRequest
+  | TranscribeRequest;
 
 /** Reads, tests and writes a {@link TaskRequest}. */
 export const TaskRequest = /* @__PURE__ */ codec<TaskRequest>(checkTaskRequest);
@@ -3936,12 +4470,21 @@ function checkTaskRequest(value: unknown): rt.Verdict {
       return checkChatRequest(value);
     case "extract":
       return checkExtractRequest(value);
+    case "embed":
+      return checkEmbedRequest(value);
+    case "rerank":
+      return checkRerankRequest(value);
+    case "transcribe":
+      return checkTranscribeRequest(value);
     default:
       return rt.unknownTag(value, ["task", "kind"], [
         "text_to_text",
         "text_to_speech",
         "chat",
         "extract",
+        "embed",
+        "rerank",
+        "transcribe",
       ]);
   }
 }
@@ -4241,7 +4784,11 @@ function checkChatRequest(value: unknown): rt.Verdict {
 
 /** The schema `task-request.schema.json#`. */
 export interface ChatRequestTask {
-  /** The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text. */
+  /**
+   * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+   * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+   * `transcribe` is the words in a recording.
+   */
   kind: "chat";
 }
 
@@ -4320,6 +4867,186 @@ function checkConstraints(value: unknown): rt.Verdict {
     fault ??= checkIntegerFrom1(value["timeoutMs"])?.at("timeoutMs");
   }
   return fault?.of(value, keysOfConstraints);
+}
+
+/** Texts to turn into vectors. It is closed, so that a misspelt member is refused and not ignored. */
+export interface EmbedInput {
+  /**
+   * The texts.
+   *
+   * Not empty.
+   */
+  texts: string[];
+  /**
+   * Whether the texts are searched with (`query`) or for (`document`). Some models have a prompt
+   * for each. Absent means the model's default prompt.
+   */
+  purpose?: Purpose;
+  /**
+   * The model, as an earlier result names it. Only its providers are asked. Absent means that of
+   * the provider which ranks first when all are healthy.
+   *
+   * Not empty.
+   */
+  model?: string;
+  /**
+   * Keeps this many of each vector's first numbers, and scales them to a length of 1.
+   *
+   * An integer ≥ 1.
+   */
+  dimensions?: number;
+  /** What becomes of a long text. With `split`, each passage gets a vector. */
+  overflow?: Overflow;
+  /** A text that is longer counts as too long, even if the model could take it. */
+  maxChars?: PassageChars;
+}
+
+const keysOfEmbedInput: readonly string[] = [
+  "texts",
+  "purpose",
+  "model",
+  "dimensions",
+  "overflow",
+  "maxChars",
+];
+
+/** Reads, tests and writes a {@link EmbedInput}. */
+export const EmbedInput = /* @__PURE__ */ codec<EmbedInput>(checkEmbedInput);
+
+function checkEmbedInput(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= checkNonEmptyListOfNonEmptyString(value["texts"])?.at("texts");
+  if (value["purpose"] !== undefined) fault ??= checkPurpose(value["purpose"])?.at("purpose");
+  if (value["model"] !== undefined) fault ??= rt.nonEmptyString(value["model"])?.at("model");
+  if (value["dimensions"] !== undefined) {
+    fault ??= checkIntegerFrom1(value["dimensions"])?.at("dimensions");
+  }
+  if (value["overflow"] !== undefined) fault ??= checkOverflow(value["overflow"])?.at("overflow");
+  if (value["maxChars"] !== undefined) {
+    fault ??= checkPassageChars(value["maxChars"])?.at("maxChars");
+  }
+  fault ??= rt.others(value, keysOfEmbedInput, rt.never);
+  return fault?.of(value, keysOfEmbedInput);
+}
+
+/** Asks for a vector for each of some texts. */
+export interface EmbedRequest {
+  /** The version of the contract. */
+  schemaVersion: "1.0";
+  /**
+   * An id of the caller's choosing. It becomes the run id.
+   *
+   * Not empty.
+   */
+  requestId?: string;
+  /** What is to be done. */
+  task: EmbedRequestTask;
+  /** What the user says. Next to `messages`, it is appended as the final user message. */
+  prompt?: never;
+  /** The conversation so far, oldest first. */
+  messages?: never;
+  /** What to say, in which language and with which voice. */
+  speech?: never;
+  /** How output other than text reaches the caller. One mode is never swapped for another. */
+  delivery?: never;
+  /**
+   * The name of a configured list of providers to keep to, in its order. `auto`, the default,
+   * admits all. The id of a model or a provider is not a profile.
+   *
+   * Not empty.
+   */
+  modelProfile?: string;
+  /** Settings for producing text. */
+  generation?: never;
+  /** Limits that a route must keep to. */
+  constraints?: Constraints;
+  /** Wishes that order the eligible providers and exclude none. */
+  preferences?: Preferences;
+  /** What the application's telemetry sink may hear of this request. */
+  telemetry?: TelemetryOptions;
+  /**
+   * The name of the set of credentials to use. The credentials themselves never appear in a request.
+   *
+   * Not empty.
+   */
+  authContextRef?: string;
+  /** The texts. */
+  embed: EmbedInput;
+}
+
+const keysOfEmbedRequest: readonly string[] = [
+  "schemaVersion",
+  "requestId",
+  "task",
+  "prompt",
+  "messages",
+  "speech",
+  "delivery",
+  "modelProfile",
+  "generation",
+  "constraints",
+  "preferences",
+  "telemetry",
+  "authContextRef",
+  "embed",
+];
+
+/** Reads, tests and writes a {@link EmbedRequest}. */
+export const EmbedRequest = /* @__PURE__ */ codec<EmbedRequest>(checkEmbedRequest);
+
+function checkEmbedRequest(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  fault ??= checkEmbedRequestTask(value["task"])?.at("task");
+  if (value["prompt"] !== undefined) fault ??= rt.never(value["prompt"])?.at("prompt");
+  if (value["messages"] !== undefined) fault ??= rt.never(value["messages"])?.at("messages");
+  if (value["speech"] !== undefined) fault ??= rt.never(value["speech"])?.at("speech");
+  if (value["delivery"] !== undefined) fault ??= rt.never(value["delivery"])?.at("delivery");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  }
+  if (value["generation"] !== undefined) fault ??= rt.never(value["generation"])?.at("generation");
+  if (value["constraints"] !== undefined) {
+    fault ??= checkConstraints(value["constraints"])?.at("constraints");
+  }
+  if (value["preferences"] !== undefined) {
+    fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  }
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkTelemetryOptions(value["telemetry"])?.at("telemetry");
+  }
+  if (value["authContextRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["authContextRef"])?.at("authContextRef");
+  }
+  fault ??= checkEmbedInput(value["embed"])?.at("embed");
+  return fault?.of(value, keysOfEmbedRequest);
+}
+
+/** The schema `task-request.schema.json#`. */
+export interface EmbedRequestTask {
+  /**
+   * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+   * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+   * `transcribe` is the words in a recording.
+   */
+  kind: "embed";
+}
+
+const keysOfEmbedRequestTask: readonly string[] = ["kind"];
+
+/** Reads, tests and writes a {@link EmbedRequestTask}. */
+export const EmbedRequestTask = /* @__PURE__ */ codec<EmbedRequestTask>(checkEmbedRequestTask);
+
+function checkEmbedRequestTask(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["kind"], "embed")?.at("kind");
+  return fault?.of(value, keysOfEmbedRequestTask);
 }
 
 /**
@@ -4529,7 +5256,11 @@ function checkExtractRequest(value: unknown): rt.Verdict {
 
 /** The schema `task-request.schema.json#`. */
 export interface ExtractRequestTask {
-  /** The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text. */
+  /**
+   * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+   * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+   * `transcribe` is the words in a recording.
+   */
   kind: "extract";
 }
 
@@ -4759,6 +5490,37 @@ function checkOptimizeFor(value: unknown): rt.Verdict {
 }
 
 /**
+ * What becomes of a text that is longer than the model's window or than `maxChars`: it is an
+ * `error`, which is the default; it is `split` into passages; or only its first passage is
+ * read (`truncate`), with a warning.
+ */
+export type Overflow = "error" | "split" | "truncate";
+
+const valuesOfOverflow: readonly Overflow[] = ["error", "split", "truncate"];
+
+/** Reads, tests and writes a {@link Overflow}. */
+export const Overflow = /* @__PURE__ */ enumeration<Overflow>(checkOverflow, valuesOfOverflow);
+
+function checkOverflow(value: unknown): rt.Verdict {
+  return rt.among(value, valuesOfOverflow);
+}
+
+/**
+ * The most Unicode code points in one passage.
+ *
+ * Rule: must be at least 100.
+ */
+export type PassageChars = number;
+
+/** Reads, tests and writes a {@link PassageChars}. */
+export const PassageChars = /* @__PURE__ */ codec<PassageChars>(checkPassageChars);
+
+function checkPassageChars(value: unknown): rt.Verdict {
+  if (!rt.isInteger(value)) return rt.notInteger(value);
+  return rt.ensure(value >= 100, "must be at least 100");
+}
+
+/**
  * A number from -2 to 2, where 0 changes nothing.
  *
  * Rule: must be at least -2.
@@ -4880,6 +5642,21 @@ function checkPrivacy(value: unknown): rt.Verdict {
 }
 
 /**
+ * Whether the texts are searched with (`query`) or for (`document`). Some models have a prompt
+ * for each. Absent means the model's default prompt.
+ */
+export type Purpose = "query" | "document";
+
+const valuesOfPurpose: readonly Purpose[] = ["query", "document"];
+
+/** Reads, tests and writes a {@link Purpose}. */
+export const Purpose = /* @__PURE__ */ enumeration<Purpose>(checkPurpose, valuesOfPurpose);
+
+function checkPurpose(value: unknown): rt.Verdict {
+  return rt.among(value, valuesOfPurpose);
+}
+
+/**
  * How much a model that can reason does so before it answers. `none` switches reasoning off.
  * Absent leaves it to the provider.
  */
@@ -4940,6 +5717,179 @@ export const RequirementLevel =
 
 function checkRequirementLevel(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfRequirementLevel);
+}
+
+/**
+ * A query, and the documents to order by their relevance to it. It is closed, so that a
+ * misspelt member is refused and not ignored.
+ */
+export interface RerankInput {
+  /**
+   * What is searched for.
+   *
+   * Not empty.
+   */
+  query: string;
+  /**
+   * The texts to order.
+   *
+   * Not empty.
+   */
+  documents: string[];
+  /**
+   * Keeps this many of the best. Absent means all.
+   *
+   * An integer ≥ 1.
+   */
+  topN?: number;
+  /** What becomes of a long document. With `split`, it has the score of its best passage. */
+  overflow?: Overflow;
+  /** A document that is longer counts as too long, even if the model could take it. */
+  maxChars?: PassageChars;
+}
+
+const keysOfRerankInput: readonly string[] = [
+  "query",
+  "documents",
+  "topN",
+  "overflow",
+  "maxChars",
+];
+
+/** Reads, tests and writes a {@link RerankInput}. */
+export const RerankInput = /* @__PURE__ */ codec<RerankInput>(checkRerankInput);
+
+function checkRerankInput(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["query"])?.at("query");
+  fault ??= checkNonEmptyListOfString(value["documents"])?.at("documents");
+  if (value["topN"] !== undefined) fault ??= checkIntegerFrom1(value["topN"])?.at("topN");
+  if (value["overflow"] !== undefined) fault ??= checkOverflow(value["overflow"])?.at("overflow");
+  if (value["maxChars"] !== undefined) {
+    fault ??= checkPassageChars(value["maxChars"])?.at("maxChars");
+  }
+  fault ??= rt.others(value, keysOfRerankInput, rt.never);
+  return fault?.of(value, keysOfRerankInput);
+}
+
+/** Asks for documents in their order of relevance to a query. */
+export interface RerankRequest {
+  /** The version of the contract. */
+  schemaVersion: "1.0";
+  /**
+   * An id of the caller's choosing. It becomes the run id.
+   *
+   * Not empty.
+   */
+  requestId?: string;
+  /** What is to be done. */
+  task: RerankRequestTask;
+  /** What the user says. Next to `messages`, it is appended as the final user message. */
+  prompt?: never;
+  /** The conversation so far, oldest first. */
+  messages?: never;
+  /** What to say, in which language and with which voice. */
+  speech?: never;
+  /** How output other than text reaches the caller. One mode is never swapped for another. */
+  delivery?: never;
+  /**
+   * The name of a configured list of providers to keep to, in its order. `auto`, the default,
+   * admits all. The id of a model or a provider is not a profile.
+   *
+   * Not empty.
+   */
+  modelProfile?: string;
+  /** Settings for producing text. */
+  generation?: never;
+  /** Limits that a route must keep to. */
+  constraints?: Constraints;
+  /** Wishes that order the eligible providers and exclude none. */
+  preferences?: Preferences;
+  /** What the application's telemetry sink may hear of this request. */
+  telemetry?: TelemetryOptions;
+  /**
+   * The name of the set of credentials to use. The credentials themselves never appear in a request.
+   *
+   * Not empty.
+   */
+  authContextRef?: string;
+  /** The query and the documents. */
+  rerank: RerankInput;
+}
+
+const keysOfRerankRequest: readonly string[] = [
+  "schemaVersion",
+  "requestId",
+  "task",
+  "prompt",
+  "messages",
+  "speech",
+  "delivery",
+  "modelProfile",
+  "generation",
+  "constraints",
+  "preferences",
+  "telemetry",
+  "authContextRef",
+  "rerank",
+];
+
+/** Reads, tests and writes a {@link RerankRequest}. */
+export const RerankRequest = /* @__PURE__ */ codec<RerankRequest>(checkRerankRequest);
+
+function checkRerankRequest(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  fault ??= checkRerankRequestTask(value["task"])?.at("task");
+  if (value["prompt"] !== undefined) fault ??= rt.never(value["prompt"])?.at("prompt");
+  if (value["messages"] !== undefined) fault ??= rt.never(value["messages"])?.at("messages");
+  if (value["speech"] !== undefined) fault ??= rt.never(value["speech"])?.at("speech");
+  if (value["delivery"] !== undefined) fault ??= rt.never(value["delivery"])?.at("delivery");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  }
+  if (value["generation"] !== undefined) fault ??= rt.never(value["generation"])?.at("generation");
+  if (value["constraints"] !== undefined) {
+    fault ??= checkConstraints(value["constraints"])?.at("constraints");
+  }
+  if (value["preferences"] !== undefined) {
+    fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  }
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkTelemetryOptions(value["telemetry"])?.at("telemetry");
+  }
+  if (value["authContextRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["authContextRef"])?.at("authContextRef");
+  }
+  fault ??= checkRerankInput(value["rerank"])?.at("rerank");
+  return fault?.of(value, keysOfRerankRequest);
+}
+
+/** The schema `task-request.schema.json#`. */
+export interface RerankRequestTask {
+  /**
+   * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+   * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+   * `transcribe` is the words in a recording.
+   */
+  kind: "rerank";
+}
+
+const keysOfRerankRequestTask: readonly string[] = ["kind"];
+
+/** Reads, tests and writes a {@link RerankRequestTask}. */
+export const RerankRequestTask = /* @__PURE__ */ codec<RerankRequestTask>(checkRerankRequestTask);
+
+function checkRerankRequestTask(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["kind"], "rerank")?.at("kind");
+  return fault?.of(value, keysOfRerankRequestTask);
 }
 
 /**
@@ -5188,7 +6138,11 @@ function checkSpeechRequest(value: unknown): rt.Verdict {
 
 /** The schema `task-request.schema.json#`. */
 export interface SpeechRequestTask {
-  /** The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text. */
+  /**
+   * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+   * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+   * `transcribe` is the words in a recording.
+   */
   kind: "text_to_speech";
 }
 
@@ -5285,14 +6239,28 @@ function checkSystemMessage(value: unknown): rt.Verdict {
   return fault?.of(value, keysOfSystemMessage);
 }
 
-/** The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text. */
-export type TaskKind = "text_to_text" | "text_to_speech" | "chat" | "extract";
+/**
+ * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+ * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+ * `transcribe` is the words in a recording.
+ */
+export type TaskKind =
+  | "text_to_text"
+  | "text_to_speech"
+  | "chat"
+  | "extract"
+  | "embed"
+  | "rerank"
+  | "transcribe";
 
 const valuesOfTaskKind: readonly TaskKind[] = [
   "text_to_text",
   "text_to_speech",
   "chat",
   "extract",
+  "embed",
+  "rerank",
+  "transcribe",
 ];
 
 /** Reads, tests and writes a {@link TaskKind}. */
@@ -5471,7 +6439,11 @@ function checkTextRequest(value: unknown): rt.Verdict {
 
 /** The schema `task-request.schema.json#`. */
 export interface TextRequestTask {
-  /** The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text. */
+  /**
+   * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+   * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+   * `transcribe` is the words in a recording.
+   */
   kind: "text_to_text";
 }
 
@@ -5609,6 +6581,166 @@ export const ToolMode = /* @__PURE__ */ enumeration<ToolMode>(checkToolMode, val
 
 function checkToolMode(value: unknown): rt.Verdict {
   return rt.among(value, valuesOfToolMode);
+}
+
+/**
+ * A recording, and what is known of it. It is closed, so that a misspelt member is refused and
+ * not ignored.
+ */
+export interface TranscribeInput {
+  /**
+   * The recording. It may be absent only where a program attaches one to the request, in its own
+   * process.
+   */
+  audio?: MediaInput;
+  /**
+   * The language that is spoken, as a BCP 47 tag. Absent means that it is detected.
+   *
+   * Not empty.
+   */
+  language?: string;
+  /** Names and terms that may occur, spelled as they should be. */
+  prompt?: string;
+  /** Whether each word gets its times. The default is false. */
+  wordTimes?: boolean;
+}
+
+const keysOfTranscribeInput: readonly string[] = ["audio", "language", "prompt", "wordTimes"];
+
+/** Reads, tests and writes a {@link TranscribeInput}. */
+export const TranscribeInput = /* @__PURE__ */ codec<TranscribeInput>(checkTranscribeInput);
+
+function checkTranscribeInput(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  if (value["audio"] !== undefined) fault ??= checkMediaInput(value["audio"])?.at("audio");
+  if (value["language"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["language"])?.at("language");
+  }
+  if (value["prompt"] !== undefined) fault ??= rt.string(value["prompt"])?.at("prompt");
+  if (value["wordTimes"] !== undefined) fault ??= rt.boolean(value["wordTimes"])?.at("wordTimes");
+  fault ??= rt.others(value, keysOfTranscribeInput, rt.never);
+  return fault?.of(value, keysOfTranscribeInput);
+}
+
+/** Asks for the words in a recording. */
+export interface TranscribeRequest {
+  /** The version of the contract. */
+  schemaVersion: "1.0";
+  /**
+   * An id of the caller's choosing. It becomes the run id.
+   *
+   * Not empty.
+   */
+  requestId?: string;
+  /** What is to be done. */
+  task: TranscribeRequestTask;
+  /** What the user says. Next to `messages`, it is appended as the final user message. */
+  prompt?: never;
+  /** The conversation so far, oldest first. */
+  messages?: never;
+  /** What to say, in which language and with which voice. */
+  speech?: never;
+  /** How output other than text reaches the caller. One mode is never swapped for another. */
+  delivery?: never;
+  /**
+   * The name of a configured list of providers to keep to, in its order. `auto`, the default,
+   * admits all. The id of a model or a provider is not a profile.
+   *
+   * Not empty.
+   */
+  modelProfile?: string;
+  /** Settings for producing text. */
+  generation?: never;
+  /** Limits that a route must keep to. */
+  constraints?: Constraints;
+  /** Wishes that order the eligible providers and exclude none. */
+  preferences?: Preferences;
+  /** What the application's telemetry sink may hear of this request. */
+  telemetry?: TelemetryOptions;
+  /**
+   * The name of the set of credentials to use. The credentials themselves never appear in a request.
+   *
+   * Not empty.
+   */
+  authContextRef?: string;
+  /** The recording. */
+  transcribe: TranscribeInput;
+}
+
+const keysOfTranscribeRequest: readonly string[] = [
+  "schemaVersion",
+  "requestId",
+  "task",
+  "prompt",
+  "messages",
+  "speech",
+  "delivery",
+  "modelProfile",
+  "generation",
+  "constraints",
+  "preferences",
+  "telemetry",
+  "authContextRef",
+  "transcribe",
+];
+
+/** Reads, tests and writes a {@link TranscribeRequest}. */
+export const TranscribeRequest = /* @__PURE__ */ codec<TranscribeRequest>(checkTranscribeRequest);
+
+function checkTranscribeRequest(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  if (value["requestId"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["requestId"])?.at("requestId");
+  }
+  fault ??= checkTranscribeRequestTask(value["task"])?.at("task");
+  if (value["prompt"] !== undefined) fault ??= rt.never(value["prompt"])?.at("prompt");
+  if (value["messages"] !== undefined) fault ??= rt.never(value["messages"])?.at("messages");
+  if (value["speech"] !== undefined) fault ??= rt.never(value["speech"])?.at("speech");
+  if (value["delivery"] !== undefined) fault ??= rt.never(value["delivery"])?.at("delivery");
+  if (value["modelProfile"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["modelProfile"])?.at("modelProfile");
+  }
+  if (value["generation"] !== undefined) fault ??= rt.never(value["generation"])?.at("generation");
+  if (value["constraints"] !== undefined) {
+    fault ??= checkConstraints(value["constraints"])?.at("constraints");
+  }
+  if (value["preferences"] !== undefined) {
+    fault ??= checkPreferences(value["preferences"])?.at("preferences");
+  }
+  if (value["telemetry"] !== undefined) {
+    fault ??= checkTelemetryOptions(value["telemetry"])?.at("telemetry");
+  }
+  if (value["authContextRef"] !== undefined) {
+    fault ??= rt.nonEmptyString(value["authContextRef"])?.at("authContextRef");
+  }
+  fault ??= checkTranscribeInput(value["transcribe"])?.at("transcribe");
+  return fault?.of(value, keysOfTranscribeRequest);
+}
+
+/** The schema `task-request.schema.json#`. */
+export interface TranscribeRequestTask {
+  /**
+   * The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+   * text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+   * `transcribe` is the words in a recording.
+   */
+  kind: "transcribe";
+}
+
+const keysOfTranscribeRequestTask: readonly string[] = ["kind"];
+
+/** Reads, tests and writes a {@link TranscribeRequestTask}. */
+export const TranscribeRequestTask =
+  /* @__PURE__ */ codec<TranscribeRequestTask>(checkTranscribeRequestTask);
+
+function checkTranscribeRequestTask(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["kind"], "transcribe")?.at("kind");
+  return fault?.of(value, keysOfTranscribeRequestTask);
 }
 
 /** What the user said. */
@@ -5800,7 +6932,9 @@ export interface RunWarning {
    * `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
    * option that it does not take (`option_not_applied`), or the voice could not read all of the
    * text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
-   * (`escalation_failed`). `older_model` occurs only in stored results.
+   * (`escalation_failed`). Or only the start of a text was read (`truncated`), or a part of a
+   * recording could not be decoded (`damaged_audio`). `older_model` occurs only in stored
+   * results.
    */
   code: WarningCode;
   /** The cause and any remedy, for a person. */
@@ -5867,7 +7001,9 @@ function checkUsage(value: unknown): rt.Verdict {
  * `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
  * option that it does not take (`option_not_applied`), or the voice could not read all of the
  * text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
- * (`escalation_failed`). `older_model` occurs only in stored results.
+ * (`escalation_failed`). Or only the start of a text was read (`truncated`), or a part of a
+ * recording could not be decoded (`damaged_audio`). `older_model` occurs only in stored
+ * results.
  */
 export type WarningCode =
   | "repetition"
@@ -5876,7 +7012,9 @@ export type WarningCode =
   | "refusal"
   | "content_filter"
   | "option_not_applied"
-  | "escalation_failed";
+  | "escalation_failed"
+  | "truncated"
+  | "damaged_audio";
 
 const valuesOfWarningCode: readonly WarningCode[] = [
   "repetition",
@@ -5886,6 +7024,8 @@ const valuesOfWarningCode: readonly WarningCode[] = [
   "content_filter",
   "option_not_applied",
   "escalation_failed",
+  "truncated",
+  "damaged_audio",
 ];
 
 /** Reads, tests and writes a {@link WarningCode}. */
@@ -6349,9 +7489,29 @@ function checkListOfToolCall(value: unknown): rt.Verdict {
   return rt.items(value, checkToolCall);
 }
 
+function checkListOfEmbedding(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkEmbedding);
+}
+
+function checkListOfFloat(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkFloat);
+}
+
 function checkListOfFieldEvidence(value: unknown): rt.Verdict {
   if (!rt.isArray(value)) return rt.expected("an array", value);
   return rt.items(value, checkFieldEvidence);
+}
+
+function checkListOfRankedDocument(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkRankedDocument);
+}
+
+function checkListOfTimedWord(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkTimedWord);
 }
 
 function checkListOfControlOutcome(value: unknown): rt.Verdict {
@@ -6362,6 +7522,11 @@ function checkListOfControlOutcome(value: unknown): rt.Verdict {
 function checkListOfTokenByte(value: unknown): rt.Verdict {
   if (!rt.isArray(value)) return rt.expected("an array", value);
   return rt.items(value, checkTokenByte);
+}
+
+function checkListOfSegment(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkSegment);
 }
 
 function checkNonEmptyListOfMessage(value: unknown): rt.Verdict {
@@ -6382,6 +7547,11 @@ function checkListOfExtractExample(value: unknown): rt.Verdict {
 function checkListOfString(value: unknown): rt.Verdict {
   if (!rt.isArray(value)) return rt.expected("an array", value);
   return rt.items(value, rt.string);
+}
+
+function checkNonEmptyListOfString(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, rt.string) ?? rt.ensure(value.length >= 1, "must have at least 1 item");
 }
 
 function checkMapOfString(value: unknown): rt.Verdict {

@@ -1,15 +1,18 @@
-//! What Nearside's speech providers share, and [`Speaker`], which plays on the host's audio output.
+//! Sound in and out: what Nearside's speech providers share, the decoding of recordings, and
+//! [`Speaker`], which plays on the host's audio output.
 
 mod encode;
 mod espeak;
 mod process;
+#[cfg(feature = "recordings")]
+pub mod recording;
 mod resample;
 mod script;
 mod sink;
 mod speaker;
-mod split;
 
 use nearside_engine::{Audio, AudioFormat};
+pub use nearside_language::{is_silent, passages, passages_measured, sentences};
 
 pub use self::espeak::{Espeak, EspeakError};
 pub use self::resample::Resampler;
@@ -18,7 +21,6 @@ pub use self::script::{
 };
 pub use self::sink::Sink;
 pub use self::speaker::Speaker;
-pub use self::split::{is_silent, passages, passages_measured, sentences};
 
 /// A fifth of a second of silence: the gap between sentences, and the sound of a text that
 /// [is silent](is_silent).

@@ -4,7 +4,8 @@ use nearside_engine::AudioFormat;
 use rubato::audioadapter_buffers::direct::InterleavedSlice;
 use rubato::{Async, FixedAsync, Resampler as _, SincInterpolationParameters, WindowFunction};
 
-/// How many samples are resampled at a time, and how many around each one count.
+/// How many samples are resampled at a time, and how many around each one count. Those are
+/// counted at the lower of the two rates.
 const CHUNK: usize = 1024;
 const SINC_LENGTH: usize = 64;
 
@@ -26,7 +27,8 @@ impl Resampler {
     pub fn new(format: AudioFormat, sample_rate: u32) -> Self {
         let filter = (format.sample_rate() != sample_rate).then(|| {
             let ratio = f64::from(sample_rate) / f64::from(format.sample_rate());
-            let sinc = SincInterpolationParameters::new(SINC_LENGTH, WindowFunction::Blackman2);
+            let sinc =
+                SincInterpolationParameters::new(sinc_length(ratio), WindowFunction::Blackman2);
             Async::new_sinc(ratio, 1.0, &sinc, CHUNK, 1, FixedAsync::Input)
                 .expect("both sample rates are positive")
         });
@@ -54,7 +56,7 @@ impl Resampler {
     /// Pushes silence through, until the last sample has left the filter.
     pub fn finish(&mut self) -> Vec<i16> {
         let Some(filter) = &self.filter else { return Vec::new() };
-        let needed = self.pending.len() + SINC_LENGTH;
+        let needed = self.pending.len() + sinc_length(filter.resample_ratio());
         self.pending.resize(needed.next_multiple_of(CHUNK), 0.0);
         let surplus = (self.pending.len() - needed) as f64 * filter.resample_ratio();
         let mut output = self.push(&[]);
@@ -62,4 +64,8 @@ impl Resampler {
         output.truncate(output.len().saturating_sub(surplus as usize));
         output
     }
+}
+
+fn sinc_length(ratio: f64) -> usize {
+    SINC_LENGTH * ratio.recip().round().max(1.0) as usize
 }

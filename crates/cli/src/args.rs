@@ -4,13 +4,14 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::commands::{
-    ask, chat, documents, eval, explain, extract, lists, models, prepare, run, serve, speak,
+    ask, chat, documents, embed, eval, explain, extract, lists, models, prepare, rerank, run,
+    serve, speak, transcribe,
 };
 use crate::failure::Outcome;
 use crate::flags::{Global, example};
 use crate::output;
 
-/// Generates text and speech on this device first, and in the cloud only when a request allows it
+/// Runs AI tasks on this device first, and in the cloud only when a request allows it
 #[derive(Parser)]
 #[command(name = "nearside", version, after_help = example(&[
     r#"nearside ask "What is the capital of France?""#,
@@ -54,6 +55,21 @@ pub(crate) enum Command {
         r#"nearside speak --locale de-AT "Guten Morgen""#,
     ]))]
     Speak(speak::Args),
+    /// Write down the words in a recording
+    #[command(after_help = example(&[
+        "nearside transcribe meeting.m4a --format srt",
+        "nearside transcribe call.mp3 | nearside extract --schema order.json",
+    ]))]
+    Transcribe(transcribe::Args),
+    /// Turn documents into vectors, as JSON Lines
+    #[command(after_help = example(&[
+        "nearside embed notes/*.md > vectors.jsonl",
+        "echo 'When is the boiler serviced?' | nearside embed --query",
+    ]))]
+    Embed(embed::Args),
+    /// Order documents by their relevance to a query
+    #[command(after_help = example(&[r#"nearside rerank "notice period" contracts/*.txt"#]))]
+    Rerank(rerank::Args),
     /// Serve OpenAI's API and the contract over HTTP
     #[command(after_help = example(&[
         "nearside serve --privacy local_required",

@@ -15,7 +15,8 @@ use clap::Parser;
 
 use crate::args::{Cli, Command};
 use crate::commands::{
-    ask, chat, documents, eval, explain, extract, lists, models, prepare, run, serve, speak,
+    ask, chat, documents, embed, eval, explain, extract, lists, models, prepare, rerank, run,
+    serve, speak, transcribe,
 };
 use crate::failure::Outcome;
 
@@ -28,6 +29,9 @@ fn main() -> ExitCode {
         Command::Eval(args) => eval::run(&global, &args),
         Command::Models(command) => models::run(&global, &command),
         Command::Speak(args) => speak::run(&global, args),
+        Command::Transcribe(args) => transcribe::run(&global, &args),
+        Command::Embed(args) => embed::run(&global, &args),
+        Command::Rerank(args) => rerank::run(&global, &args),
         Command::Serve(args) => serve::run(&global, args),
         Command::Run(args) => run::whole(&global, &args),
         Command::Stream(args) => run::streamed(&global, &args),

@@ -41,6 +41,7 @@ mod logprobs;
 #[rustfmt::skip]
 mod runtime;
 mod unknown;
+mod vectors;
 
 pub use generated::*;
 pub use runtime::{

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use nearside_contracts::{
     ArtifactReadRequest, InteractionMode, LocaleMatch, ModelProfile, PrepareRequest,
-    ProviderCapabilitySnapshot, ProviderDescriptor, ProviderType, TaskRequest, TaskResult,
-    VoiceListing,
+    ProviderCapabilitySnapshot, ProviderDescriptor, ProviderType, TaskResult, VoiceListing,
 };
 
 use crate::attempt::Budget;
@@ -20,6 +19,7 @@ use crate::registry::CheckMode;
 use crate::routing::{Explanation, Routing};
 use crate::shared::Shared;
 use crate::stream::EventStream;
+use crate::submission::Submission;
 use crate::tasks::speech::voices;
 use crate::{prepare, provider, run, tasks, validation};
 
@@ -49,14 +49,14 @@ impl Engine {
     ///
     /// Since text reaches the caller only at the end, a provider that fails halfway through it is
     /// still followed by the next.
-    pub async fn run(&self, request: impl Into<TaskRequest>) -> Result<TaskResult, Error> {
+    pub async fn run(&self, request: impl Into<Submission>) -> Result<TaskResult, Error> {
         self.run_until(request, &Cancellation::new()).await
     }
 
     /// Like [`run`](Self::run), but `cancellation` ends it with an error that has its provenance.
     pub async fn run_until(
         &self,
-        request: impl Into<TaskRequest>,
+        request: impl Into<Submission>,
         cancellation: &Cancellation,
     ) -> Result<TaskResult, Error> {
         // The run gets a token of its own, as the caller's may serve other runs too.
@@ -75,7 +75,7 @@ impl Engine {
     ///
     /// A request that is invalid or has no route fails here. Any later failure is the stream's
     /// terminal event.
-    pub async fn stream(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
+    pub async fn stream(&self, request: impl Into<Submission>) -> Result<EventStream, Error> {
         run::streamed(&self.shared, self.downloads, request.into(), None).await
     }
 
@@ -83,7 +83,7 @@ impl Engine {
     /// not wait for other playbacks, so each caller of a server can get its own sound as it is made.
     pub async fn stream_into(
         &self,
-        request: impl Into<TaskRequest>,
+        request: impl Into<Submission>,
         output: impl AudioOutput,
     ) -> Result<EventStream, Error> {
         run::streamed(&self.shared, self.downloads, request.into(), Some(Arc::new(output))).await
@@ -100,7 +100,7 @@ impl Engine {
     }
 
     /// Plans a request as [`run`](Self::run) would, and runs nothing.
-    pub async fn explain(&self, request: impl Into<TaskRequest>) -> Result<Explanation, Error> {
+    pub async fn explain(&self, request: impl Into<Submission>) -> Result<Explanation, Error> {
         let request = self.admit(request.into()).await?;
         let routing = Routing::for_request(&self.shared, &request, InteractionMode::Run).await;
         let plan = routing.plan();
@@ -170,7 +170,7 @@ impl Engine {
     /// Prepares the one provider and voice that would serve `request` if all that may be downloaded
     /// were here, and moves on to the next only if that fails. The request's time limit does not
     /// apply.
-    pub async fn prepare_for(&self, request: impl Into<TaskRequest>) -> Result<EventStream, Error> {
+    pub async fn prepare_for(&self, request: impl Into<Submission>) -> Result<EventStream, Error> {
         prepare::for_request(&self.shared, self.admit(request.into()).await?).await
     }
 
@@ -218,7 +218,7 @@ impl Engine {
     }
 
     /// For the operations that a request's time limit does not apply to.
-    async fn admit(&self, request: TaskRequest) -> Result<Admitted, Error> {
+    async fn admit(&self, request: Submission) -> Result<Admitted, Error> {
         run::admit(&self.shared, request, Budget::new(None)).await
     }
 }

@@ -209,7 +209,7 @@ impl Error {
         wire.retry_after_ms =
             error.retry_after().map(|delay| u64::try_from(delay.as_millis()).unwrap_or(u64::MAX));
         let mut details = ErrorDetails::default();
-        details.code = error.code;
+        (details.code, details.pointer) = (error.code, error.pointer.clone());
         Self(Box::new(Parts { wire, details, cause: Cause::default() }))
     }
 }

@@ -19,6 +19,7 @@ use crate::provider::TaskType;
 use crate::queue::Ticket;
 use crate::shared::Shared;
 use crate::strings;
+use crate::submission::Submission;
 use crate::validation::{self, Issues};
 
 /// One kind of task. A value holds what validation found out about one request, such as its compiled
@@ -31,6 +32,8 @@ pub(crate) trait Kind: Sized + Send + Sync + 'static {
     const KIND: TaskKind = Self::Request::KIND;
     /// Whether its streams carry text, which a stream that ends early then reports as `partialText`.
     const STREAMS_TEXT: bool = false;
+    /// Whether the outputs of two models can't be mixed, so that no fallback may change the model.
+    const KEEPS_MODEL: bool = false;
 
     /// For a shorthand, the request that it stands for.
     fn expand(_request: &TaskRequest) -> Option<TaskRequest> {
@@ -40,6 +43,11 @@ pub(crate) trait Kind: Sized + Send + Sync + 'static {
     /// The request's recordings and images, by their JSON pointers. The engine bounds and decodes them.
     fn media(_request: &Self::Request) -> Vec<(String, &MediaInput)> {
         Vec::new()
+    }
+
+    /// The JSON pointer of a recording that the request leaves out, and that has to be attached.
+    fn absent_media(_request: &Self::Request) -> Option<&'static str> {
+        None
     }
 
     /// Whether `validate` may take long enough to need a thread. It should then heed `issues.cancellation`.
@@ -105,6 +113,7 @@ pub(crate) struct Admitted {
     pub(crate) task: RouteTask,
     pub(crate) lookahead: usize,
     pub(crate) streams_text: bool,
+    pub(crate) keeps_model: bool,
     pub(crate) kind: Box<dyn AnyKind>,
     /// The kind's value, for its own methods of `Attempt`.
     pub(crate) state: Arc<dyn Any + Send + Sync>,
@@ -112,7 +121,7 @@ pub(crate) struct Admitted {
 
 impl Admitted {
     pub(crate) fn new<K: Kind>(
-        request: TaskRequest,
+        Submission { request, attachment }: Submission,
         shared: &Shared,
         cancellation: Cancellation,
     ) -> Result<Self, Error> {
@@ -123,9 +132,20 @@ impl Admitted {
         let typed = typed::<K>(&expanded);
         let inputs = media::decode(K::media(typed), shared.limits.input_bytes);
         let inputs = inputs.map_err(|(pointer, fault)| issues.add(&pointer, fault));
+        match (K::absent_media(typed), &attachment) {
+            (Some(pointer), None) => issues.add(pointer, "the recording is missing"),
+            (None, Some(_)) => {
+                issues.add("", "the request has no place for the attached recording")
+            }
+            (Some(_), Some(_)) | (None, None) => {}
+        }
         let state = Arc::new(K::validate(typed, &shared.limits, &mut issues));
         issues.finish()?;
-        let inputs: Arc<[Media]> = inputs.expect("a fault in the media is an issue").into();
+        let inputs: Arc<[Media]> = inputs
+            .expect("a fault in the media is an issue")
+            .into_iter()
+            .chain(attachment)
+            .collect();
 
         let mut task = route_task::<K>();
         let required = task.inputs.get_or_insert_default();
@@ -134,8 +154,19 @@ impl Admitted {
         }
         K::require(typed, &mut task);
         let kind = Box::new(WithRequest(Arc::clone(&state), Arc::clone(&expanded)));
-        let (lookahead, streams_text) = (K::Request::LOOKAHEAD, K::STREAMS_TEXT);
-        Ok(Self { request, expanded, inputs, task, lookahead, streams_text, kind, state })
+        let (lookahead, streams_text, keeps_model) =
+            (K::Request::LOOKAHEAD, K::STREAMS_TEXT, K::KEEPS_MODEL);
+        Ok(Self {
+            request,
+            expanded,
+            inputs,
+            task,
+            lookahead,
+            streams_text,
+            keeps_model,
+            kind,
+            state,
+        })
     }
 }
 

@@ -18,10 +18,12 @@ pub struct Limits {
     pub artifact_store_bytes: u64,
     /// The characters in one speech request. The default is 100,000, nearly two hours of speech.
     pub speech_chars: u64,
-    /// The size of one request's recordings and images together. The default is 256 MiB.
+    /// The size of the recordings and images that are written into one request. The default is 256 MiB.
     pub input_bytes: u64,
     /// The size of one text to extract from. The default is 1 MiB, about 300 pages.
     pub extraction_bytes: u64,
+    /// The texts in one request to embed or rerank. The default is 10,000.
+    pub search_texts: usize,
 }
 
 impl Default for Limits {
@@ -32,6 +34,7 @@ impl Default for Limits {
             speech_chars: 100_000,
             input_bytes: 256 << 20,
             extraction_bytes: 1 << 20,
+            search_texts: 10_000,
         }
     }
 }

@@ -16,6 +16,8 @@ pub struct ProviderError {
     retryable: bool,
     retry_after: Option<Duration>,
     pub(crate) code: Option<ErrorCode>,
+    /// The input at fault, where a request has several.
+    pub(crate) pointer: Option<String>,
     /// Whether it says nothing of the provider's health, whatever its class.
     is_blameless: bool,
     cause: Cause,
@@ -39,6 +41,7 @@ impl ProviderError {
             retryable,
             retry_after: None,
             code: None,
+            pointer: None,
             is_blameless: false,
             cause: Cause::default(),
         }

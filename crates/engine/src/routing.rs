@@ -54,6 +54,10 @@ impl Routing {
         let mut query = Query::for_request(request, admitted.task.clone(), mode);
         query.apply_defaults(&shared.defaults);
         query.profile = request.model_profile().and_then(|name| shared.profile(name));
+        if admitted.keeps_model {
+            let _ = query.apply_floor(&shared.floor);
+            query.keep_to_one_model(shared.providers.iter().map(|provider| &provider.descriptor));
+        }
         Self::check(shared, query, request.auth_context_ref()).await
     }
 

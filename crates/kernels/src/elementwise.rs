@@ -23,9 +23,17 @@ pub fn gate(processor: Processor, activation: Activation, gates: &mut [f32], ups
     chunks.for_each(|(gates, ups)| processor.run(Gate { activation, gates, ups }));
 }
 
+/// Replaces each number with its activation.
+pub fn activate(processor: Processor, activation: Activation, numbers: &mut [f32]) {
+    numbers
+        .par_chunks_mut(CHUNK)
+        .for_each(|gates| processor.run(Gate { activation, gates, ups: &[] }));
+}
+
 struct Gate<'a> {
     activation: Activation,
     gates: &'a mut [f32],
+    /// Those that are missing count as 1.
     ups: &'a [f32],
 }
 
@@ -40,14 +48,14 @@ impl Kernel for Gate<'_> {
         };
         let ((gates, last_gates), (ups, last_ups)) =
             (self.gates.as_chunks_mut(), self.ups.as_chunks());
-        let (mut padded_gates, mut padded_ups) = ([0.0; LANES], [0.0; LANES]);
+        let (mut padded_gates, mut padded_ups) = ([0.0; LANES], [1.0; LANES]);
         padded_gates[..last_gates.len()].copy_from_slice(last_gates);
         padded_ups[..last_ups.len()].copy_from_slice(last_ups);
-        for (gate, up) in gates.iter_mut().zip(ups).chain([(&mut padded_gates, &padded_ups)]) {
-            let x = simd.floats(gate);
+        for (index, gate) in gates.iter_mut().chain([&mut padded_gates]).enumerate() {
+            let (x, up) = (simd.floats(gate), simd.floats(ups.get(index).unwrap_or(&padded_ups)));
             let slope = simd.mul_add(simd.mul(x, simd.splat(-cubic)), x, simd.splat(-linear));
             let divisor = simd.add(exp(simd, simd.mul(x, slope)), simd.splat(1.0));
-            *gate = simd.lanes(simd.div(simd.mul(x, simd.floats(up)), divisor));
+            *gate = simd.lanes(simd.div(simd.mul(x, up), divisor));
         }
         last_gates.copy_from_slice(&padded_gates[..last_gates.len()]);
     }
@@ -91,4 +99,49 @@ pub fn rms_norm(numbers: &mut [f32], weights: &[f32], epsilon: f32) {
         let scale = (sum / weights.len() as f32 + epsilon).sqrt().recip();
         row.iter_mut().zip(weights).for_each(|(x, weight)| *x = *x * scale * weight);
     });
+}
+
+/// Gives each run of as many numbers as there are `weights` a mean of 0 and a variance of 1, then
+/// multiplies it with them and adds `biases`. It works on this thread.
+pub fn layer_norm(
+    processor: Processor,
+    numbers: &mut [f32],
+    [weights, biases]: [&[f32]; 2],
+    epsilon: f32,
+) {
+    processor.run(LayerNorm { numbers, weights, biases, epsilon });
+}
+
+struct LayerNorm<'a> {
+    numbers: &'a mut [f32],
+    weights: &'a [f32],
+    biases: &'a [f32],
+    epsilon: f32,
+}
+
+impl Kernel for LayerNorm<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let width = self.weights.len();
+        for row in self.numbers.chunks_exact_mut(width) {
+            let mean = moment::<S, 1>(simd, row, 0.0);
+            let scale = (moment::<S, 2>(simd, row, mean) + self.epsilon).sqrt().recip();
+            for ((x, weight), bias) in row.iter_mut().zip(self.weights).zip(self.biases) {
+                *x = (*x - mean) * scale * weight + bias;
+            }
+        }
+    }
+}
+
+/// The mean of the numbers' distances from `centre`, each to the power of 1 or 2.
+#[inline(always)]
+fn moment<S: Simd, const POWER: i32>(simd: S, numbers: &[f32], centre: f32) -> f32 {
+    let (vectors, rest) = numbers.as_chunks();
+    let mut sums = simd.splat(0.0);
+    for vector in vectors {
+        let x = simd.add(simd.floats(vector), simd.splat(-centre));
+        sums = if POWER == 1 { simd.add(sums, x) } else { simd.mul_add(x, x, sums) };
+    }
+    let rest = rest.iter().map(|x| (x - centre).powi(POWER));
+    simd.lanes(sums).into_iter().chain(rest).sum::<f32>() / numbers.len() as f32
 }

@@ -30,7 +30,7 @@ mod weights;
 
 pub use self::attention::{HeadCache, PAGE_TOKENS, Query, attend};
 pub use self::conv::Conv1d;
-pub use self::elementwise::{Activation, gate, rms_norm};
+pub use self::elementwise::{Activation, activate, gate, layer_norm, rms_norm};
 pub use self::format::Format;
 pub use self::input::Input;
 pub use self::memory::Memory;

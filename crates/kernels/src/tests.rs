@@ -285,12 +285,38 @@ fn activations_are_the_plain_ones_over_their_whole_range() {
         for (activation, plain) in [(Activation::Silu, silu), (Activation::Gelu, gelu)] {
             let mut gates = inputs.clone();
             gate(processor, activation, &mut gates, &vec![2.0; inputs.len()]);
+            let mut alone = inputs.clone();
+            activate(processor, activation, &mut alone);
+            assert!(alone.iter().zip(&gates).all(|(alone, gated)| 2.0 * alone == *gated));
             for (&x, actual) in inputs.iter().zip(gates) {
                 let expected = 2.0 * plain(x.into());
                 let is_close =
                     (f64::from(actual) - expected).abs() <= 1e-6 * expected.abs().max(1.0);
                 assert!(is_close, "{activation:?}({x}) on {processor}: {actual} for {expected}");
             }
+        }
+    }
+}
+
+#[test]
+fn a_layer_norm_is_the_plain_one() {
+    let mut random = Rng::with_seed(6);
+    for width in [5, 64, 70] {
+        let [weights, biases, input] = [width, width, 3 * width].map(|it| numbers(&mut random, it));
+        let plain = |row: &[f32]| {
+            let row = Vec::from_iter(row.iter().map(|&it| f64::from(it)));
+            let mean = row.iter().sum::<f64>() / width as f64;
+            let variance = row.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / width as f64;
+            let normal = |at: usize| (row[at] - mean) / (variance + 0.01).sqrt();
+            Vec::from_iter(
+                (0..width).map(|at| normal(at) * f64::from(weights[at]) + f64::from(biases[at])),
+            )
+        };
+        let expected = Vec::from_iter(input.chunks(width).flat_map(plain));
+        for processor in Processor::all() {
+            let mut output = input.clone();
+            layer_norm(processor, &mut output, [&weights, &biases], 0.01);
+            assert_close(&output, &expected, 1e-5, &format!("{width} on {processor}"));
         }
     }
 }

@@ -45,6 +45,11 @@ impl Matrix {
         format.bytes(columns).saturating_mul(rows.div_ceil(LANES)).saturating_mul(LANES)
     }
 
+    /// The width of its input.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
     fn band_bytes(&self) -> usize {
         Self::bytes(self.format, 1, self.columns)
     }

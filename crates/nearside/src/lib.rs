@@ -1,4 +1,5 @@
-//! Text generation and speech on the device first, and in the cloud only when a request allows it.
+//! Text, speech, transcription and search on the device first, and in the cloud only when a request
+//! allows it.
 //!
 //! ```no_run
 //! #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -44,9 +45,10 @@
 //! | Feature | Adds | Default |
 //! |---|---|---|
 //! | `local-text` | Text from a model in this process | yes |
+//! | `encoder` | Embeddings, reranking and transcription from models in this process | yes |
 //! | `neural-speech` | Piper voices in this process | yes |
 //! | `system-speech` | The voices of an installed espeak-ng | yes |
-//! | `openai` | Text and speech from OpenAI-compatible servers | yes |
+//! | `openai` | Every task from OpenAI-compatible servers | yes |
 //! | `structured-output` | The check of answers against schemas, which tools, response schemas and `extract` need | yes |
 //! | `extraction` | Extraction from many documents, among them PDF, DOCX, HTML and e-mail files, and its scoring | yes |
 //! | `markdown` | Markdown as plain text, for speech | yes |
@@ -66,19 +68,24 @@ pub mod host;
 #[cfg(feature = "markdown")]
 pub mod markdown;
 
+#[cfg(feature = "encoder")]
+pub use nearside_audio::recording;
 pub use nearside_contracts as contracts;
 #[cfg(feature = "extraction")]
 pub use nearside_documents as documents;
 pub use nearside_engine::{
     Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error, EventStream,
-    Explanation, Limits, Options, Responder, Speech, TextStream, provider, tasks, testing,
+    Explanation, Limits, Media, Options, Responder, Speech, Submission, TextStream, provider,
+    tasks, testing,
 };
 #[cfg(feature = "structured-output")]
 pub use nearside_engine::{ToolAnswer, Toolbox};
 pub use nearside_language::detect_locale;
-#[cfg(any(feature = "local-text", feature = "neural-speech"))]
+#[cfg(any(feature = "encoder", feature = "local-text", feature = "neural-speech"))]
 pub use nearside_models as models;
 pub use nearside_planner as planner;
+#[cfg(feature = "encoder")]
+pub use nearside_provider_encoder as encoder;
 #[cfg(feature = "local-text")]
 pub use nearside_provider_local_text as local_text;
 #[cfg(feature = "neural-speech")]

@@ -25,6 +25,7 @@ impl<'a> Assessment<'a> {
         let about_the_task = [
             (!declared.has_task).then_some(Rejection::Task),
             self.criteria.profile.filter(|_| self.position.is_none()).map(Rejection::Profile),
+            with_task(Self::check_model),
             with_task(Self::check_inputs),
             with_task(Self::check_tools),
             with_task(Self::check_structured_output),
@@ -41,6 +42,11 @@ impl<'a> Assessment<'a> {
         violations.map(Rejection::Limit).for_each(&mut add);
         self.check_availability().into_iter().for_each(&mut add);
         rejections
+    }
+
+    fn check_model(&self) -> Option<Rejection<'a>> {
+        let wanted = self.criteria.task.model.as_ref()?;
+        (self.offer.declared.model() != wanted).then_some(Rejection::Model(wanted))
     }
 
     fn check_inputs(&self) -> Option<Rejection<'a>> {

@@ -30,6 +30,11 @@ impl<'a> Declared<'a> {
         &self.descriptor.id
     }
 
+    /// A provider that names no model counts as one of its own.
+    pub(crate) fn model(&self) -> &'a NonEmptyString {
+        self.descriptor.model.as_ref().unwrap_or(self.id())
+    }
+
     pub(crate) fn is(&self, placement: ProviderType) -> bool {
         self.descriptor.type_ == placement
     }

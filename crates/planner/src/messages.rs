@@ -47,6 +47,11 @@ impl Assessment<'_> {
                 out.extend(["is not in the profile `", &profile.name, "`"]);
                 list(out, ", which lists ", profile.target_ids.iter().map(|id| &**id))
             }
+            Rejection::Model(wanted) => write!(
+                out,
+                "has the model `{}`, whose results can't be compared with those of `{wanted}`",
+                offer.declared.model()
+            ),
             Rejection::Input(input) => write!(out, "takes no {input} input for {kind}"),
             Rejection::Tools => out.write_str("does not call tools, and the request involves some"),
             Rejection::StructuredOutput => out.write_str(

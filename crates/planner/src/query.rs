@@ -1,8 +1,8 @@
 //! Planning for providers that are kept elsewhere.
 
 use nearside_contracts::{
-    InteractionMode, ModelProfile, Preferences, ProviderDescriptor, ProviderVoice,
-    RouteConstraints, RoutePlan, RouteTask,
+    InteractionMode, ModelProfile, Preferences, ProviderDescriptor, ProviderDynamicCapabilities,
+    ProviderVoice, RouteConstraints, RoutePlan, RouteTask,
 };
 
 use crate::criteria::{Criteria, binds_voice};
@@ -46,12 +46,33 @@ impl Query {
         crate::plan::assemble(&self.criteria(), providers.iter().copied())
     }
 
+    /// Keeps the query to one model, unless it names one: that of the provider which would be first if
+    /// all were ready and healthy. So the choice follows from the configuration and the request, and
+    /// no outage or slow reply changes it.
+    pub fn keep_to_one_model<'a>(
+        &mut self,
+        descriptors: impl Iterator<Item = &'a ProviderDescriptor>,
+    ) {
+        if self.task.model.is_some() {
+            return;
+        }
+        let (descriptors, ready) =
+            (Vec::from_iter(descriptors), ProviderDynamicCapabilities::new(true));
+        let views =
+            Vec::from_iter(descriptors.iter().map(|it| ProviderView::new(it, &ready, None)));
+        let mut online = self.clone();
+        online.constraints.network_online = None;
+        let first = online.plan(&views).selected_provider_id;
+        let first = descriptors.iter().find(|descriptor| Some(&descriptor.id) == first.as_ref());
+        self.task.model = first.map(|it| Declared::of(it, &self.task.kind).model().clone());
+    }
+
     /// The plan's candidates in its order, each with the reason for its rank.
     pub fn standings(&self, providers: &[ProviderView<'_>]) -> Vec<Standing> {
         crate::standing::standings(&self.criteria(), providers.iter().copied())
     }
 
-    /// False for a provider that lacks the task, is outside the profile or has a placement that the limits rule out.
+    /// False for a provider that lacks the task or the model, is outside the profile or has a placement that the limits rule out.
     ///
     /// No live capabilities could make such a provider a candidate, so it need not be contacted at all.
     pub fn could_serve(&self, descriptor: &ProviderDescriptor) -> bool {
@@ -60,6 +81,7 @@ impl Query {
         let mut violations =
             Limits::new(&self.constraints).violations(&declared, binds_voice(&self.task));
         declared.has_task
+            && self.task.model.as_ref().is_none_or(|model| model == declared.model())
             && self
                 .profile
                 .as_ref()

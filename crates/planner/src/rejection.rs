@@ -12,6 +12,7 @@ use crate::privacy::Violation;
 pub(crate) enum Rejection<'a> {
     Task,
     Profile(&'a ModelProfile),
+    Model(&'a str),
     Input(TaskInputKind),
     Tools,
     StructuredOutput,
@@ -38,6 +39,7 @@ impl Rejection<'_> {
         match self {
             Self::Task => RejectionCode::TaskNotSupported,
             Self::Profile(_) => RejectionCode::NotInModelProfile,
+            Self::Model(_) => RejectionCode::OtherModel,
             Self::Input(_) => RejectionCode::InputNotSupported,
             Self::Tools => RejectionCode::ToolsNotSupported,
             Self::StructuredOutput => RejectionCode::StructuredOutputNotSupported,

@@ -5,7 +5,8 @@ use std::fmt;
 use std::time::Duration;
 
 use nearside_contracts::{
-    ControlId, JsonObject, ProviderPrice, ProviderTransport, ProviderType, ProviderVoice,
+    ControlId, EmbedRequest, JsonObject, ProviderPrice, ProviderTransport, ProviderType,
+    ProviderVoice, RerankRequest, TranscribeRequest,
 };
 use nearside_engine::provider::Declaration;
 use nearside_planner::locale;
@@ -14,6 +15,7 @@ use crate::chat::Chat;
 use crate::http::{BaseUrl, Body, Headers, Proxy, Server, ServerOptions};
 use crate::limits::IDLE_TIMEOUT;
 use crate::provider::{OpenAi, Task};
+use crate::search::Embedder;
 use crate::setup_error::{Setting, SetupError};
 use crate::speech::{self, InputLimit};
 
@@ -38,7 +40,16 @@ pub struct OpenAiBuilder {
     omitted: Vec<String>,
     input_limit: InputLimit,
     price: Option<ProviderPrice>,
-    voices: Option<Vec<ProviderVoice>>,
+    serves: Serves,
+}
+
+#[derive(Clone)]
+enum Serves {
+    Text,
+    Speech(Vec<ProviderVoice>),
+    Embeddings,
+    Reranking,
+    Transcription,
 }
 
 impl OpenAi {
@@ -68,7 +79,7 @@ impl OpenAi {
             omitted: Vec::new(),
             input_limit: InputLimit::default(),
             price: None,
-            voices: None,
+            serves: Serves::Text,
         }
     }
 }
@@ -165,7 +176,22 @@ impl OpenAiBuilder {
     /// Serves speech in place of text. The API has no list of voices, so they are given here, each with
     /// the id by which the server knows it.
     pub fn speech(self, voices: impl IntoIterator<Item = ProviderVoice>) -> Self {
-        Self { voices: Some(voices.into_iter().collect()), ..self }
+        Self { serves: Serves::Speech(voices.into_iter().collect()), ..self }
+    }
+
+    /// Serves `embed` in place of text, through `/embeddings`.
+    pub fn embeddings(self) -> Self {
+        Self { serves: Serves::Embeddings, ..self }
+    }
+
+    /// Serves `rerank` in place of text, through `/rerank` as Cohere, Jina, vLLM and llama.cpp have it.
+    pub fn reranking(self) -> Self {
+        Self { serves: Serves::Reranking, ..self }
+    }
+
+    /// Serves `transcribe` in place of text, through `/audio/transcriptions`.
+    pub fn transcription(self) -> Self {
+        Self { serves: Serves::Transcription, ..self }
     }
 
     /// Checks the settings. It does no I/O: the first request makes the HTTP client.
@@ -204,8 +230,18 @@ impl OpenAiBuilder {
             },
         )?;
 
-        let (declaration, task) = match self.voices {
-            None => {
+        let (declaration, task) = match self.serves {
+            Serves::Embeddings => (
+                Declaration::of::<EmbedRequest>(self.id, self.placement),
+                Task::Embed(Embedder::default()),
+            ),
+            Serves::Reranking => {
+                (Declaration::of::<RerankRequest>(self.id, self.placement), Task::Rerank)
+            }
+            Serves::Transcription => {
+                (Declaration::of::<TranscribeRequest>(self.id, self.placement), Task::Transcribe)
+            }
+            Serves::Text => {
                 let declaration =
                     Declaration::text(self.id, self.placement).nonblocking().chat().edit(|it| {
                         it.supports.tools = self.tools;
@@ -213,7 +249,7 @@ impl OpenAiBuilder {
                     });
                 (declaration, Task::Text(Chat::new(self.starts_in_reasoning, base_url.service())))
             }
-            Some(voices) => {
+            Serves::Speech(voices) => {
                 let mut declaration =
                     Declaration::speech(self.id, self.placement).media_types(speech::media_types());
                 if !options.body.omits("speed") {

@@ -1,5 +1,5 @@
-//! Text and speech from any server that speaks OpenAI's API: OpenAI itself, OpenRouter, Ollama,
-//! llama.cpp, vLLM or LM Studio.
+//! Text, speech, embeddings, reranking and transcription from any server that speaks OpenAI's API:
+//! OpenAI itself, OpenRouter, Ollama, llama.cpp, vLLM or LM Studio.
 //!
 //! ```
 //! use nearside_contracts::ProviderType;
@@ -21,8 +21,10 @@ mod check;
 mod http;
 mod limits;
 mod provider;
+mod search;
 mod setup_error;
 mod speech;
+mod transcription;
 
 pub use builder::OpenAiBuilder;
 pub use provider::OpenAi;

@@ -10,7 +10,9 @@ use nearside_engine::provider::{
 use crate::chat::Chat;
 use crate::check::Checker;
 use crate::http::{Server, Session};
+use crate::search::{self, Embedder};
 use crate::speech::{self, InputLimit};
+use crate::transcription;
 
 /// One model on an OpenAI-compatible server. Start with [`OpenAi::builder`].
 #[derive(Debug)]
@@ -25,11 +27,14 @@ pub struct OpenAi {
 pub(crate) enum Task {
     Text(Chat),
     Speech(Vec<ProviderVoice>, InputLimit),
+    Embed(Embedder),
+    Rerank,
+    Transcribe,
 }
 
 impl OpenAi {
     pub(crate) fn new(declaration: Declaration, server: Server, task: Task) -> Self {
-        // Servers for speech alone often have no list of models.
+        // Servers for another task alone often have no list of models.
         let checker = Checker::new(matches!(task, Task::Text(_)));
         Self { declaration, server, checker, task }
     }
@@ -46,7 +51,7 @@ impl Provider for OpenAi {
         let capabilities =
             availability.map_or_else(unavailable, |()| ProviderDynamicCapabilities::new(true));
         match &self.task {
-            Task::Text(_) => capabilities,
+            Task::Text(_) | Task::Embed(_) | Task::Rerank | Task::Transcribe => capabilities,
             Task::Speech(voices, _) => capabilities.with_task_capabilities(vec![
                 ProviderTaskAvailability::new(non_empty!("text_to_speech"))
                     .with_voices(voices.clone()),
@@ -61,6 +66,9 @@ impl Provider for OpenAi {
         match &self.task {
             Task::Text(chat) => chat.answer(&session, attempt).await,
             Task::Speech(_, limit) => speech::speak(&session, attempt, *limit).await,
+            Task::Embed(embedder) => embedder.embed(&session, attempt).await,
+            Task::Rerank => search::rerank(&session, attempt).await,
+            Task::Transcribe => transcription::transcribe(&session, attempt).await,
         }
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use nearside_engine::contracts::{Constraints, NonEmptyString};
-use nearside_engine::{Engine, EventStream};
+use nearside_engine::contracts::{Constraints, NonEmptyString, TaskResult};
+use nearside_engine::{Engine, Error, EventStream, Submission};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::{Access, KeyDigest};
@@ -42,6 +42,14 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    /// Runs a request to its end, and logs who answered.
+    pub(crate) async fn run(&self, request: impl Into<Submission>) -> Result<TaskResult, Error> {
+        let result = self.shared.engine.run(request).await?;
+        self.log.completed(result.provenance.as_ref(), result.usage.as_ref());
+        self.log.warn(result.warnings.iter().flatten());
+        Ok(result)
+    }
+
     /// Ties a run that outlives its handler to the request: the request's memory stays reserved until
     /// `events` is dropped, and a shutdown cancels the run, so that its reader can send an error.
     pub(crate) fn watch(&self, events: &EventStream) {

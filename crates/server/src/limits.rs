@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// One request's body.
 pub(crate) const BODY_BYTES: usize = nearside_engine::contracts::MAX_DOCUMENT_BYTES;
+/// The body that has a recording: about 100 minutes of MP3, or 7 hours of Opus.
+pub(crate) const RECORDING_BYTES: usize = 100 << 20;
 /// The bodies of all running requests, with the values that are parsed from them.
 pub(crate) const ALL_REQUESTS_BYTES: usize = 256 << 20;
 /// What a parsed value counts for.

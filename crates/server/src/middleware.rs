@@ -15,7 +15,7 @@ use futures_util::FutureExt;
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::task::block_in_place;
 
-use crate::body::BodyReader;
+use crate::body::{BodyReader, is_upload};
 use crate::context::{Context, Shared};
 use crate::error::ApiError;
 use crate::limits::SMALL_BODY_BYTES;
@@ -94,7 +94,8 @@ pub(crate) async fn admit(
     };
     head.extensions.insert(context);
     let handler = async {
-        memory.add_values(&body)?;
+        // A recording is copied once, out of its form.
+        if is_upload(&head) { memory.add_bytes(body.len()) } else { memory.add_values(&body) }?;
         Ok(next.run(Request::from_parts(head, Body::empty())).await)
     };
     let handler = AssertUnwindSafe(off_the_runtime_if(body.len() > SMALL_BODY_BYTES, handler));

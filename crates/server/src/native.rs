@@ -57,10 +57,7 @@ fn task_request(context: &Context) -> Result<TaskRequest, ApiError> {
 }
 
 async fn run(context: Context) -> Result<Response, ApiError> {
-    let result = context.shared.engine.run(task_request(&context)?).await?;
-    context.log.completed(result.provenance.as_ref(), result.usage.as_ref());
-    context.log.warn(result.warnings.iter().flatten());
-    Ok(json(&result))
+    Ok(json(&context.run(task_request(&context)?).await?))
 }
 
 async fn explain(context: Context) -> Result<Response, ApiError> {

@@ -1,5 +1,5 @@
-//! Dense decoder-only transformers on the CPU. This is the tensor code of the `local-text`
-//! provider, which is how applications use it; it knows nothing of requests.
+//! Transformers on the CPU: language models, text [encoders](encoder) and [Whisper](whisper). This is
+//! the tensor code of the local providers, which is how applications use it; it knows nothing of requests.
 //!
 //! ```text
 //! Checkpoint ──convert──▶ Gguf ──▶ Transformer      tokens ▶ hidden states ▶ logits
@@ -7,27 +7,34 @@
 //!        Settings, Tokenizer                        from either kind of file
 //! ```
 //!
-//! The arithmetic is in `nearside-kernels`. There is one forward pass. What sets Llama apart from
+//! The arithmetic is in `nearside-kernels`. Language models have one forward pass. What sets Llama apart from
 //! Gemma or Phi is a row in the table of families, which together with a model's sizes makes its
 //! [`Description`].
 
+mod block;
 mod checkpoint;
 mod description;
+pub mod encoder;
 mod error;
 mod family;
 mod gguf;
+mod linear;
 mod network;
 mod rope;
+mod rotation;
 mod settings;
+mod threads;
 mod tokenizer;
+pub mod whisper;
 
 pub use checkpoint::{Checkpoint, Quantization, files};
 pub use description::Description;
 pub use error::Error;
 pub use gguf::Gguf;
 pub use nearside_kernels::warn_if_unoptimised;
-pub use network::{Chunk, HiddenStates, KvCache, Mask, Outputs, Transformer, log_sum_exp, threads};
+pub use network::{Chunk, HiddenStates, KvCache, Mask, Outputs, Transformer, log_sum_exp};
 pub use settings::{Sampling, Settings};
+pub use threads::{IsCancelled, threads};
 pub use tokenizer::{Piece, PieceKind, Tokenizer};
 
 /// A token's id, which is its row in the embedding.

@@ -55,6 +55,11 @@ __all__ = [
     "DiagnosticPayload",
     "Doubt",
     "DoubtCodec",
+    "EmbedInput",
+    "EmbedOutput",
+    "EmbedRequest",
+    "EmbedRequestTask",
+    "Embedding",
     "ErrorClass",
     "ErrorClassCodec",
     "ErrorCode",
@@ -79,6 +84,8 @@ __all__ = [
     "FieldEvidence",
     "FinishReason",
     "FinishReasonCodec",
+    "Float",
+    "FloatCodec",
     "Fraction",
     "FractionCodec",
     "GenerationOptions",
@@ -116,6 +123,10 @@ __all__ = [
     "OutcomeTelemetry",
     "OutputDelivery",
     "OutputDeliveryCodec",
+    "Overflow",
+    "OverflowCodec",
+    "PassageChars",
+    "PassageCharsCodec",
     "Penalty",
     "PenaltyCodec",
     "PlaybackControls",
@@ -153,6 +164,9 @@ __all__ = [
     "ProviderType",
     "ProviderTypeCodec",
     "ProviderVoice",
+    "Purpose",
+    "PurposeCodec",
+    "RankedDocument",
     "ReasoningDeltaEvent",
     "ReasoningEffort",
     "ReasoningEffortCodec",
@@ -163,6 +177,10 @@ __all__ = [
     "RelativeControl",
     "RequirementLevel",
     "RequirementLevelCodec",
+    "RerankInput",
+    "RerankOutput",
+    "RerankRequest",
+    "RerankRequestTask",
     "ResponseFormat",
     "ResponseFormatCodec",
     "ResultTelemetry",
@@ -175,6 +193,8 @@ __all__ = [
     "RouteTask",
     "RunWarning",
     "SchemaFormat",
+    "Segment",
+    "SegmentEvent",
     "SpeechControls",
     "SpeechDelivery",
     "SpeechDeliveryCodec",
@@ -217,6 +237,7 @@ __all__ = [
     "TextRequest",
     "TextRequestTask",
     "TextSpan",
+    "TimedWord",
     "TokenByte",
     "TokenByteCodec",
     "TokenLogprob",
@@ -228,6 +249,12 @@ __all__ = [
     "ToolMessage",
     "ToolMode",
     "ToolModeCodec",
+    "TranscribeInput",
+    "TranscribeRequest",
+    "TranscribeRequestTask",
+    "TranscriptOutput",
+    "TranscriptionProgress",
+    "TranscriptionProgressEvent",
     "UnfinishedAnswer",
     "UnknownEvent",
     "UnknownEventType",
@@ -332,6 +359,7 @@ class DiagnosticPayload(rt.Record):
 _KEYS_OF_ERROR_DETAILS = frozenset[str]([
     "code",
     "validationIssues",
+    "pointer",
     "failureCode",
     "rejectedProviders",
     "attempts",
@@ -347,6 +375,8 @@ class ErrorDetails(rt.Record):
     """A cause that is finer than the error's class."""
     validation_issues: list[ValidationIssue] | None = None
     """What is wrong with an invalid request."""
+    pointer: str | None = None
+    """The JSON pointer of the input that is too long, where a request has several."""
     failure_code: FailureCode | None = None
     """Why no provider was eligible."""
     rejected_providers: list[RejectedProvider] | None = None
@@ -375,6 +405,7 @@ class ErrorDetails(rt.Record):
         try:
             it.code = _read_error_code(value[key]) if (key := "code") in value else None
             it.validation_issues = rt.list_of(value[key], ValidationIssue._read) if (key := "validationIssues") in value else None
+            it.pointer = rt.string(value[key]) if (key := "pointer") in value else None
             it.failure_code = _read_failure_code(value[key]) if (key := "failureCode") in value else None
             it.rejected_providers = rt.list_of(value[key], RejectedProvider._read) if (key := "rejectedProviders") in value else None
             it.attempts = rt.list_of(value[key], FailedAttempt._read) if (key := "attempts") in value else None
@@ -2110,6 +2141,7 @@ _KEYS_OF_ROUTE_TASK = frozenset[str]([
     "tools",
     "controls",
     "structuredOutput",
+    "model",
     "delivery",
     "locale",
     "voice",
@@ -2133,6 +2165,12 @@ class RouteTask(rt.Record):
     """The speech controls that are asked for."""
     structured_output: bool | None = None
     """Whether it must be able to keep its output to JSON or a schema."""
+    model: str | None = None
+    """The model that it must serve. A provider that names none counts as a model of its own, named
+    by its id.
+
+    Not empty.
+    """
     delivery: DeliveryRequirement | None = None
     """How the output must be delivered."""
     locale: LocaleRequirement | None = None
@@ -2156,6 +2194,7 @@ class RouteTask(rt.Record):
             it.tools = rt.boolean(value[key]) if (key := "tools") in value else None
             it.controls = rt.list_of(value[key], ControlRequirement._read) if (key := "controls") in value else None
             it.structured_output = rt.boolean(value[key]) if (key := "structuredOutput") in value else None
+            it.model = rt.non_empty_string(value[key]) if (key := "model") in value else None
             it.delivery = DeliveryRequirement._read(value[key]) if (key := "delivery") in value else None
             it.locale = LocaleRequirement._read(value[key]) if (key := "locale") in value else None
             it.voice = VoiceRequirement._read(value[key]) if (key := "voice") in value else None
@@ -2780,6 +2819,62 @@ class ReasoningDeltaEvent(rt.Record):
         return it
 
 
+_KEYS_OF_SEGMENT_EVENT = frozenset[str]([
+    "schemaVersion",
+    "runId",
+    "sequence",
+    "timestamp",
+    "type",
+    "payload",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class SegmentEvent(rt.Record):
+    """The next stretch of a transcript."""
+
+    schema_version: Literal["1.0"] = "1.0"
+    """The version of the contract."""
+    run_id: str
+    """The run that this belongs to.
+
+    Not empty.
+    """
+    sequence: int
+    """The event's place in its run, from 0 and without gaps.
+
+    An integer ≥ 0.
+    """
+    timestamp: NonNegative
+    """When it happened, in milliseconds since 1970."""
+    type: Literal["segment"] = "segment"
+    """The kind of event."""
+    payload: Segment
+    """The segment."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (("schema_version", "schemaVersion"), ("run_id", "runId"))
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> SegmentEvent:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.schema_version = rt.constant(value[key := "schemaVersion"], "1.0")
+            it.type = rt.constant(value[key := "type"], "segment")
+            it.run_id = rt.non_empty_string(value[key := "runId"])
+            it.sequence = _read_integer_from0(value[key := "sequence"])
+            it.timestamp = _read_non_negative(value[key := "timestamp"])
+            it.payload = Segment._read(value[key := "payload"])
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_SEGMENT_EVENT) from None
+        it.extra = {} if _KEYS_OF_SEGMENT_EVENT.issuperset(value) else rt.others(value, _KEYS_OF_SEGMENT_EVENT, rt.json)
+        return it
+
+
 _KEYS_OF_TERMINAL_EVENT = frozenset[str]([
     "schemaVersion",
     "runId",
@@ -2889,6 +2984,99 @@ class ToolCallEvent(rt.Record):
         except rt.MEMBER_ERRORS as error:
             raise rt.within(error, key, value, _KEYS_OF_TOOL_CALL_EVENT) from None
         it.extra = {} if _KEYS_OF_TOOL_CALL_EVENT.issuperset(value) else rt.others(value, _KEYS_OF_TOOL_CALL_EVENT, rt.json)
+        return it
+
+
+_KEYS_OF_TRANSCRIPTION_PROGRESS = frozenset[str](["completedMs", "totalMs"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TranscriptionProgress(rt.Record):
+    """How much of a recording has been heard."""
+
+    completed_ms: int
+    """The length of the part that is done.
+
+    An integer ≥ 0.
+    """
+    total_ms: int
+    """The length of the recording.
+
+    An integer ≥ 0.
+    """
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (("completed_ms", "completedMs"), ("total_ms", "totalMs"))
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TranscriptionProgress:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.completed_ms = _read_integer_from0(value[key := "completedMs"])
+            it.total_ms = _read_integer_from0(value[key := "totalMs"])
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TRANSCRIPTION_PROGRESS) from None
+        it.extra = {} if _KEYS_OF_TRANSCRIPTION_PROGRESS.issuperset(value) else rt.others(value, _KEYS_OF_TRANSCRIPTION_PROGRESS, rt.json)
+        return it
+
+
+_KEYS_OF_TRANSCRIPTION_PROGRESS_EVENT = frozenset[str]([
+    "schemaVersion",
+    "runId",
+    "sequence",
+    "timestamp",
+    "type",
+    "payload",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TranscriptionProgressEvent(rt.Record):
+    """A transcription has come further."""
+
+    schema_version: Literal["1.0"] = "1.0"
+    """The version of the contract."""
+    run_id: str
+    """The run that this belongs to.
+
+    Not empty.
+    """
+    sequence: int
+    """The event's place in its run, from 0 and without gaps.
+
+    An integer ≥ 0.
+    """
+    timestamp: NonNegative
+    """When it happened, in milliseconds since 1970."""
+    type: Literal["transcription_progress"] = "transcription_progress"
+    """The kind of event."""
+    payload: TranscriptionProgress
+    """How much of a recording has been heard."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (("schema_version", "schemaVersion"), ("run_id", "runId"))
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TranscriptionProgressEvent:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.schema_version = rt.constant(value[key := "schemaVersion"], "1.0")
+            it.type = rt.constant(value[key := "type"], "transcription_progress")
+            it.run_id = rt.non_empty_string(value[key := "runId"])
+            it.sequence = _read_integer_from0(value[key := "sequence"])
+            it.timestamp = _read_non_negative(value[key := "timestamp"])
+            it.payload = TranscriptionProgress._read(value[key := "payload"])
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TRANSCRIPTION_PROGRESS_EVENT) from None
+        it.extra = {} if _KEYS_OF_TRANSCRIPTION_PROGRESS_EVENT.issuperset(value) else rt.others(value, _KEYS_OF_TRANSCRIPTION_PROGRESS_EVENT, rt.json)
         return it
 
 
@@ -3462,6 +3650,102 @@ class ControlOutcome(rt.Record):
         return it
 
 
+_KEYS_OF_EMBED_OUTPUT = frozenset[str]([
+    "type",
+    "text",
+    "playback",
+    "artifact",
+    "preparation",
+    "speech",
+    "model",
+    "embeddings",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class EmbedOutput(rt.Record):
+    """The vectors of some texts."""
+
+    type: Literal["embeddings"] = "embeddings"
+    """A sort of output."""
+    text: str | None = None
+    """The generated text."""
+    playback: PlaybackOutput | None = None
+    """A report on sound that was played."""
+    artifact: MediaArtifact | None = None
+    """The file that was made."""
+    preparation: list[PreparationItem] | None = None
+    """One entry for each provider and task."""
+    speech: SpeechOutput | None = None
+    """The language and voice that actually spoke, which can differ from those preferred."""
+    model: str
+    """The model that made them. Those of two models can't be compared.
+
+    Not empty.
+    """
+    embeddings: list[Embedding]
+    """One for each text, or for each passage of one that was split, in their order."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> EmbedOutput:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.type = rt.constant(value[key := "type"], "embeddings")
+            it.text = rt.string(value[key]) if (key := "text") in value else None
+            it.playback = PlaybackOutput._read(value[key]) if (key := "playback") in value else None
+            it.artifact = MediaArtifact._read(value[key]) if (key := "artifact") in value else None
+            it.preparation = rt.list_of(value[key], PreparationItem._read) if (key := "preparation") in value else None
+            it.speech = SpeechOutput._read(value[key]) if (key := "speech") in value else None
+            it.model = rt.non_empty_string(value[key := "model"])
+            it.embeddings = rt.list_of(value[key := "embeddings"], Embedding._read)
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_EMBED_OUTPUT) from None
+        it.extra = {} if _KEYS_OF_EMBED_OUTPUT.issuperset(value) else rt.others(value, _KEYS_OF_EMBED_OUTPUT, rt.json)
+        return it
+
+
+_KEYS_OF_EMBEDDING = frozenset[str](["index", "vector", "span"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class Embedding(rt.Record):
+    """The vector of one text or passage."""
+
+    index: int
+    """The text's place in the request, from 0.
+
+    An integer ≥ 0.
+    """
+    vector: list[Float]
+    """Its numbers."""
+    span: TextSpan | None = None
+    """The passage, if it is not the whole text."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> Embedding:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.index = _read_integer_from0(value[key := "index"])
+            it.vector = rt.list_of(value[key := "vector"], _read_float)
+            it.span = TextSpan._read(value[key]) if (key := "span") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_EMBEDDING) from None
+        it.extra = {} if _KEYS_OF_EMBEDDING.issuperset(value) else rt.others(value, _KEYS_OF_EMBEDDING, rt.json)
+        return it
+
+
 _KEYS_OF_EXTRACT_OUTPUT = frozenset[str]([
     "type",
     "text",
@@ -3799,6 +4083,165 @@ class PreparedOutput(rt.Record):
         return it
 
 
+_KEYS_OF_RANKED_DOCUMENT = frozenset[str](["index", "score", "span"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class RankedDocument(rt.Record):
+    """How relevant one document is."""
+
+    index: int
+    """The document's place in the request, from 0.
+
+    An integer ≥ 0.
+    """
+    score: Float
+    """Higher is more relevant. A model on the device scores from 0 to 1."""
+    span: TextSpan | None = None
+    """The passage that has the score, if it is not the whole document."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> RankedDocument:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.index = _read_integer_from0(value[key := "index"])
+            it.score = _read_float(value[key := "score"])
+            it.span = TextSpan._read(value[key]) if (key := "span") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_RANKED_DOCUMENT) from None
+        it.extra = {} if _KEYS_OF_RANKED_DOCUMENT.issuperset(value) else rt.others(value, _KEYS_OF_RANKED_DOCUMENT, rt.json)
+        return it
+
+
+_KEYS_OF_RERANK_OUTPUT = frozenset[str]([
+    "type",
+    "text",
+    "playback",
+    "artifact",
+    "preparation",
+    "speech",
+    "model",
+    "ranking",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class RerankOutput(rt.Record):
+    """Documents in their order of relevance."""
+
+    type: Literal["ranking"] = "ranking"
+    """A sort of output."""
+    text: str | None = None
+    """The generated text."""
+    playback: PlaybackOutput | None = None
+    """A report on sound that was played."""
+    artifact: MediaArtifact | None = None
+    """The file that was made."""
+    preparation: list[PreparationItem] | None = None
+    """One entry for each provider and task."""
+    speech: SpeechOutput | None = None
+    """The language and voice that actually spoke, which can differ from those preferred."""
+    model: str
+    """The model that scored them. The scores of two models can't be compared.
+
+    Not empty.
+    """
+    ranking: list[RankedDocument]
+    """The documents, the best first."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> RerankOutput:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.type = rt.constant(value[key := "type"], "ranking")
+            it.text = rt.string(value[key]) if (key := "text") in value else None
+            it.playback = PlaybackOutput._read(value[key]) if (key := "playback") in value else None
+            it.artifact = MediaArtifact._read(value[key]) if (key := "artifact") in value else None
+            it.preparation = rt.list_of(value[key], PreparationItem._read) if (key := "preparation") in value else None
+            it.speech = SpeechOutput._read(value[key]) if (key := "speech") in value else None
+            it.model = rt.non_empty_string(value[key := "model"])
+            it.ranking = rt.list_of(value[key := "ranking"], RankedDocument._read)
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_RERANK_OUTPUT) from None
+        it.extra = {} if _KEYS_OF_RERANK_OUTPUT.issuperset(value) else rt.others(value, _KEYS_OF_RERANK_OUTPUT, rt.json)
+        return it
+
+
+_KEYS_OF_SEGMENT = frozenset[str]([
+    "startMs",
+    "endMs",
+    "text",
+    "language",
+    "logprob",
+    "noSpeech",
+    "words",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class Segment(rt.Record):
+    """A stretch of a transcript."""
+
+    start_ms: int
+    """When it begins, from the start of the recording.
+
+    An integer ≥ 0.
+    """
+    end_ms: int
+    """When it ends.
+
+    An integer ≥ 0.
+    """
+    text: str
+    """Its words, with no white space around them."""
+    language: str | None = None
+    """Its language, as a BCP 47 tag.
+
+    Not empty.
+    """
+    logprob: LogProbability | None = None
+    """The mean log probability of its tokens."""
+    no_speech: Fraction | None = None
+    """The model's own probability that nobody speaks in the window around it."""
+    words: list[TimedWord] | None = None
+    """Its words, if the request has `wordTimes` and the provider gives them."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (("start_ms", "startMs"), ("end_ms", "endMs"), ("no_speech", "noSpeech"))
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> Segment:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.start_ms = _read_integer_from0(value[key := "startMs"])
+            it.end_ms = _read_integer_from0(value[key := "endMs"])
+            it.text = rt.string(value[key := "text"])
+            it.language = rt.non_empty_string(value[key]) if (key := "language") in value else None
+            it.logprob = _read_log_probability(value[key]) if (key := "logprob") in value else None
+            it.no_speech = _read_fraction(value[key]) if (key := "noSpeech") in value else None
+            it.words = rt.list_of(value[key], TimedWord._read) if (key := "words") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_SEGMENT) from None
+        it.extra = {} if _KEYS_OF_SEGMENT.issuperset(value) else rt.others(value, _KEYS_OF_SEGMENT, rt.json)
+        return it
+
+
 _KEYS_OF_SPEECH_OUTPUT = frozenset[str](["locale", "controls", "voice"])
 
 
@@ -3964,6 +4407,46 @@ class TextSpan(rt.Record):
         return it
 
 
+_KEYS_OF_TIMED_WORD = frozenset[str](["startMs", "endMs", "text"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TimedWord(rt.Record):
+    """A word of a transcript."""
+
+    start_ms: int
+    """When it begins, from the start of the recording.
+
+    An integer ≥ 0.
+    """
+    end_ms: int
+    """When it ends.
+
+    An integer ≥ 0.
+    """
+    text: str
+    """The word, with its punctuation."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (("start_ms", "startMs"), ("end_ms", "endMs"))
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TimedWord:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.start_ms = _read_integer_from0(value[key := "startMs"])
+            it.end_ms = _read_integer_from0(value[key := "endMs"])
+            it.text = rt.string(value[key := "text"])
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TIMED_WORD) from None
+        it.extra = {} if _KEYS_OF_TIMED_WORD.issuperset(value) else rt.others(value, _KEYS_OF_TIMED_WORD, rt.json)
+        return it
+
+
 _KEYS_OF_TOKEN_LOGPROB = frozenset[str](["token", "bytes", "logprob", "alternatives"])
 
 
@@ -3997,6 +4480,74 @@ class TokenLogprob(rt.Record):
         except rt.MEMBER_ERRORS as error:
             raise rt.within(error, key, value, _KEYS_OF_TOKEN_LOGPROB) from None
         it.extra = {} if _KEYS_OF_TOKEN_LOGPROB.issuperset(value) else rt.others(value, _KEYS_OF_TOKEN_LOGPROB, rt.json)
+        return it
+
+
+_KEYS_OF_TRANSCRIPT_OUTPUT = frozenset[str]([
+    "type",
+    "text",
+    "playback",
+    "artifact",
+    "preparation",
+    "speech",
+    "segments",
+    "language",
+    "durationMs",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TranscriptOutput(rt.Record):
+    """The words in a recording. Its `text` is empty if nobody speaks."""
+
+    type: Literal["transcript"] = "transcript"
+    """A sort of output."""
+    text: str
+    """The generated text."""
+    playback: PlaybackOutput | None = None
+    """A report on sound that was played."""
+    artifact: MediaArtifact | None = None
+    """The file that was made."""
+    preparation: list[PreparationItem] | None = None
+    """One entry for each provider and task."""
+    speech: SpeechOutput | None = None
+    """The language and voice that actually spoke, which can differ from those preferred."""
+    segments: list[Segment]
+    """The text in stretches of about a sentence, in their order."""
+    language: str | None = None
+    """The language that is spoken most, as a BCP 47 tag, if that is known.
+
+    Not empty.
+    """
+    duration_ms: int | None = None
+    """The length of the recording, if that is known.
+
+    An integer ≥ 0.
+    """
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (("duration_ms", "durationMs"),)
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TranscriptOutput:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.type = rt.constant(value[key := "type"], "transcript")
+            it.text = rt.string(value[key := "text"])
+            it.playback = PlaybackOutput._read(value[key]) if (key := "playback") in value else None
+            it.artifact = MediaArtifact._read(value[key]) if (key := "artifact") in value else None
+            it.preparation = rt.list_of(value[key], PreparationItem._read) if (key := "preparation") in value else None
+            it.speech = SpeechOutput._read(value[key]) if (key := "speech") in value else None
+            it.segments = rt.list_of(value[key := "segments"], Segment._read)
+            it.language = rt.non_empty_string(value[key]) if (key := "language") in value else None
+            it.duration_ms = _read_integer_from0(value[key]) if (key := "durationMs") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TRANSCRIPT_OUTPUT) from None
+        it.extra = {} if _KEYS_OF_TRANSCRIPT_OUTPUT.issuperset(value) else rt.others(value, _KEYS_OF_TRANSCRIPT_OUTPUT, rt.json)
         return it
 
 
@@ -4288,7 +4839,10 @@ class ChatRequestTask(rt.Record):
     """The schema `task-request.schema.json#`."""
 
     kind: Literal["chat"] = "chat"
-    """The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text."""
+    """The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+    text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+    `transcribe` is the words in a recording.
+    """
     extra: dict[str, rt.Json] = field(default_factory=dict)
     """The members that no field is for."""
 
@@ -4346,6 +4900,188 @@ class Constraints(rt.Record):
         except rt.MEMBER_ERRORS as error:
             raise rt.within(error, key, value, _KEYS_OF_CONSTRAINTS) from None
         it.extra = {} if _KEYS_OF_CONSTRAINTS.issuperset(value) else rt.others(value, _KEYS_OF_CONSTRAINTS, rt.json)
+        return it
+
+
+_KEYS_OF_EMBED_INPUT = frozenset[str]([
+    "texts",
+    "purpose",
+    "model",
+    "dimensions",
+    "overflow",
+    "maxChars",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class EmbedInput(rt.Record):
+    """Texts to turn into vectors. It is closed, so that a misspelt member is refused and not ignored."""
+
+    texts: list[str]
+    """The texts.
+
+    Not empty.
+    """
+    purpose: Purpose | None = None
+    """Whether the texts are searched with (`query`) or for (`document`). Some models have a prompt
+    for each. Absent means the model's default prompt.
+    """
+    model: str | None = None
+    """The model, as an earlier result names it. Only its providers are asked. Absent means that of
+    the provider which ranks first when all are healthy.
+
+    Not empty.
+    """
+    dimensions: int | None = None
+    """Keeps this many of each vector's first numbers, and scales them to a length of 1.
+
+    An integer ≥ 1.
+    """
+    overflow: Overflow | None = None
+    """What becomes of a long text. With `split`, each passage gets a vector."""
+    max_chars: PassageChars | None = None
+    """A text that is longer counts as too long, even if the model could take it."""
+
+    _keys = (("max_chars", "maxChars"),)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> EmbedInput:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.texts = _read_non_empty_list_of_non_empty_string(value[key := "texts"])
+            it.purpose = _read_purpose(value[key]) if (key := "purpose") in value else None
+            it.model = rt.non_empty_string(value[key]) if (key := "model") in value else None
+            it.dimensions = _read_integer_from1(value[key]) if (key := "dimensions") in value else None
+            it.overflow = _read_overflow(value[key]) if (key := "overflow") in value else None
+            it.max_chars = _read_passage_chars(value[key]) if (key := "maxChars") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_EMBED_INPUT) from None
+        if not _KEYS_OF_EMBED_INPUT.issuperset(value):
+            rt.ensure_closed(value, _KEYS_OF_EMBED_INPUT)
+        return it
+
+
+_KEYS_OF_EMBED_REQUEST = frozenset[str]([
+    "schemaVersion",
+    "requestId",
+    "task",
+    "prompt",
+    "messages",
+    "speech",
+    "delivery",
+    "modelProfile",
+    "generation",
+    "constraints",
+    "preferences",
+    "telemetry",
+    "authContextRef",
+    "embed",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class EmbedRequest(rt.Record):
+    """Asks for a vector for each of some texts."""
+
+    schema_version: Literal["1.0"] = "1.0"
+    """The version of the contract."""
+    request_id: str | None = None
+    """An id of the caller's choosing. It becomes the run id.
+
+    Not empty.
+    """
+    task: EmbedRequestTask
+    """What is to be done."""
+    model_profile: str | None = None
+    """The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    admits all. The id of a model or a provider is not a profile.
+
+    Not empty.
+    """
+    constraints: Constraints | None = None
+    """Limits that a route must keep to."""
+    preferences: Preferences | None = None
+    """Wishes that order the eligible providers and exclude none."""
+    telemetry: TelemetryOptions | None = None
+    """What the application's telemetry sink may hear of this request."""
+    auth_context_ref: str | None = None
+    """The name of the set of credentials to use. The credentials themselves never appear in a request.
+
+    Not empty.
+    """
+    embed: EmbedInput
+    """The texts."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (
+        ("schema_version", "schemaVersion"),
+        ("request_id", "requestId"),
+        ("model_profile", "modelProfile"),
+        ("auth_context_ref", "authContextRef"),
+    )
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> EmbedRequest:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.schema_version = rt.constant(value[key := "schemaVersion"], "1.0")
+            it.request_id = rt.non_empty_string(value[key]) if (key := "requestId") in value else None
+            it.task = EmbedRequestTask._read(value[key := "task"])
+            if (key := "prompt") in value:
+                rt.never(value[key])
+            if (key := "messages") in value:
+                rt.never(value[key])
+            if (key := "speech") in value:
+                rt.never(value[key])
+            if (key := "delivery") in value:
+                rt.never(value[key])
+            it.model_profile = rt.non_empty_string(value[key]) if (key := "modelProfile") in value else None
+            if (key := "generation") in value:
+                rt.never(value[key])
+            it.constraints = Constraints._read(value[key]) if (key := "constraints") in value else None
+            it.preferences = Preferences._read(value[key]) if (key := "preferences") in value else None
+            it.telemetry = TelemetryOptions._read(value[key]) if (key := "telemetry") in value else None
+            it.auth_context_ref = rt.non_empty_string(value[key]) if (key := "authContextRef") in value else None
+            it.embed = EmbedInput._read(value[key := "embed"])
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_EMBED_REQUEST) from None
+        it.extra = {} if _KEYS_OF_EMBED_REQUEST.issuperset(value) else rt.others(value, _KEYS_OF_EMBED_REQUEST, rt.json)
+        return it
+
+
+_KEYS_OF_EMBED_REQUEST_TASK = frozenset[str](["kind"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class EmbedRequestTask(rt.Record):
+    """The schema `task-request.schema.json#`."""
+
+    kind: Literal["embed"] = "embed"
+    """The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+    text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+    `transcribe` is the words in a recording.
+    """
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> EmbedRequestTask:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.kind = rt.constant(value[key := "kind"], "embed")
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_EMBED_REQUEST_TASK) from None
+        it.extra = {} if _KEYS_OF_EMBED_REQUEST_TASK.issuperset(value) else rt.others(value, _KEYS_OF_EMBED_REQUEST_TASK, rt.json)
         return it
 
 
@@ -4540,7 +5276,10 @@ class ExtractRequestTask(rt.Record):
     """The schema `task-request.schema.json#`."""
 
     kind: Literal["extract"] = "extract"
-    """The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text."""
+    """The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+    text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+    `transcribe` is the words in a recording.
+    """
     extra: dict[str, rt.Json] = field(default_factory=dict)
     """The members that no field is for."""
 
@@ -4800,6 +5539,177 @@ class RelativeControl(rt.Record):
         return it
 
 
+_KEYS_OF_RERANK_INPUT = frozenset[str](["query", "documents", "topN", "overflow", "maxChars"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class RerankInput(rt.Record):
+    """A query, and the documents to order by their relevance to it. It is closed, so that a
+    misspelt member is refused and not ignored.
+    """
+
+    query: str
+    """What is searched for.
+
+    Not empty.
+    """
+    documents: list[str]
+    """The texts to order.
+
+    Not empty.
+    """
+    top_n: int | None = None
+    """Keeps this many of the best. Absent means all.
+
+    An integer ≥ 1.
+    """
+    overflow: Overflow | None = None
+    """What becomes of a long document. With `split`, it has the score of its best passage."""
+    max_chars: PassageChars | None = None
+    """A document that is longer counts as too long, even if the model could take it."""
+
+    _keys = (("top_n", "topN"), ("max_chars", "maxChars"))
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> RerankInput:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.query = rt.non_empty_string(value[key := "query"])
+            it.documents = _read_non_empty_list_of_string(value[key := "documents"])
+            it.top_n = _read_integer_from1(value[key]) if (key := "topN") in value else None
+            it.overflow = _read_overflow(value[key]) if (key := "overflow") in value else None
+            it.max_chars = _read_passage_chars(value[key]) if (key := "maxChars") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_RERANK_INPUT) from None
+        if not _KEYS_OF_RERANK_INPUT.issuperset(value):
+            rt.ensure_closed(value, _KEYS_OF_RERANK_INPUT)
+        return it
+
+
+_KEYS_OF_RERANK_REQUEST = frozenset[str]([
+    "schemaVersion",
+    "requestId",
+    "task",
+    "prompt",
+    "messages",
+    "speech",
+    "delivery",
+    "modelProfile",
+    "generation",
+    "constraints",
+    "preferences",
+    "telemetry",
+    "authContextRef",
+    "rerank",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class RerankRequest(rt.Record):
+    """Asks for documents in their order of relevance to a query."""
+
+    schema_version: Literal["1.0"] = "1.0"
+    """The version of the contract."""
+    request_id: str | None = None
+    """An id of the caller's choosing. It becomes the run id.
+
+    Not empty.
+    """
+    task: RerankRequestTask
+    """What is to be done."""
+    model_profile: str | None = None
+    """The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    admits all. The id of a model or a provider is not a profile.
+
+    Not empty.
+    """
+    constraints: Constraints | None = None
+    """Limits that a route must keep to."""
+    preferences: Preferences | None = None
+    """Wishes that order the eligible providers and exclude none."""
+    telemetry: TelemetryOptions | None = None
+    """What the application's telemetry sink may hear of this request."""
+    auth_context_ref: str | None = None
+    """The name of the set of credentials to use. The credentials themselves never appear in a request.
+
+    Not empty.
+    """
+    rerank: RerankInput
+    """The query and the documents."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (
+        ("schema_version", "schemaVersion"),
+        ("request_id", "requestId"),
+        ("model_profile", "modelProfile"),
+        ("auth_context_ref", "authContextRef"),
+    )
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> RerankRequest:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.schema_version = rt.constant(value[key := "schemaVersion"], "1.0")
+            it.request_id = rt.non_empty_string(value[key]) if (key := "requestId") in value else None
+            it.task = RerankRequestTask._read(value[key := "task"])
+            if (key := "prompt") in value:
+                rt.never(value[key])
+            if (key := "messages") in value:
+                rt.never(value[key])
+            if (key := "speech") in value:
+                rt.never(value[key])
+            if (key := "delivery") in value:
+                rt.never(value[key])
+            it.model_profile = rt.non_empty_string(value[key]) if (key := "modelProfile") in value else None
+            if (key := "generation") in value:
+                rt.never(value[key])
+            it.constraints = Constraints._read(value[key]) if (key := "constraints") in value else None
+            it.preferences = Preferences._read(value[key]) if (key := "preferences") in value else None
+            it.telemetry = TelemetryOptions._read(value[key]) if (key := "telemetry") in value else None
+            it.auth_context_ref = rt.non_empty_string(value[key]) if (key := "authContextRef") in value else None
+            it.rerank = RerankInput._read(value[key := "rerank"])
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_RERANK_REQUEST) from None
+        it.extra = {} if _KEYS_OF_RERANK_REQUEST.issuperset(value) else rt.others(value, _KEYS_OF_RERANK_REQUEST, rt.json)
+        return it
+
+
+_KEYS_OF_RERANK_REQUEST_TASK = frozenset[str](["kind"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class RerankRequestTask(rt.Record):
+    """The schema `task-request.schema.json#`."""
+
+    kind: Literal["rerank"] = "rerank"
+    """The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+    text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+    `transcribe` is the words in a recording.
+    """
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> RerankRequestTask:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.kind = rt.constant(value[key := "kind"], "rerank")
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_RERANK_REQUEST_TASK) from None
+        it.extra = {} if _KEYS_OF_RERANK_REQUEST_TASK.issuperset(value) else rt.others(value, _KEYS_OF_RERANK_REQUEST_TASK, rt.json)
+        return it
+
+
 _KEYS_OF_SCHEMA_FORMAT = frozenset[str](["type", "schema", "name", "description", "strict"])
 
 
@@ -5013,7 +5923,10 @@ class SpeechRequestTask(rt.Record):
     """The schema `task-request.schema.json#`."""
 
     kind: Literal["text_to_speech"] = "text_to_speech"
-    """The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text."""
+    """The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+    text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+    `transcribe` is the words in a recording.
+    """
     extra: dict[str, rt.Json] = field(default_factory=dict)
     """The members that no field is for."""
 
@@ -5265,7 +6178,10 @@ class TextRequestTask(rt.Record):
     """The schema `task-request.schema.json#`."""
 
     kind: Literal["text_to_text"] = "text_to_text"
-    """The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text."""
+    """The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+    text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+    `transcribe` is the words in a recording.
+    """
     extra: dict[str, rt.Json] = field(default_factory=dict)
     """The members that no field is for."""
 
@@ -5388,6 +6304,170 @@ class ToolMessage(rt.Record):
             raise rt.within(error, key, value, _KEYS_OF_TOOL_MESSAGE) from None
         if not _KEYS_OF_TOOL_MESSAGE.issuperset(value):
             rt.ensure_closed(value, _KEYS_OF_TOOL_MESSAGE)
+        return it
+
+
+_KEYS_OF_TRANSCRIBE_INPUT = frozenset[str](["audio", "language", "prompt", "wordTimes"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TranscribeInput(rt.Record):
+    """A recording, and what is known of it. It is closed, so that a misspelt member is refused and
+    not ignored.
+    """
+
+    audio: MediaInput | None = None
+    """The recording. It may be absent only where a program attaches one to the request, in its own
+    process.
+    """
+    language: str | None = None
+    """The language that is spoken, as a BCP 47 tag. Absent means that it is detected.
+
+    Not empty.
+    """
+    prompt: str | None = None
+    """Names and terms that may occur, spelled as they should be."""
+    word_times: bool | None = None
+    """Whether each word gets its times. The default is false."""
+
+    _keys = (("word_times", "wordTimes"),)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TranscribeInput:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.audio = MediaInput._read(value[key]) if (key := "audio") in value else None
+            it.language = rt.non_empty_string(value[key]) if (key := "language") in value else None
+            it.prompt = rt.string(value[key]) if (key := "prompt") in value else None
+            it.word_times = rt.boolean(value[key]) if (key := "wordTimes") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TRANSCRIBE_INPUT) from None
+        if not _KEYS_OF_TRANSCRIBE_INPUT.issuperset(value):
+            rt.ensure_closed(value, _KEYS_OF_TRANSCRIBE_INPUT)
+        return it
+
+
+_KEYS_OF_TRANSCRIBE_REQUEST = frozenset[str]([
+    "schemaVersion",
+    "requestId",
+    "task",
+    "prompt",
+    "messages",
+    "speech",
+    "delivery",
+    "modelProfile",
+    "generation",
+    "constraints",
+    "preferences",
+    "telemetry",
+    "authContextRef",
+    "transcribe",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TranscribeRequest(rt.Record):
+    """Asks for the words in a recording."""
+
+    schema_version: Literal["1.0"] = "1.0"
+    """The version of the contract."""
+    request_id: str | None = None
+    """An id of the caller's choosing. It becomes the run id.
+
+    Not empty.
+    """
+    task: TranscribeRequestTask
+    """What is to be done."""
+    model_profile: str | None = None
+    """The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    admits all. The id of a model or a provider is not a profile.
+
+    Not empty.
+    """
+    constraints: Constraints | None = None
+    """Limits that a route must keep to."""
+    preferences: Preferences | None = None
+    """Wishes that order the eligible providers and exclude none."""
+    telemetry: TelemetryOptions | None = None
+    """What the application's telemetry sink may hear of this request."""
+    auth_context_ref: str | None = None
+    """The name of the set of credentials to use. The credentials themselves never appear in a request.
+
+    Not empty.
+    """
+    transcribe: TranscribeInput
+    """The recording."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (
+        ("schema_version", "schemaVersion"),
+        ("request_id", "requestId"),
+        ("model_profile", "modelProfile"),
+        ("auth_context_ref", "authContextRef"),
+    )
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TranscribeRequest:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.schema_version = rt.constant(value[key := "schemaVersion"], "1.0")
+            it.request_id = rt.non_empty_string(value[key]) if (key := "requestId") in value else None
+            it.task = TranscribeRequestTask._read(value[key := "task"])
+            if (key := "prompt") in value:
+                rt.never(value[key])
+            if (key := "messages") in value:
+                rt.never(value[key])
+            if (key := "speech") in value:
+                rt.never(value[key])
+            if (key := "delivery") in value:
+                rt.never(value[key])
+            it.model_profile = rt.non_empty_string(value[key]) if (key := "modelProfile") in value else None
+            if (key := "generation") in value:
+                rt.never(value[key])
+            it.constraints = Constraints._read(value[key]) if (key := "constraints") in value else None
+            it.preferences = Preferences._read(value[key]) if (key := "preferences") in value else None
+            it.telemetry = TelemetryOptions._read(value[key]) if (key := "telemetry") in value else None
+            it.auth_context_ref = rt.non_empty_string(value[key]) if (key := "authContextRef") in value else None
+            it.transcribe = TranscribeInput._read(value[key := "transcribe"])
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TRANSCRIBE_REQUEST) from None
+        it.extra = {} if _KEYS_OF_TRANSCRIBE_REQUEST.issuperset(value) else rt.others(value, _KEYS_OF_TRANSCRIBE_REQUEST, rt.json)
+        return it
+
+
+_KEYS_OF_TRANSCRIBE_REQUEST_TASK = frozenset[str](["kind"])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TranscribeRequestTask(rt.Record):
+    """The schema `task-request.schema.json#`."""
+
+    kind: Literal["transcribe"] = "transcribe"
+    """The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+    text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+    `transcribe` is the words in a recording.
+    """
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TranscribeRequestTask:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.kind = rt.constant(value[key := "kind"], "transcribe")
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TRANSCRIBE_REQUEST_TASK) from None
+        it.extra = {} if _KEYS_OF_TRANSCRIBE_REQUEST_TASK.issuperset(value) else rt.others(value, _KEYS_OF_TRANSCRIBE_REQUEST_TASK, rt.json)
         return it
 
 
@@ -5583,7 +6663,9 @@ class RunWarning(rt.Record):
     `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
     option that it does not take (`option_not_applied`), or the voice could not read all of the
     text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
-    (`escalation_failed`). `older_model` occurs only in stored results.
+    (`escalation_failed`). Or only the start of a text was read (`truncated`), or a part of a
+    recording could not be decoded (`damaged_audio`). `older_model` occurs only in stored
+    results.
     """
     message: str
     """The cause and any remedy, for a person."""
@@ -6057,6 +7139,7 @@ RejectionCode: TypeAlias = Literal[
     "structured_output_not_supported",
     "speech_control_unsupported",
     "speech_control_out_of_range",
+    "other_model",
 ]
 """A reason for ruling a provider out."""
 
@@ -6073,6 +7156,8 @@ StreamEvent: TypeAlias = (
     | ToolCallEvent
     | JsonOutputEvent
     | ReasoningDeltaEvent
+    | SegmentEvent
+    | TranscriptionProgressEvent
     | UnknownEvent
 )
 """One step of a streamed run. The last event of every stream, and no other, is a `terminal`.
@@ -6087,7 +7172,8 @@ UnknownEventType: TypeAlias = str
 """The schema `stream-event.schema.json#`.
 
 Rule: must not be "content_delta", "content_snapshot", "lifecycle", "diagnostic",
-"preparation_progress", "terminal", "tool_call", "json_output" or "reasoning_delta".
+"preparation_progress", "terminal", "tool_call", "json_output", "reasoning_delta", "segment"
+or "transcription_progress".
 """
 
 StreamTerminalOutcome: TypeAlias = CompletedOutcome | ErrorOutcome | CancelledOutcome
@@ -6103,6 +7189,9 @@ TaskOutput: TypeAlias = (
     | PreparedOutput
     | ChatOutput
     | ExtractOutput
+    | EmbedOutput
+    | RerankOutput
+    | TranscriptOutput
 )
 """What a run produced. `type` says which field holds it.
 
@@ -6117,6 +7206,14 @@ Doubt: TypeAlias = Literal["low_confidence", "not_in_text", "missing", "shared_p
 seems `missing` from the text, or another field has the same passage (`shared_passage`).
 """
 
+Float: TypeAlias = float
+"""A number within the range of 32-bit floating point.
+
+Rule: must be at least -3.4028235e+38.
+
+Rule: must be at most 3.4028235e+38.
+"""
+
 LogProbability: TypeAlias = float
 """The natural logarithm of its probability, which is -9999 for none.
 
@@ -6126,7 +7223,17 @@ Rule: must be at most 0.
 PreparationStatus: TypeAlias = Literal["prepared", "already_ready", "skipped", "failed"]
 """What came of a preparation."""
 
-TaskOutputType: TypeAlias = Literal["text", "playback", "artifact", "prepared", "chat", "extraction"]
+TaskOutputType: TypeAlias = Literal[
+    "text",
+    "playback",
+    "artifact",
+    "prepared",
+    "chat",
+    "extraction",
+    "embeddings",
+    "ranking",
+    "transcript",
+]
 """A sort of output."""
 
 TokenByte: TypeAlias = int
@@ -6137,7 +7244,15 @@ Rule: must be at least 0.
 Rule: must be at most 255.
 """
 
-TaskRequest: TypeAlias = TextRequest | SpeechRequest | ChatRequest | ExtractRequest
+TaskRequest: TypeAlias = (
+    TextRequest
+    | SpeechRequest
+    | ChatRequest
+    | ExtractRequest
+    | EmbedRequest
+    | RerankRequest
+    | TranscribeRequest
+)
 """One piece of work for an engine. `task.kind` decides which payload it has; the remaining
 fields apply to any kind.
 
@@ -6203,6 +7318,18 @@ Message: TypeAlias = SystemMessage | UserMessage | AssistantMessage | ToolMessag
 OptimizeFor: TypeAlias = Literal["privacy", "latency", "cost", "balanced"]
 """The goal to rank providers by. The default is `balanced`."""
 
+Overflow: TypeAlias = Literal["error", "split", "truncate"]
+"""What becomes of a text that is longer than the model's window or than `maxChars`: it is an
+`error`, which is the default; it is `split` into passages; or only its first passage is
+read (`truncate`), with a warning.
+"""
+
+PassageChars: TypeAlias = int
+"""The most Unicode code points in one passage.
+
+Rule: must be at least 100.
+"""
+
 Penalty: TypeAlias = float
 """A number from -2 to 2, where 0 changes nothing.
 
@@ -6215,6 +7342,11 @@ Privacy: TypeAlias = Literal["local_required", "local_preferred", "cloud_allowed
 """Where the data may go. `local_required` keeps it on the device, `local_preferred` tries the
 device first, `cloud_allowed` is the default, and `cloud_required` admits cloud providers
 alone.
+"""
+
+Purpose: TypeAlias = Literal["query", "document"]
+"""Whether the texts are searched with (`query`) or for (`document`). Some models have a prompt
+for each. Absent means the model's default prompt.
 """
 
 ReasoningEffort: TypeAlias = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -6239,8 +7371,11 @@ SpeechDelivery: TypeAlias = PlaybackDelivery | ArtifactDelivery
 `mode` tells its variants apart.
 """
 
-TaskKind: TypeAlias = Literal["text_to_text", "text_to_speech", "chat", "extract"]
-"""The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a text."""
+TaskKind: TypeAlias = Literal["text_to_text", "text_to_speech", "chat", "extract", "embed", "rerank", "transcribe"]
+"""The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+`transcribe` is the words in a recording.
+"""
 
 TelemetryLevel: TypeAlias = Literal["off", "minimal", "debug"]
 """How much is emitted. The default is `minimal`."""
@@ -6278,12 +7413,16 @@ WarningCode: TypeAlias = Literal[
     "content_filter",
     "option_not_applied",
     "escalation_failed",
+    "truncated",
+    "damaged_audio",
 ]
 """The answer was ended because it went round in circles (`repetition`) or by a service's
 `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
 option that it does not take (`option_not_applied`), or the voice could not read all of the
 text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
-(`escalation_failed`). `older_model` occurs only in stored results.
+(`escalation_failed`). Or only the start of a text was read (`truncated`), or a part of a
+recording could not be decoded (`damaged_audio`). `older_model` occurs only in stored
+results.
 """
 
 TelemetryEventType: TypeAlias = Literal[
@@ -6417,6 +7556,7 @@ _read_rejection_code: rt.Reader[RejectionCode] = rt.among([
     "structured_output_not_supported",
     "speech_control_unsupported",
     "speech_control_out_of_range",
+    "other_model",
 ])
 
 
@@ -6443,6 +7583,10 @@ def _read_stream_event(value: rt.Unchecked) -> StreamEvent:
         return JsonOutputEvent._read(value)
     if tag == "reasoning_delta":
         return ReasoningDeltaEvent._read(value)
+    if tag == "segment":
+        return SegmentEvent._read(value)
+    if tag == "transcription_progress":
+        return TranscriptionProgressEvent._read(value)
     if tag is not rt.ABSENT:
         return UnknownEvent._read(value)
     raise rt.unknown_tag(value, ["type"], [
@@ -6455,6 +7599,8 @@ def _read_stream_event(value: rt.Unchecked) -> StreamEvent:
         "tool_call",
         "json_output",
         "reasoning_delta",
+        "segment",
+        "transcription_progress",
     ])
 
 
@@ -6463,9 +7609,9 @@ _read_lifecycle_phase: rt.Reader[LifecyclePhase] = rt.among(["provider_selected"
 
 def _read_unknown_event_type(value: rt.Unchecked) -> UnknownEventType:
     result: UnknownEventType = rt.string(value)
-    if rt.is_among(value, ["content_delta", "content_snapshot", "lifecycle", "diagnostic", "preparation_progress", "terminal", "tool_call", "json_output", "reasoning_delta"]):
+    if rt.is_among(value, ["content_delta", "content_snapshot", "lifecycle", "diagnostic", "preparation_progress", "terminal", "tool_call", "json_output", "reasoning_delta", "segment", "transcription_progress"]):
         raise rt.Fault(
-            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\" or \"reasoning_delta\"",
+            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\", \"reasoning_delta\", \"segment\" or \"transcription_progress\"",
         )
     return result
 
@@ -6495,6 +7641,12 @@ def _read_task_output(value: rt.Unchecked) -> TaskOutput:
         return ChatOutput._read(value)
     if tag == "extraction":
         return ExtractOutput._read(value)
+    if tag == "embeddings":
+        return EmbedOutput._read(value)
+    if tag == "ranking":
+        return RerankOutput._read(value)
+    if tag == "transcript":
+        return TranscriptOutput._read(value)
     raise rt.unknown_tag(value, ["type"], [
         "text",
         "playback",
@@ -6502,6 +7654,9 @@ def _read_task_output(value: rt.Unchecked) -> TaskOutput:
         "prepared",
         "chat",
         "extraction",
+        "embeddings",
+        "ranking",
+        "transcript",
     ])
 
 
@@ -6514,6 +7669,15 @@ _read_doubt: rt.Reader[Doubt] = rt.among([
     "missing",
     "shared_passage",
 ])
+
+
+def _read_float(value: rt.Unchecked) -> Float:
+    result: Float = rt.number(value)
+    if value < -3.4028235e+38:
+        raise rt.Fault("must be at least -3.4028235e+38")
+    if value > 3.4028235e+38:
+        raise rt.Fault("must be at most 3.4028235e+38")
+    return result
 
 
 def _read_log_probability(value: rt.Unchecked) -> LogProbability:
@@ -6538,6 +7702,9 @@ _read_task_output_type: rt.Reader[TaskOutputType] = rt.among([
     "prepared",
     "chat",
     "extraction",
+    "embeddings",
+    "ranking",
+    "transcript",
 ])
 
 
@@ -6560,11 +7727,20 @@ def _read_task_request(value: rt.Unchecked) -> TaskRequest:
         return ChatRequest._read(value)
     if tag == "extract":
         return ExtractRequest._read(value)
+    if tag == "embed":
+        return EmbedRequest._read(value)
+    if tag == "rerank":
+        return RerankRequest._read(value)
+    if tag == "transcribe":
+        return TranscribeRequest._read(value)
     raise rt.unknown_tag(value, ["task", "kind"], [
         "text_to_text",
         "text_to_speech",
         "chat",
         "extract",
+        "embed",
+        "rerank",
+        "transcribe",
     ])
 
 
@@ -6635,6 +7811,16 @@ _read_optimize_for: rt.Reader[OptimizeFor] = rt.among([
 ])
 
 
+_read_overflow: rt.Reader[Overflow] = rt.among(["error", "split", "truncate"])
+
+
+def _read_passage_chars(value: rt.Unchecked) -> PassageChars:
+    result: PassageChars = rt.integer(value)
+    if value < 100:
+        raise rt.Fault("must be at least 100")
+    return result
+
+
 def _read_penalty(value: rt.Unchecked) -> Penalty:
     result: Penalty = rt.number(value)
     if value < -2:
@@ -6650,6 +7836,9 @@ _read_privacy: rt.Reader[Privacy] = rt.among([
     "cloud_allowed",
     "cloud_required",
 ])
+
+
+_read_purpose: rt.Reader[Purpose] = rt.among(["query", "document"])
 
 
 _read_reasoning_effort: rt.Reader[ReasoningEffort] = rt.among([
@@ -6689,6 +7878,9 @@ _read_task_kind: rt.Reader[TaskKind] = rt.among([
     "text_to_speech",
     "chat",
     "extract",
+    "embed",
+    "rerank",
+    "transcribe",
 ])
 
 
@@ -6738,6 +7930,8 @@ _read_warning_code: rt.Reader[WarningCode] = rt.among([
     "content_filter",
     "option_not_applied",
     "escalation_failed",
+    "truncated",
+    "damaged_audio",
 ])
 
 
@@ -6796,6 +7990,13 @@ def _read_non_empty_list_of_message(value: rt.Unchecked) -> list[Message]:
     return result
 
 
+def _read_non_empty_list_of_string(value: rt.Unchecked) -> list[str]:
+    result: list[str] = rt.list_of(value, rt.string)
+    if len(value) < 1:
+        raise rt.Fault("must have at least 1 item")
+    return result
+
+
 def _read_non_empty_list_of_chat_message(value: rt.Unchecked) -> list[ChatMessage]:
     result: list[ChatMessage] = rt.list_of(value, ChatMessage._read)
     if len(value) < 1:
@@ -6830,6 +8031,7 @@ StreamTerminalOutcomeCodec: rt.Codec[StreamTerminalOutcome] = rt.Codec(
 TaskOutputCodec: rt.Codec[TaskOutput] = rt.Codec(_read_task_output)
 ControlStatusCodec: rt.Codec[ControlStatus] = rt.Codec(_read_control_status)
 DoubtCodec: rt.Codec[Doubt] = rt.Codec(_read_doubt)
+FloatCodec: rt.Codec[Float] = rt.Codec(_read_float)
 LogProbabilityCodec: rt.Codec[LogProbability] = rt.Codec(_read_log_probability)
 PreparationStatusCodec: rt.Codec[PreparationStatus] = rt.Codec(_read_preparation_status)
 TaskOutputTypeCodec: rt.Codec[TaskOutputType] = rt.Codec(_read_task_output_type)
@@ -6845,8 +8047,11 @@ LocaleMatchCodec: rt.Codec[LocaleMatch] = rt.Codec(_read_locale_match)
 MediaTypesCodec: rt.Codec[MediaTypes] = rt.Codec(_read_media_types)
 MessageCodec: rt.Codec[Message] = rt.Codec(_read_message)
 OptimizeForCodec: rt.Codec[OptimizeFor] = rt.Codec(_read_optimize_for)
+OverflowCodec: rt.Codec[Overflow] = rt.Codec(_read_overflow)
+PassageCharsCodec: rt.Codec[PassageChars] = rt.Codec(_read_passage_chars)
 PenaltyCodec: rt.Codec[Penalty] = rt.Codec(_read_penalty)
 PrivacyCodec: rt.Codec[Privacy] = rt.Codec(_read_privacy)
+PurposeCodec: rt.Codec[Purpose] = rt.Codec(_read_purpose)
 ReasoningEffortCodec: rt.Codec[ReasoningEffort] = rt.Codec(_read_reasoning_effort)
 RequirementLevelCodec: rt.Codec[RequirementLevel] = rt.Codec(_read_requirement_level)
 ResponseFormatCodec: rt.Codec[ResponseFormat] = rt.Codec(_read_response_format)

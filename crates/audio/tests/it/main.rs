@@ -9,4 +9,3 @@ mod playback;
 mod players;
 #[cfg(target_os = "linux")]
 mod sandbox;
-mod split;

@@ -4,18 +4,18 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use nearside::contracts::{ExtractRequest, JsonObject};
-use nearside::documents::Format;
 use nearside::extraction::{
-    Encoder, Input, InputFormat, OutputError, OutputFile, OutputFormat, Record, Records, Sources,
+    Encoder, Input, OutputError, OutputFile, OutputFormat, Record, Records, Sources,
 };
 use nearside::files;
 
 use super::extraction::{ExtractionArgs, Watch, documents};
+use super::inputs::Inputs;
 use super::{marked, save, schema};
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Global, named};
+use crate::output;
 use crate::session::{self, Session};
-use crate::{input, output};
 
 const OUTPUT_FORMATS: &[(&str, OutputFormat)] = &[
     ("jsonl", OutputFormat::JsonLines),
@@ -23,24 +23,11 @@ const OUTPUT_FORMATS: &[(&str, OutputFormat)] = &[
     ("tsv", OutputFormat::Tsv),
     ("plain-csv", OutputFormat::PlainCsv),
 ];
-const INPUT_FORMATS: &[(&str, InputFormat)] = &[
-    ("text", InputFormat::Document(Format::Text)),
-    ("markdown", InputFormat::Document(Format::Markdown)),
-    ("html", InputFormat::Document(Format::Html)),
-    ("eml", InputFormat::Document(Format::Mail)),
-    ("docx", InputFormat::Document(Format::Docx)),
-    ("pdf", InputFormat::Document(Format::Pdf)),
-    ("jsonl", InputFormat::JsonLines),
-    ("csv", InputFormat::Csv),
-];
 /// How many unreadable inputs are held back in the search for one to get a model ready with.
 const LOOK_AHEAD: usize = 1000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Files, folders, or `-` for standard input: text, Markdown, HTML, e-mail, DOCX, PDF, JSON Lines or CSV
-    #[arg(value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
     /// The JSON Schema of the fields to find
     #[arg(long, value_name = "FILE", required_unless_present = "show_text")]
     schema: Option<PathBuf>,
@@ -59,15 +46,8 @@ pub(crate) struct Args {
     /// In CSV, give each item of this list a row
     #[arg(long, value_name = "LIST")]
     rows: Option<String>,
-    /// The column of CSV, or the member of JSON Lines, that has the text [default: text]
-    #[arg(long, value_name = "NAME")]
-    column: Option<String>,
-    /// The column or member that names a row in the output [default: id, if there is one]
-    #[arg(long, value_name = "NAME")]
-    id_column: Option<String>,
-    /// The form of every input [default: by its content and extension]
-    #[arg(long, value_name = "FORMAT", value_parser = named(INPUT_FORMATS))]
-    input_format: Option<InputFormat>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Print the text that a model would read, to which spans refer, and extract nothing
     #[arg(long, conflicts_with = "out")]
     show_text: bool,
@@ -86,7 +66,9 @@ enum Sink {
 }
 
 pub(crate) fn run(global: &Global, args: &Args) -> Outcome {
-    let sources = args.sources()?;
+    let sources = args
+        .inputs
+        .sources(args.schema.iter().chain(&args.extraction.examples), args.schema.as_deref())?;
     let Some(schema) = args.schema.as_ref().filter(|_| !args.show_text) else {
         return show_text(sources);
     };
@@ -175,30 +157,6 @@ fn show_text(sources: Sources) -> Outcome {
 }
 
 impl Args {
-    fn sources(&self) -> Outcome<Sources> {
-        if self.inputs.is_empty() && io::stdin().is_terminal() {
-            return Err(Failure::usage("no input is given")
-                .hint("name files or folders, or pipe a text in"));
-        }
-        let stdin = [PathBuf::from(input::STDIO)];
-        let paths = if self.inputs.is_empty() { &stdin[..] } else { &self.inputs };
-        let own = || self.schema.iter().chain(&self.extraction.examples);
-        if paths.iter().chain(own()).filter(|path| *path == input::STDIO).count() > 1 {
-            return Err(Failure::usage("standard input can be read only once"));
-        }
-        let mut sources = self.schema.iter().fold(Sources::new(paths), Sources::without);
-        if !sources.any_exists() {
-            let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-            return Err(Failure::usage(format!(
-                "there is no file to read at {}",
-                paths.join(", ")
-            )));
-        }
-        sources = self.input_format.into_iter().fold(sources, Sources::format);
-        sources = self.column.iter().fold(sources, Sources::column);
-        Ok(self.id_column.iter().fold(sources, Sources::id_column))
-    }
-
     fn encoder(&self, schema: &JsonObject, sources: &Sources) -> Outcome<Encoder> {
         let extension = self.out.as_deref().and_then(Path::extension).unwrap_or_default();
         let format = match (self.format, extension.to_ascii_lowercase().to_str()) {

@@ -7,13 +7,21 @@ use nearside::contracts::{PrepareRequest, PrepareVoice, TaskKind};
 use nearside::local_text::{LocalText, Model, Quantization};
 use nearside::models::{CachedModel, Store};
 use nearside::neural_speech::{NeuralSpeech, Voice};
-use nearside::{Engine, EngineBuilder};
+use nearside::{Engine, EngineBuilder, encoder};
 use serde::Serialize;
 
 use super::prepare;
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Global, example};
+use crate::flags::{Global, example, named};
 use crate::{output, session};
+
+type PullEncoder = fn(EngineBuilder, &Store, &Path) -> Outcome<String>;
+
+const ENCODERS: &[(&str, PullEncoder)] = &[
+    ("embed", pull_encoder::<encoder::Embed>),
+    ("rerank", pull_encoder::<encoder::Rerank>),
+    ("transcribe", pull_encoder::<encoder::Transcribe>),
+];
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -27,6 +35,7 @@ pub(crate) enum Command {
     /// Download a model or a voice, and convert it
     #[command(after_help = example(&[
         "nearside models pull HuggingFaceTB/SmolLM2-1.7B-Instruct --bits 4",
+        "nearside models pull openai/whisper-base --task transcribe",
         "nearside models pull en_GB-cori-high",
     ]))]
     Pull(Pull),
@@ -42,6 +51,9 @@ pub(crate) enum Command {
 pub(crate) struct Pull {
     /// A model as for `ask --model`, or the name of a Piper voice
     name: PathBuf,
+    /// What the model is for, unless that is text
+    #[arg(long, value_name = "KIND", value_parser = named(ENCODERS), conflicts_with_all = ["bits", "keep_original"])]
+    task: Option<PullEncoder>,
     /// Convert a checkpoint to this many bits [default: a conversion that is there, else 8]
     #[arg(long, value_enum)]
     bits: Option<Bits>,
@@ -120,9 +132,10 @@ fn listed(model: &CachedModel) -> Listed<'_> {
 
 fn pull(is_online: bool, store: &Store, args: &Pull) -> Outcome {
     let builder = Engine::builder().connectivity(move || is_online);
-    let name = match voice_name(&args.name) {
-        Some(name) => pull_voice(builder, store, name).map(|()| name.to_owned())?,
-        None => pull_model(builder, store, args)?,
+    let name = match (args.task, voice_name(&args.name)) {
+        (Some(pull), _) => pull(builder, store, &args.name)?,
+        (None, Some(name)) => pull_voice(builder, store, name).map(|()| name.to_owned())?,
+        (None, None) => pull_model(builder, store, args)?,
     };
     let mut models = store.models().map_err(Failure::failed)?;
     models.retain(|model| model.is_called(&name) || model.is_called(&args.name.to_string_lossy()));
@@ -169,6 +182,20 @@ fn pull_model(builder: EngineBuilder, store: &Store, args: &Pull) -> Outcome<Str
         } else {
             provider.discard_original().await.map_err(Failure::failed)
         }
+    })?;
+    Ok(name)
+}
+
+fn pull_encoder<T: encoder::Task>(
+    builder: EngineBuilder,
+    store: &Store,
+    name: &Path,
+) -> Outcome<String> {
+    let model = encoder::Model::named(name);
+    let name = model.to_string();
+    let provider = encoder::Local::<T>::new(T::ID).model(model).store(store.clone());
+    session::with(builder.provider(provider).build().map_err(Failure::failed)?, async |session| {
+        prepare::all(session, PrepareRequest::default().with_allow_download(true)).await
     })?;
     Ok(name)
 }

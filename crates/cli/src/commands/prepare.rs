@@ -1,10 +1,10 @@
 //! `nearside prepare`, and the preparing that other commands begin with.
 
-use nearside::EventStream;
 use nearside::contracts::{
     NonEmptyString, PreparationItem, PreparationStatus, PrepareRequest, PrepareVoice,
-    RejectedProvider, RejectionCode, TaskKind, TaskOutput, TaskRequest,
+    RejectedProvider, RejectionCode, TaskKind, TaskOutput,
 };
+use nearside::{EventStream, Submission};
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Global, VoiceName, one_of};
@@ -59,7 +59,10 @@ pub(super) async fn all(session: &Session, request: PrepareRequest) -> Outcome {
 }
 
 /// Does the preparing that a run would do, but with its progress shown and outside its time limit.
-pub(super) async fn if_needed(session: &Session, request: &TaskRequest) -> Outcome {
+pub(super) async fn if_needed(
+    session: &Session,
+    request: &(impl Into<Submission> + Clone),
+) -> Outcome {
     let explained = session.unless_interrupted(session.engine.explain(request.clone())).await?;
     let explanation = explained.map_err(Failure::from_flags)?;
     if explanation.plan.candidates.is_empty() || explanation.awaited_download.is_some() {
@@ -75,7 +78,10 @@ pub(super) fn is_only_unprepared(rejected: &RejectedProvider) -> bool {
 
 /// Gets the best provider for a request ready. It fails if a preparation did and nobody else can
 /// step in; any other obstacle is left for the run to report.
-pub(super) async fn for_request(session: &Session, request: &TaskRequest) -> Outcome {
+pub(super) async fn for_request(
+    session: &Session,
+    request: &(impl Into<Submission> + Clone),
+) -> Outcome {
     let events = session.unless_interrupted(session.engine.prepare_for(request.clone())).await?;
     let items = items(session, events.map_err(Failure::from_flags)?).await?;
     let failed = items.iter().filter(|item| item.status == PreparationStatus::Failed);

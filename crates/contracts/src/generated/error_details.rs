@@ -12,6 +12,8 @@ pub struct ErrorDetails {
     pub code: Option<ErrorCode>,
     /// What is wrong with an invalid request.
     pub validation_issues: Option<Vec<ValidationIssue>>,
+    /// The JSON pointer of the input that is too long, where a request has several.
+    pub pointer: Option<String>,
     /// Why no provider was eligible.
     pub failure_code: Option<FailureCode>,
     /// Each provider's reasons, when none was eligible.
@@ -31,6 +33,7 @@ impl ErrorDetails {
         Self {
             code: None,
             validation_issues: None,
+            pointer: None,
             failure_code: None,
             rejected_providers: None,
             attempts: None,
@@ -44,6 +47,7 @@ rt::record! {
     ErrorDetails, open(extra);
     "code" code: optional(ErrorCode, with_code(ErrorCode));
     "validationIssues" validation_issues: optional(Vec<ValidationIssue>, with_validation_issues(Vec<ValidationIssue>));
+    "pointer" pointer: optional(String, with_pointer(impl Into<String>));
     "failureCode" failure_code: optional(FailureCode, with_failure_code(FailureCode));
     "rejectedProviders" rejected_providers: optional(Vec<RejectedProvider>, with_rejected_providers(Vec<RejectedProvider>));
     "attempts" attempts: optional(Vec<FailedAttempt>, with_attempts(Vec<FailedAttempt>));

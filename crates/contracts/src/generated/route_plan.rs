@@ -144,10 +144,12 @@ pub enum RejectionCode {
     SpeechControlUnsupported,
     /// `"speech_control_out_of_range"`
     SpeechControlOutOfRange,
+    /// `"other_model"`
+    OtherModel,
 }
 
 rt::string_enum! {
-    RejectionCode, "must be \"task_not_supported\", \"run_not_supported\", \"streaming_not_supported\", \"streaming_unavailable\", \"privacy_constraint\", \"cloud_constraint\", \"offline\", \"capability_unavailable\", \"not_in_model_profile\", \"input_not_supported\", \"output_delivery_not_supported\", \"output_format_not_supported\", \"locale_not_supported\", \"voice_not_available\", \"prepare_not_supported\", \"not_ready\", \"tools_not_supported\", \"structured_output_not_supported\", \"speech_control_unsupported\" or \"speech_control_out_of_range\"";
+    RejectionCode, "must be \"task_not_supported\", \"run_not_supported\", \"streaming_not_supported\", \"streaming_unavailable\", \"privacy_constraint\", \"cloud_constraint\", \"offline\", \"capability_unavailable\", \"not_in_model_profile\", \"input_not_supported\", \"output_delivery_not_supported\", \"output_format_not_supported\", \"locale_not_supported\", \"voice_not_available\", \"prepare_not_supported\", \"not_ready\", \"tools_not_supported\", \"structured_output_not_supported\", \"speech_control_unsupported\", \"speech_control_out_of_range\" or \"other_model\"";
     TaskNotSupported = "task_not_supported", RunNotSupported = "run_not_supported",
     StreamingNotSupported = "streaming_not_supported",
     StreamingUnavailable = "streaming_unavailable", PrivacyConstraint = "privacy_constraint",
@@ -161,7 +163,7 @@ rt::string_enum! {
     ToolsNotSupported = "tools_not_supported",
     StructuredOutputNotSupported = "structured_output_not_supported",
     SpeechControlUnsupported = "speech_control_unsupported",
-    SpeechControlOutOfRange = "speech_control_out_of_range",
+    SpeechControlOutOfRange = "speech_control_out_of_range", OtherModel = "other_model",
 }
 
 /// One thing that rules a provider out.

@@ -314,6 +314,9 @@ pub struct RouteTask {
     pub controls: Option<Vec<ControlRequirement>>,
     /// Whether it must be able to keep its output to JSON or a schema.
     pub structured_output: Option<bool>,
+    /// The model that it must serve. A provider that names none counts as a model of its own, named
+    /// by its id.
+    pub model: Option<rt::NonEmptyString>,
     /// How the output must be delivered.
     pub delivery: Option<DeliveryRequirement>,
     /// The language that must be served.
@@ -333,6 +336,7 @@ impl RouteTask {
             tools: None,
             controls: None,
             structured_output: None,
+            model: None,
             delivery: None,
             locale: None,
             voice: None,
@@ -348,6 +352,7 @@ rt::record! {
     "tools" tools: optional(bool, with_tools(bool));
     "controls" controls: optional(Vec<ControlRequirement>, with_controls(Vec<ControlRequirement>));
     "structuredOutput" structured_output: optional(bool, with_structured_output(bool));
+    "model" model: optional(rt::NonEmptyString, with_model(rt::NonEmptyString));
     "delivery" delivery: optional(DeliveryRequirement, with_delivery(DeliveryRequirement));
     "locale" locale: optional(LocaleRequirement, with_locale(LocaleRequirement));
     "voice" voice: optional(VoiceRequirement, with_voice(VoiceRequirement));

@@ -26,6 +26,10 @@ pub enum StreamEvent {
     JsonOutput(JsonOutputEvent),
     /// When `type` is `"reasoning_delta"`.
     ReasoningDelta(ReasoningDeltaEvent),
+    /// When `type` is `"segment"`.
+    Segment(SegmentEvent),
+    /// When `type` is `"transcription_progress"`.
+    TranscriptionProgress(TranscriptionProgressEvent),
     /// When `type` has any other value.
     Unknown(UnknownEvent),
 }
@@ -43,6 +47,8 @@ impl StreamEvent {
             Self::ToolCall(_) => "tool_call",
             Self::JsonOutput(_) => "json_output",
             Self::ReasoningDelta(_) => "reasoning_delta",
+            Self::Segment(_) => "segment",
+            Self::TranscriptionProgress(_) => "transcription_progress",
             Self::Unknown(value) => value.type_.as_str(),
         }
     }
@@ -59,6 +65,8 @@ impl StreamEvent {
             Self::ToolCall(value) => &value.run_id,
             Self::JsonOutput(value) => &value.run_id,
             Self::ReasoningDelta(value) => &value.run_id,
+            Self::Segment(value) => &value.run_id,
+            Self::TranscriptionProgress(value) => &value.run_id,
             Self::Unknown(value) => &value.run_id,
         }
     }
@@ -75,6 +83,8 @@ impl StreamEvent {
             Self::ToolCall(value) => &value.sequence,
             Self::JsonOutput(value) => &value.sequence,
             Self::ReasoningDelta(value) => &value.sequence,
+            Self::Segment(value) => &value.sequence,
+            Self::TranscriptionProgress(value) => &value.sequence,
             Self::Unknown(value) => &value.sequence,
         }
     }
@@ -91,6 +101,8 @@ impl StreamEvent {
             Self::ToolCall(value) => &value.timestamp,
             Self::JsonOutput(value) => &value.timestamp,
             Self::ReasoningDelta(value) => &value.timestamp,
+            Self::Segment(value) => &value.timestamp,
+            Self::TranscriptionProgress(value) => &value.timestamp,
             Self::Unknown(value) => &value.timestamp,
         }
     }
@@ -107,6 +119,8 @@ impl StreamEvent {
             Self::ToolCall(value) => &mut value.run_id,
             Self::JsonOutput(value) => &mut value.run_id,
             Self::ReasoningDelta(value) => &mut value.run_id,
+            Self::Segment(value) => &mut value.run_id,
+            Self::TranscriptionProgress(value) => &mut value.run_id,
             Self::Unknown(value) => &mut value.run_id,
         }
     }
@@ -123,6 +137,8 @@ impl StreamEvent {
             Self::ToolCall(value) => &mut value.sequence,
             Self::JsonOutput(value) => &mut value.sequence,
             Self::ReasoningDelta(value) => &mut value.sequence,
+            Self::Segment(value) => &mut value.sequence,
+            Self::TranscriptionProgress(value) => &mut value.sequence,
             Self::Unknown(value) => &mut value.sequence,
         }
     }
@@ -139,6 +155,8 @@ impl StreamEvent {
             Self::ToolCall(value) => &mut value.timestamp,
             Self::JsonOutput(value) => &mut value.timestamp,
             Self::ReasoningDelta(value) => &mut value.timestamp,
+            Self::Segment(value) => &mut value.timestamp,
+            Self::TranscriptionProgress(value) => &mut value.timestamp,
             Self::Unknown(value) => &mut value.timestamp,
         }
     }
@@ -289,6 +307,32 @@ impl<'de> rt::Wire<'de> for StreamEvent {
                     ),
                 )
                 .map(Self::ReasoningDelta)
+        } else if tagged.tag_is(rt::Literal::Text("segment")) {
+            SegmentEvent::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_run_id,
+                        got_sequence,
+                        got_timestamp,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::Segment)
+        } else if tagged.tag_is(rt::Literal::Text("transcription_progress")) {
+            TranscriptionProgressEvent::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_run_id,
+                        got_sequence,
+                        got_timestamp,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::TranscriptionProgress)
         } else if tagged.has_tag() {
             UnknownEvent::resume(
                     &mut tagged,
@@ -306,7 +350,7 @@ impl<'de> rt::Wire<'de> for StreamEvent {
             Err(
                 tagged
                     .refuse(
-                        "must be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\" or \"reasoning_delta\"",
+                        "must be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\", \"reasoning_delta\", \"segment\" or \"transcription_progress\"",
                     ),
             )
         }
@@ -319,6 +363,7 @@ rt::variants! {
     Lifecycle <= LifecycleEvent; Diagnostic <= DiagnosticEvent;
     PreparationProgress <= PreparationProgressEvent; Terminal <= TerminalEvent;
     ToolCall <= ToolCallEvent; JsonOutput <= JsonOutputEvent; ReasoningDelta <= ReasoningDeltaEvent;
+    Segment <= SegmentEvent; TranscriptionProgress <= TranscriptionProgressEvent;
     Unknown <= UnknownEvent;
 }
 
@@ -806,6 +851,54 @@ rt::record! {
     "payload" payload: required(ContentPayload);
 }
 
+/// The next stretch of a transcript.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+///
+/// On the wire, `type` is `"segment"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct SegmentEvent {
+    /// The run that this belongs to.
+    pub run_id: rt::NonEmptyString,
+    /// The event's place in its run, from 0 and without gaps.
+    pub sequence: u64,
+    /// When it happened, in milliseconds since 1970.
+    pub timestamp: NonNegative,
+    /// The segment.
+    pub payload: Segment,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl SegmentEvent {
+    /// A value with only the required members.
+    pub fn new(
+        run_id: rt::NonEmptyString,
+        sequence: u64,
+        timestamp: NonNegative,
+        payload: Segment,
+    ) -> Self {
+        Self {
+            run_id,
+            sequence,
+            timestamp,
+            payload,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    SegmentEvent, open(extra);
+    "schemaVersion" schema_version: constant(rt::Literal::Text("1.0"));
+    "runId" run_id: required(rt::NonEmptyString);
+    "sequence" sequence: required(u64);
+    "timestamp" timestamp: required(NonNegative);
+    "type" type_: constant(rt::Literal::Text("segment"));
+    "payload" payload: required(Segment);
+}
+
 /// The end of the run.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
@@ -902,6 +995,83 @@ rt::record! {
     "payload" payload: required(ToolCall);
 }
 
+/// How much of a recording has been heard.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TranscriptionProgress {
+    /// The length of the part that is done.
+    pub completed_ms: u64,
+    /// The length of the recording.
+    pub total_ms: u64,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TranscriptionProgress {
+    /// A value with only the required members.
+    pub fn new(completed_ms: u64, total_ms: u64) -> Self {
+        Self {
+            completed_ms,
+            total_ms,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    TranscriptionProgress, open(extra);
+    "completedMs" completed_ms: required(u64);
+    "totalMs" total_ms: required(u64);
+}
+
+/// A transcription has come further.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+///
+/// On the wire, `type` is `"transcription_progress"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TranscriptionProgressEvent {
+    /// The run that this belongs to.
+    pub run_id: rt::NonEmptyString,
+    /// The event's place in its run, from 0 and without gaps.
+    pub sequence: u64,
+    /// When it happened, in milliseconds since 1970.
+    pub timestamp: NonNegative,
+    /// How much of a recording has been heard.
+    pub payload: TranscriptionProgress,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TranscriptionProgressEvent {
+    /// A value with only the required members.
+    pub fn new(
+        run_id: rt::NonEmptyString,
+        sequence: u64,
+        timestamp: NonNegative,
+        payload: TranscriptionProgress,
+    ) -> Self {
+        Self {
+            run_id,
+            sequence,
+            timestamp,
+            payload,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    TranscriptionProgressEvent, open(extra);
+    "schemaVersion" schema_version: constant(rt::Literal::Text("1.0"));
+    "runId" run_id: required(rt::NonEmptyString);
+    "sequence" sequence: required(u64);
+    "timestamp" timestamp: required(NonNegative);
+    "type" type_: constant(rt::Literal::Text("transcription_progress"));
+    "payload" payload: required(TranscriptionProgress);
+}
+
 /// An event of a kind that this version does not define. Readers pass over it.
 ///
 /// On the wire, `schemaVersion` is `"1.0"`.
@@ -954,7 +1124,8 @@ rt::record! {
 /// The schema `stream-event.schema.json#`.
 ///
 /// Rule: must not be "content_delta", "content_snapshot", "lifecycle", "diagnostic",
-/// "preparation_progress", "terminal", "tool_call", "json_output" or "reasoning_delta".
+/// "preparation_progress", "terminal", "tool_call", "json_output", "reasoning_delta", "segment"
+/// or "transcription_progress".
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UnknownEventType {
     inner: String,
@@ -967,9 +1138,9 @@ impl UnknownEventType {
             !matches!(
                 self.inner.as_str(), "content_delta" | "content_snapshot" | "lifecycle" |
                 "diagnostic" | "preparation_progress" | "terminal" | "tool_call" |
-                "json_output" | "reasoning_delta"
+                "json_output" | "reasoning_delta" | "segment" | "transcription_progress"
             ),
-            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\" or \"reasoning_delta\"",
+            "must not be \"content_delta\", \"content_snapshot\", \"lifecycle\", \"diagnostic\", \"preparation_progress\", \"terminal\", \"tool_call\", \"json_output\", \"reasoning_delta\", \"segment\" or \"transcription_progress\"",
         )
     }
 }

@@ -20,6 +20,12 @@ pub enum TaskOutput {
     Chat(ChatOutput),
     /// When `type` is `"extraction"`.
     Extraction(ExtractOutput),
+    /// When `type` is `"embeddings"`.
+    Embeddings(EmbedOutput),
+    /// When `type` is `"ranking"`.
+    Ranking(RerankOutput),
+    /// When `type` is `"transcript"`.
+    Transcript(TranscriptOutput),
 }
 
 impl TaskOutput {
@@ -32,6 +38,9 @@ impl TaskOutput {
             Self::Prepared(_) => TaskOutputType::Prepared,
             Self::Chat(_) => TaskOutputType::Chat,
             Self::Extraction(_) => TaskOutputType::Extraction,
+            Self::Embeddings(_) => TaskOutputType::Embeddings,
+            Self::Ranking(_) => TaskOutputType::Ranking,
+            Self::Transcript(_) => TaskOutputType::Transcript,
         }
     }
 
@@ -44,6 +53,9 @@ impl TaskOutput {
             Self::Prepared(value) => value.text.as_ref(),
             Self::Chat(value) => Some(&value.text),
             Self::Extraction(value) => value.text.as_ref(),
+            Self::Embeddings(value) => value.text.as_ref(),
+            Self::Ranking(value) => value.text.as_ref(),
+            Self::Transcript(value) => Some(&value.text),
         }
     }
 
@@ -56,6 +68,9 @@ impl TaskOutput {
             Self::Prepared(value) => value.playback.as_ref(),
             Self::Chat(value) => value.playback.as_ref(),
             Self::Extraction(value) => value.playback.as_ref(),
+            Self::Embeddings(value) => value.playback.as_ref(),
+            Self::Ranking(value) => value.playback.as_ref(),
+            Self::Transcript(value) => value.playback.as_ref(),
         }
     }
 
@@ -68,6 +83,9 @@ impl TaskOutput {
             Self::Prepared(value) => value.artifact.as_ref(),
             Self::Chat(value) => value.artifact.as_ref(),
             Self::Extraction(value) => value.artifact.as_ref(),
+            Self::Embeddings(value) => value.artifact.as_ref(),
+            Self::Ranking(value) => value.artifact.as_ref(),
+            Self::Transcript(value) => value.artifact.as_ref(),
         }
     }
 
@@ -80,6 +98,9 @@ impl TaskOutput {
             Self::Prepared(value) => Some(&value.preparation),
             Self::Chat(value) => value.preparation.as_ref(),
             Self::Extraction(value) => value.preparation.as_ref(),
+            Self::Embeddings(value) => value.preparation.as_ref(),
+            Self::Ranking(value) => value.preparation.as_ref(),
+            Self::Transcript(value) => value.preparation.as_ref(),
         }
     }
 
@@ -92,6 +113,9 @@ impl TaskOutput {
             Self::Prepared(value) => value.speech.as_ref(),
             Self::Chat(value) => value.speech.as_ref(),
             Self::Extraction(value) => value.speech.as_ref(),
+            Self::Embeddings(value) => value.speech.as_ref(),
+            Self::Ranking(value) => value.speech.as_ref(),
+            Self::Transcript(value) => value.speech.as_ref(),
         }
     }
 
@@ -104,6 +128,9 @@ impl TaskOutput {
             Self::Prepared(value) => &mut value.speech,
             Self::Chat(value) => &mut value.speech,
             Self::Extraction(value) => &mut value.speech,
+            Self::Embeddings(value) => &mut value.speech,
+            Self::Ranking(value) => &mut value.speech,
+            Self::Transcript(value) => &mut value.speech,
         }
     }
 }
@@ -214,11 +241,57 @@ impl<'de> rt::Wire<'de> for TaskOutput {
                     ),
                 )
                 .map(Self::Extraction)
+        } else if tagged.tag_is(rt::Literal::Text("embeddings")) {
+            EmbedOutput::resume(
+                    &mut tagged,
+                    (
+                        None,
+                        got_text,
+                        got_playback,
+                        got_artifact,
+                        got_preparation,
+                        got_speech,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::Embeddings)
+        } else if tagged.tag_is(rt::Literal::Text("ranking")) {
+            RerankOutput::resume(
+                    &mut tagged,
+                    (
+                        None,
+                        got_text,
+                        got_playback,
+                        got_artifact,
+                        got_preparation,
+                        got_speech,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::Ranking)
+        } else if tagged.tag_is(rt::Literal::Text("transcript")) {
+            TranscriptOutput::resume(
+                    &mut tagged,
+                    (
+                        None,
+                        got_text,
+                        got_playback,
+                        got_artifact,
+                        got_preparation,
+                        got_speech,
+                        None,
+                        None,
+                        None,
+                    ),
+                )
+                .map(Self::Transcript)
         } else {
             Err(
                 tagged
                     .refuse(
-                        "must be \"text\", \"playback\", \"artifact\", \"prepared\", \"chat\" or \"extraction\"",
+                        "must be \"text\", \"playback\", \"artifact\", \"prepared\", \"chat\", \"extraction\", \"embeddings\", \"ranking\" or \"transcript\"",
                     ),
             )
         }
@@ -229,6 +302,7 @@ rt::variants! {
     TaskOutput;
     Text <= TextOutput; Playback <= PlayedOutput; Artifact <= ArtifactOutput;
     Prepared <= PreparedOutput; Chat <= ChatOutput; Extraction <= ExtractOutput;
+    Embeddings <= EmbedOutput; Ranking <= RerankOutput; Transcript <= TranscriptOutput;
 }
 
 /// A file.
@@ -410,6 +484,91 @@ rt::string_enum! {
     SharedPassage = "shared_passage",
 }
 
+/// The vectors of some texts.
+///
+/// On the wire, `type` is `"embeddings"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct EmbedOutput {
+    /// The generated text.
+    pub text: Option<String>,
+    /// A report on sound that was played.
+    pub playback: Option<PlaybackOutput>,
+    /// The file that was made.
+    pub artifact: Option<MediaArtifact>,
+    /// One entry for each provider and task.
+    pub preparation: Option<Vec<PreparationItem>>,
+    /// The language and voice that actually spoke, which can differ from those preferred.
+    pub speech: Option<SpeechOutput>,
+    /// The model that made them. Those of two models can't be compared.
+    pub model: rt::NonEmptyString,
+    /// One for each text, or for each passage of one that was split, in their order.
+    pub embeddings: Vec<Embedding>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl EmbedOutput {
+    /// A value with only the required members.
+    pub fn new(model: rt::NonEmptyString, embeddings: Vec<Embedding>) -> Self {
+        Self {
+            text: None,
+            playback: None,
+            artifact: None,
+            preparation: None,
+            speech: None,
+            model,
+            embeddings,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    EmbedOutput, open(extra);
+    "type" type_: constant(rt::Literal::Text("embeddings"));
+    "text" text: optional(String, with_text(impl Into<String>));
+    "playback" playback: optional(PlaybackOutput, with_playback(PlaybackOutput));
+    "artifact" artifact: optional(MediaArtifact, with_artifact(MediaArtifact));
+    "preparation" preparation: optional(Vec<PreparationItem>, with_preparation(Vec<PreparationItem>));
+    "speech" speech: optional(SpeechOutput, with_speech(SpeechOutput));
+    "model" model: required(rt::NonEmptyString);
+    "embeddings" embeddings: required(Vec<Embedding>);
+}
+
+/// The vector of one text or passage.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Embedding {
+    /// The text's place in the request, from 0.
+    pub index: u64,
+    /// Its numbers.
+    pub vector: Vec<Float>,
+    /// The passage, if it is not the whole text.
+    pub span: Option<TextSpan>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl Embedding {
+    /// A value with only the required members.
+    pub fn new(index: u64, vector: Vec<Float>) -> Self {
+        Self {
+            index,
+            vector,
+            span: None,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    Embedding, open(extra);
+    "index" index: required(u64);
+    "vector" vector: required(Vec<Float>);
+    "span" span: optional(TextSpan, with_span(TextSpan));
+}
+
 /// The data in a text, with the evidence for each value.
 ///
 /// On the wire, `type` is `"extraction"`.
@@ -514,6 +673,43 @@ rt::record! {
     "doubt" doubt: optional(Doubt, with_doubt(Doubt));
     "providerId" provider_id: required(rt::NonEmptyString);
 }
+
+/// A number within the range of 32-bit floating point.
+///
+/// Rule: must be at least -3.4028235e+38.
+///
+/// Rule: must be at most 3.4028235e+38.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Float {
+    inner: rt::Number,
+}
+
+impl Float {
+    /// The valid value that is nearest to `value`; NaN counts as 0.
+    pub fn saturating(value: f64) -> Self {
+        Self {
+            inner: rt::Number::clamped(
+                value,
+                -340282350000000000000000000000000000000f64,
+                340282350000000000000000000000000000000f64,
+            ),
+        }
+    }
+
+    #[inline]
+    fn rules(&self) -> rt::Result<()> {
+        rt::ensure(
+            rt::compare(self.inner, -340282350000000000000000000000000000000f64).is_ge(),
+            "must be at least -3.4028235e+38",
+        )?;
+        rt::ensure(
+            rt::compare(self.inner, 340282350000000000000000000000000000000f64).is_le(),
+            "must be at most 3.4028235e+38",
+        )
+    }
+}
+
+rt::newtype! { Float, rt::Number; checked(f64, rt::Number::new) float }
 
 /// The natural logarithm of its probability, which is -9999 for none.
 ///
@@ -749,6 +945,140 @@ rt::record! {
     "speech" speech: optional(SpeechOutput, with_speech(SpeechOutput));
 }
 
+/// How relevant one document is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct RankedDocument {
+    /// The document's place in the request, from 0.
+    pub index: u64,
+    /// Higher is more relevant. A model on the device scores from 0 to 1.
+    pub score: Float,
+    /// The passage that has the score, if it is not the whole document.
+    pub span: Option<TextSpan>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl RankedDocument {
+    /// A value with only the required members.
+    pub fn new(index: u64, score: Float) -> Self {
+        Self {
+            index,
+            score,
+            span: None,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    RankedDocument, open(extra);
+    "index" index: required(u64);
+    "score" score: required(Float);
+    "span" span: optional(TextSpan, with_span(TextSpan));
+}
+
+/// Documents in their order of relevance.
+///
+/// On the wire, `type` is `"ranking"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct RerankOutput {
+    /// The generated text.
+    pub text: Option<String>,
+    /// A report on sound that was played.
+    pub playback: Option<PlaybackOutput>,
+    /// The file that was made.
+    pub artifact: Option<MediaArtifact>,
+    /// One entry for each provider and task.
+    pub preparation: Option<Vec<PreparationItem>>,
+    /// The language and voice that actually spoke, which can differ from those preferred.
+    pub speech: Option<SpeechOutput>,
+    /// The model that scored them. The scores of two models can't be compared.
+    pub model: rt::NonEmptyString,
+    /// The documents, the best first.
+    pub ranking: Vec<RankedDocument>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl RerankOutput {
+    /// A value with only the required members.
+    pub fn new(model: rt::NonEmptyString, ranking: Vec<RankedDocument>) -> Self {
+        Self {
+            text: None,
+            playback: None,
+            artifact: None,
+            preparation: None,
+            speech: None,
+            model,
+            ranking,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    RerankOutput, open(extra);
+    "type" type_: constant(rt::Literal::Text("ranking"));
+    "text" text: optional(String, with_text(impl Into<String>));
+    "playback" playback: optional(PlaybackOutput, with_playback(PlaybackOutput));
+    "artifact" artifact: optional(MediaArtifact, with_artifact(MediaArtifact));
+    "preparation" preparation: optional(Vec<PreparationItem>, with_preparation(Vec<PreparationItem>));
+    "speech" speech: optional(SpeechOutput, with_speech(SpeechOutput));
+    "model" model: required(rt::NonEmptyString);
+    "ranking" ranking: required(Vec<RankedDocument>);
+}
+
+/// A stretch of a transcript.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Segment {
+    /// When it begins, from the start of the recording.
+    pub start_ms: u64,
+    /// When it ends.
+    pub end_ms: u64,
+    /// Its words, with no white space around them.
+    pub text: String,
+    /// Its language, as a BCP 47 tag.
+    pub language: Option<rt::NonEmptyString>,
+    /// The mean log probability of its tokens.
+    pub logprob: Option<LogProbability>,
+    /// The model's own probability that nobody speaks in the window around it.
+    pub no_speech: Option<Fraction>,
+    /// Its words, if the request has `wordTimes` and the provider gives them.
+    pub words: Option<Vec<TimedWord>>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl Segment {
+    /// A value with only the required members.
+    pub fn new(start_ms: u64, end_ms: u64, text: impl Into<String>) -> Self {
+        Self {
+            start_ms,
+            end_ms,
+            text: text.into(),
+            language: None,
+            logprob: None,
+            no_speech: None,
+            words: None,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    Segment, open(extra);
+    "startMs" start_ms: required(u64);
+    "endMs" end_ms: required(u64);
+    "text" text: required(String);
+    "language" language: optional(rt::NonEmptyString, with_language(rt::NonEmptyString));
+    "logprob" logprob: optional(LogProbability, with_logprob(LogProbability));
+    "noSpeech" no_speech: optional(Fraction, with_no_speech(Fraction));
+    "words" words: optional(Vec<TimedWord>, with_words(Vec<TimedWord>));
+}
+
 /// The language and voice that actually spoke, which can differ from those preferred.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -831,12 +1161,19 @@ pub enum TaskOutputType {
     Chat,
     /// `"extraction"`
     Extraction,
+    /// `"embeddings"`
+    Embeddings,
+    /// `"ranking"`
+    Ranking,
+    /// `"transcript"`
+    Transcript,
 }
 
 rt::string_enum! {
-    TaskOutputType, "must be \"text\", \"playback\", \"artifact\", \"prepared\", \"chat\" or \"extraction\"";
+    TaskOutputType, "must be \"text\", \"playback\", \"artifact\", \"prepared\", \"chat\", \"extraction\", \"embeddings\", \"ranking\" or \"transcript\"";
     Text = "text", Playback = "playback", Artifact = "artifact", Prepared = "prepared",
-    Chat = "chat", Extraction = "extraction",
+    Chat = "chat", Extraction = "extraction", Embeddings = "embeddings", Ranking = "ranking",
+    Transcript = "transcript",
 }
 
 /// Generated text.
@@ -917,6 +1254,39 @@ rt::record! {
     "text" text: required(String);
 }
 
+/// A word of a transcript.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TimedWord {
+    /// When it begins, from the start of the recording.
+    pub start_ms: u64,
+    /// When it ends.
+    pub end_ms: u64,
+    /// The word, with its punctuation.
+    pub text: String,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TimedWord {
+    /// A value with only the required members.
+    pub fn new(start_ms: u64, end_ms: u64, text: impl Into<String>) -> Self {
+        Self {
+            start_ms,
+            end_ms,
+            text: text.into(),
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    TimedWord, open(extra);
+    "startMs" start_ms: required(u64);
+    "endMs" end_ms: required(u64);
+    "text" text: required(String);
+}
+
 /// One byte.
 ///
 /// Rule: must be at least 0.
@@ -974,6 +1344,62 @@ rt::record! {
     "bytes" bytes: optional(Vec<TokenByte>, with_bytes(Vec<TokenByte>));
     "logprob" logprob: required(LogProbability);
     "alternatives" alternatives: optional(Vec<TokenLogprob>, with_alternatives(Vec<TokenLogprob>));
+}
+
+/// The words in a recording. Its `text` is empty if nobody speaks.
+///
+/// On the wire, `type` is `"transcript"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TranscriptOutput {
+    /// The generated text.
+    pub text: String,
+    /// A report on sound that was played.
+    pub playback: Option<PlaybackOutput>,
+    /// The file that was made.
+    pub artifact: Option<MediaArtifact>,
+    /// One entry for each provider and task.
+    pub preparation: Option<Vec<PreparationItem>>,
+    /// The language and voice that actually spoke, which can differ from those preferred.
+    pub speech: Option<SpeechOutput>,
+    /// The text in stretches of about a sentence, in their order.
+    pub segments: Vec<Segment>,
+    /// The language that is spoken most, as a BCP 47 tag, if that is known.
+    pub language: Option<rt::NonEmptyString>,
+    /// The length of the recording, if that is known.
+    pub duration_ms: Option<u64>,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TranscriptOutput {
+    /// A value with only the required members.
+    pub fn new(text: impl Into<String>, segments: Vec<Segment>) -> Self {
+        Self {
+            text: text.into(),
+            playback: None,
+            artifact: None,
+            preparation: None,
+            speech: None,
+            segments,
+            language: None,
+            duration_ms: None,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    TranscriptOutput, open(extra);
+    "type" type_: constant(rt::Literal::Text("transcript"));
+    "text" text: required(String);
+    "playback" playback: optional(PlaybackOutput, with_playback(PlaybackOutput));
+    "artifact" artifact: optional(MediaArtifact, with_artifact(MediaArtifact));
+    "preparation" preparation: optional(Vec<PreparationItem>, with_preparation(Vec<PreparationItem>));
+    "speech" speech: optional(SpeechOutput, with_speech(SpeechOutput));
+    "segments" segments: required(Vec<Segment>);
+    "language" language: optional(rt::NonEmptyString, with_language(rt::NonEmptyString));
+    "durationMs" duration_ms: optional(u64, with_duration_ms(u64));
 }
 
 impl rt::Contract for TaskOutput {

@@ -17,6 +17,12 @@ pub enum TaskRequest {
     Chat(ChatRequest),
     /// When `task.kind` is `"extract"`.
     Extract(ExtractRequest),
+    /// When `task.kind` is `"embed"`.
+    Embed(EmbedRequest),
+    /// When `task.kind` is `"rerank"`.
+    Rerank(RerankRequest),
+    /// When `task.kind` is `"transcribe"`.
+    Transcribe(TranscribeRequest),
 }
 
 impl TaskRequest {
@@ -27,6 +33,9 @@ impl TaskRequest {
             Self::TextToSpeech(_) => TaskKind::TextToSpeech,
             Self::Chat(_) => TaskKind::Chat,
             Self::Extract(_) => TaskKind::Extract,
+            Self::Embed(_) => TaskKind::Embed,
+            Self::Rerank(_) => TaskKind::Rerank,
+            Self::Transcribe(_) => TaskKind::Transcribe,
         }
     }
 
@@ -37,6 +46,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => value.request_id.as_ref(),
             Self::Chat(value) => value.request_id.as_ref(),
             Self::Extract(value) => value.request_id.as_ref(),
+            Self::Embed(value) => value.request_id.as_ref(),
+            Self::Rerank(value) => value.request_id.as_ref(),
+            Self::Transcribe(value) => value.request_id.as_ref(),
         }
     }
 
@@ -47,6 +59,9 @@ impl TaskRequest {
             Self::TextToSpeech(_) => None,
             Self::Chat(_) => None,
             Self::Extract(_) => None,
+            Self::Embed(_) => None,
+            Self::Rerank(_) => None,
+            Self::Transcribe(_) => None,
         }
     }
 
@@ -57,6 +72,9 @@ impl TaskRequest {
             Self::TextToSpeech(_) => None,
             Self::Chat(_) => None,
             Self::Extract(_) => None,
+            Self::Embed(_) => None,
+            Self::Rerank(_) => None,
+            Self::Transcribe(_) => None,
         }
     }
 
@@ -68,6 +86,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => value.model_profile.as_ref(),
             Self::Chat(value) => value.model_profile.as_ref(),
             Self::Extract(value) => value.model_profile.as_ref(),
+            Self::Embed(value) => value.model_profile.as_ref(),
+            Self::Rerank(value) => value.model_profile.as_ref(),
+            Self::Transcribe(value) => value.model_profile.as_ref(),
         }
     }
 
@@ -78,6 +99,9 @@ impl TaskRequest {
             Self::TextToSpeech(_) => None,
             Self::Chat(value) => value.generation.as_ref(),
             Self::Extract(value) => value.generation.as_ref(),
+            Self::Embed(_) => None,
+            Self::Rerank(_) => None,
+            Self::Transcribe(_) => None,
         }
     }
 
@@ -88,6 +112,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => value.constraints.as_ref(),
             Self::Chat(value) => value.constraints.as_ref(),
             Self::Extract(value) => value.constraints.as_ref(),
+            Self::Embed(value) => value.constraints.as_ref(),
+            Self::Rerank(value) => value.constraints.as_ref(),
+            Self::Transcribe(value) => value.constraints.as_ref(),
         }
     }
 
@@ -98,6 +125,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => value.preferences.as_ref(),
             Self::Chat(value) => value.preferences.as_ref(),
             Self::Extract(value) => value.preferences.as_ref(),
+            Self::Embed(value) => value.preferences.as_ref(),
+            Self::Rerank(value) => value.preferences.as_ref(),
+            Self::Transcribe(value) => value.preferences.as_ref(),
         }
     }
 
@@ -108,6 +138,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => value.telemetry.as_ref(),
             Self::Chat(value) => value.telemetry.as_ref(),
             Self::Extract(value) => value.telemetry.as_ref(),
+            Self::Embed(value) => value.telemetry.as_ref(),
+            Self::Rerank(value) => value.telemetry.as_ref(),
+            Self::Transcribe(value) => value.telemetry.as_ref(),
         }
     }
 
@@ -119,6 +152,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => value.auth_context_ref.as_ref(),
             Self::Chat(value) => value.auth_context_ref.as_ref(),
             Self::Extract(value) => value.auth_context_ref.as_ref(),
+            Self::Embed(value) => value.auth_context_ref.as_ref(),
+            Self::Rerank(value) => value.auth_context_ref.as_ref(),
+            Self::Transcribe(value) => value.auth_context_ref.as_ref(),
         }
     }
 
@@ -129,6 +165,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => Some(&value.speech),
             Self::Chat(_) => None,
             Self::Extract(_) => None,
+            Self::Embed(_) => None,
+            Self::Rerank(_) => None,
+            Self::Transcribe(_) => None,
         }
     }
 
@@ -139,6 +178,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => &mut value.request_id,
             Self::Chat(value) => &mut value.request_id,
             Self::Extract(value) => &mut value.request_id,
+            Self::Embed(value) => &mut value.request_id,
+            Self::Rerank(value) => &mut value.request_id,
+            Self::Transcribe(value) => &mut value.request_id,
         }
     }
 
@@ -149,6 +191,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => &mut value.model_profile,
             Self::Chat(value) => &mut value.model_profile,
             Self::Extract(value) => &mut value.model_profile,
+            Self::Embed(value) => &mut value.model_profile,
+            Self::Rerank(value) => &mut value.model_profile,
+            Self::Transcribe(value) => &mut value.model_profile,
         }
     }
 
@@ -159,6 +204,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => &mut value.constraints,
             Self::Chat(value) => &mut value.constraints,
             Self::Extract(value) => &mut value.constraints,
+            Self::Embed(value) => &mut value.constraints,
+            Self::Rerank(value) => &mut value.constraints,
+            Self::Transcribe(value) => &mut value.constraints,
         }
     }
 
@@ -169,6 +217,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => &mut value.preferences,
             Self::Chat(value) => &mut value.preferences,
             Self::Extract(value) => &mut value.preferences,
+            Self::Embed(value) => &mut value.preferences,
+            Self::Rerank(value) => &mut value.preferences,
+            Self::Transcribe(value) => &mut value.preferences,
         }
     }
 
@@ -179,6 +230,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => &mut value.telemetry,
             Self::Chat(value) => &mut value.telemetry,
             Self::Extract(value) => &mut value.telemetry,
+            Self::Embed(value) => &mut value.telemetry,
+            Self::Rerank(value) => &mut value.telemetry,
+            Self::Transcribe(value) => &mut value.telemetry,
         }
     }
 
@@ -189,6 +243,9 @@ impl TaskRequest {
             Self::TextToSpeech(value) => &mut value.auth_context_ref,
             Self::Chat(value) => &mut value.auth_context_ref,
             Self::Extract(value) => &mut value.auth_context_ref,
+            Self::Embed(value) => &mut value.auth_context_ref,
+            Self::Rerank(value) => &mut value.auth_context_ref,
+            Self::Transcribe(value) => &mut value.auth_context_ref,
         }
     }
 }
@@ -340,11 +397,89 @@ impl<'de> rt::Wire<'de> for TaskRequest {
                     ),
                 )
                 .map(Self::Extract)
+        } else if tagged.tag_is(rt::Literal::Text("embed")) {
+            rt::forbid("prompt", &got_prompt)?;
+            rt::forbid("messages", &got_messages)?;
+            rt::forbid("generation", &got_generation)?;
+            rt::forbid("speech", &got_speech)?;
+            rt::forbid("delivery", &got_delivery)?;
+            EmbedRequest::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_request_id,
+                        None,
+                        None,
+                        None,
+                        None,
+                        None,
+                        got_model_profile,
+                        None,
+                        got_constraints,
+                        got_preferences,
+                        got_telemetry,
+                        got_auth_context_ref,
+                        None,
+                    ),
+                )
+                .map(Self::Embed)
+        } else if tagged.tag_is(rt::Literal::Text("rerank")) {
+            rt::forbid("prompt", &got_prompt)?;
+            rt::forbid("messages", &got_messages)?;
+            rt::forbid("generation", &got_generation)?;
+            rt::forbid("speech", &got_speech)?;
+            rt::forbid("delivery", &got_delivery)?;
+            RerankRequest::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_request_id,
+                        None,
+                        None,
+                        None,
+                        None,
+                        None,
+                        got_model_profile,
+                        None,
+                        got_constraints,
+                        got_preferences,
+                        got_telemetry,
+                        got_auth_context_ref,
+                        None,
+                    ),
+                )
+                .map(Self::Rerank)
+        } else if tagged.tag_is(rt::Literal::Text("transcribe")) {
+            rt::forbid("prompt", &got_prompt)?;
+            rt::forbid("messages", &got_messages)?;
+            rt::forbid("generation", &got_generation)?;
+            rt::forbid("speech", &got_speech)?;
+            rt::forbid("delivery", &got_delivery)?;
+            TranscribeRequest::resume(
+                    &mut tagged,
+                    (
+                        got_schema_version,
+                        got_request_id,
+                        None,
+                        None,
+                        None,
+                        None,
+                        None,
+                        got_model_profile,
+                        None,
+                        got_constraints,
+                        got_preferences,
+                        got_telemetry,
+                        got_auth_context_ref,
+                        None,
+                    ),
+                )
+                .map(Self::Transcribe)
         } else {
             Err(
                 tagged
                     .refuse(
-                        "must be \"text_to_text\", \"text_to_speech\", \"chat\" or \"extract\"",
+                        "must be \"text_to_text\", \"text_to_speech\", \"chat\", \"extract\", \"embed\", \"rerank\" or \"transcribe\"",
                     ),
             )
         }
@@ -354,7 +489,8 @@ impl<'de> rt::Wire<'de> for TaskRequest {
 rt::variants! {
     TaskRequest;
     TextToText <= TextRequest; TextToSpeech <= SpeechRequest; Chat <= ChatRequest;
-    Extract <= ExtractRequest;
+    Extract <= ExtractRequest; Embed <= EmbedRequest; Rerank <= RerankRequest;
+    Transcribe <= TranscribeRequest;
 }
 
 /// Asks for the log probability of each token of the text, with this many of the likeliest
@@ -683,6 +819,133 @@ rt::record! {
     "cloud" cloud: optional(CloudPolicy, with_cloud(CloudPolicy));
     "timeoutMs" timeout_ms: optional(std::num::NonZeroU64, with_timeout_ms(std::num::NonZeroU64));
 }
+
+/// Texts to turn into vectors. It is closed, so that a misspelt member is refused and not
+/// ignored.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct EmbedInput {
+    /// The texts.
+    pub texts: rt::NonEmptyVec<rt::NonEmptyString>,
+    /// Whether the texts are searched with (`query`) or for (`document`). Some models have a prompt
+    /// for each. Absent means the model's default prompt.
+    pub purpose: Option<Purpose>,
+    /// The model, as an earlier result names it. Only its providers are asked. Absent means that of
+    /// the provider which ranks first when all are healthy.
+    pub model: Option<rt::NonEmptyString>,
+    /// Keeps this many of each vector's first numbers, and scales them to a length of 1.
+    pub dimensions: Option<std::num::NonZeroU64>,
+    /// What becomes of a long text. With `split`, each passage gets a vector.
+    pub overflow: Option<Overflow>,
+    /// A text that is longer counts as too long, even if the model could take it.
+    pub max_chars: Option<PassageChars>,
+}
+
+impl EmbedInput {
+    /// A value with only the required members.
+    pub fn new(texts: rt::NonEmptyVec<rt::NonEmptyString>) -> Self {
+        Self {
+            texts,
+            purpose: None,
+            model: None,
+            dimensions: None,
+            overflow: None,
+            max_chars: None,
+        }
+    }
+}
+
+rt::record! {
+    EmbedInput,;
+    "texts" texts: required(rt::NonEmptyVec<rt::NonEmptyString>);
+    "purpose" purpose: optional(Purpose, with_purpose(Purpose));
+    "model" model: optional(rt::NonEmptyString, with_model(rt::NonEmptyString));
+    "dimensions" dimensions: optional(std::num::NonZeroU64, with_dimensions(std::num::NonZeroU64));
+    "overflow" overflow: optional(Overflow, with_overflow(Overflow));
+    "maxChars" max_chars: optional(PassageChars, with_max_chars(PassageChars));
+}
+
+/// Asks for a vector for each of some texts.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct EmbedRequest {
+    /// An id of the caller's choosing. It becomes the run id.
+    pub request_id: Option<rt::NonEmptyString>,
+    /// What is to be done.
+    pub task: EmbedRequestTask,
+    /// The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    /// admits all. The id of a model or a provider is not a profile.
+    pub model_profile: Option<rt::NonEmptyString>,
+    /// Limits that a route must keep to.
+    pub constraints: Option<Constraints>,
+    /// Wishes that order the eligible providers and exclude none.
+    pub preferences: Option<Preferences>,
+    /// What the application's telemetry sink may hear of this request.
+    pub telemetry: Option<TelemetryOptions>,
+    /// The name of the set of credentials to use. The credentials themselves never appear in a
+    /// request.
+    pub auth_context_ref: Option<rt::NonEmptyString>,
+    /// The texts.
+    pub embed: EmbedInput,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl EmbedRequest {
+    /// A value with only the required members.
+    pub fn new(embed: EmbedInput) -> Self {
+        Self {
+            request_id: None,
+            task: Default::default(),
+            model_profile: None,
+            constraints: None,
+            preferences: None,
+            telemetry: None,
+            auth_context_ref: None,
+            embed,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    EmbedRequest, open(extra);
+    "schemaVersion" schema_version: constant(rt::Literal::Text("1.0"));
+    "requestId" request_id: optional(rt::NonEmptyString, with_request_id(rt::NonEmptyString));
+    "task" task: required(EmbedRequestTask);
+    "prompt" prompt: forbidden(rt::Never);
+    "messages" messages: forbidden(rt::Never);
+    "speech" speech: forbidden(rt::Never);
+    "delivery" delivery: forbidden(rt::Never);
+    "modelProfile" model_profile: optional(rt::NonEmptyString, with_model_profile(rt::NonEmptyString));
+    "generation" generation: forbidden(rt::Never);
+    "constraints" constraints: optional(Constraints, with_constraints(Constraints));
+    "preferences" preferences: optional(Preferences, with_preferences(Preferences));
+    "telemetry" telemetry: optional(TelemetryOptions, with_telemetry(TelemetryOptions));
+    "authContextRef" auth_context_ref: optional(rt::NonEmptyString, with_auth_context_ref(rt::NonEmptyString));
+    "embed" embed: required(EmbedInput);
+}
+
+/// The schema `task-request.schema.json#`.
+///
+/// On the wire, `kind` is `"embed"`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct EmbedRequestTask {
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl EmbedRequestTask {
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self { extra: rt::Extra::new() }
+    }
+}
+
+rt::record! { EmbedRequestTask, open(extra); "kind" kind: constant(rt::Literal::Text("embed")); }
 
 /// Who is asked again for the doubtful fields: nobody (`off`), the route's later providers
 /// outside the cloud (`no_cloud`, the default), or all that the constraints allow (`anywhere`).
@@ -1154,6 +1417,44 @@ rt::string_enum! {
     Privacy = "privacy", Latency = "latency", Cost = "cost", Balanced = "balanced",
 }
 
+/// What becomes of a text that is longer than the model's window or than `maxChars`: it is an
+/// `error`, which is the default; it is `split` into passages; or only its first passage is
+/// read (`truncate`), with a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Overflow {
+    /// `"error"`
+    Error,
+    /// `"split"`
+    Split,
+    /// `"truncate"`
+    Truncate,
+}
+
+rt::string_enum! {
+    Overflow, "must be \"error\", \"split\" or \"truncate\"";
+    Error = "error", Split = "split", Truncate = "truncate",
+}
+
+/// The most Unicode code points in one passage.
+///
+/// Rule: must be at least 100.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PassageChars {
+    inner: u64,
+}
+
+impl PassageChars {
+    #[inline]
+    fn rules(&self) -> rt::Result<()> {
+        rt::ensure(rt::compare(self.inner, 100u64).is_ge(), "must be at least 100")
+    }
+}
+
+rt::newtype! { PassageChars, u64; ranged(u64, 100, 18446744073709551615) integer }
+
+rt::bounded! { PassageChars; 100, 18446744073709551615, as u64 }
+
 /// A number from -2 to 2, where 0 changes nothing.
 ///
 /// Rule: must be at least -2.
@@ -1283,6 +1584,22 @@ rt::string_enum! {
     CloudAllowed = "cloud_allowed", CloudRequired = "cloud_required",
 }
 
+/// Whether the texts are searched with (`query`) or for (`document`). Some models have a prompt
+/// for each. Absent means the model's default prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// `"query"`
+    Query,
+    /// `"document"`
+    Document,
+}
+
+rt::string_enum! {
+    Purpose, "must be \"query\" or \"document\"";
+    Query = "query", Document = "document",
+}
+
 /// How much a model that can reason does so before it answers. `none` switches reasoning off.
 /// Absent leaves it to the provider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -1354,6 +1671,127 @@ rt::string_enum! {
     RequirementLevel, "must be \"required\" or \"preferred\"";
     Required = "required", Preferred = "preferred",
 }
+
+/// A query, and the documents to order by their relevance to it. It is closed, so that a
+/// misspelt member is refused and not ignored.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct RerankInput {
+    /// What is searched for.
+    pub query: rt::NonEmptyString,
+    /// The texts to order.
+    pub documents: rt::NonEmptyVec<String>,
+    /// Keeps this many of the best. Absent means all.
+    pub top_n: Option<std::num::NonZeroU64>,
+    /// What becomes of a long document. With `split`, it has the score of its best passage.
+    pub overflow: Option<Overflow>,
+    /// A document that is longer counts as too long, even if the model could take it.
+    pub max_chars: Option<PassageChars>,
+}
+
+impl RerankInput {
+    /// A value with only the required members.
+    pub fn new(query: rt::NonEmptyString, documents: rt::NonEmptyVec<String>) -> Self {
+        Self {
+            query,
+            documents,
+            top_n: None,
+            overflow: None,
+            max_chars: None,
+        }
+    }
+}
+
+rt::record! {
+    RerankInput,;
+    "query" query: required(rt::NonEmptyString);
+    "documents" documents: required(rt::NonEmptyVec<String>);
+    "topN" top_n: optional(std::num::NonZeroU64, with_top_n(std::num::NonZeroU64));
+    "overflow" overflow: optional(Overflow, with_overflow(Overflow));
+    "maxChars" max_chars: optional(PassageChars, with_max_chars(PassageChars));
+}
+
+/// Asks for documents in their order of relevance to a query.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct RerankRequest {
+    /// An id of the caller's choosing. It becomes the run id.
+    pub request_id: Option<rt::NonEmptyString>,
+    /// What is to be done.
+    pub task: RerankRequestTask,
+    /// The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    /// admits all. The id of a model or a provider is not a profile.
+    pub model_profile: Option<rt::NonEmptyString>,
+    /// Limits that a route must keep to.
+    pub constraints: Option<Constraints>,
+    /// Wishes that order the eligible providers and exclude none.
+    pub preferences: Option<Preferences>,
+    /// What the application's telemetry sink may hear of this request.
+    pub telemetry: Option<TelemetryOptions>,
+    /// The name of the set of credentials to use. The credentials themselves never appear in a
+    /// request.
+    pub auth_context_ref: Option<rt::NonEmptyString>,
+    /// The query and the documents.
+    pub rerank: RerankInput,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl RerankRequest {
+    /// A value with only the required members.
+    pub fn new(rerank: RerankInput) -> Self {
+        Self {
+            request_id: None,
+            task: Default::default(),
+            model_profile: None,
+            constraints: None,
+            preferences: None,
+            telemetry: None,
+            auth_context_ref: None,
+            rerank,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    RerankRequest, open(extra);
+    "schemaVersion" schema_version: constant(rt::Literal::Text("1.0"));
+    "requestId" request_id: optional(rt::NonEmptyString, with_request_id(rt::NonEmptyString));
+    "task" task: required(RerankRequestTask);
+    "prompt" prompt: forbidden(rt::Never);
+    "messages" messages: forbidden(rt::Never);
+    "speech" speech: forbidden(rt::Never);
+    "delivery" delivery: forbidden(rt::Never);
+    "modelProfile" model_profile: optional(rt::NonEmptyString, with_model_profile(rt::NonEmptyString));
+    "generation" generation: forbidden(rt::Never);
+    "constraints" constraints: optional(Constraints, with_constraints(Constraints));
+    "preferences" preferences: optional(Preferences, with_preferences(Preferences));
+    "telemetry" telemetry: optional(TelemetryOptions, with_telemetry(TelemetryOptions));
+    "authContextRef" auth_context_ref: optional(rt::NonEmptyString, with_auth_context_ref(rt::NonEmptyString));
+    "rerank" rerank: required(RerankInput);
+}
+
+/// The schema `task-request.schema.json#`.
+///
+/// On the wire, `kind` is `"rerank"`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct RerankRequestTask {
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl RerankRequestTask {
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self { extra: rt::Extra::new() }
+    }
+}
+
+rt::record! { RerankRequestTask, open(extra); "kind" kind: constant(rt::Literal::Text("rerank")); }
 
 /// The form of an answer that calls no tool. Absent means any text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -1773,8 +2211,9 @@ rt::record! {
     "name" name: optional(String, with_name(impl Into<String>));
 }
 
-/// The sort of work. `chat` is text with tools and typed answers, and `extract` is data from a
-/// text.
+/// The sort of work. `chat` is text with tools and typed answers, `extract` is data from a
+/// text, `embed` is a vector for each text, `rerank` is texts in their order of relevance, and
+/// `transcribe` is the words in a recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum TaskKind {
@@ -1786,12 +2225,18 @@ pub enum TaskKind {
     Chat,
     /// `"extract"`
     Extract,
+    /// `"embed"`
+    Embed,
+    /// `"rerank"`
+    Rerank,
+    /// `"transcribe"`
+    Transcribe,
 }
 
 rt::string_enum! {
-    TaskKind, "must be \"text_to_text\", \"text_to_speech\", \"chat\" or \"extract\"";
+    TaskKind, "must be \"text_to_text\", \"text_to_speech\", \"chat\", \"extract\", \"embed\", \"rerank\" or \"transcribe\"";
     TextToText = "text_to_text", TextToSpeech = "text_to_speech", Chat = "chat",
-    Extract = "extract",
+    Extract = "extract", Embed = "embed", Rerank = "rerank", Transcribe = "transcribe",
 }
 
 /// How much is emitted. The default is `minimal`.
@@ -2128,6 +2573,127 @@ pub enum ToolMode {
 rt::string_enum! {
     ToolMode, "must be \"auto\", \"none\" or \"required\"";
     Auto = "auto", None = "none", Required = "required",
+}
+
+/// A recording, and what is known of it. It is closed, so that a misspelt member is refused and
+/// not ignored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TranscribeInput {
+    /// The recording. It may be absent only where a program attaches one to the request, in its own
+    /// process.
+    pub audio: Option<MediaInput>,
+    /// The language that is spoken, as a BCP 47 tag. Absent means that it is detected.
+    pub language: Option<rt::NonEmptyString>,
+    /// Names and terms that may occur, spelled as they should be.
+    pub prompt: Option<String>,
+    /// Whether each word gets its times. The default is false.
+    pub word_times: Option<bool>,
+}
+
+impl TranscribeInput {
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self {
+            audio: None,
+            language: None,
+            prompt: None,
+            word_times: None,
+        }
+    }
+}
+
+rt::record! {
+    TranscribeInput,;
+    "audio" audio: optional(MediaInput, with_audio(MediaInput));
+    "language" language: optional(rt::NonEmptyString, with_language(rt::NonEmptyString));
+    "prompt" prompt: optional(String, with_prompt(impl Into<String>));
+    "wordTimes" word_times: optional(bool, with_word_times(bool));
+}
+
+/// Asks for the words in a recording.
+///
+/// On the wire, `schemaVersion` is `"1.0"`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TranscribeRequest {
+    /// An id of the caller's choosing. It becomes the run id.
+    pub request_id: Option<rt::NonEmptyString>,
+    /// What is to be done.
+    pub task: TranscribeRequestTask,
+    /// The name of a configured list of providers to keep to, in its order. `auto`, the default,
+    /// admits all. The id of a model or a provider is not a profile.
+    pub model_profile: Option<rt::NonEmptyString>,
+    /// Limits that a route must keep to.
+    pub constraints: Option<Constraints>,
+    /// Wishes that order the eligible providers and exclude none.
+    pub preferences: Option<Preferences>,
+    /// What the application's telemetry sink may hear of this request.
+    pub telemetry: Option<TelemetryOptions>,
+    /// The name of the set of credentials to use. The credentials themselves never appear in a
+    /// request.
+    pub auth_context_ref: Option<rt::NonEmptyString>,
+    /// The recording.
+    pub transcribe: TranscribeInput,
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TranscribeRequest {
+    /// A value with only the required members.
+    pub fn new(transcribe: TranscribeInput) -> Self {
+        Self {
+            request_id: None,
+            task: Default::default(),
+            model_profile: None,
+            constraints: None,
+            preferences: None,
+            telemetry: None,
+            auth_context_ref: None,
+            transcribe,
+            extra: rt::Extra::new(),
+        }
+    }
+}
+
+rt::record! {
+    TranscribeRequest, open(extra);
+    "schemaVersion" schema_version: constant(rt::Literal::Text("1.0"));
+    "requestId" request_id: optional(rt::NonEmptyString, with_request_id(rt::NonEmptyString));
+    "task" task: required(TranscribeRequestTask);
+    "prompt" prompt: forbidden(rt::Never);
+    "messages" messages: forbidden(rt::Never);
+    "speech" speech: forbidden(rt::Never);
+    "delivery" delivery: forbidden(rt::Never);
+    "modelProfile" model_profile: optional(rt::NonEmptyString, with_model_profile(rt::NonEmptyString));
+    "generation" generation: forbidden(rt::Never);
+    "constraints" constraints: optional(Constraints, with_constraints(Constraints));
+    "preferences" preferences: optional(Preferences, with_preferences(Preferences));
+    "telemetry" telemetry: optional(TelemetryOptions, with_telemetry(TelemetryOptions));
+    "authContextRef" auth_context_ref: optional(rt::NonEmptyString, with_auth_context_ref(rt::NonEmptyString));
+    "transcribe" transcribe: required(TranscribeInput);
+}
+
+/// The schema `task-request.schema.json#`.
+///
+/// On the wire, `kind` is `"transcribe"`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct TranscribeRequestTask {
+    /// The members that the schema does not name.
+    pub extra: rt::Extra,
+}
+
+impl TranscribeRequestTask {
+    /// A value with only the required members.
+    pub fn new() -> Self {
+        Self { extra: rt::Extra::new() }
+    }
+}
+
+rt::record! {
+    TranscribeRequestTask, open(extra);
+    "kind" kind: constant(rt::Literal::Text("transcribe"));
 }
 
 /// What the user said.

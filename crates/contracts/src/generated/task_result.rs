@@ -151,7 +151,9 @@ pub struct RunWarning {
     /// `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
     /// option that it does not take (`option_not_applied`), or the voice could not read all of the
     /// text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
-    /// (`escalation_failed`). `older_model` occurs only in stored results.
+    /// (`escalation_failed`). Or only the start of a text was read (`truncated`), or a part of a
+    /// recording could not be decoded (`damaged_audio`). `older_model` occurs only in stored
+    /// results.
     pub code: WarningCode,
     /// The cause and any remedy, for a person.
     pub message: String,
@@ -213,7 +215,9 @@ rt::record! {
 /// `content_filter`, or its text is the model's `refusal`. Or the provider answered without an
 /// option that it does not take (`option_not_applied`), or the voice could not read all of the
 /// text (`unread_text`), or a provider that was asked again for doubtful fields gave no answer
-/// (`escalation_failed`). `older_model` occurs only in stored results.
+/// (`escalation_failed`). Or only the start of a text was read (`truncated`), or a part of a
+/// recording could not be decoded (`damaged_audio`). `older_model` occurs only in stored
+/// results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum WarningCode {
@@ -231,13 +235,17 @@ pub enum WarningCode {
     OptionNotApplied,
     /// `"escalation_failed"`
     EscalationFailed,
+    /// `"truncated"`
+    Truncated,
+    /// `"damaged_audio"`
+    DamagedAudio,
 }
 
 rt::string_enum! {
-    WarningCode, "must be \"repetition\", \"older_model\", \"unread_text\", \"refusal\", \"content_filter\", \"option_not_applied\" or \"escalation_failed\"";
+    WarningCode, "must be \"repetition\", \"older_model\", \"unread_text\", \"refusal\", \"content_filter\", \"option_not_applied\", \"escalation_failed\", \"truncated\" or \"damaged_audio\"";
     Repetition = "repetition", OlderModel = "older_model", UnreadText = "unread_text",
     Refusal = "refusal", ContentFilter = "content_filter", OptionNotApplied = "option_not_applied",
-    EscalationFailed = "escalation_failed",
+    EscalationFailed = "escalation_failed", Truncated = "truncated", DamagedAudio = "damaged_audio",
 }
 
 impl rt::Contract for TaskResult {

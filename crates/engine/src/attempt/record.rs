@@ -86,6 +86,12 @@ impl Record {
         Responder { provider_id: provider_id.clone(), locality: *locality }
     }
 
+    /// The model of the attempt under way, as routing knows it.
+    pub(crate) fn model(&mut self) -> NonEmptyString {
+        let Current { provider_id, configured_model, .. } = self.current();
+        configured_model.as_ref().unwrap_or(provider_id).clone()
+    }
+
     pub(crate) fn has_committed(&self) -> bool {
         self.current.as_ref().is_some_and(|current| current.committed)
     }

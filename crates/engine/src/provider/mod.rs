@@ -29,7 +29,7 @@ pub(crate) use self::task::AnyPiece;
 pub use self::task::TaskType;
 pub use self::thinking::ThinkingFilter;
 pub use self::turn::{Role, Turn};
-pub use crate::media::Media;
+pub use crate::media::{Media, MediaReader};
 pub use crate::provider_error::ProviderError;
 
 /// Something that can do a task with one model.

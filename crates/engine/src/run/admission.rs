@@ -9,6 +9,7 @@ use crate::cancel::{CancelOnDrop, Cancellation};
 use crate::error::Error;
 use crate::kind::Admitted;
 use crate::shared::Shared;
+use crate::submission::Submission;
 use crate::tasks;
 
 /// The request's time limit, from now.
@@ -20,18 +21,18 @@ pub(super) fn budget(shared: &Shared, request: &TaskRequest) -> Budget {
 /// Validation that may take long gets a thread, which stops soon after this future is dropped.
 pub(crate) async fn admit(
     shared: &Arc<Shared>,
-    request: TaskRequest,
+    submission: Submission,
     budget: Budget,
 ) -> Result<Admitted, Error> {
-    let id = request.request_id().cloned();
+    let id = submission.request.request_id().cloned();
     let admitted = async {
         shared.ensure_open()?;
-        if !tasks::is_slow_to_validate(&request) {
-            return tasks::admit(request, shared, Cancellation::new());
+        if !tasks::is_slow_to_validate(&submission.request) {
+            return tasks::admit(submission, shared, Cancellation::new());
         }
         let on_drop = CancelOnDrop::default();
         let (engine, cancellation) = (Arc::clone(shared), on_drop.0.clone());
-        let admit = move || tasks::admit(request, &engine, cancellation);
+        let admit = move || tasks::admit(submission, &engine, cancellation);
         budget.bound(shared.blocking(admit)).await??
     };
     admitted.await.map_err(|error| error.with_run(id.as_ref()))

@@ -9,7 +9,7 @@ mod state;
 
 use std::sync::Arc;
 
-use nearside_contracts::{TaskRequest, TaskResult};
+use nearside_contracts::TaskResult;
 use tokio::sync::oneshot;
 
 pub(crate) use self::admission::admit;
@@ -22,17 +22,18 @@ use crate::outbox::Outbox;
 use crate::prepare::Downloads;
 use crate::shared::{Shared, run_id};
 use crate::stream::EventStream;
+use crate::submission::Submission;
 
 pub(crate) async fn whole(
     shared: &Arc<Shared>,
     downloads: Downloads,
-    request: TaskRequest,
+    submission: Submission,
     cancellation: Cancellation,
 ) -> Result<TaskResult, Error> {
-    let budget = admission::budget(shared, &request);
+    let budget = admission::budget(shared, &submission.request);
     let admitted = tokio::select! {
         biased;
-        admitted = admit(shared, request, budget) => admitted?,
+        admitted = admit(shared, submission, budget) => admitted?,
         reason = cancellation.cancelled() => return Err(Error::cancelled(&reason)),
     };
     let outbox = Outbox::muted(run_id(admitted.request.request_id()));
@@ -52,11 +53,11 @@ pub(crate) async fn whole(
 pub(crate) async fn streamed(
     shared: &Arc<Shared>,
     downloads: Downloads,
-    request: TaskRequest,
+    submission: Submission,
     audio_output: Option<Arc<dyn AudioOutput>>,
 ) -> Result<EventStream, Error> {
-    let budget = admission::budget(shared, &request);
-    let admitted = admit(shared, request, budget).await?;
+    let budget = admission::budget(shared, &submission.request);
+    let admitted = admit(shared, submission, budget).await?;
     let (outbox, opening) = Outbox::streaming(run_id(admitted.request.request_id()));
     let mut run = Run::new(shared, downloads, admitted, budget, outbox, audio_output);
     let cancellation = opening.cancellation();

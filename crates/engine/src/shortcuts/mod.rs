@@ -3,9 +3,11 @@
 #[cfg(feature = "structured-output")]
 mod extract;
 mod options;
+mod search;
 mod text_stream;
 #[cfg(feature = "structured-output")]
 mod tools;
+mod transcribe;
 
 use nearside_contracts::{
     ArtifactDelivery, ArtifactReadRequest, PlaybackDelivery, SpeechOutput, TaskOutput,

@@ -4,11 +4,12 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 use nearside_contracts::{
-    ChatMessage, CloudPolicy, Constraints, Escalation, ExtractExample, ExtractInput,
-    ExtractRequest, Factor, Fraction, GenerationOptions, JsonObject, NonEmptyString, NonEmptyVec,
-    OptimizeFor, PlaybackControls, Preferences, Privacy, RelativeControl, SpeechControls,
-    SpeechDelivery, SpeechInput, SpeechRequest, Temperature, TextRequest, ValidationIssue,
-    VolumeControl, non_empty,
+    ChatMessage, CloudPolicy, Constraints, EmbedInput, EmbedRequest, Escalation, ExtractExample,
+    ExtractInput, ExtractRequest, Factor, Fraction, GenerationOptions, JsonObject, NonEmptyString,
+    NonEmptyVec, OptimizeFor, Overflow, PassageChars, PlaybackControls, Preferences, Privacy,
+    Purpose, RelativeControl, RerankInput, RerankRequest, SpeechControls, SpeechDelivery,
+    SpeechInput, SpeechRequest, Temperature, TextRequest, TranscribeInput, TranscribeRequest,
+    ValidationIssue, VolumeControl, non_empty,
 };
 
 use crate::engine::Engine;
@@ -45,6 +46,11 @@ pub struct Options {
     examples: Vec<ExtractExample>,
     min_confidence: Option<Fraction>,
     escalation: Option<Escalation>,
+    overflow: Option<Overflow>,
+    max_chars: Option<PassageChars>,
+    embedding_model: Option<NonEmptyString>,
+    dimensions: Option<NonZeroU64>,
+    transcription: TranscribeInput,
     profile: Option<NonEmptyString>,
     auth_context: Option<NonEmptyString>,
     issues: Vec<ValidationIssue>,
@@ -79,6 +85,11 @@ impl Options {
             examples: Vec::new(),
             min_confidence: None,
             escalation: None,
+            overflow: None,
+            max_chars: None,
+            embedding_model: None,
+            dimensions: None,
+            transcription: TranscribeInput::new(),
             profile: None,
             auth_context: None,
             issues: Vec::new(),
@@ -207,6 +218,82 @@ impl Options {
         routed!(self, request)
     }
 
+    /// Says what becomes of a text that is too long to embed or rerank. By default it is an error.
+    pub fn overflow(self, overflow: Overflow) -> Self {
+        Self { overflow: Some(overflow), ..self }
+    }
+
+    /// Has texts embedded or reranked in passages of at most this many characters, from 100.
+    pub fn passages(mut self, max_chars: u64) -> Self {
+        self.max_chars = self.accept("/embed/maxChars", PassageChars::new(max_chars));
+        self.overflow(Overflow::Split)
+    }
+
+    /// Embeds only with this model, such as the one that made the vectors which are stored.
+    pub fn embedding_model(mut self, name: &str) -> Self {
+        self.embedding_model = self.accept("/embed/model", NonEmptyString::new(name));
+        self
+    }
+
+    /// Keeps this many of each vector's numbers.
+    pub fn dimensions(mut self, dimensions: u64) -> Self {
+        self.dimensions = self
+            .accept("/embed/dimensions", NonZeroU64::new(dimensions).ok_or("must be at least 1"));
+        self
+    }
+
+    /// Says which language a recording is in, as a BCP 47 tag. Without it, that is detected.
+    pub fn language(mut self, tag: &str) -> Self {
+        self.transcription.language = self.accept("/transcribe/language", NonEmptyString::new(tag));
+        self
+    }
+
+    /// Gives names and terms that may occur in a recording, spelled as they should be.
+    pub fn vocabulary(mut self, terms: impl Into<String>) -> Self {
+        self.transcription.prompt = Some(terms.into());
+        self
+    }
+
+    /// Gives each word of a transcript its times.
+    pub fn word_times(mut self) -> Self {
+        self.transcription.word_times = Some(true);
+        self
+    }
+
+    /// The request to transcribe, for [`Engine::stream`]. The recording has to be
+    /// [attached](crate::Submission::attach).
+    pub fn transcribe_request(&self) -> Result<TranscribeRequest, Error> {
+        routed!(self, TranscribeRequest::new(self.transcription.clone()))
+    }
+
+    pub(super) fn embed_request(
+        &self,
+        texts: Vec<String>,
+        purpose: Purpose,
+    ) -> Result<EmbedRequest, Error> {
+        let texts = texts
+            .into_iter()
+            .enumerate()
+            .map(|(at, text)| required(&format!("/embed/texts/{at}"), text));
+        let texts = NonEmptyVec::new(texts.collect::<Result<_, _>>()?)
+            .map_err(|_| empty("/embed/texts"))?;
+        let mut input = EmbedInput::new(texts).with_purpose(purpose);
+        (input.overflow, input.max_chars) = (self.overflow, self.max_chars);
+        (input.model, input.dimensions) = (self.embedding_model.clone(), self.dimensions);
+        routed!(self, EmbedRequest::new(input))
+    }
+
+    pub(super) fn rerank_request(
+        &self,
+        query: String,
+        documents: Vec<String>,
+    ) -> Result<RerankRequest, Error> {
+        let documents = NonEmptyVec::new(documents).map_err(|_| empty("/rerank/documents"))?;
+        let mut input = RerankInput::new(required("/rerank/query", query)?, documents);
+        (input.overflow, input.max_chars) = (self.overflow, self.max_chars);
+        routed!(self, RerankRequest::new(input))
+    }
+
     fn accept<T>(&mut self, path: &str, value: Result<T, impl ToString>) -> Option<T> {
         self.issues.retain(|issue| issue.path != path);
         let issue = |fault: String| ValidationIssue::new(path, strings::non_empty(fault));
@@ -246,7 +333,9 @@ impl Options {
 }
 
 fn required(path: &str, text: impl Into<String>) -> Result<NonEmptyString, Error> {
-    NonEmptyString::new(text.into()).map_err(|_| {
-        Error::invalid(vec![ValidationIssue::new(path, non_empty!("must not be empty"))])
-    })
+    NonEmptyString::new(text.into()).map_err(|_| empty(path))
+}
+
+fn empty(path: &str) -> Error {
+    Error::invalid(vec![ValidationIssue::new(path, non_empty!("must not be empty"))])
 }

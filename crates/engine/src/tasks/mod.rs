@@ -1,33 +1,42 @@
 //! The task kinds, each in one module with the pieces that its providers give.
 
 pub mod chat;
+pub mod embed;
 pub mod extract;
+mod passages;
+pub mod rerank;
 pub mod speech;
 mod text;
+pub mod transcribe;
 #[cfg_attr(not(feature = "structured-output"), path = "validator/absent.rs")]
 mod validator;
 
 use nearside_contracts::{NonEmptyString, PrepareRequest, RouteTask, TaskKind, TaskRequest};
 use nearside_planner::Query;
 
+pub use self::passages::{Passage, Passages};
 use crate::cancel::Cancellation;
 use crate::error::Error;
 use crate::kind::{Admitted, Kind, route_task};
 use crate::provider::TaskType;
 use crate::shared::Shared;
+use crate::submission::Submission;
 
 #[rustfmt::skip]
 const KINDS: &[Registration] = &[
     register::<chat::Chat>(),
+    register::<embed::Embed>(),
     register::<extract::Extract>(),
+    register::<rerank::Rerank>(),
     register::<speech::Speech>(),
     register::<text::Text>(),
+    register::<transcribe::Transcribe>(),
 ];
 
 struct Registration {
     kind: TaskKind,
     is_slow_to_validate: fn(&TaskRequest) -> bool,
-    admit: fn(TaskRequest, &Shared, Cancellation) -> Result<Admitted, Error>,
+    admit: fn(Submission, &Shared, Cancellation) -> Result<Admitted, Error>,
     preparation: fn(&PrepareRequest) -> RouteTask,
 }
 
@@ -55,11 +64,11 @@ pub(crate) fn is_slow_to_validate(request: &TaskRequest) -> bool {
 
 /// Validates a request, by the common rules and those of its kind.
 pub(crate) fn admit(
-    request: TaskRequest,
+    submission: Submission,
     shared: &Shared,
     cancellation: Cancellation,
 ) -> Result<Admitted, Error> {
-    (registration(&request).admit)(request, shared, cancellation)
+    (registration(&submission.request).admit)(submission, shared, cancellation)
 }
 
 /// The query for preparing one kind, which a provider's descriptor may name without the contract's knowing it.
@@ -86,8 +95,8 @@ mod tests {
     fn requirements_have_their_defaults_and_no_content() {
         let required = |mut request: Value| {
             request["schemaVersion"] = json!("1.0");
-            let request = serde_json::from_value(request).unwrap();
-            json!(admit(request, &Shared::default(), Cancellation::new()).ok().unwrap().task)
+            let request: TaskRequest = serde_json::from_value(request).unwrap();
+            json!(admit(request.into(), &Shared::default(), Cancellation::new()).ok().unwrap().task)
         };
         let text = required(json!({"task": {"kind": "text_to_text"}, "prompt": "Hello"}));
         assert_eq!(text, json!({"kind": "text_to_text", "inputs": ["text"]}));

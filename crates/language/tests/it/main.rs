@@ -48,3 +48,4 @@ proptest! {
         }
     }
 }
+mod split;

@@ -170,6 +170,20 @@ impl Config {
         Ok(self)
     }
 
+    /// The same for a `local-embed`, `local-rerank` or `local-transcribe` provider, whose task is `T`.
+    #[cfg(feature = "encoder")]
+    pub fn encoder_model<T: crate::encoder::Task>(
+        mut self,
+        id: &str,
+        model: crate::encoder::Model,
+    ) -> Result<Self, ConfigError> {
+        let section = self.file.sections().find(|(own, _)| *own == id).map(|(_, section)| section);
+        let section = kinds::Section::with_encoder(section, T::ID, model)
+            .map_err(|error| self.locate(&error))?;
+        self.file.configured.insert(id.to_owned(), section);
+        Ok(self)
+    }
+
     /// The files that were read: the one that was loaded, then those that only add to the floor.
     pub fn files(&self) -> Vec<&Path> {
         [self].into_iter().chain(&self.inherited).filter_map(|it| it.path.as_deref()).collect()
@@ -212,7 +226,7 @@ impl Config {
     }
 
     /// The cache that the providers use, in which models can be listed and removed.
-    #[cfg(any(feature = "local-text", feature = "neural-speech"))]
+    #[cfg(any(feature = "encoder", feature = "local-text", feature = "neural-speech"))]
     pub fn store(&self) -> crate::models::Store {
         self.full_context().store()
     }

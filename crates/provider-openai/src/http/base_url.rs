@@ -34,6 +34,9 @@ const SERVICES: [(&str, &str); 12] = [
 pub(crate) enum Endpoint {
     Chat,
     Speech,
+    Embeddings,
+    Rerank,
+    Transcriptions,
     Models,
     /// Where OpenRouter describes the caller's key.
     Key,
@@ -42,30 +45,51 @@ pub(crate) enum Endpoint {
     /// More of it, beside `/v1`.
     OllamaChat,
     OllamaLoaded,
+    OllamaEmbed,
 }
 
 impl Endpoint {
     /// In the order of declaration.
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 11] = [
         Self::Chat,
         Self::Speech,
+        Self::Embeddings,
+        Self::Rerank,
+        Self::Transcriptions,
         Self::Models,
         Self::Key,
         Self::OllamaShow,
         Self::OllamaChat,
         Self::OllamaLoaded,
+        Self::OllamaEmbed,
     ];
 
     /// Whether it does the work, as opposed to answering a check.
     pub(super) fn is_task(self) -> bool {
-        matches!(self, Self::Chat | Self::Speech)
+        matches!(
+            self,
+            Self::Chat
+                | Self::Speech
+                | Self::Embeddings
+                | Self::Rerank
+                | Self::Transcriptions
+                | Self::OllamaEmbed
+        )
     }
 
     fn under(self, base: &Url) -> Url {
         let prefix = match self {
             Self::OllamaShow => "",
-            Self::OllamaChat | Self::OllamaLoaded => base.path().trim_end_matches("/v1"),
-            Self::Chat | Self::Speech | Self::Models | Self::Key => base.path(),
+            Self::OllamaChat | Self::OllamaLoaded | Self::OllamaEmbed => {
+                base.path().trim_end_matches("/v1")
+            }
+            Self::Chat
+            | Self::Speech
+            | Self::Embeddings
+            | Self::Rerank
+            | Self::Transcriptions
+            | Self::Models
+            | Self::Key => base.path(),
         };
         let mut url = base.clone();
         url.set_path(&[prefix, self.path()].concat());
@@ -76,11 +100,15 @@ impl Endpoint {
         match self {
             Self::Chat => "/chat/completions",
             Self::Speech => "/audio/speech",
+            Self::Embeddings => "/embeddings",
+            Self::Rerank => "/rerank",
+            Self::Transcriptions => "/audio/transcriptions",
             Self::Models => "/models",
             Self::Key => "/key",
             Self::OllamaShow => "/api/show",
             Self::OllamaChat => "/api/chat",
             Self::OllamaLoaded => "/api/ps",
+            Self::OllamaEmbed => "/api/embed",
         }
     }
 }
@@ -112,7 +140,7 @@ impl BaseUrl {
 
         let path = url.path().trim_end_matches('/').to_owned();
         if let Some(endpoint) =
-            [Endpoint::Chat, Endpoint::Speech].iter().find(|it| path.ends_with(it.path()))
+            Endpoint::ALL.iter().find(|it| it.is_task() && path.ends_with(it.path()))
         {
             return Err(invalid(format!(
                 "ends in `{}`, which is added to it; leave that out",
@@ -147,6 +175,10 @@ impl BaseUrl {
     /// Whether it is laid out as OpenRouter's is, directly or behind a proxy.
     pub(crate) fn may_be_openrouter(&self) -> bool {
         self.url.path().ends_with("/api/v1") || self.host().ends_with("openrouter.ai")
+    }
+
+    pub(crate) fn has_ollamas_port(&self) -> bool {
+        self.url.port() == Some(11434)
     }
 
     pub(crate) fn is_loopback(&self) -> bool {

@@ -22,11 +22,15 @@ pub(crate) const OPTIONAL: [&str; 10] = [
     "top_p",
 ];
 /// These say what is asked, or how the reply is read.
-const RESERVED: [&str; 10] = [
+const RESERVED: [&str; 14] = [
+    "documents",
+    "encoding_format",
+    "file",
     "input",
     "messages",
     "model",
     "n",
+    "query",
     "response_format",
     "stream",
     "stream_format",
@@ -63,6 +67,12 @@ impl Body {
     /// The limit on an answer's tokens that is added to a request with none of its own.
     pub(crate) fn token_limit(&self) -> Option<NonZeroU64> {
         NonZeroU64::new(self.added.get("max_tokens")?.as_u64()?)
+    }
+
+    /// The added fields as a form has them.
+    pub(crate) fn form_fields(&self) -> impl Iterator<Item = (&str, String)> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        self.added.iter().map(move |(name, value)| (name.as_str(), text(value)))
     }
 
     /// A field of the request's own outranks an added one of its name.

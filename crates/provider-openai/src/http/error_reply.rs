@@ -27,6 +27,8 @@ const TOO_LONG: &[&str] = &[
     "too many tokens",
     "`inputs` tokens",
     "range of input length",
+    "maximum input length",
+    "too large to process",
 ];
 const TOO_LONG_CODES: &[&str] = &[
     "context_length_exceeded",
@@ -101,6 +103,11 @@ impl ErrorReply {
     pub(crate) fn rejects_field(&self, field: &str) -> bool {
         matches!(self.status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY)
             && self.body.param.text().map_or_else(|| self.says(&[field]), |param| param == field)
+    }
+
+    /// Whether the same question may get a real answer later, or with another key.
+    pub(crate) fn is_temporary(&self) -> bool {
+        matches!(self.cause(), Cause::Key | Cause::Rate | Cause::Slow | Cause::Down)
     }
 
     pub(crate) fn is_too_long(&self) -> bool {

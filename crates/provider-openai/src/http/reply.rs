@@ -7,6 +7,7 @@ use mime::Mime;
 use nearside_engine::provider::ProviderError;
 use reqwest::header::{AsHeaderName, CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
+use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout};
 
 use super::error_reply::ErrorReply;
@@ -109,6 +110,19 @@ impl<'a> Reply<'a> {
             body.extend_from_slice(&bytes);
         }
         Ok(body)
+    }
+
+    /// The body as a `T`, or else the failure that it stands for.
+    pub(crate) async fn json<T: DeserializeOwned>(
+        self,
+    ) -> Result<Result<T, ErrorReply>, ProviderError> {
+        let status = self.status();
+        if !status.is_success() {
+            return Ok(Err(self.read_error().await));
+        }
+        let body = self.document().await?;
+        Ok(serde_json::from_slice(&body)
+            .map_err(|_| ErrorReply::new(status, &body[..body.len().min(ERROR_BODY_BYTES)], None)))
     }
 
     /// Reads on to the end if that comes soon, which lets the connection serve another request.

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use nearside_engine::provider::ProviderError;
-use reqwest::RequestBuilder;
 use reqwest::header::{CONTENT_TYPE, HeaderValue};
+use reqwest::{Method, RequestBuilder};
 use serde::Serialize;
 use tokio::time::{Instant, timeout};
 
@@ -15,9 +15,12 @@ use super::server::Connection;
 use super::session::Session;
 use crate::limits::STALE_WITHIN;
 
+/// Gives a request its body. It may be called twice.
+type AddBody<'a> = &'a (dyn Fn(RequestBuilder) -> RequestBuilder + Sync);
+
 impl Session<'_> {
     pub(crate) async fn get(&self, endpoint: Endpoint) -> Result<Reply<'_>, ProviderError> {
-        self.send(endpoint, None).await
+        self.send(endpoint, Method::GET, &|request| request).await
     }
 
     pub(crate) async fn post(
@@ -30,10 +33,21 @@ impl Session<'_> {
         } else {
             serde_json::to_vec(body)
         };
-        let body = body.expect("a request has only strings as keys");
+        let body = Bytes::from(body.expect("a request has only strings as keys"));
+        let json = HeaderValue::from_static("application/json");
+        self.post_with(endpoint, &|request| request.header(CONTENT_TYPE, &json).body(body.clone()))
+            .await
+    }
+
+    pub(crate) async fn post_with(
+        &self,
+        endpoint: Endpoint,
+        add_body: AddBody<'_>,
+    ) -> Result<Reply<'_>, ProviderError> {
         let limit = self.server.options.first_timeout;
-        let reply = timeout(limit, self.send(endpoint, Some(body.into()))).await;
-        reply.map_err(|_| self.stalled(limit))?
+        timeout(limit, self.send(endpoint, Method::POST, add_body))
+            .await
+            .map_err(|_| self.stalled(limit))?
     }
 
     /// A server may close a connection just as it is used again: llama.cpp does so, unannounced, after
@@ -41,13 +55,14 @@ impl Session<'_> {
     async fn send(
         &self,
         endpoint: Endpoint,
-        body: Option<Bytes>,
+        method: Method,
+        add_body: AddBody<'_>,
     ) -> Result<Reply<'_>, ProviderError> {
         let (may_reuse, started) = (self.server.has_served.load(Ordering::Relaxed), Instant::now());
-        let response = match self.request(Connection::Pooled, endpoint, body.clone())?.send().await
-        {
+        let request = |connection| self.request(connection, endpoint, method.clone()).map(add_body);
+        let response = match request(Connection::Pooled)?.send().await {
             Err(error) if may_reuse && !error.is_connect() && started.elapsed() < STALE_WITHIN => {
-                self.request(Connection::Fresh, endpoint, body)?.send().await
+                request(Connection::Fresh)?.send().await
             }
             first => first,
         };
@@ -64,14 +79,10 @@ impl Session<'_> {
         &self,
         connection: Connection,
         endpoint: Endpoint,
-        body: Option<Bytes>,
+        method: Method,
     ) -> Result<RequestBuilder, ProviderError> {
         let (client, url) = (self.server.client(connection)?, self.server.base_url.join(endpoint));
-        let json = HeaderValue::from_static("application/json");
-        let request = match body {
-            Some(body) => client.post(url).header(CONTENT_TYPE, json).body(body),
-            None => client.get(url),
-        };
+        let request = client.request(method, url);
         let plain = self.server.options.headers.plain.iter();
         let plain =
             plain.filter(|(name, _)| self.credentials.iter().all(|(other, _)| other != name));

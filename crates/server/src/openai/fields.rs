@@ -135,6 +135,13 @@ impl FieldNames {
     }
 }
 
+/// The error, with the client's name for the text that is too long. `list` is the field of the texts.
+pub(super) fn name_text(error: Error, list: &str) -> ApiError {
+    let index = error.details().pointer.as_deref().and_then(|pointer| pointer.rsplit('/').next());
+    let param = index.map(|index| format!("{list}[{index}]"));
+    param.into_iter().fold(error.into(), ApiError::with_param)
+}
+
 /// The names of a request's fields that were left out.
 #[derive(Default)]
 pub(super) struct Ignored(Vec<String>);

@@ -7,14 +7,17 @@ mod answer;
 mod calls;
 mod chat;
 mod common;
+mod embeddings;
 mod extraction;
 mod fields;
 mod logprobs;
 mod models;
+mod rerank;
 mod responses;
 mod speech;
 mod stamps;
 mod tools;
+mod transcriptions;
 
 use std::sync::Arc;
 
@@ -26,6 +29,10 @@ pub(crate) fn routes() -> Router {
         .route("/v1/chat/completions", post(chat::create))
         .route("/v1/responses", post(responses::create).with_state(Arc::default()))
         .route("/v1/audio/speech", post(speech::create))
+        .route(crate::body::TRANSCRIPTIONS, post(transcriptions::create))
+        .route("/v1/embeddings", post(embeddings::create))
+        .route("/v1/rerank", post(rerank::create))
+        .route("/v2/rerank", post(rerank::create))
         .route("/v1/models", get(models::list))
         .route("/v1/models/{*id}", get(models::retrieve))
 }

@@ -5,7 +5,7 @@ use axum::extract::rejection::PathRejection;
 use axum::http::StatusCode;
 use axum::response::Response;
 use nearside_engine::Engine;
-use nearside_engine::contracts::NonEmptyString;
+use nearside_engine::contracts::{NonEmptyString, ProviderDescriptor, TaskKind};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -48,6 +48,29 @@ pub(super) fn profile(engine: &Engine, model: &str) -> Result<Option<NonEmptyStr
     let known = distinct_names(engine).join(", ");
     let message = format!("the model `{}` does not exist; the models are: {known}", quoted(model));
     Err(ApiError::new(StatusCode::NOT_FOUND, "model_not_found", message).with_param("model"))
+}
+
+/// The first provider of a task whose model has this name, unless a profile or a provider has it.
+/// So a client can send back the name that a reply gave.
+pub(super) fn provider_of<'a>(
+    engine: &'a Engine,
+    model: &str,
+    kind: TaskKind,
+) -> Option<&'a ProviderDescriptor> {
+    let is_it = |it: &&ProviderDescriptor| {
+        it.model.as_deref() == Some(model) && it.tasks.iter().any(|it| **it == *kind.as_str())
+    };
+    engine.descriptors().find(is_it).filter(|_| names(engine).all(|name| name != model))
+}
+
+/// Like [`profile`], where `model` may also name a model of this task.
+pub(super) fn profile_for(
+    engine: &Engine,
+    model: &str,
+    kind: TaskKind,
+) -> Result<Option<NonEmptyString>, ApiError> {
+    provider_of(engine, model, kind)
+        .map_or_else(|| profile(engine, model), |it| Ok(Some(it.id.clone())))
 }
 
 pub(super) async fn list(context: Context) -> Response {

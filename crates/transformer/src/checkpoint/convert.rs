@@ -41,6 +41,11 @@ impl Quantization {
         choices.iter().copied().find(fits).unwrap_or(Encoding::F32)
     }
 
+    /// The type of a matrix that is no more sensitive to rounding than most.
+    pub(crate) fn of_matrix(self, shape: [usize; 2]) -> Encoding {
+        self.encoding(&shape, Role::Plain)
+    }
+
     /// `general.file_type`, which names the type of most tensors.
     fn file_type(self) -> u32 {
         match self {
@@ -84,7 +89,7 @@ impl Checkpoint {
             if is_cancelled() {
                 return Err(Error::failed("the conversion was cancelled"));
             }
-            Ok(convert(&weights.read(&spec.source)?, spec, description, quantization))
+            Ok(convert(&weights.read(&spec.source, &spec.shape)?, spec, description, quantization))
         });
         let converted: Vec<_> = converted.collect::<Result<_, _>>()?;
         let mut tensors: Vec<_> = converted.into_iter().flatten().collect();

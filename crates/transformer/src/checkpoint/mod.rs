@@ -4,16 +4,16 @@ mod config;
 mod convert;
 pub mod files;
 mod layout;
-mod quantize;
+pub(crate) mod quantize;
 mod rope;
 mod settings;
-mod weights;
+pub(crate) mod weights;
 
 use std::path::{Path, PathBuf};
 
 use self::config::Config;
 pub use self::convert::Quantization;
-use self::files::{CONFIG, TOKENIZER, read_text};
+use self::files::{CONFIG, read_tokenizer};
 use crate::{Description, Error, Settings, Token, Tokenizer};
 
 /// A folder's small files. Reading them is cheap, and finds most reasons to refuse a model.
@@ -46,20 +46,8 @@ impl Checkpoint {
 
     /// Reads the tokenizer.
     pub fn tokenizer(&self) -> Result<Tokenizer, Error> {
-        let path = self.folder.join(TOKENIZER);
-        let unusable = |cause: tokenizers::Error| Error::in_file(&path, cause);
-        let mut inner: tokenizers::Tokenizer = read_text(&path)?.parse().map_err(unusable)?;
-        // Left over from training, these would cut a prompt short or fill it up.
-        inner.with_truncation(None).map_err(unusable)?.with_padding(None);
-
         let size = self.description().vocabulary;
-        if let Some(id) = inner.get_vocab(true).into_values().max()
-            && id as usize >= size
-        {
-            let cause =
-                format!("the tokenizer has a token {id}, but vocab_size in {CONFIG} is {size}");
-            return Err(Error::in_file(&path, cause));
-        }
+        let inner = read_tokenizer(&self.folder, size)?;
         let named = self.settings.special_tokens.get("eos_token");
         let named = named.and_then(|spelling| inner.token_to_id(spelling));
         let ends = named.into_iter().chain(self.end_tokens.iter().copied());

@@ -12,7 +12,7 @@ use nearside_kernels::Format;
 
 /// The types that a checkpoint can be converted to.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Encoding {
+pub(crate) enum Encoding {
     F32,
     Q8_0,
     Q4_1,
@@ -21,7 +21,7 @@ pub(super) enum Encoding {
 }
 
 impl Encoding {
-    pub(super) fn format(self) -> Format {
+    pub(crate) fn format(self) -> Format {
         match self {
             Self::F32 => Format::F32,
             Self::Q8_0 => Format::Q8_0,
@@ -32,7 +32,7 @@ impl Encoding {
     }
 
     /// `numbers` has whole blocks, and `bytes` has zeros where they go.
-    pub(super) fn encode(self, numbers: &[f32], bytes: &mut [u8]) {
+    pub(crate) fn encode(self, numbers: &[f32], bytes: &mut [u8]) {
         fn blocks<const N: usize, const B: usize>(
             numbers: &[f32],
             bytes: &mut [u8],

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use half::{bf16, f16};
 use safetensors::Dtype;
@@ -16,7 +17,7 @@ use crate::Error;
 const MAX_HEADER_BYTES: u64 = 100_000_000;
 
 /// The tensors of the text model.
-pub(super) struct Weights<'a> {
+pub(crate) struct Weights<'a> {
     folder: &'a Path,
     tensors: BTreeMap<String, Stored<'a>>,
 }
@@ -28,14 +29,14 @@ struct Stored<'a> {
 }
 
 /// A tensor as the file has it.
-pub(super) struct RawTensor {
+pub(crate) struct RawTensor {
     dtype: Dtype,
     bytes: Vec<u8>,
 }
 
 impl RawTensor {
     /// Fills `numbers` with the tensor's own, from the one at `start`.
-    pub(super) fn widen(&self, start: usize, numbers: &mut [f32]) {
+    pub(crate) fn widen(&self, start: usize, numbers: &mut [f32]) {
         fn fill<const N: usize>(into: &mut [f32], from: &[u8], widen: impl Fn([u8; N]) -> f32) {
             into.iter_mut().zip(from.as_chunks().0).for_each(|(it, bytes)| *it = widen(*bytes));
         }
@@ -50,8 +51,34 @@ impl RawTensor {
     }
 }
 
+/// A matrix that stays in its file. An encoder's embedding is most of its weights, and a text needs
+/// few of the rows, so they take neither memory nor time to load.
+pub(crate) struct Table {
+    file: Mutex<fs_err::File>,
+    start: u64,
+    dtype: Dtype,
+    columns: usize,
+}
+
+impl Table {
+    /// These rows, one after another. They have to exist.
+    pub(crate) fn rows(&self, rows: impl Iterator<Item = usize>) -> Result<Vec<f32>, Error> {
+        let (size, mut bytes) = (self.columns * self.dtype.bitsize() / 8, Vec::new());
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        for (index, row) in rows.enumerate() {
+            bytes.resize((index + 1) * size, 0);
+            file.seek(SeekFrom::Start(self.start + (row * size) as u64))?;
+            file.read_exact(&mut bytes[index * size..])?;
+        }
+        drop(file);
+        let mut numbers = vec![0.0; bytes.len() / size * self.columns];
+        RawTensor { dtype: self.dtype, bytes }.widen(0, &mut numbers);
+        Ok(numbers)
+    }
+}
+
 impl<'a> Weights<'a> {
-    pub(super) fn open(folder: &'a Path, shards: &'a [PathBuf]) -> Result<Self, Error> {
+    pub(crate) fn open(folder: &'a Path, shards: &'a [PathBuf]) -> Result<Self, Error> {
         let mut tensors = BTreeMap::new();
         for file in shards {
             let (data_start, header) = read_header(file)?;
@@ -63,7 +90,7 @@ impl<'a> Weights<'a> {
         Ok(Self { folder, tensors })
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: &str) -> bool {
         self.tensors.contains_key(name)
     }
 
@@ -73,15 +100,7 @@ impl<'a> Weights<'a> {
 
     /// Checks that these are the tensors, before any is read.
     pub(super) fn check(&self, specs: &[TensorSpec]) -> Result<(), Error> {
-        for TensorSpec { source: name, shape, .. } in specs {
-            let Stored { file, info, .. } = self.get(name)?;
-            if info.shape != *shape {
-                let found = &info.shape;
-                let cause =
-                    format!("{name} has the shape {found:?}, but {CONFIG} calls for {shape:?}");
-                return Err(Error::in_file(file, cause));
-            }
-        }
+        specs.iter().try_for_each(|spec| self.shaped(&spec.source, &spec.shape).map(drop))?;
         // Weights that are left over belong to arithmetic that would be left out.
         let known: BTreeSet<_> = specs.iter().map(|spec| &*spec.source).chain([HEAD]).collect();
         match self.tensors.iter().find(|(name, _)| !known.contains(name.as_str())) {
@@ -93,14 +112,38 @@ impl<'a> Weights<'a> {
         }
     }
 
-    pub(super) fn read(&self, name: &str) -> Result<RawTensor, Error> {
+    pub(crate) fn read(&self, name: &str, shape: &[usize]) -> Result<RawTensor, Error> {
+        let stored = self.shaped(name, shape)?;
+        Ok(RawTensor { dtype: stored.info.dtype, bytes: stored.bytes()? })
+    }
+
+    pub(crate) fn table(&self, name: &str, shape: [usize; 2]) -> Result<Table, Error> {
+        let Stored { file, data_start, info } = self.shaped(name, &shape)?;
+        Ok(Table {
+            file: Mutex::new(fs_err::File::open(file)?),
+            start: data_start + info.data_offsets.0 as u64,
+            dtype: info.dtype,
+            columns: shape[1],
+        })
+    }
+
+    /// The shapes of all tensors.
+    pub(crate) fn shapes(&self) -> impl Iterator<Item = &[usize]> {
+        self.tensors.values().map(|stored| stored.info.shape.as_slice())
+    }
+
+    /// A tensor that has to be of floating-point numbers, in this shape.
+    fn shaped(&self, name: &str, shape: &[usize]) -> Result<&Stored<'a>, Error> {
         let stored = self.get(name)?;
-        let Stored { file, info: TensorInfo { dtype, .. }, .. } = stored;
-        if ![Dtype::BF16, Dtype::F16, Dtype::F32].contains(dtype) {
+        let Stored { file, info: TensorInfo { dtype, shape: found, .. }, .. } = stored;
+        if found != shape {
+            let cause = format!("{name} has the shape {found:?}, but {CONFIG} calls for {shape:?}");
+            return Err(Error::in_file(file, cause));
+        } else if ![Dtype::BF16, Dtype::F16, Dtype::F32].contains(dtype) {
             let cause = format!("{name} is {dtype:?}, and must be BF16, F16 or F32");
             return Err(Error::in_file(file, cause));
         }
-        Ok(RawTensor { dtype: *dtype, bytes: stored.bytes()? })
+        Ok(stored)
     }
 
     fn get(&self, name: &str) -> Result<&Stored<'a>, Error> {

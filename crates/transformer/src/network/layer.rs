@@ -5,11 +5,12 @@
 //! x += residual · post_norm(down(activation(gate) · up))                      gate, up from norm(x)
 //! ```
 
-use nearside_kernels::{Input, Matrix, Weights, gate, rms_norm};
+use nearside_kernels::{Input, gate, rms_norm};
 
 use super::attention;
 use super::batch::Batch;
-use super::rotation::Rotation;
+use crate::linear::Linear;
+use crate::rotation::Rotation;
 
 pub(super) struct Layer {
     pub(super) attention_norm: Norm,
@@ -107,22 +108,6 @@ impl Layer {
         gate(processor, model.family.activation, gates, ups);
         self.down.apply(weights, &Input::new(processor, gates, model.feed_forward), scratch);
         add(hidden, scratch, &self.post_feed_forward_norm);
-    }
-}
-
-pub(super) struct Linear {
-    pub(super) matrix: Matrix,
-    pub(super) bias: Option<Vec<f32>>,
-}
-
-impl Linear {
-    fn apply(&self, weights: &Weights, input: &Input<'_>, output: &mut Vec<f32>) {
-        weights.multiply(&self.matrix, input, output);
-        if let Some(bias) = &self.bias {
-            for row in output.chunks_exact_mut(bias.len()) {
-                row.iter_mut().zip(bias).for_each(|(number, bias)| *number += bias);
-            }
-        }
     }
 }
 

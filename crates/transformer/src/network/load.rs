@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use nearside_kernels::{Matrix, Processor, Weights};
 
-use super::layer::{Layer, Linear, Norm};
+use super::layer::{Layer, Norm};
 use crate::gguf::write::{ROPE_DIVISORS, ROPE_LONG, ROPE_SHORT};
+use crate::linear::Linear;
 use crate::{Description, Error, Gguf};
 
 pub(super) struct Loader<'a> {

@@ -17,11 +17,10 @@ mod cache;
 mod head;
 mod layer;
 mod load;
-mod rotation;
 mod trunk;
 
 use nearside_kernels::{Matrix, Processor, Weights};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 use self::batch::Batch;
 pub use self::batch::{Chunk, Mask, Outputs};
@@ -31,7 +30,7 @@ pub use self::head::{HiddenStates, log_sum_exp};
 use self::layer::Activations;
 use self::load::Loader;
 use self::trunk::Trunk;
-use crate::{Description, Error, Gguf};
+use crate::{Description, Error, Gguf, threads};
 
 /// A model's weights in memory.
 pub struct Transformer {
@@ -48,8 +47,7 @@ impl Transformer {
     /// Loads the weights. The description is the file's own, or that of the checkpoint which the
     /// file was converted from.
     pub fn load(file: &Gguf, description: &Description) -> Result<Self, Error> {
-        let pool =
-            ThreadPoolBuilder::new().num_threads(threads()).build().map_err(Error::failed)?;
+        let pool = threads::pool()?;
         let mut loader = Loader::new(file, description, Processor::best())?;
         let (embedding, trunk, lm_head) = pool.install(|| {
             let embedding = loader.table("token_embd")?;
@@ -114,13 +112,4 @@ fn embed(batch: &Batch<'_, '_>, embedding: &Matrix, hidden: &mut Vec<f32>) {
         weights.row(embedding, token as usize, row);
     }
     hidden.iter_mut().for_each(|number| *number *= model.scales.embedding);
-}
-
-/// How many threads a model gets: one for each physical core, or `RAYON_NUM_THREADS`, within what
-/// the process is allowed. They share work by stealing it, and wait at no barrier, so one that loses
-/// its core to another program holds up only the piece that it has taken.
-pub fn threads() -> usize {
-    let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-    let set = std::env::var("RAYON_NUM_THREADS").ok().and_then(|it| it.parse().ok());
-    set.filter(|&threads| threads > 0).unwrap_or_else(num_cpus::get_physical).min(allowed)
 }

@@ -3,8 +3,8 @@
 use super::batch::{Batch, Row};
 use super::layer::{Activations, Layer, Norm};
 use super::load::Loader;
-use super::rotation::Rotation;
 use crate::Error;
+use crate::rotation::Rotation;
 
 pub(super) struct Trunk {
     layers: Vec<Layer>,
@@ -23,7 +23,8 @@ impl Trunk {
         let model = batch.model;
         let positions =
             batch.rows.iter().map(|it| (it.position, batch.chunks[it.chunk].cache.is_long));
-        let rotation = |rope| Rotation::new(model, rope, positions.clone());
+        let rotation =
+            |rope| Rotation::new(model.family.pairs, model.head_size, rope, positions.clone());
         let (usual, sliding) = (rotation(&model.rope), model.sliding_rope.as_ref().map(rotation));
         for (index, (layer, kind)) in self.layers.iter().zip(&model.layers).enumerate() {
             let own = sliding.as_ref().filter(|_| kind.sliding_window.is_some());

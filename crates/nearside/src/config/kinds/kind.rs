@@ -28,7 +28,7 @@ impl Context {
         in_home.unwrap_or_else(|| self.folder.join(path))
     }
 
-    #[cfg(any(feature = "local-text", feature = "neural-speech"))]
+    #[cfg(any(feature = "encoder", feature = "local-text", feature = "neural-speech"))]
     pub(crate) fn store(&self) -> nearside_models::Store {
         self.cache_dir.iter().fold(nearside_models::Store::from_env(), |store, it| store.folder(it))
     }
@@ -64,6 +64,16 @@ pub(super) trait Kind: Send + Sync + 'static {
     /// The same settings with another model, if this kind runs one.
     #[cfg(feature = "local-text")]
     fn with_model(&self, _: crate::local_text::Model) -> Option<std::sync::Arc<dyn Kind>> {
+        None
+    }
+
+    /// The same, if this is the kind of encoder that is named.
+    #[cfg(feature = "encoder")]
+    fn with_encoder(
+        &self,
+        _kind: &str,
+        _: crate::encoder::Model,
+    ) -> Option<std::sync::Arc<dyn Kind>> {
         None
     }
 }

@@ -1,5 +1,7 @@
 //! The `[providers.ID]` sections, one module for each `kind`.
 
+#[cfg(feature = "encoder")]
+mod encoder;
 mod kind;
 #[cfg(feature = "local-text")]
 mod local_text;
@@ -21,9 +23,20 @@ use toml::de::DeTable;
 pub(super) use self::kind::Context;
 use self::kind::Kind;
 use super::error::SpannedError;
+#[cfg(feature = "encoder")]
+use crate::encoder::{Embed, Rerank, Transcribe};
 use crate::host::Key;
 
-const KINDS: [&str; 4] = ["openai", "local-text", "neural-speech", "system-speech"];
+/// Each kind, and the feature that it needs.
+const KINDS: [(&str, &str); 7] = [
+    ("openai", "openai"),
+    ("local-text", "local-text"),
+    ("neural-speech", "neural-speech"),
+    ("system-speech", "system-speech"),
+    ("local-embed", "encoder"),
+    ("local-rerank", "encoder"),
+    ("local-transcribe", "encoder"),
+];
 
 /// The providers that an empty file has. Each is named after its kind, and has its defaults.
 pub(super) const BUILT_IN: &[(&str, MakeSection)] = &[
@@ -33,6 +46,12 @@ pub(super) const BUILT_IN: &[(&str, MakeSection)] = &[
     ("neural-speech", Section::default_of::<neural_speech::Settings>),
     #[cfg(feature = "system-speech")]
     ("system-speech", Section::default_of::<system_speech::Settings>),
+    #[cfg(feature = "encoder")]
+    ("local-embed", Section::default_of::<encoder::Settings<Embed>>),
+    #[cfg(feature = "encoder")]
+    ("local-rerank", Section::default_of::<encoder::Settings<Rerank>>),
+    #[cfg(feature = "encoder")]
+    ("local-transcribe", Section::default_of::<encoder::Settings<Transcribe>>),
 ];
 
 type MakeSection = fn() -> Section;
@@ -48,7 +67,7 @@ impl Section {
         let expected = || {
             format!(
                 "`kind` has to be one of {}",
-                KINDS.map(|kind| format!("\"{kind}\"")).join(", ")
+                KINDS.map(|(kind, _)| format!("\"{kind}\"")).join(", ")
             )
         };
         let kind = table
@@ -64,11 +83,19 @@ impl Section {
             Some("openai") => Self::read::<openai::Settings>(table),
             #[cfg(feature = "system-speech")]
             Some("system-speech") => Self::read::<system_speech::Settings>(table),
-            Some(name) if KINDS.contains(&name) => Err(SpannedError::new(
-                kind.span(),
-                format!("the program was built without the `{name}` feature"),
-            )),
-            Some(_) | None => Err(SpannedError::new(kind.span(), expected())),
+            #[cfg(feature = "encoder")]
+            Some("local-embed") => Self::read::<encoder::Settings<Embed>>(table),
+            #[cfg(feature = "encoder")]
+            Some("local-rerank") => Self::read::<encoder::Settings<Rerank>>(table),
+            #[cfg(feature = "encoder")]
+            Some("local-transcribe") => Self::read::<encoder::Settings<Transcribe>>(table),
+            name => {
+                let feature = KINDS.iter().find(|(known, _)| Some(*known) == name);
+                let lacking = |(_, feature): &(_, _)| {
+                    format!("the program was built without the `{feature}` feature")
+                };
+                Err(SpannedError::new(kind.span(), feature.map_or_else(expected, lacking)))
+            }
         }
     }
 
@@ -92,6 +119,22 @@ impl Section {
         let problem = "only a `local-text` provider can be given another model";
         let settings =
             settings.with_model(model).ok_or(SpannedError::new(header.clone(), problem))?;
+        Ok(Self { header, settings })
+    }
+
+    /// The `section`, or else a new one of this kind, with another model.
+    #[cfg(feature = "encoder")]
+    pub(super) fn with_encoder(
+        section: Option<Self>,
+        kind: &str,
+        model: crate::encoder::Model,
+    ) -> Result<Self, SpannedError> {
+        let built_in =
+            || BUILT_IN.iter().find(|(id, _)| *id == kind).expect("each encoder is built in").1();
+        let Self { header, settings } = section.unwrap_or_else(built_in);
+        let problem = format!("only a `{kind}` provider can be given this model");
+        let settings =
+            settings.with_encoder(kind, model).ok_or(SpannedError::new(header.clone(), problem))?;
         Ok(Self { header, settings })
     }
 

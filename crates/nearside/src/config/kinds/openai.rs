@@ -110,20 +110,31 @@ impl Kind for Settings {
         }
         let voices_span = self.voices.as_ref().map_or(header.clone(), Spanned::span);
         let task = self.task.unwrap_or(TaskKind::TextToText);
-        if task == TaskKind::TextToSpeech {
-            provider =
-                provider.speech(self.voices.iter().flat_map(Spanned::get_ref).map(Voice::listed));
-        } else if !matches!(task, TaskKind::TextToText | TaskKind::Chat) {
-            return Err(SpannedError::new(
-                header,
-                format!("an `openai` provider can't do `{task}`"),
-            ));
-        } else if self.voices.is_some() {
-            return Err(SpannedError::new(
-                voices_span,
-                "`voices` needs `task = \"text_to_speech\"`",
-            ));
-        }
+        let tasks: [(_, fn(_) -> _); 5] = [
+            (TaskKind::TextToText, std::convert::identity),
+            (TaskKind::Chat, std::convert::identity),
+            (TaskKind::Embed, OpenAiBuilder::embeddings),
+            (TaskKind::Rerank, OpenAiBuilder::reranking),
+            (TaskKind::Transcribe, OpenAiBuilder::transcription),
+        ];
+        provider = match tasks.into_iter().find(|(kind, _)| *kind == task) {
+            _ if task == TaskKind::TextToSpeech => {
+                provider.speech(self.voices.iter().flat_map(Spanned::get_ref).map(Voice::listed))
+            }
+            None => {
+                return Err(SpannedError::new(
+                    header,
+                    format!("an `openai` provider can't do `{task}`"),
+                ));
+            }
+            Some(_) if self.voices.is_some() => {
+                return Err(SpannedError::new(
+                    voices_span,
+                    "`voices` needs `task = \"text_to_speech\"`",
+                ));
+            }
+            Some((_, serve)) => serve(provider),
+        };
         let provider = provider.build().map_err(|error| {
             let span = match error.setting() {
                 Setting::BaseUrl => self.base_url.span(),

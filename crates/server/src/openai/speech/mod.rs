@@ -109,7 +109,7 @@ pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
 /// Replies when the file is complete, so that it states its true length.
 async fn whole_file(context: &Context, request: SpeechRequest) -> Result<Response, ApiError> {
     let engine = &context.shared.engine;
-    let result = engine.run(request).await.map_err(|error| {
+    let result = context.run(request).await.map_err(|error| {
         let mut rejected = error.details().rejected_providers.iter().flatten();
         let lacks_format = rejected.any(|it| {
             it.reasons.iter().any(|it| it.code == RejectionCode::OutputFormatNotSupported)
@@ -121,8 +121,6 @@ async fn whole_file(context: &Context, request: SpeechRequest) -> Result<Respons
             error.into()
         }
     })?;
-    context.log.completed(result.provenance.as_ref(), None);
-    context.log.warn(result.warnings.iter().flatten());
     let TaskOutput::Artifact(output) = result.output else {
         unreachable!("the delivery `artifact` gives an artifact");
     };

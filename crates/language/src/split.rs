@@ -1,4 +1,4 @@
-//! Cuts text into pieces that are spoken one at a time.
+//! Cuts text into pieces that are spoken, or embedded, one at a time.
 
 use std::iter;
 
@@ -24,7 +24,7 @@ const ABBREVIATIONS: &str = "Mr Mrs Ms Dr Prof St Mt Gen Rev Capt Sgt Fig vs e.g
 /// long the text is.
 ///
 /// ```
-/// let pieces: Vec<_> = nearside_audio::sentences("Dr. Lee is in. Come at 10.30!", 200).collect();
+/// let pieces: Vec<_> = nearside_language::sentences("Dr. Lee is in. Come at 10.30!", 200).collect();
 /// assert_eq!(pieces, ["Dr. Lee is in.", "Come at 10.30!"]);
 /// ```
 pub fn sentences(text: &str, max_chars: usize) -> impl Iterator<Item = &str> {

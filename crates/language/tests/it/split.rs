@@ -1,4 +1,4 @@
-use nearside_audio::{is_silent, passages, sentences};
+use nearside_language::{is_silent, passages, sentences};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -1,10 +1,9 @@
 //! Rotary position embedding, applied to the queries or keys of a run of tokens.
 
-use crate::Description;
 use crate::family::Pairs;
 use crate::rope::Rope;
 
-pub(super) struct Rotation {
+pub(crate) struct Rotation {
     /// Sine and cosine, for each position and each pair of a head.
     angles: Vec<Vec<(f32, f32)>>,
     pairs: Pairs,
@@ -13,8 +12,9 @@ pub(super) struct Rotation {
 
 impl Rotation {
     /// `positions` has each token's, and whether its sequence is a long one to LongRoPE.
-    pub(super) fn new(
-        model: &Description,
+    pub(crate) fn new(
+        pairs: Pairs,
+        head_size: usize,
         rope: &Rope,
         positions: impl Iterator<Item = (usize, bool)>,
     ) -> Self {
@@ -26,11 +26,11 @@ impl Rotation {
             angles.map(|(sin, cos)| (scaled(sin), scaled(cos))).collect()
         };
         let angles = positions.map(at).collect();
-        Self { angles, pairs: model.family.pairs, head_size: model.head_size }
+        Self { angles, pairs, head_size }
     }
 
     /// `rows` has all heads of the first token, then those of the next.
-    pub(super) fn apply(&self, rows: &mut [f32]) {
+    pub(crate) fn apply(&self, rows: &mut [f32]) {
         let turn = |x: &mut f32, y: &mut f32, &(sin, cos): &(f32, f32)| {
             (*x, *y) = (*x * cos - *y * sin, *x * sin + *y * cos);
         };
