@@ -71,6 +71,10 @@ enum Group {
     Schema,
     /// Extraction from many documents, beside llama.cpp (needs Linux, Python and cmake)
     Extract,
+    /// Embeddings, beside fastembed and llama.cpp (needs Linux, Python and cmake)
+    Embed,
+    /// Transcription, beside whisper.cpp and faster-whisper (needs Linux, Python, whisper-server and $RECORDINGS)
+    Transcribe,
     /// Neural speech, beside piper-tts (needs Python)
     Speech,
     /// Growth with size, refusals, leaks and start-up (needs Linux)
@@ -123,6 +127,8 @@ impl Group {
             Self::Prefix => text::prefix(runtime),
             Self::Schema => text::schema(runtime),
             Self::Extract => peers::extraction(runtime),
+            Self::Embed => peers::embedding(runtime),
+            Self::Transcribe => peers::transcription(runtime),
             Self::Speech => speech::run(runtime),
             Self::Scale => scale::run(runtime),
         }

@@ -18,7 +18,7 @@ pub(crate) struct Bench {
 }
 
 /// Known here too, so that a typing mistake does not have to wait for a release build.
-const GROUPS: [&str; 16] = [
+const GROUPS: [&str; 18] = [
     "decode",
     "typescript",
     "python",
@@ -33,6 +33,8 @@ const GROUPS: [&str; 16] = [
     "prefix",
     "schema",
     "extract",
+    "embed",
+    "transcribe",
     "speech",
     "scale",
 ];

@@ -1,8 +1,10 @@
 //! A model behind `nearside serve`, llama-server and Ollama: the same file, threads and requests.
 
+mod embedding;
 mod extraction;
 mod machine;
 mod servers;
+mod transcription;
 
 use std::cell::Cell;
 use std::path::Path;
@@ -13,6 +15,8 @@ use futures_util::future::try_join_all;
 use nearside::local_text::{LocalText, Model};
 use tokio::runtime::Runtime;
 
+pub(crate) use self::embedding::run as embedding;
+pub(crate) use self::transcription::run as transcription;
 pub(crate) use self::extraction::run as extraction;
 use self::servers::{Contestant, MODEL, Servers, Slots};
 use crate::documents::sentences;

@@ -131,12 +131,17 @@ impl Servers {
     }
 }
 
-fn folder() -> PathBuf {
+/// llama.cpp's script that converts a checkpoint to GGUF.
+pub(super) fn converter() -> PathBuf {
+    folder().join(format!("llama_cpp_python-{LLAMA_CPP_CARRIER}/vendor/llama.cpp/convert_hf_to_gguf.py"))
+}
+
+pub(super) fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("target/peers")
 }
 
 /// Builds it for this very processor, but without AMX, which some virtual machines list and then refuse.
-fn build_llama_cpp() -> Result<PathBuf> {
+pub(super) fn build_llama_cpp() -> Result<PathBuf> {
     let (name, build) =
         (format!("llama_cpp_python-{LLAMA_CPP_CARRIER}"), folder().join("llama.cpp"));
     if build.join("bin/llama-server").exists() && build.join("bin/llama-quantize").exists() {

@@ -2,7 +2,7 @@
 
 use nearside_engine::AudioFormat;
 use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
+use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::packet::Packet;
 
 use super::{RecordingError, SAMPLE_RATE};
@@ -20,8 +20,10 @@ impl Codec {
         if let Some(rate) = parameters.sample_rate.filter(|rate| !SAMPLE_RATES.contains(rate)) {
             return Err(RecordingError::Damaged(format!("its sample rate is {rate} Hz")));
         } else if parameters.codec != CODEC_ID_OPUS {
+            // Gapless decoding drops what lies beyond the stated length, which for an MP3 may be a guess.
+            let options = AudioDecoderOptions::default().gapless(false);
             let codecs = symphonia::default::get_codecs();
-            return Ok(Self::Other(codecs.make_audio_decoder(parameters, &Default::default())?));
+            return Ok(Self::Other(codecs.make_audio_decoder(parameters, &options)?));
         } else if parameters.channels.as_ref().is_some_and(|channels| channels.count() > 2) {
             return Err(RecordingError::Unsupported("Opus with more than two channels".to_owned()));
         }

@@ -13,7 +13,7 @@ use super::MAX_DURATION;
 #[non_exhaustive]
 pub enum RecordingError {
     /// It has no bytes, or no sound.
-    #[error("the recording is empty")]
+    #[error("the recording is empty: it has no sound")]
     Empty,
     /// It is in none of the formats.
     #[error(

@@ -30,7 +30,7 @@ pub(super) struct Packets {
     offset: Option<f64>,
     end: f64,
     /// Whether the file ended within a packet.
-    has_broken_off: bool,
+    pub(super) has_broken_off: bool,
 }
 
 /// A packet, and the seconds that it covers. Some formats don't say where it ends.
@@ -144,7 +144,8 @@ impl Packets {
     fn timed(&mut self, packet: Packet) -> Result<Timed, RecordingError> {
         let (own, is_first) = (packet.pts.get().max(0) as f64 * self.tick, self.offset.is_none());
         let start = own + *self.offset.get_or_insert(self.end - own);
-        let seconds = start..start + packet.dur.get() as f64 * self.tick;
+        let ticks = [packet.trim_start, packet.dur, packet.trim_end].map(|it| it.get() as f64);
+        let seconds = start..start + ticks.iter().sum::<f64>() * self.tick;
         self.end = self.end.max(seconds.end);
         if self.end > MAX_DURATION.as_secs_f64() {
             return Err(RecordingError::TooLong);

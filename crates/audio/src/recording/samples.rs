@@ -49,6 +49,10 @@ impl Samples {
         let next =
             if self.waiting.is_some() { self.waiting.take() } else { self.packets.next()? };
         let Some(timed) = next else {
+            // Ogg states no length, so this is the only sign that it has been cut off.
+            if self.packets.has_broken_off && self.packets.extension() == "ogg" {
+                self.note_damage();
+            }
             output.extend(self.resampler.take().iter_mut().flat_map(|(_, it)| it.finish()));
             return if self.damage.is_some() && !self.has_sound {
                 Err(self.damaged())

@@ -3,6 +3,9 @@
 //! Whisper sometimes loops, or passes over a part of what it hears. Such a clip is cut in two at a
 //! pause, and both halves are read anew. Each sample so ends up in just one reading, and no word can
 //! come twice.
+//!
+//! A prompt hides the signs by which made-up words are told. So a clip is judged without it, and what
+//! has speech is then read again with it.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -27,6 +30,13 @@ pub(super) struct Listener {
     language: Option<Language>,
     is_language_given: bool,
     times_words: bool,
+}
+
+/// What comes of a clip's reading.
+enum Verdict {
+    /// It is to be cut within these samples, and read anew.
+    Split(Range<usize>),
+    Speech(Vec<Phrase>),
 }
 
 impl Listener {
@@ -66,24 +76,45 @@ impl Listener {
         let mut heard = Vec::new();
         for clip in clips {
             let samples = Vec::from_iter(clip.samples().iter().map(|&it| f32::from(it) / 32_768.0));
-            let window =
-                model.listen(&samples, self.times_words, is_cancelled).map_err(of_model)?;
+            let window = model.listen(&samples, is_cancelled).map_err(of_model)?;
             let language = self.language_of(&window);
             heard.push((clip, window, language));
         }
         let windows = Vec::from_iter(heard.iter().map(|(_, window, language)| (window, language)));
-        let readings = model.read(&windows, &self.prompt, is_cancelled).map_err(of_model)?;
+        let readings = model.read(&windows, &Prompt::default(), is_cancelled).map_err(of_model)?;
+        let verdict =
+            |((clip, window, _), reading): (&(Clip, Window, _), _)| match judge::place_to_split(
+                clip, window, reading,
+            )
+            .filter(|_| splits > 0)
+            {
+                Some(within) => Verdict::Split(within),
+                None => Verdict::Speech(judge::speech(clip, window, reading)),
+            };
+        let verdicts = Vec::from_iter(heard.iter().zip(&readings).map(verdict));
+        let needs_prompt = |verdict: &Verdict| {
+            !self.prompt.is_empty() && matches!(verdict, Verdict::Speech(it) if !it.is_empty())
+        };
+        let again = windows.into_iter().zip(&verdicts).filter(|(_, verdict)| needs_prompt(verdict));
+        let again = Vec::from_iter(again.map(|(window, _)| window));
+        let mut prompted =
+            model.read(&again, &self.prompt, is_cancelled).map_err(of_model)?.into_iter();
 
         let mut segments = Vec::new();
-        for ((clip, window, language), reading) in heard.into_iter().zip(readings) {
-            let speech = judge::speech(&clip, &window, &reading);
-            match judge::place_to_split(&clip, &window, &reading, &speech).filter(|_| splits > 0) {
-                Some(within) => {
+        for ((clip, window, language), verdict) in heard.into_iter().zip(verdicts) {
+            match verdict {
+                Verdict::Split(within) => {
                     drop(window);
                     let halves = clip.split(within).into_iter().flatten().collect();
                     segments.extend(self.read(model, halves, splits - 1, is_cancelled)?);
                 }
-                None => segments.extend(self.segments(model, &clip, &window, &language, &speech)),
+                Verdict::Speech(speech) if speech.is_empty() => {}
+                Verdict::Speech(mut speech) => {
+                    if let Some(prompted) = prompted.next() {
+                        speech = judge::with_prompt(&clip, &window, &prompted, speech);
+                    }
+                    segments.extend(self.segments(model, &clip, &window, &language, &speech));
+                }
             }
         }
         Ok(segments)
@@ -91,10 +122,7 @@ impl Listener {
 
     fn language_of(&mut self, window: &Window) -> Language {
         let (likeliest, probability) = &window.languages[0];
-        if !self.is_language_given
-            && *probability >= SURE_OF_LANGUAGE
-            && judge::is_surely_speech(window)
-        {
+        if !self.is_language_given && *probability >= SURE_OF_LANGUAGE && judge::is_clear(window) {
             self.language = Some(likeliest.clone());
         }
         self.language.as_ref().unwrap_or(likeliest).clone()
@@ -111,21 +139,24 @@ impl Listener {
         let times = |samples: &Range<usize>| {
             [samples.start, samples.end].map(|at| millis(duration(clip.start() + at)))
         };
-        let is_timed = self.times_words && !phrases.is_empty();
+        let is_timed = phrases.iter().any(|phrase| self.times_words || judge::is_sparse(phrase));
         let mut words =
             is_timed.then(|| model.words(window, language, phrases)).into_iter().flatten();
         let segment = |phrase: &Phrase| {
-            let [start, end] = times(&phrase.samples);
+            let words = words.next().unwrap_or_default();
+            let spoken = words.first().zip(words.last()).filter(|_| judge::is_sparse(phrase));
+            let [start, end] = times(&spoken.map_or(phrase.samples.clone(), |(first, last)| {
+                first.samples.start..last.samples.end
+            }));
             let mut segment = Segment::new(start, end, &phrase.text)
                 .with_logprob(LogProbability::saturating(rounded(phrase.logprob)))
                 .with_no_speech(Fraction::saturating(rounded(window.no_speech)));
             segment.language = language.tag().parse().ok();
-            segment.words = words.next().map(|words| {
-                Vec::from_iter(words.into_iter().map(|word| {
-                    let [start, end] = times(&word.samples);
-                    TimedWord::new(start, end, word.text)
-                }))
+            let timed = words.into_iter().map(|word| {
+                let [start, end] = times(&word.samples);
+                TimedWord::new(start, end, word.text)
             });
+            segment.words = self.times_words.then(|| timed.collect());
             segment
         };
         phrases.iter().map(segment).collect()

@@ -10,7 +10,7 @@ use nearside_kernels::Weights;
 use rayon::prelude::*;
 
 use super::decoder::{Decoder, Heard, Hypothesis};
-use super::mel::FRAME_SAMPLES;
+use super::mel::{FRAME_SAMPLES, SAMPLE_RATE};
 use super::search::Phrase;
 use super::vocabulary::{Language, Vocabulary};
 use crate::linear::add;
@@ -18,6 +18,9 @@ use crate::{Token, log_sum_exp};
 
 /// A score is replaced with the median of itself and this many frames on each side.
 const SMOOTHING: usize = 3;
+/// A word takes at most this long, and this much more for each byte of its text.
+const WORD_SAMPLES: usize = SAMPLE_RATE / 2;
+const BYTE_SAMPLES: usize = SAMPLE_RATE / 8;
 /// These are written without spaces, so each run of whole characters counts as a word.
 const UNSPACED: [&str; 7] = ["zh", "yue", "ja", "th", "lo", "my", "km"];
 
@@ -39,7 +42,6 @@ pub(super) fn words(
     language: &Language,
     phrases: &[Phrase],
 ) -> Vec<Vec<Word>> {
-    assert!(!heard.aligning_keys.is_empty(), "the window was made to be aligned");
     let mut tokens = vocabulary.opening(&[], language);
     let skipped = tokens.len() * decoder.head_size();
     tokens.push(vocabulary.no_timestamps);
@@ -58,16 +60,20 @@ pub(super) fn words(
         let time = |token: usize| {
             (starts[token] * FRAME_SAMPLES).clamp(phrase.samples.start, phrase.samples.end)
         };
+        let mut follows_pause = true;
         let words = split(vocabulary, language, &phrase.tokens).into_iter().map(|tokens| {
             let first = next;
             next += tokens.len();
             // A pause after a word is its punctuation's, and not its own.
             let is_mute = |it: &&Token| vocabulary.bytes(**it).iter().all(u8::is_ascii_punctuation);
             let spoken = tokens.len() - tokens[1..].iter().rev().take_while(is_mute).count();
-            Word {
-                samples: time(first)..time(first + spoken),
-                text: vocabulary.text(tokens).trim().to_owned(),
-            }
+            let (start, end, text) =
+                (time(first), time(first + spoken), vocabulary.text(tokens).trim().to_owned());
+            // The path has to pass a pause in some row. It is the one before a sentence, or else after a word.
+            let length = (end - start).min(WORD_SAMPLES + text.len() * BYTE_SAMPLES);
+            let samples = if follows_pause { end - length..end } else { start..start + length };
+            follows_pause = spoken < tokens.len();
+            Word { samples, text }
         });
         words.filter(|word| !word.text.is_empty()).collect()
     };

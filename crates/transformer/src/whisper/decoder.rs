@@ -102,19 +102,13 @@ impl Decoder {
     }
 
     /// Makes each layer's keys and values of the encoder's states, whose first `frames` have sound.
-    pub(super) fn hear(
-        &self,
-        weights: &Weights,
-        states: &[f32],
-        frames: usize,
-        will_align: bool,
-    ) -> Heard {
+    pub(super) fn hear(&self, weights: &Weights, states: &[f32], frames: usize) -> Heard {
         let size = self.head_size();
         let tiles = states.par_chunks(TILE_ROWS * self.width);
         let inputs: Vec<_> = tiles.map(|rows| self.embedding.input(weights, rows)).collect();
         let of_layer = |layer: &Layer| {
             let mut pages = Vec::from_iter((0..self.heads).map(|_| Pages::new(size, FRAMES)));
-            let mut aligning = vec![Vec::new(); if will_align { layer.aligning.len() } else { 0 }];
+            let mut aligning = vec![Vec::new(); layer.aligning.len()];
             let (mut keys, mut values) = (Vec::new(), Vec::new());
             for input in &inputs {
                 layer.sound.inputs[1].apply(weights, input, &mut keys);

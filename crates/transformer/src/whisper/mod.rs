@@ -56,6 +56,13 @@ pub struct Window {
 #[derive(Debug, Clone, Default)]
 pub struct Prompt(Vec<Token>);
 
+impl Prompt {
+    /// Whether it has no text.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 impl Whisper {
     /// Refuses a model that can't work, from its small files alone.
     pub fn check(folder: &Path) -> Result<(), Error> {
@@ -104,18 +111,12 @@ impl Whisper {
         Ok((tokens.len() <= self.max_prompt_tokens()).then_some(Prompt(tokens)))
     }
 
-    /// Encodes at most [`WINDOW_SAMPLES`] of sound, from -1 to 1. Only a window that `will_align`
-    /// can have its [`words`](Self::words) timed.
-    pub fn listen(
-        &self,
-        samples: &[f32],
-        will_align: bool,
-        is_cancelled: IsCancelled<'_>,
-    ) -> Result<Window, Error> {
+    /// Encodes at most [`WINDOW_SAMPLES`] of sound, from -1 to 1.
+    pub fn listen(&self, samples: &[f32], is_cancelled: IsCancelled<'_>) -> Result<Window, Error> {
         let Self { weights, encoder, decoder, vocabulary, pool } = self;
         pool.install(|| {
             let states = encoder.forward(weights, samples, is_cancelled)?;
-            let heard = decoder.hear(weights, &states, mel::frames(samples.len()), will_align);
+            let heard = decoder.hear(weights, &states, mel::frames(samples.len()));
             // Both are read where the model chooses its first token, which no prompt may sway.
             let mut opening = Hypothesis::new(decoder, &heard, vec![vocabulary.start]);
             let logits = decoder.step(weights, &mut [&mut opening]);

@@ -47,6 +47,13 @@ pub struct Phrase {
     pub(super) tokens: Vec<Token>,
 }
 
+impl Phrase {
+    /// How many tokens its text has, which is at least one.
+    pub fn tokens(&self) -> usize {
+        self.tokens.len()
+    }
+}
+
 /// One token that was chosen.
 #[derive(Clone, Copy)]
 enum Choice {
