@@ -15,7 +15,7 @@ cd "$copy"
 sed -i 's/^version = "0.1.0"/version = "0.1.999"/' Cargo.toml
 
 schema=schemas/task-request.schema.json
-sed -i -e '/"enum": \["text_to_text"/s/\]$/, "caption"]/' \
+sed -i -e '/^ *"text_to_text",$/a "caption",' \
     -e "/^  \"allOf\": \[/,/^  \],/s|^  \],|,$(tr -d '\n' <"$toy/schema.json")],|" "$schema"
 CARGO_MANIFEST_DIR=$copy/xtask "$CARGO_TARGET_DIR/debug/xtask" codegen
 cp "$toy/caption.rs" crates/engine/src/tasks/

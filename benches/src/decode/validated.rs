@@ -12,6 +12,8 @@ pub(super) mod compiled {
     #[jsonschema::validator(
         path = "../schemas/task-request.schema.json",
         resources = {
+            "https://schemas.nearside.invalid/1.0/media-input.schema.json" =>
+                { path = "../schemas/media-input.schema.json" },
             "https://schemas.nearside.invalid/1.0/provider-descriptor.schema.json" =>
                 { path = "../schemas/provider-descriptor.schema.json" },
             "https://schemas.nearside.invalid/1.0/provider-dynamic-capabilities.schema.json" =>

@@ -37,7 +37,8 @@ struct Embedded {
 pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
     let (nearside, llama_cpp) = (build_nearside()?, build_llama_cpp()?);
     let worker = std::cell::RefCell::new(Worker::start("encoders")?);
-    let checkpoint: String = worker.borrow_mut().ask(&Order::Download { repository: REPOSITORY })?;
+    let checkpoint: String =
+        worker.borrow_mut().ask(&Order::Download { repository: REPOSITORY })?;
     let gguf = folder().join("minilm-q8_0.gguf");
     let mut convert = Command::new(python::interpreter()?);
     convert.arg(converter()).arg(&checkpoint).args(["--outtype", "q8_0", "--outfile"]).arg(&gguf);
@@ -54,26 +55,43 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
 
     // Most are a sentence or two, and some nearly fill the window of 256 tokens.
     let mut random = Rng::with_seed(1);
-    let texts = Vec::from_iter((0..TEXTS).map(|at| sentences(at, 1 + (random.f64().powi(2) * 9.0) as usize)));
+    let texts = Vec::from_iter(
+        (0..TEXTS).map(|at| sentences(at, 1 + (random.f64().powi(2) * 9.0) as usize)),
+    );
     let texts = texts.as_slice();
     let fastembed = |batch| Order::Fastembed { texts, batch, threads: model_threads() };
     // fastembed pads each batch to its longest text, so its default of 256 need not be its best.
-    let orders = [Order::Embed { texts, port: ours.port }, Order::Embed { texts, port: theirs.port }, fastembed(256), fastembed(1)];
+    let orders = [
+        Order::Embed { texts, port: ours.port },
+        Order::Embed { texts, port: theirs.port },
+        fastembed(256),
+        fastembed(1),
+    ];
     let mut turns = orders.each_ref().map(|order| {
         || {
             settle();
             worker.borrow_mut().ask::<Embedded>(order)
         }
     });
-    let rounds = interleave(5, turns.each_mut().map(|turn| turn as _))?;
+    let rounds: [Vec<Embedded>; 4] = interleave(5, turns.each_mut().map(|turn| turn as _))?;
     for peer in &rounds {
         let cosine: f64 = peer[0].vector.iter().zip(&rounds[0][0].vector).map(|(a, b)| a * b).sum();
         ensure!(cosine > 0.99, "two contestants' vectors have a cosine of only {cosine}");
     }
     let rates = rounds.map(|turns| median(turns.iter().map(|turn| TEXTS as f64 / turn.seconds)));
     let fastest = rates[1..].iter().copied().fold(0.0, f64::max);
-    let columns = &["Model", "Nearside", "llama.cpp", "fastembed", "fastembed, one at a time", "Against the fastest"];
+    let columns = &[
+        "Model",
+        "Nearside",
+        "llama.cpp",
+        "fastembed",
+        "fastembed, one at a time",
+        "Against the fastest",
+    ];
     let mut table = Table::new(format!("Texts a second, on {}", machine::describe()?), columns);
-    table.row(REPOSITORY, [rates.map(figure).to_vec(), vec![Target::AtLeast(1.5).judge(rates[0] / fastest)]].concat());
+    table.row(
+        REPOSITORY,
+        [rates.map(figure).to_vec(), vec![Target::AtLeast(1.5).judge(rates[0] / fastest)]].concat(),
+    );
     Ok(vec![table])
 }

@@ -16,9 +16,9 @@ use nearside::local_text::{LocalText, Model};
 use tokio::runtime::Runtime;
 
 pub(crate) use self::embedding::run as embedding;
-pub(crate) use self::transcription::run as transcription;
 pub(crate) use self::extraction::run as extraction;
 use self::servers::{Contestant, MODEL, Servers, Slots};
+pub(crate) use self::transcription::run as transcription;
 use crate::documents::sentences;
 use crate::http::{Connection, Streamed, question};
 use crate::measure::{median, settle};

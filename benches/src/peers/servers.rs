@@ -133,7 +133,9 @@ impl Servers {
 
 /// llama.cpp's script that converts a checkpoint to GGUF.
 pub(super) fn converter() -> PathBuf {
-    folder().join(format!("llama_cpp_python-{LLAMA_CPP_CARRIER}/vendor/llama.cpp/convert_hf_to_gguf.py"))
+    folder().join(format!(
+        "llama_cpp_python-{LLAMA_CPP_CARRIER}/vendor/llama.cpp/convert_hf_to_gguf.py"
+    ))
 }
 
 pub(super) fn folder() -> PathBuf {

@@ -11,7 +11,7 @@ from typing import Any
 import openai
 from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.tools import tool
-from langchain_openai import ChatOpenAI
+from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 from openapi_spec_validator import validate
 from pydantic import BaseModel
 
@@ -23,6 +23,8 @@ GREEDY: dict[str, Any] = {"model": "auto", "temperature": 0}
 
 # Without the second argument, the package does not check a reply against its own types.
 client = openai.OpenAI(max_retries=0, _strict_response_validation=True)
+# Its types don't allow the base64 that it asks for by default.
+lenient = openai.OpenAI(max_retries=0)
 scripted = openai.OpenAI(max_retries=0, _strict_response_validation=True, base_url=os.environ["SCRIPTED_BASE_URL"])
 
 
@@ -35,6 +37,10 @@ class get_weather(BaseModel):
     """Get the current weather in a city."""
 
     city: str
+
+
+def dot(a: list[float], b: list[float]) -> float:
+    return sum(x * y for x, y in zip(a, b, strict=True))
 
 
 def user(text: str) -> list[Any]:
@@ -177,6 +183,43 @@ class Speech(unittest.TestCase):
         with client.audio.speech.with_streaming_response.create(**request, response_format="pcm", speed=2) as stream:
             faster = sum(map(len, stream.iter_bytes())) / 2 / 24_000
         self.assertTrue(0.35 < faster / seconds < 0.85, (faster, seconds))
+
+
+class Embeddings(unittest.TestCase):
+    def test_floats_base64_and_dimensions(self) -> None:
+        texts = [CAPITAL, "Quelle est la capitale de la France ?", FORECAST]
+        # With no format given, the package asks for base64 and decodes it.
+        reply = lenient.embeddings.create(model="auto", input=texts)
+        floats = client.embeddings.create(model=reply.model, input=texts, encoding_format="float")
+        self.assertGreater(reply.usage.prompt_tokens, 20)
+        english, french, other = (it.embedding for it in reply.data)
+        self.assertAlmostEqual(dot(english, floats.data[0].embedding), 1, places=4)
+        self.assertGreater(dot(english, french), dot(english, other) + 0.1)
+        self.assertEqual(len(lenient.embeddings.create(model="auto", input=CAPITAL, dimensions=64).data[0].embedding), 64)
+
+    def test_langchain_is_told_to_send_text(self) -> None:
+        with self.assertRaisesRegex(openai.BadRequestError, "check_embedding_ctx_length=False"):
+            client.embeddings.create(model="auto", input=[[9906, 1917]])
+        embedder = OpenAIEmbeddings(model="auto", base_url=os.environ["OPENAI_BASE_URL"], check_embedding_ctx_length=False)
+        self.assertAlmostEqual(dot(embedder.embed_query(CAPITAL), embedder.embed_documents([MAIL, CAPITAL])[1]), 1, places=4)
+
+
+class Transcriptions(unittest.TestCase):
+    def test_every_format_and_a_stream(self) -> None:
+        said = client.audio.speech.create(model="auto", voice="alloy", input="The train leaves at noon.", response_format="mp3")
+        request: dict[str, Any] = {"model": "auto", "file": ("said.mp3", said.content), "language": "en", "temperature": 0}
+        create = client.audio.transcriptions.create
+        text = create(**request).text
+        self.assertIn("leaves at noon", text)
+        verbose = create(**request, response_format="verbose_json", timestamp_granularities=["word", "segment"])
+        self.assertEqual((verbose.language, verbose.segments[0].text, len(verbose.words)), ("english", text, 5))
+        self.assertEqual(create(**request, response_format="text").strip(), text)
+        self.assertRegex(create(**request, response_format="srt"), r"^1\n00:00:00,\d+ --> ")
+        self.assertRegex(create(**request, response_format="vtt"), r"^WEBVTT\n\n00:00:00\.\d+ --> ")
+        *deltas, done = create(**request, stream=True)
+        self.assertEqual(("".join(it.delta for it in deltas), done.text), (text, text))
+        with self.assertRaisesRegex(openai.BadRequestError, "no recording"):
+            create(model="auto", file=("said.mp3", b"Dear diary"))
 
 
 class LangChain(unittest.TestCase):

@@ -6,9 +6,11 @@ mod documents;
 mod extracting;
 #[cfg(target_os = "linux")]
 mod floor;
+mod hearing;
 mod keychain;
 mod models;
 mod requests;
+mod searching;
 mod serving;
 mod support;
 mod terminal;

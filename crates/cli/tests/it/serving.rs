@@ -150,7 +150,9 @@ fn the_clients_that_people_use_work_against_the_default_model() {
     let scripted_home = Home::new(&format!("builtin = false\n{}", providers.concat()));
     let scripted = Serving::start(&scripted_home, &[]);
 
-    let home = Home::new("");
+    let home = Home::new(
+        "[providers.local-transcribe]\nkind = 'local-transcribe'\nmodel = 'openai/whisper-base'",
+    );
     let server = Serving::start(&home, &["--api-key-env", "KEY", "--privacy", "local_required"]);
     let python = std::env::var("CLIENTS_PYTHON").unwrap_or("python3".to_owned());
     let node = std::env::var("CLIENTS_NODE").unwrap_or("node".to_owned());

@@ -15,6 +15,7 @@ mod policy;
 mod preparing;
 mod privacy;
 mod storm;
+mod subtitles;
 mod support;
 mod telemetry;
 mod time;

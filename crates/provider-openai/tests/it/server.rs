@@ -69,6 +69,7 @@ pub(crate) struct Call {
     pub(crate) authorization: Option<String>,
     pub(crate) headers: HashMap<String, String>,
     pub(crate) body: Value,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl Call {
@@ -204,5 +205,6 @@ async fn read_call(socket: &mut BufReader<TcpStream>) -> io::Result<Option<Call>
             .map(|(name, value)| (name.to_string(), value.to_string()))
             .collect(),
         body: serde_json::from_slice(&body).unwrap_or_default(),
+        bytes: body,
     }))
 }

@@ -11,6 +11,8 @@ mod logprobs;
 mod native;
 mod privacy;
 mod responses;
+mod search;
 mod speech;
 mod support;
 mod tools;
+mod transcription;

@@ -17,6 +17,8 @@ use tower::ServiceExt;
 pub(crate) const CHAT: &str = "/v1/chat/completions";
 pub(crate) const RESPONSES: &str = "/v1/responses";
 pub(crate) const SPEECH: &str = "/v1/audio/speech";
+pub(crate) const EMBEDDINGS: &str = "/v1/embeddings";
+pub(crate) const RERANK: &str = "/v1/rerank";
 
 pub(crate) fn device() -> ScriptedProvider {
     ScriptedProvider::chat("device", ProviderType::Local)
@@ -48,7 +50,8 @@ pub(crate) fn builder(providers: &[&ScriptedProvider]) -> EngineBuilder {
 pub(crate) fn body(route: &str, more: Value) -> Value {
     let mut body = match route {
         CHAT => json!({"model": "auto", "messages": [{"role": "user", "content": "Hi"}]}),
-        RESPONSES | SPEECH => json!({"model": "auto", "input": "Hi"}),
+        RESPONSES | SPEECH | EMBEDDINGS => json!({"model": "auto", "input": "Hi"}),
+        RERANK => json!({"query": "Hi", "documents": ["a"]}),
         "/nearside/v1/prepare" => json!({}),
         _ => json!({"schemaVersion": "1.0", "task": {"kind": "text_to_text"}, "prompt": "Hi"}),
     };
