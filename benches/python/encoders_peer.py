@@ -6,6 +6,7 @@ import os
 import struct
 import sys
 import time
+import wave
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -134,7 +135,9 @@ def whisper(model: str, threads: int) -> WhisperModel:
 def faster_whisper(model: str, file: str, is_batched: bool, threads: int) -> dict[str, object]:
     loaded = whisper(model, threads)
     runner, started = BatchedInferencePipeline(loaded) if is_batched else loaded, time.perf_counter()
-    segments, _ = runner.transcribe(file, beam_size=1, temperature=0.0, without_timestamps=False)
+    with wave.open(file) as wav:
+        samples = np.frombuffer(wav.readframes(wav.getnframes()), "<i2").astype(np.float32) / 32_768
+    segments, _ = runner.transcribe(samples, beam_size=1, temperature=0.0, without_timestamps=False)
     text = "".join(segment.text for segment in segments)
     return {"seconds": time.perf_counter() - started, "text": text}
 
