@@ -10,7 +10,8 @@ lines to your workspace's Cargo.toml:
 [profile.dev.package]
 nearside-kernels = { opt-level = 3, debug-assertions = false, overflow-checks = false }
 sha2.opt-level = 3
-nearside-transformer.opt-level = 3             # only with local-text
+nearside-transformer.opt-level = 3             # only with local-text or encoder
+earshot.opt-level = 3                          # only with encoder
 nearside-provider-neural-speech.opt-level = 3  # this and the rest only with neural-speech
 rten.opt-level = 3
 rten-gemm.opt-level = 3

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::{SAMPLE_RATE, duration};
+use super::time::{SAMPLE_RATE, duration};
 
 /// The detector scores this many samples at a time, which is 16 ms.
 pub(super) const FRAME: usize = 256;
@@ -14,6 +14,8 @@ const VOICE: f32 = 0.5;
 const LEAST_RUN: usize = 6;
 /// The frames that are kept before a voice and after it. Words begin and end softly.
 pub(super) const MARGIN: usize = 64;
+/// The frames by which a word may begin before a voice is heard.
+const LEAD: usize = 20;
 /// The frames on each side of a cut by which its quiet is judged.
 const QUIET_REACH: usize = 10;
 
@@ -41,6 +43,13 @@ impl Clip {
     pub fn voiced(&self, samples: Range<usize>) -> Duration {
         let frames = self.scores.iter().take(samples.end / FRAME).skip(samples.start / FRAME);
         duration(frames.filter(|&&score| score > VOICE).count() * FRAME)
+    }
+
+    /// Some of its samples, without those at their start that come well before any voice.
+    pub fn without_lead(&self, samples: Range<usize>) -> Range<usize> {
+        let scores = self.scores.iter().take(samples.end / FRAME).skip(samples.start / FRAME);
+        let silent = scores.into_iter().position(|&score| score > VOICE).unwrap_or(0);
+        samples.start + silent.saturating_sub(LEAD) * FRAME..samples.end
     }
 
     /// Cuts it in two at the quietest moment within some of its samples. A half with no voice is `None`.

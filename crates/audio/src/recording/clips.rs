@@ -6,9 +6,9 @@ use std::time::Duration;
 use earshot::Detector;
 
 use super::clip::{Clip, FRAME, MARGIN};
-use super::error::unless_panicked;
+use super::error::{RecordingError, unless_panicked};
 use super::samples::Samples;
-use super::{RecordingError, SAMPLE_RATE, duration};
+use super::time::{SAMPLE_RATE, duration};
 
 /// A cut is looked for in this many frames before a clip is full, which is about 8 s.
 const CUT_FRAMES: usize = 500;

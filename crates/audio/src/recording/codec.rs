@@ -5,7 +5,8 @@ use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::packet::Packet;
 
-use super::{RecordingError, SAMPLE_RATE};
+use super::error::RecordingError;
+use super::time::SAMPLE_RATE;
 
 const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 

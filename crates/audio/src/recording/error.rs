@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use nearside_engine::provider::ProviderError;
 
-use super::MAX_DURATION;
+use super::time::MAX_DURATION;
 
 /// Why a recording can't be heard.
 #[derive(Debug, thiserror::Error)]

@@ -13,6 +13,7 @@ mod codec;
 mod error;
 mod packets;
 mod samples;
+mod time;
 
 use std::time::Duration;
 
@@ -25,11 +26,7 @@ pub use self::error::RecordingError;
 use self::error::unless_panicked;
 use self::packets::Packets;
 use self::samples::Samples;
-
-/// The samples in a second of a [`Clip`].
-pub const SAMPLE_RATE: usize = 16_000;
-/// The longest recording.
-pub const MAX_DURATION: Duration = Duration::from_secs(24 * 3600);
+pub use self::time::{MAX_DURATION, SAMPLE_RATE, duration};
 
 /// A sound file that has been found whole and readable.
 #[derive(Debug, Clone)]
@@ -68,9 +65,4 @@ impl Recording {
     pub fn clips(&self, longest: Duration) -> Result<Clips, RecordingError> {
         Ok(Clips::new(unless_panicked(|| Samples::open(&self.media))?, longest))
     }
-}
-
-/// How long this many samples of a [`Clip`] play.
-pub fn duration(samples: usize) -> Duration {
-    Duration::from_secs_f64(samples as f64 / SAMPLE_RATE as f64)
 }

@@ -13,7 +13,8 @@ use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
 use symphonia::core::units::TimeBase;
 
-use super::{MAX_DURATION, RecordingError};
+use super::error::RecordingError;
+use super::time::MAX_DURATION;
 
 /// A file may have this many seconds less than it says, as encoders round and pad.
 const SLACK: f64 = 0.5;

@@ -6,8 +6,9 @@ use nearside_engine::AudioFormat;
 use nearside_engine::provider::Media;
 
 use super::codec::Codec;
+use super::error::RecordingError;
 use super::packets::{Packets, Timed};
-use super::{RecordingError, SAMPLE_RATE};
+use super::time::SAMPLE_RATE;
 use crate::resample::Resampler;
 
 /// Where a packet comes this many seconds late, silence fills the hole, so that later times are right.

@@ -54,7 +54,7 @@ fn a_wrong_schema_or_route_is_wrong_usage() {
         (
             SCHEMA,
             &["--provider", "b"],
-            "the providers are local-text, neural-speech, system-speech, a",
+            "the providers are local-text, neural-speech, system-speech, local-embed, local-rerank, local-transcribe, a",
         ),
         (SCHEMA, &["--provider", "a", "--model", "x/y"], "only a `local-text` provider"),
     ];

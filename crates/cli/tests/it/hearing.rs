@@ -2,7 +2,7 @@
 
 use crate::support::Home;
 
-const RECORDING: &[u8] = include_bytes!("../../../provider-encoder/tests/chromium.webm");
+pub(crate) const RECORDING: &[u8] = include_bytes!("../../../provider-encoder/tests/chromium.webm");
 const TRANSCRIBE: [&str; 3] = ["transcribe", "--model", "openai/whisper-tiny"];
 
 #[test]
@@ -32,7 +32,7 @@ fn a_failure_names_its_cause_and_leaves_an_earlier_transcript_alone() {
     home.write("said.srt", "earlier");
     home.write("empty.mp3", "");
     for (file, cause) in
-        [("empty.mp3", "empty"), ("said.srt", "said.srt"), ("absent.wav", "absent.wav")]
+        [("empty.mp3", "empty"), ("said.srt", "the recording itself"), ("absent.wav", "absent.wav")]
     {
         let ran = home.run(&[&TRANSCRIBE[..], &[file, "--out", "said.srt"]].concat(), "");
         assert!(ran.status != 0 && ran.stderr.contains(cause), "{ran}");

@@ -147,7 +147,7 @@ fn with_an_empty_cache_the_cause_of_a_missing_model_is_named() {
     let states = with_no_cache(&["providers"]).expect(0).stdout;
     assert_eq!(
         (states.matches("not_prepared").count(), states.matches("unavailable").count()),
-        (3, 1),
+        (6, 1),
         "{states}"
     );
     insta::assert_snapshot!(with_no_cache(&["voices", "--locale", "en"]));

@@ -60,7 +60,8 @@ fn the_floor_keeps_texts_and_recordings_from_the_cloud() {
         "builtin = false\n[constraints]\nprivacy = 'local_required'\n{}",
         providers.concat()
     ));
-    for args in [&["embed"][..], &["rerank", "diary"], &["transcribe", "-"]] {
+    home.write("diary.webm", crate::hearing::RECORDING);
+    for args in [&["embed"][..], &["rerank", "diary"], &["transcribe", "diary.webm"]] {
         let ran = home.run(args, "Dear diary");
         assert!(ran.status != 0 && ran.stderr.contains("local"), "{ran}");
     }

@@ -122,6 +122,7 @@ fn names(payload: &TelemetryPayload) -> (&str, Option<&str>) {
         // Whether the output is text or JSON is not a part of telemetry.
         Ok(TaskKind::Chat) => ("chat", None),
         Ok(TaskKind::TextToSpeech) => ("generate_content", Some("speech")),
+        Ok(TaskKind::Embed) => ("embeddings", None),
         Ok(_) | Err(_) => (&payload.task, None),
     }
 }

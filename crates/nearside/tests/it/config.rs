@@ -29,8 +29,10 @@ async fn built_in_providers_are_kept_replaced_or_left_out() {
             .map(|one| one.split(':').next().unwrap().to_owned())
             .collect::<Vec<_>>()
     };
-    assert_eq!(ids(providers("").await), ["local-text", "neural-speech", "system-speech"]);
-    assert_eq!(ids(providers(SERVER).await), ["local-text", "neural-speech", "system-speech", "a"]);
+    let built_in =
+        "local-text neural-speech system-speech local-embed local-rerank local-transcribe";
+    assert_eq!(ids(providers("").await).join(" "), built_in);
+    assert_eq!(ids(providers(SERVER).await).join(" "), format!("{built_in} a"));
     assert_eq!(providers(&format!("builtin = false\n{SERVER}")).await, "a:m");
     let replaced =
         providers("[providers.local-text]\nkind = \"local-text\"\nmodel = \"owner/name\"").await;

@@ -145,9 +145,10 @@ impl Listener {
         let segment = |phrase: &Phrase| {
             let words = words.next().unwrap_or_default();
             let spoken = words.first().zip(words.last()).filter(|_| judge::is_sparse(phrase));
-            let [start, end] = times(&spoken.map_or(phrase.samples.clone(), |(first, last)| {
-                first.samples.start..last.samples.end
-            }));
+            // Whisper dates a window's first phrase from the window's start.
+            let whole = clip.without_lead(phrase.samples.clone());
+            let [start, end] =
+                times(&spoken.map_or(whole, |(first, last)| first.samples.start..last.samples.end));
             let mut segment = Segment::new(start, end, &phrase.text)
                 .with_logprob(LogProbability::saturating(rounded(phrase.logprob)))
                 .with_no_speech(Fraction::saturating(rounded(window.no_speech)));

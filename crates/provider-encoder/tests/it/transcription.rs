@@ -10,7 +10,11 @@ use nearside_engine::{Media, Submission};
 use crate::support::{RATE, SENTENCE, from_browser, hear, wav, whisper, words};
 
 fn sentence() -> Vec<i16> {
-    let media = Media::recording(fs::read(from_browser("webm")).unwrap());
+    decoded("webm")
+}
+
+fn decoded(extension: &str) -> Vec<i16> {
+    let media = Media::recording(fs::read(from_browser(extension)).unwrap());
     let mut clips = Recording::open(&media).unwrap().clips(Duration::from_secs(30)).unwrap();
     loop {
         if let Some(clip) = clips.advance().unwrap() {
@@ -26,11 +30,13 @@ async fn what_a_browser_records_is_heard_with_its_language_and_times() {
         let heard =
             engine.options().word_times().transcribe(from_browser(extension)).await.unwrap();
         assert_eq!((words(&heard.text), heard.language.as_deref()), (words(SENTENCE), Some("en")));
-        assert!(heard.duration_ms.unwrap().abs_diff(3000) < 200, "{heard:?}");
+        // It has 49 packets of 60 ms.
+        assert!(decoded(extension).len().abs_diff(49 * 960) < 400, "{}", decoded(extension).len());
+        assert!(heard.duration_ms.unwrap().abs_diff(2940) < 100, "{heard:?}");
         let timed = heard.segments[0].words.as_ref().unwrap();
         assert!(timed.is_sorted_by_key(|word| word.start_ms), "{timed:?}");
         let young = timed.iter().find(|word| word.text == "young").unwrap();
-        assert!((1900..2300).contains(&young.start_ms), "{timed:?}");
+        assert!((2000..2300).contains(&young.start_ms), "{timed:?}");
     }
 }
 
@@ -41,8 +47,8 @@ async fn speech_after_a_long_silence_has_its_time_in_the_recording() {
     let heard = hear(&whisper("tiny"), &wav(samples)).await.unwrap();
     let [first, second] = &heard.segments[..] else { panic!("{heard:?}") };
     assert_eq!([words(&first.text), words(&second.text)], [words(SENTENCE), words(SENTENCE)]);
-    assert!(first.start_ms.abs_diff(70_000) < 700, "{first:?}");
-    assert!(second.start_ms.abs_diff(143_000) < 700, "{second:?}");
+    assert!(first.start_ms.abs_diff(70_000) < 400, "{first:?}");
+    assert!(second.start_ms.abs_diff(143_000) < 400, "{second:?}");
 }
 
 #[tokio::test]
@@ -70,9 +76,10 @@ async fn silence_noise_and_tones_give_no_text_even_with_a_prompt() {
 #[tokio::test]
 async fn a_file_that_can_t_be_heard_is_an_error_that_says_why() {
     let (engine, whole) = (whisper("tiny"), wav(sentence()));
-    // At one sample a second, a small file plays for more than a day.
-    let mut slow = wav(vec![0; 90_000]);
-    slow[24..32].copy_from_slice(&[1, 0, 0, 0, 2, 0, 0, 0]);
+    // The time of its last cluster is 2³² ms, where it was 2,690.
+    let mut slow = fs::read(from_browser("webm")).unwrap();
+    let at = slow.windows(4).rposition(|it| it == b"\xe7\x82\x0a\x82").unwrap();
+    slow.splice(at..at + 4, *b"\xe7\x85\x01\0\0\0\0");
     for (bytes, cause) in [
         (&b""[..], "empty"),
         (&wav([]), "empty"),

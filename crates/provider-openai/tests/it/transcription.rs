@@ -10,7 +10,7 @@ use crate::wav::Wav;
 
 /// Ten seconds.
 fn sound() -> Vec<u8> {
-    Wav::streamed(&vec![1; 240_000]).bytes()
+    Wav::streamed(&vec![1; 220_500]).bytes()
 }
 
 fn options(server: &Server) -> Options {
