@@ -63,6 +63,10 @@ enum Group {
     Text,
     /// The same with SmolLM2-1.7B
     TextLarge,
+    /// Hybrid models, beside llama.cpp (needs Linux, Python and cmake)
+    Hybrids,
+    /// Answers that mostly copy their prompt, beside one that does not (needs Linux)
+    Drafts,
     /// Text on llama.cpp, beside a bare loop (needs cmake and libclang)
     LlamaCpp,
     /// The next turn of a chat, beside the same turn cold; on llama.cpp too if that group is named
@@ -73,7 +77,7 @@ enum Group {
     Extract,
     /// Embeddings, beside fastembed and llama.cpp (needs Linux, Python and cmake)
     Embed,
-    /// Transcription, beside whisper.cpp and faster-whisper (needs Linux, Python, whisper-server and $RECORDINGS)
+    /// Transcription, beside whisper.cpp and faster-whisper (needs Linux, Python, cmake and $RECORDINGS)
     Transcribe,
     /// Neural speech, beside piper-tts (needs Python)
     Speech,
@@ -126,6 +130,8 @@ impl Group {
             Self::LlamaCpp => text::on_llama_cpp(runtime),
             Self::Prefix => text::prefix(runtime),
             Self::Schema => text::schema(runtime),
+            Self::Hybrids => peers::hybrids(runtime),
+            Self::Drafts => peers::drafts(runtime),
             Self::Extract => peers::extraction(runtime),
             Self::Embed => peers::embedding(runtime),
             Self::Transcribe => peers::transcription(runtime),

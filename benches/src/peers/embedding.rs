@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 
 use super::machine;
-use super::servers::{MODEL, build_llama_cpp, converter, folder};
+use super::servers::MODEL;
+use super::sources::{LLAMA_CPP, folder};
 use crate::documents::sentences;
 use crate::measure::{interleave, median, model_threads, settle};
 use crate::program::{Program, build_nearside};
@@ -35,13 +36,13 @@ struct Embedded {
 }
 
 pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
-    let (nearside, llama_cpp) = (build_nearside()?, build_llama_cpp()?);
+    let (nearside, llama_cpp) = (build_nearside()?, LLAMA_CPP.build()?);
     let worker = std::cell::RefCell::new(Worker::start("encoders")?);
     let checkpoint: String =
         worker.borrow_mut().ask(&Order::Download { repository: REPOSITORY })?;
     let gguf = folder().join("minilm-q8_0.gguf");
     let mut convert = Command::new(python::interpreter()?);
-    convert.arg(converter()).arg(&checkpoint).args(["--outtype", "q8_0", "--outfile"]).arg(&gguf);
+    convert.arg(LLAMA_CPP.root().join("convert_hf_to_gguf.py")).arg(&checkpoint).args(["--outtype", "q8_0", "--outfile"]).arg(&gguf);
     succeed(convert.stderr(Stdio::null()))?;
 
     let config = format!("[providers.{MODEL}]\nkind = 'local-embed'\npath = '{checkpoint}'\n");

@@ -1,9 +1,12 @@
 //! A model behind `nearside serve`, llama-server and Ollama: the same file, threads and requests.
 
+mod drafts;
 mod embedding;
 mod extraction;
+mod hybrids;
 mod machine;
 mod servers;
+mod sources;
 mod transcription;
 
 use std::cell::Cell;
@@ -15,6 +18,8 @@ use futures_util::future::try_join_all;
 use nearside::local_text::{LocalText, Model};
 use tokio::runtime::Runtime;
 
+pub(crate) use self::drafts::run as drafts;
+pub(crate) use self::hybrids::run as hybrids;
 pub(crate) use self::embedding::run as embedding;
 pub(crate) use self::extraction::run as extraction;
 use self::servers::{Contestant, MODEL, Servers, Slots};

@@ -5,14 +5,13 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 
+use super::sources::{LLAMA_CPP, folder};
 use crate::measure::model_threads;
 use crate::program::{Program, build_nearside};
-use crate::python::{self, succeed};
+use crate::python::succeed;
 
 /// What every server calls the model.
 pub(super) const MODEL: &str = "model";
-/// Its source distribution on PyPI has the whole of llama.cpp, at a fixed commit.
-const LLAMA_CPP_CARRIER: &str = "0.3.38";
 
 #[derive(Clone, Copy)]
 pub(super) enum Contestant {
@@ -39,7 +38,7 @@ impl Servers {
     pub(super) fn build() -> Result<Self> {
         Ok(Self {
             nearside: build_nearside()?,
-            llama_cpp: build_llama_cpp()?,
+            llama_cpp: LLAMA_CPP.build()?,
             ollama_models: tempfile::tempdir()?,
         })
     }
@@ -131,46 +130,3 @@ impl Servers {
     }
 }
 
-/// llama.cpp's script that converts a checkpoint to GGUF.
-pub(super) fn converter() -> PathBuf {
-    folder().join(format!(
-        "llama_cpp_python-{LLAMA_CPP_CARRIER}/vendor/llama.cpp/convert_hf_to_gguf.py"
-    ))
-}
-
-pub(super) fn folder() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("target/peers")
-}
-
-/// Builds it for this very processor, but without AMX, which some virtual machines list and then refuse.
-pub(super) fn build_llama_cpp() -> Result<PathBuf> {
-    let (name, build) =
-        (format!("llama_cpp_python-{LLAMA_CPP_CARRIER}"), folder().join("llama.cpp"));
-    if build.join("bin/llama-server").exists() && build.join("bin/llama-quantize").exists() {
-        return Ok(build.join("bin"));
-    }
-    fs_err::create_dir_all(folder())?;
-    let mut pip = Command::new(python::interpreter()?);
-    pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", "llama-cpp-python"]);
-    succeed(pip.arg(format!("llama-cpp-python=={LLAMA_CPP_CARRIER}")).current_dir(folder()))?;
-    succeed(Command::new("tar").arg("xf").arg(format!("{name}.tar.gz")).current_dir(folder()))?;
-
-    let mut cmake = Command::new("cmake");
-    cmake.arg("-S").arg(folder().join(name).join("vendor/llama.cpp")).arg("-B").arg(&build);
-    cmake.args(["-DCMAKE_BUILD_TYPE=Release", "-DGGML_NATIVE=ON", "-DBUILD_SHARED_LIBS=OFF"]);
-    cmake.args(
-        ["OPENSSL", "USE_PREBUILT_UI", "BUILD_TESTS", "BUILD_EXAMPLES"]
-            .map(|it| format!("-DLLAMA_{it}=OFF")),
-    );
-    if cfg!(target_arch = "x86_64") {
-        cmake.args(
-            ["C", "CXX"]
-                .map(|it| format!("-DCMAKE_{it}_FLAGS=-mno-amx-tile -mno-amx-int8 -mno-amx-bf16")),
-        );
-    }
-    succeed(cmake.stdout(Stdio::null()))?;
-    let mut make = Command::new("cmake");
-    make.arg("--build").arg(&build).args(["--parallel", &model_threads().to_string()]);
-    succeed(make.args(["--target", "llama-server", "llama-quantize"]).stdout(Stdio::null()))?;
-    Ok(build.join("bin"))
-}

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 
 use super::machine;
-use super::servers::{MODEL, folder};
+use super::servers::MODEL;
+use super::sources::{WHISPER_CPP, folder};
 use crate::measure::{model_threads, settle};
 use crate::program::{Program, build_nearside};
 use crate::python::{Worker, succeed};
@@ -89,11 +90,12 @@ fn measure(
 ) -> Result<([Score; 4], usize, f64)> {
     let checkpoint: String = worker.borrow_mut().ask(&Order::Download { repository })?;
     let model = &folder().join(repository.replace('/', "-"));
+    let whisper_cpp = WHISPER_CPP.build()?;
     let quantized = model.join("ggml-q8_0.bin");
     if !quantized.exists() {
         let ggml: PathBuf =
             worker.borrow_mut().ask(&Order::Convert { checkpoint: &checkpoint, target: model })?;
-        let mut quantize = Command::new("whisper-quantize");
+        let mut quantize = Command::new(whisper_cpp.join("whisper-quantize"));
         succeed(
             quantize
                 .args([&ggml, &quantized])
@@ -105,7 +107,7 @@ fn measure(
     let config = format!("[providers.{MODEL}]\nkind = 'local-transcribe'\npath = '{checkpoint}'\n");
     let ours = runtime.block_on(Program::nearside(nearside, &config))?;
     let theirs = runtime.block_on(Program::start("/health", |port, _| {
-        let mut command = Command::new("whisper-server");
+        let mut command = Command::new(whisper_cpp.join("whisper-server"));
         command.arg("--model").arg(&quantized).args([
             "--host",
             "127.0.0.1",

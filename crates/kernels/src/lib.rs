@@ -22,6 +22,7 @@ mod memory;
 mod notice;
 mod panel;
 mod product;
+mod recurrence;
 mod simd;
 #[cfg(test)]
 mod tests;
@@ -35,5 +36,6 @@ pub use self::format::Format;
 pub use self::input::Input;
 pub use self::memory::Memory;
 pub use self::notice::warn_if_unoptimised;
+pub use self::recurrence::{STATE_LANES, STATE_ROWS, Step, convolve, scan};
 pub use self::simd::Processor;
-pub use self::weights::{Matrix, Weights};
+pub use self::weights::{Matrix, Weights, dequantize};

@@ -96,6 +96,10 @@ const fn takes_nibbles<S: Simd, Q: Quantized>() -> bool {
     S::HAS_SHORT_SUMS && Q::BITS == 8
 }
 
+const fn takes_pairs<S: Simd, const N: usize>() -> bool {
+    S::HAS_MATRIX_PRODUCTS && N.is_multiple_of(2)
+}
+
 #[inline(always)]
 fn add_tokens<S: Simd, Q: Quantized, const N: usize>(
     simd: S,
@@ -173,6 +177,10 @@ impl<S: Simd, const N: usize> Dots<S, N> {
         first: usize,
         inputs: &[Rounded; N],
     ) {
+        if const { takes_pairs::<S, N>() } {
+            self.add_two_runs(group, first, inputs);
+            return self.add_two_runs(group, first + 2, inputs);
+        }
         self.add_run::<Q>(group, first, inputs);
         self.add_run::<Q>(group, first + 1, inputs);
         if const { S::HAS_SHORT_SUMS && Q::BITS == 6 } {
@@ -200,9 +208,26 @@ impl<S: Simd, const N: usize> Dots<S, N> {
         }
     }
 
+    /// The first of each two tokens holds the partial sums of both.
+    #[inline(always)]
+    fn add_two_runs(&mut self, group: &Group<S>, run: usize, inputs: &[Rounded; N]) {
+        let levels = [group.levels[run], group.levels[run + 1]];
+        for pair in 0..N / 2 {
+            let (one, other) = (&inputs[2 * pair].runs, &inputs[2 * pair + 1].runs);
+            let inputs = [[one[run], one[run + 1]], [other[run], other[run + 1]]];
+            self.partial[2 * pair] = self.simd.dot_pairs(self.partial[2 * pair], levels, inputs);
+        }
+    }
+
     #[inline(always)]
     fn flush<Q: Quantized>(&mut self) {
         let simd = self.simd;
+        if const { takes_pairs::<S, N>() } {
+            for pair in 0..N / 2 {
+                [self.partial[2 * pair][0], self.partial[2 * pair + 1][0]] =
+                    simd.separate(self.partial[2 * pair]);
+            }
+        }
         for token in 0..N {
             let [low, high] = std::mem::replace(&mut self.partial[token], [simd.splat_int(0); 2]);
             self.totals[token] = simd.add_ints(self.totals[token], simd.total(low, 0));

@@ -152,6 +152,13 @@ impl Weights {
     }
 }
 
+/// Writes the numbers of one row, from its bytes as GGUF has them.
+pub fn dequantize(format: Format, bytes: &[u8], output: &mut [f32]) {
+    let mut band = vec![0; bytes.len() * LANES];
+    format.pack(bytes, bytes.len(), &mut band);
+    with_type(format, Lookup { processor: Processor::SCALAR, band: &band, lane: 0, output });
+}
+
 /// A few bands times all tokens.
 struct Product<'a> {
     processor: Processor,

@@ -9,6 +9,7 @@ use nearside_transformer::{Checkpoint, Gguf, Quantization};
 
 use crate::backend::{Backend, Preference};
 use crate::error::{Error, unblock};
+use crate::memory;
 use crate::model::{Format, Model, WEIGHTS};
 use crate::template::Template;
 
@@ -76,13 +77,21 @@ impl ModelFiles {
         match &model.format {
             Format::Pinned => {}
             Format::Checkpoint { settings } => {
-                self.check_checkpoint(store.fetch(settings, |_| ()).await?.dir())?
+                let files = store.fetch(settings, |_| ()).await?;
+                let (checkpoint, bits) =
+                    (self.check_checkpoint(files.dir())?, self.quantization()?);
+                self.check_memory(|bytes| memory::check_checkpoint(&checkpoint, bits, bytes))?;
             }
             Format::Gguf { parts } => {
                 let name = Path::new(&model.name);
                 let look = |bytes: &[u8]| Gguf::from_start(name, bytes).transpose();
                 if let Some(header) = store.peek(&model.bundle, &parts[0], look).await? {
-                    check_gguf(&header?, name, self.backend)?;
+                    let header = header?;
+                    check_gguf(&header, name, self.backend)?;
+                    // The parts of a split file are of about one size, but for a last one that may be small.
+                    let weights =
+                        header.weight_bytes().saturating_mul(parts.len().max(2) as u64 - 1);
+                    self.check_memory(|bytes| memory::check(weights, bytes))?;
                 }
             }
         }
@@ -212,7 +221,15 @@ impl ModelFiles {
         })
     }
 
-    fn check_checkpoint(&self, folder: &Path) -> Result<(), Error> {
+    /// llama.cpp may have a GPU's memory, and can leave weights on disk.
+    fn check_memory(&self, check: impl FnOnce(u64) -> Result<(), String>) -> Result<(), Error> {
+        let bytes = memory::of_machine().filter(|_| !self.backend.may_use_llama_cpp());
+        bytes
+            .map_or(Ok(()), check)
+            .map_err(|cause| Error::Unusable(format!("{}: {cause}", self.model.name)))
+    }
+
+    fn check_checkpoint(&self, folder: &Path) -> Result<Checkpoint, Error> {
         let checkpoint = Checkpoint::read(folder)?;
         Template::new(checkpoint.settings()).map_err(|cause| Error::in_file(folder, cause))?;
         match checkpoint.description().lost_in_gguf() {
@@ -224,7 +241,7 @@ impl ModelFiles {
                     ),
                 ))
             }
-            _ => Ok(()),
+            _ => Ok(checkpoint),
         }
     }
 }

@@ -31,6 +31,7 @@ mod generation;
 mod grammar;
 mod lexicon;
 mod load;
+mod memory;
 mod model;
 mod provider;
 mod runtime;

@@ -6,8 +6,19 @@ use crate::calls::MARKERS;
 use crate::error::Error;
 use crate::template::Template;
 
-/// Around a model's reasoning.
-pub(crate) const THINK: [&str; 2] = ["<think>", "</think>"];
+/// How a model marks its reasoning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Thinking {
+    pub(crate) open: &'static str,
+    /// What follows that, and is no part of the reasoning.
+    pub(crate) label: &'static str,
+    pub(crate) close: &'static str,
+}
+
+pub(crate) const THINK: Thinking = Thinking { open: "<think>", label: "", close: "</think>" };
+/// Gemma 4's.
+pub(crate) const CHANNEL: Thinking =
+    Thinking { open: "<|channel>", label: "thought\n", close: "<channel|>" };
 
 /// Tokenizes a text in which the spelling of a control token means that token.
 pub(crate) type Encode = Box<dyn Fn(&str) -> Result<Vec<Token>, Error> + Send + Sync>;
@@ -35,9 +46,15 @@ impl From<Tokenizer> for Vocabulary {
 
 impl Vocabulary {
     /// What the token adds to an answer. Of the special ones only those are seen that mark
-    /// reasoning or a tool call, because the answer is taken apart at them.
+    /// reasoning or a tool call, because the answer is taken apart at them. Reasoning is always
+    /// marked as [`THINK`].
     pub(crate) fn text(&self, token: Token) -> &[u8] {
         let piece = &self.pieces[token as usize];
+        if piece.bytes == CHANNEL.open.as_bytes() {
+            return THINK.open.as_bytes();
+        } else if piece.bytes == CHANNEL.close.as_bytes() {
+            return THINK.close.as_bytes();
+        }
         let is_seen = piece.kind != PieceKind::Special || is_marker(&piece.bytes);
         if is_seen && !self.end_tokens.contains(&token) { &piece.bytes } else { &[] }
     }
@@ -57,6 +74,10 @@ impl Vocabulary {
         control.collect()
     }
 
+    pub(crate) fn has(&self, spelling: &str) -> bool {
+        self.pieces.iter().any(|piece| piece.bytes == spelling.as_bytes())
+    }
+
     /// No token stands for more bytes than this.
     pub(crate) fn longest_token(&self) -> usize {
         self.pieces.iter().map(|piece| piece.bytes.len()).fold(1, usize::max)
@@ -69,5 +90,8 @@ impl Vocabulary {
 }
 
 fn is_marker(bytes: &[u8]) -> bool {
-    THINK.iter().chain(MARKERS).any(|marker| marker.as_bytes() == bytes)
+    [THINK.open, THINK.close, CHANNEL.open, CHANNEL.close]
+        .iter()
+        .chain(MARKERS)
+        .any(|marker| marker.as_bytes() == bytes)
 }

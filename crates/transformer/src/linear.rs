@@ -1,6 +1,7 @@
 //! A matrix with a bias, which every kind of layer is made of.
 
 use nearside_kernels::{Input, Matrix, Weights};
+use rayon::prelude::*;
 
 pub(crate) struct Linear {
     pub(crate) matrix: Matrix,
@@ -13,6 +14,17 @@ impl Linear {
         if let Some(bias) = &self.bias {
             output.chunks_exact_mut(bias.len()).for_each(|row| add(row, bias));
         }
+    }
+
+    /// Applies several to one input, side by side.
+    pub(crate) fn all<const N: usize>(
+        all: &[Self; N],
+        weights: &Weights,
+        input: &Input<'_>,
+    ) -> [Vec<f32>; N] {
+        let mut outputs = [const { Vec::new() }; N];
+        outputs.par_iter_mut().zip(all).for_each(|(output, it)| it.apply(weights, input, output));
+        outputs
     }
 
     /// For rows that no other matrix is applied to.

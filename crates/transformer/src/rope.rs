@@ -51,6 +51,18 @@ impl Rope {
         Self { theta, dimensions, scaling: RopeScaling::None, magnitude: 1.0 }
     }
 
+    /// Only the fastest `share` of the pairs turn. As in GGUF, the others have a huge divisor.
+    pub(crate) fn proportional(theta: f64, dimensions: usize, share: f64, factor: f64) -> Self {
+        let turning = (share * dimensions as f64 / 2.0) as usize;
+        // A larger head is refused, and must not be allocated first.
+        let pairs = 0..dimensions.min(1 << 16) / 2;
+        let divisors = pairs.map(|pair| if pair < turning { factor as f32 } else { 1e30 });
+        Self {
+            scaling: RopeScaling::Divisors(divisors.collect()),
+            ..Self::plain(theta, dimensions)
+        }
+    }
+
     /// What YaRN lengthens vectors by, unless the model says otherwise.
     pub(crate) fn yarn_magnitude(factor: f64) -> f64 {
         1.0 + 0.1 * factor.max(1.0).ln()

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from tokenizers import (
     Tokenizer,
     decoders,
@@ -37,6 +37,13 @@ SIZES: dict[str, Any] = {
 MULTIPLIERS = {
     "embedding_multiplier": 3.0, "attention_multiplier": 0.09,
     "residual_multiplier": 0.6, "logits_scaling": 2.0,
+}
+QWEN_EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 256}
+GRANITE_EXPERTS = {"num_local_experts": 4, "num_experts_per_tok": 2, "intermediate_size": 256}
+MAMBA = {
+    "num_hidden_layers": 3, "layer_types": ["mamba", "attention", "mamba"], "mamba_n_heads": 16,
+    "mamba_d_state": 128, "shared_intermediate_size": 512, "position_embedding_type": "nope",
+    "tie_word_embeddings": True, **MULTIPLIERS,
 }
 
 
@@ -80,6 +87,23 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "phi-3-long": ("phi3", longrope(32, 48)),
     "phi-3-sliding": ("phi3", {"sliding_window": 16}),
     "smollm3": ("smollm3", {"num_hidden_layers": 4}),
+    "qwen3-moe": ("qwen3_moe", {**QWEN_EXPERTS, "norm_topk_prob": True}),
+    "qwen3-moe-mixed": ("qwen3_moe", {**QWEN_EXPERTS, "mlp_only_layers": [0]}),
+    "qwen3.5": ("qwen3_5_text", {
+        "num_hidden_layers": 4, "head_dim": 128, "linear_num_key_heads": 2, "linear_num_value_heads": 4,
+        "linear_key_head_dim": 64, "linear_value_head_dim": 64,
+        **rope("default", partial_rotary_factor=0.25, mrope_section=[6, 5, 5], mrope_interleaved=True)}),
+    "lfm2": ("lfm2", {"num_hidden_layers": 3, "full_attn_idxs": [1], "intermediate_size": 700}),
+    "granite-3-moe": ("granitemoe", {**GRANITE_EXPERTS, **MULTIPLIERS}),
+    "granite-4-h": ("granitemoehybrid", {**MAMBA, "num_local_experts": 0, "num_experts_per_tok": 0}),
+    "granite-4-h-moe": ("granitemoehybrid", {**MAMBA, **GRANITE_EXPERTS}),
+    "granite-4-h-mixed": ("granitemoehybrid", {
+        **MAMBA, **GRANITE_EXPERTS, "mamba_n_groups": 2, "mamba_proj_bias": True, "mamba_d_conv": 3}),
+    "gemma-4": ("gemma4_text", {
+        "num_hidden_layers": 6, "layer_types": ["sliding_attention", "full_attention"] * 3, "head_dim": 64,
+        "global_head_dim": 128, "sliding_window": 16, "num_kv_shared_layers": 2, "use_double_wide_mlp": True,
+        "hidden_size_per_layer_input": 32, "vocab_size_per_layer_input": VOCABULARY,
+        "final_logit_softcapping": 5.0}),
 }
 
 
@@ -105,15 +129,24 @@ def tokenizer(is_sentencepiece: bool) -> Tokenizer:
     return inner
 
 
+def centre(name: str, model_type: str) -> float:
+    """It keeps a state from fading at once, and Gemma 4's undivided scores from growing large."""
+    if name.endswith("A_log"):
+        return -2.0
+    if model_type == "gemma4_text" and "q_norm" in name:
+        return 0.0
+    adds_one = model_type in ["gemma3_text", "qwen3_5_text"] and "linear_attn" not in name
+    return float(("norm" in name and not adds_one) or name.endswith("layer_scalar"))
+
+
 def weight(name: str, shape: torch.Size, model_type: str) -> torch.Tensor:
     """Uniform noise from a hash of the name and the index. No bias is 0, and no norm is neutral."""
     seed = functools.reduce(lambda seed, byte: seed * 0x01000193 % 2**32 ^ byte, name.encode(), 0)
     state = torch.arange(shape.numel()) ^ seed
     for _ in range(3):
         state = ((state ^ state >> 15) * 0x2C1B3C6D) % 2**32
-    spread = 0.4 if len(shape) == 1 else (3 / shape[1]) ** 0.5
-    centre = float("norm" in name and model_type != "gemma3_text")
-    return (centre + spread * (state.double() / 2**31 - 1)).float().reshape(shape)
+    spread = 0.4 if len(shape) == 1 else (3 / shape[-1]) ** 0.5
+    return (centre(name, model_type) + spread * (state.double() / 2**31 - 1)).float().reshape(shape)
 
 
 def sample(rows: torch.Tensor) -> list[float]:
@@ -124,24 +157,27 @@ def sample(rows: torch.Tensor) -> list[float]:
 @torch.no_grad()
 def case(folder: Path, name: str, model_type: str, settings: dict[str, Any]) -> dict[str, Any]:
     config = AutoConfig.for_model(model_type, **(SIZES | settings))
-    model = AutoModelForCausalLM.from_config(config, attn_implementation="eager").float().eval()
-    for key, parameter in model.named_parameters():
-        parameter.copy_(weight(key, parameter.shape, model_type))
     with tempfile.TemporaryDirectory() as saved:
-        model.save_pretrained(saved)
+        # A file has other names and shapes than the model in memory, so the weights go through one.
+        AutoModelForCausalLM.from_config(config).float().save_pretrained(saved)
         saved_config = json.loads(Path(saved, "config.json").read_text())
-        shapes = {key: it.shape for key, it in load_file(Path(saved, "model.safetensors")).items()}
+        path = Path(saved, "model.safetensors")
+        shapes = {key: it.shape for key, it in load_file(path).items()}
+        save_file({key: weight(key, shape, model_type) for key, shape in shapes.items()}, path)
+        model = AutoModelForCausalLM.from_pretrained(saved, attn_implementation="eager").eval()
 
-    is_sentencepiece = model_type in ["mistral", "gemma3_text", "phi3"]
+    is_sentencepiece = model_type in ["mistral", "gemma3_text", "gemma4_text", "phi3"]
     words, file = tokenizer(is_sentencepiece), "sentencepiece.json" if is_sentencepiece else "bytes.json"
     words.save(str(folder / file), pretty=False)
     tokens = words.encode(TEXT, add_special_tokens=False).ids
     ids, unmasked = torch.tensor([tokens]), torch.zeros(1, 1, len(tokens), len(tokens))
-    encoded = model.model(ids, attention_mask=unmasked, use_cache=False).last_hidden_state[0]
+    # A mask makes no encoder of a recurrent layer, and transformers drops its sliding windows for one.
+    can_encode = not any(part in name for part in ["sliding", "gemma", "qwen3.5", "lfm2", "-h"])
+    states = model.model(ids, attention_mask=unmasked, use_cache=False) if can_encode else None
     return {
         "name": name, "config": saved_config, "shapes": shapes, "tokenizer": file, "text": TEXT,
         "tokens": tokens, "logits": sample(model(ids, use_cache=False).logits[0]),
-        "encoded": sample(encoded),
+        "encoded": sample(states.last_hidden_state[0]) if states else [],
     }
 
 

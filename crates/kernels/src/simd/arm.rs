@@ -5,14 +5,17 @@ use std::arch::{asm, is_aarch64_feature_detected};
 
 use super::vector::{Kernel, Simd, operations};
 
-/// `DOT` is whether it has the dot-product instructions, as processors since about 2018 do.
+/// `DOT` is whether it has the dot-product instructions, as processors since about 2018 do, and `I8MM`
+/// whether it also has products of matrices of bytes, as those since about 2021 do.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Neon<const DOT: bool>(());
+pub(super) struct Neon<const DOT: bool, const I8MM: bool = false>(());
 
-impl<const DOT: bool> Neon<DOT> {
+impl<const DOT: bool, const I8MM: bool> Neon<DOT, I8MM> {
     pub(super) fn detect() -> Option<Self> {
-        let has_dot = is_aarch64_feature_detected!("dotprod");
-        (is_aarch64_feature_detected!("neon") && (has_dot || !DOT)).then_some(Self(()))
+        let has_all = is_aarch64_feature_detected!("neon")
+            && (!DOT || is_aarch64_feature_detected!("dotprod"))
+            && (!I8MM || is_aarch64_feature_detected!("i8mm"));
+        has_all.then_some(Self(()))
     }
 }
 
@@ -27,7 +30,18 @@ impl Neon<true> {
     }
 }
 
-impl<const DOT: bool> Simd for Neon<DOT> {
+impl Neon<true, true> {
+    pub(super) fn run(self, kernel: impl Kernel) {
+        #[target_feature(enable = "dotprod,i8mm")]
+        fn enabled(simd: Neon<true, true>, kernel: impl Kernel) {
+            kernel.run(simd);
+        }
+        // SAFETY: `detect` has found these features.
+        unsafe { enabled(self, kernel) }
+    }
+}
+
+impl<const DOT: bool, const I8MM: bool> Simd for Neon<DOT, I8MM> {
     type Ints = [uint32x4_t; 4];
     type Floats = [float32x4_t; 4];
     type Narrow = [uint16x4_t; 4];
@@ -35,6 +49,41 @@ impl<const DOT: bool> Simd for Neon<DOT> {
     const ACCUMULATORS: usize = 6;
     const HAS_SHORT_SUMS: bool = false;
     const HAS_SIGNED_LEVELS: bool = true;
+    const HAS_MATRIX_PRODUCTS: bool = I8MM;
+
+    /// `smmla` multiplies two rows of 8 bytes with two tokens' 8. A register of levels has 4 bytes of
+    /// four rows, so two runs are zipped into its first two rows and its last two.
+    #[inline(always)]
+    fn dot_pairs(
+        self,
+        [mut low, mut high]: [Self::Ints; 2],
+        [a, b]: [Self::Ints; 2],
+        inputs: [[i32; 2]; 2],
+    ) -> [Self::Ints; 2] {
+        assert!(I8MM, "only a processor with matrix products is asked for them");
+        for at in 0..4 {
+            // SAFETY: `self` proves that the processor has the instructions.
+            unsafe {
+                low[at] = smmla(low[at], bytemuck::cast(inputs), vzip1q_u32(a[at], b[at]));
+                high[at] = smmla(high[at], bytemuck::cast(inputs), vzip2q_u32(a[at], b[at]));
+            }
+        }
+        [low, high]
+    }
+
+    /// Each register has two rows of the first token, and then the same two of the second.
+    #[inline(always)]
+    fn separate(self, [low, high]: [Self::Ints; 2]) -> [Self::Ints; 2] {
+        let (mut first, mut second) = (low, high);
+        for at in 0..4 {
+            // SAFETY: `self` proves that the processor has the instructions.
+            unsafe {
+                first[at] = vcombine_u32(vget_low_u32(low[at]), vget_low_u32(high[at]));
+                second[at] = vcombine_u32(vget_high_u32(low[at]), vget_high_u32(high[at]));
+            }
+        }
+        [first, second]
+    }
 
     operations! {
         [0 1 2 3]
@@ -64,7 +113,18 @@ impl<const DOT: bool> Simd for Neon<DOT> {
     }
 }
 
-// Stable Rust has no intrinsics for these two instructions.
+// Stable Rust has no intrinsics for these three instructions.
+
+#[inline]
+#[target_feature(enable = "i8mm")]
+fn smmla(mut sums: uint32x4_t, a: uint32x4_t, b: uint32x4_t) -> uint32x4_t {
+    // SAFETY: it reads and writes only these registers.
+    unsafe {
+        asm!("smmla {0:v}.4s, {1:v}.16b, {2:v}.16b", inout(vreg) sums, in(vreg) a, in(vreg) b,
+            options(pure, nomem, nostack, preserves_flags));
+    }
+    sums
+}
 
 #[inline]
 #[target_feature(enable = "dotprod")]

@@ -20,6 +20,8 @@ enum Choice {
     #[cfg(target_arch = "x86_64")]
     Avx2(x86::Avx2),
     #[cfg(target_arch = "aarch64")]
+    NeonMatrix(arm::Neon<true, true>),
+    #[cfg(target_arch = "aarch64")]
     NeonDot(arm::Neon<true>),
     #[cfg(target_arch = "aarch64")]
     Neon(arm::Neon<false>),
@@ -43,6 +45,8 @@ impl Processor {
             #[cfg(target_arch = "x86_64")]
             x86::Avx2::detect().map(Choice::Avx2),
             #[cfg(target_arch = "aarch64")]
+            arm::Neon::detect().map(Choice::NeonMatrix),
+            #[cfg(target_arch = "aarch64")]
             arm::Neon::detect().map(Choice::NeonDot),
             #[cfg(target_arch = "aarch64")]
             arm::Neon::detect().map(Choice::Neon),
@@ -63,6 +67,8 @@ impl Processor {
             #[cfg(target_arch = "x86_64")]
             Choice::Avx2(simd) => simd.run(kernel),
             #[cfg(target_arch = "aarch64")]
+            Choice::NeonMatrix(simd) => simd.run(kernel),
+            #[cfg(target_arch = "aarch64")]
             Choice::NeonDot(simd) => simd.run(kernel),
             #[cfg(target_arch = "aarch64")]
             Choice::Neon(simd) => kernel.run(simd),
@@ -78,6 +84,8 @@ impl fmt::Display for Processor {
             Choice::Avx512(_) => "AVX-512 with VNNI",
             #[cfg(target_arch = "x86_64")]
             Choice::Avx2(_) => "AVX2",
+            #[cfg(target_arch = "aarch64")]
+            Choice::NeonMatrix(_) => "NEON with i8mm",
             #[cfg(target_arch = "aarch64")]
             Choice::NeonDot(_) => "NEON with dot products",
             #[cfg(target_arch = "aarch64")]

@@ -23,6 +23,8 @@ pub(crate) trait Simd: Copy {
     const HAS_SHORT_SUMS: bool;
     /// Whether [`dot`](Self::dot) takes its levels as signed. It matters only from 128 up.
     const HAS_SIGNED_LEVELS: bool;
+    /// Whether [`dot_pairs`](Self::dot_pairs) is faster than four times [`dot`](Self::dot).
+    const HAS_MATRIX_PRODUCTS: bool = false;
 
     #[inline(always)]
     fn ints(self, words: &Words) -> Self::Ints {
@@ -39,6 +41,23 @@ pub(crate) trait Simd: Copy {
 
     /// Adds to each lane's sum the products of its four levels with the four signed bytes of `inputs`.
     fn dot(self, sums: Self::Ints, levels: Self::Ints, inputs: i32) -> Self::Ints;
+    /// Does [`dot`](Self::dot) for two runs and two tokens. `inputs` has both runs of each token, and
+    /// `sums` has both tokens' in an order that only [`separate`](Self::separate) knows.
+    #[inline(always)]
+    fn dot_pairs(
+        self,
+        [first, second]: [Self::Ints; 2],
+        [a, b]: [Self::Ints; 2],
+        inputs: [[i32; 2]; 2],
+    ) -> [Self::Ints; 2] {
+        let (first, second) = (self.dot(first, a, inputs[0][0]), self.dot(second, a, inputs[1][0]));
+        [self.dot(first, b, inputs[0][1]), self.dot(second, b, inputs[1][1])]
+    }
+    /// Each token's sums, from those of [`dot_pairs`](Self::dot_pairs).
+    #[inline(always)]
+    fn separate(self, sums: [Self::Ints; 2]) -> [Self::Ints; 2] {
+        sums
+    }
     /// The sums of [`dot`](Self::dot) as one integer a lane, times 2 to the power of `shift`.
     #[inline(always)]
     fn total(self, sums: Self::Ints, shift: usize) -> Self::Ints {

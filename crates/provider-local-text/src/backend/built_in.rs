@@ -33,8 +33,19 @@ impl Network for Transformer {
     }
 
     fn rewind(&self, cache: &mut KvCache, length: usize) -> usize {
-        cache.truncate(length);
-        length
+        cache.truncate(length)
+    }
+
+    fn nearest(&self, cache: &KvCache, length: usize) -> usize {
+        cache.nearest(length)
+    }
+
+    fn checkpoint(&self, cache: &mut KvCache) {
+        cache.checkpoint();
+    }
+
+    fn takes_drafts(&self) -> bool {
+        self.description().can_rewind_freely()
     }
 
     fn reserve(&self, cache: &mut KvCache, length: usize) -> Result<bool, Error> {
@@ -42,8 +53,12 @@ impl Network for Transformer {
     }
 
     fn forward(&mut self, chunks: Vec<Chunk<'_, KvCache>>) -> Result<Vec<Vec<f32>>, Error> {
-        let lasts =
-            Vec::from_iter(chunks.iter().map(|it| it.wants_logits.then(|| it.tokens.len() - 1)));
+        let last = |it: &Chunk<'_, KvCache>| {
+            Vec::from_iter(
+                it.tokens.len() - it.drafted - usize::from(it.wants_logits)..it.tokens.len(),
+            )
+        };
+        let lasts = Vec::from_iter(chunks.iter().map(last));
         let chunks = chunks.into_iter().zip(&lasts).map(|(Chunk { cache, tokens, .. }, last)| {
             let outputs = Outputs::At(last.as_slice());
             nearside_transformer::Chunk { cache, tokens, mask: Mask::Causal, outputs }

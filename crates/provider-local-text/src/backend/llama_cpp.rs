@@ -207,7 +207,7 @@ impl Network for Contexts {
 
     fn forward(&mut self, chunks: Vec<Chunk<'_, Cache>>) -> Result<Vec<Vec<f32>>, Error> {
         let mut logits = Vec::new();
-        for Chunk { cache, tokens, position, wants_logits } in chunks {
+        for Chunk { cache, tokens, position, wants_logits, .. } in chunks {
             let mut batch = LlamaBatch::new(tokens.len(), 1);
             for (index, token) in tokens.iter().enumerate() {
                 let wanted = wants_logits && index + 1 == tokens.len();

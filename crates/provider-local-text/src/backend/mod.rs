@@ -18,7 +18,7 @@ use crate::error::Error;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub enum Backend {
-    /// The built-in forward pass, in pure Rust, for the dense model families that most people use.
+    /// The built-in forward pass, in pure Rust, for the model families that most people use.
     #[default]
     Candle,
     /// For those, and a GGUF file of any architecture. Without the `llama-cpp` feature the provider is unavailable.
@@ -48,6 +48,10 @@ impl Preference {
     pub(crate) fn for_gguf(self, file: &Gguf) -> Backend {
         let is_needed = || llama_cpp::check().is_ok() && file.check().is_err();
         self.backend.unwrap_or_else(|| choose(self.has_gpu() || is_needed()))
+    }
+
+    pub(crate) fn may_use_llama_cpp(self) -> bool {
+        self.backend.map_or_else(|| self.has_gpu(), |backend| backend == Backend::LlamaCpp)
     }
 
     fn has_gpu(self) -> bool {

@@ -23,14 +23,27 @@ pub(crate) trait Network: Send + 'static {
     /// The memory that some caches take together.
     fn bytes(&self, caches: &[&Self::Cache]) -> usize;
 
-    /// Forgets all but the first `length` tokens. Returns how many remain, which is 0 for a model
-    /// that can only start over.
+    /// Forgets all but the first `length` tokens. Returns how many remain, which is fewer for a model
+    /// with a recurrent state: it can only return to a checkpoint, or start over.
     fn rewind(&self, cache: &mut Self::Cache, length: usize) -> usize;
+
+    /// What [`rewind`](Self::rewind) would return, for a cache that can be forked.
+    fn nearest(&self, _cache: &Self::Cache, length: usize) -> usize {
+        length
+    }
+
+    /// Says that the cache may be rewound to its present length.
+    fn checkpoint(&self, _cache: &mut Self::Cache) {}
+
+    /// Whether a chunk may have [drafted](Chunk::drafted) tokens, which can then be rewound one by one.
+    fn takes_drafts(&self) -> bool {
+        false
+    }
 
     /// Gets a cache ready to hold `length` tokens. Returns whether that emptied it.
     fn reserve(&self, cache: &mut Self::Cache, length: usize) -> Result<bool, Error>;
 
-    /// One forward pass. Returns the logits of each chunk that wants them, in their order.
+    /// One forward pass. Returns the logits of each chunk that wants them and of its drafted tokens, in their order.
     fn forward(&mut self, chunks: Vec<Chunk<'_, Self::Cache>>) -> Result<Vec<Vec<f32>>, Error>;
 }
 
@@ -55,4 +68,6 @@ pub(crate) struct Chunk<'a, C> {
     pub(crate) position: usize,
     /// Whether the logits of the token that follows are wanted.
     pub(crate) wants_logits: bool,
+    /// So many of the tokens, at the end, are guesses. The logits before each of them are wanted too.
+    pub(crate) drafted: usize,
 }

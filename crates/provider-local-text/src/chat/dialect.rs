@@ -3,15 +3,16 @@
 
 use nearside_engine::contracts::JsonObject;
 
-use crate::calls::CallFormat;
+use crate::calls::{CallFormat, Notation};
 use crate::template::{Call, Definition, Function, Invocation, Template, Turn, Variables, dumps};
-use crate::vocabulary::THINK;
+use crate::vocabulary::{CHANNEL, THINK, Thinking, Vocabulary};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Dialect {
     pub(crate) format: CallFormat,
     pub(super) listing: Listing,
-    /// Whether `enable_thinking` switches a `<think>` block on and off.
+    pub(crate) thinking: Thinking,
+    /// Whether `enable_thinking` switches that on and off.
     pub(super) can_think: bool,
     pub(super) writes_calls: bool,
     pub(super) writes_results: bool,
@@ -34,7 +35,7 @@ const ARGUMENT: &str = "probe_argument";
 const RESULT: &str = "probe_result";
 
 impl Dialect {
-    pub(super) fn of(template: &Template) -> Self {
+    pub(super) fn of(template: &Template, vocabulary: &Vocabulary) -> Self {
         let render = |turns: &[Turn], tools| {
             template.render(&Variables::new(turns.to_vec(), tools)).unwrap_or_default()
         };
@@ -44,10 +45,12 @@ impl Dialect {
             variables.enable_thinking = Some(thinks);
             template.render(&variables).ok()
         });
-        let can_think = on != off && template.mentions(THINK[0]);
+        let thinking = if template.mentions(CHANNEL.open) { CHANNEL } else { THINK };
+        let can_think = on != off && template.mentions(thinking.open);
         let taught = Self {
             format: CallFormat::Tagged,
             listing: Listing::Instructions,
+            thinking,
             can_think,
             writes_calls: false,
             writes_results: false,
@@ -68,18 +71,22 @@ impl Dialect {
         let is_its_format = |format: &CallFormat| match listing {
             _ if writes_calls => finds_call(*format, &round),
             Listing::SystemMember => *format == CallFormat::List("<|tool_call|>"),
+            // Most of LFM2's templates only list the tools.
+            Listing::Variable if *format == CallFormat::Other(Notation::Python) => {
+                vocabulary.has(format.opener())
+            }
             Listing::Variable | Listing::Instructions => {
                 *format != CallFormat::Bare && template.mentions(format.opener())
             }
         };
         let Some(format) = CallFormat::ALL.into_iter().find(is_its_format) else { return taught };
-        Self { format, listing, can_think, writes_calls, writes_results: round.contains(RESULT) }
+        Self { format, listing, writes_calls, writes_results: round.contains(RESULT), ..taught }
     }
 }
 
 fn finds_call(format: CallFormat, text: &str) -> bool {
     let mut calls =
-        text.match_indices(format.opener()).flat_map(|(at, _)| format.read(&text[at..]));
+        text.match_indices(format.opener()).flat_map(|(at, _)| format.read(&text[at..], &[]));
     calls.any(|call| call.name == TOOL && call.arguments.contains(ARGUMENT))
 }
 

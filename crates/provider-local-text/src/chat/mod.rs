@@ -11,13 +11,13 @@ use nearside_engine::provider::{Role, Turn};
 use nearside_transformer::Token;
 
 use self::control::{ControlTokens, Escaper};
-use self::dialect::Dialect;
+pub(crate) use self::dialect::Dialect;
 use self::layout::{Layout, Probe};
 use crate::cancel::Cancel;
 use crate::conversation::{Conversation, Message, fewest_tokens};
 use crate::error::Error;
 use crate::template::{Template, Variables};
-use crate::vocabulary::{THINK, Vocabulary};
+use crate::vocabulary::{Thinking, Vocabulary};
 
 const CHUNK_BYTES: usize = 16 << 10;
 /// More than a cut between two chunks can add to the count.
@@ -49,7 +49,8 @@ impl Chat {
         window: usize,
     ) -> Result<Self, Error> {
         let control = ControlTokens::new(vocabulary.control_tokens(&template))?;
-        let (dialect, longest_token) = (Dialect::of(&template), vocabulary.longest_token());
+        let (dialect, longest_token) =
+            (Dialect::of(&template, &vocabulary), vocabulary.longest_token());
         Ok(Self { vocabulary, window, dialect, template, control, longest_token })
     }
 
@@ -72,20 +73,22 @@ impl Chat {
         let mut text = self.render(&variables, escaper.mark, cancel)?;
 
         // The same ending in the last message's own text is not the template's doing.
-        let is_open = |text: &str| text.trim_end().ends_with(THINK[0]);
+        let Thinking { open, label, close } = self.dialect.thinking;
+        let opening = [open, label.trim_end()].concat();
+        let is_open = |text: &str| text.trim_end().ends_with(&opening);
         let mut is_thinking =
             is_open(&text) && !variables.messages.last().is_some_and(|last| is_open(&last.content));
         match variables.enable_thinking {
             // Some templates open the block whatever they are asked.
             Some(false) if is_thinking => {
-                text += &format!("\n{}\n\n", THINK[1]);
+                text += &format!("\n{close}\n\n");
                 is_thinking = false;
             }
             // Others leave that to the model, which under a grammar could not.
             Some(true)
                 if !is_thinking && self.dialect.can_think && conversation.is_constrained() =>
             {
-                text += &format!("{}\n", THINK[0]);
+                text += &format!("{opening}\n");
                 is_thinking = true;
             }
             Some(_) | None => {}

@@ -8,7 +8,7 @@ use nearside_engine::provider::Role;
 use serde_json::json;
 
 use super::*;
-use crate::calls::CallFormat;
+use crate::calls::{CallFormat, Notation};
 use crate::conversation::{Message, Response};
 use crate::testing::{self, parse, template, user};
 
@@ -60,6 +60,30 @@ fn round_trip() -> Conversation {
         result("a", "Snow"),
     ];
     Conversation { messages, tools: testing::tools()[..1].to_vec(), ..Conversation::default() }
+}
+
+#[test]
+fn a_notation_is_told_from_the_template_or_else_from_the_vocabulary() {
+    let each = |pair: &str| {
+        format!("{{% for k, v in c.function.arguments | items %}}{pair}{{% endfor %}}")
+    };
+    let xml = format!(
+        "<tool_call><function={{{{ c.function.name }}}}>{}</function></tool_call>",
+        each("<parameter={{ k }}>{{ v }}</parameter>")
+    );
+    let gemma = format!(
+        "<|tool_call>call:{{{{ c.function.name }}}}{{{{ '{{' }}}}{}}}<tool_call|>",
+        each(r#"{{ k }}:<|"|>{{ v }}<|"|>"#)
+    );
+    for (call, notation) in [(xml, Notation::Xml), (gemma, Notation::Gemma)] {
+        assert_eq!(chat(&with_calls("", &call, "")).dialect.format, CallFormat::Other(notation));
+    }
+    let mut vocabulary = testing::vocabulary();
+    vocabulary.pieces[259].bytes = b"<|tool_call_start|>".to_vec();
+    let lfm = Chat::new(template(&format!("{LIST}{PLAIN}")), vocabulary, 5000).unwrap();
+    let calls =
+        r#"<|tool_call_start|>[weather(city="Oslo"), weather(city="Rome")]<|tool_call_end|>"#;
+    assert!(shown(&lfm, &round_trip()).contains(calls));
 }
 
 #[test]

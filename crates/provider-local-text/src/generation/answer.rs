@@ -8,17 +8,22 @@
 //! └─ reasoning ──┘   └── text ──┘   └───────────── guided, and kept until the end ─────────────┘
 //! ```
 
+use nearside_engine::contracts::Tool;
 use nearside_engine::provider::{Scanned, StopSequences, ThinkingFilter};
 
 use super::opener::CallDetector;
 use super::output::Delta;
 use crate::calls::{CallFormat, WrittenCall};
+use crate::chat::Dialect;
 use crate::conversation::Conversation;
 use crate::error::Error;
 use crate::grammar::{Guide, Shape};
 
 pub(super) struct Answer {
     format: CallFormat,
+    tools: Vec<Tool>,
+    /// What is left of the label with which the model's reasoning will begin.
+    label: &'static str,
     /// `None` once the answer is guided.
     thinking: Option<ThinkingFilter>,
     /// `None` if the answer is guided as soon as its reasoning ends.
@@ -37,7 +42,7 @@ impl Answer {
     /// `is_thinking` says that the prompt has opened the reasoning.
     pub(super) fn new(
         conversation: &Conversation,
-        format: CallFormat,
+        Dialect { format, thinking: marks, .. }: Dialect,
         guide: Option<Guide>,
         is_thinking: bool,
         stop: Vec<String>,
@@ -51,7 +56,9 @@ impl Answer {
         } else {
             free.as_ref().map(|_| ThinkingFilter::default())
         };
-        Self { format, thinking, free, guide, has_reported_withholding: false }
+        let (tools, label) =
+            (conversation.tools.clone(), if is_thinking { "" } else { marks.label });
+        Self { format, tools, label, thinking, free, guide, has_reported_withholding: false }
     }
 
     /// The guide that the next token has to satisfy.
@@ -73,9 +80,8 @@ impl Answer {
     ) -> Result<bool, Error> {
         let thinking = self.thinking.as_mut().expect("an answer that is not guided has a filter");
         let mut text = thinking.pass(text);
-        deltas.extend(
-            Some(thinking.take_reasoning()).filter(|it| !it.is_empty()).map(Delta::Reasoning),
-        );
+        let reasoning = without_label(&thinking.take_reasoning(), &mut self.label).to_owned();
+        deltas.extend(Some(reasoning).filter(|it| !it.is_empty()).map(Delta::Reasoning));
         if thinking.is_thinking() {
             return Ok(false);
         } else if last {
@@ -116,11 +122,22 @@ impl Answer {
 
     /// At the end: the JSON that has not been shown, and the calls.
     pub(super) fn finish(&mut self) -> Result<(String, Vec<WrittenCall>), Error> {
-        let format = self.format;
+        let (format, tools) = (self.format, std::mem::take(&mut self.tools));
         let Some(guide) = self.guide() else { return Ok(Default::default()) };
         Ok(match guide.shape(true)? {
-            Some(Shape::Calls) => (String::new(), format.read(&guide.rest())),
+            Some(Shape::Calls) => (String::new(), format.read(&guide.rest(), &tools)),
             Some(Shape::Json) | None => (guide.rest(), Vec::new()),
         })
+    }
+}
+
+/// Takes off as much of `label` as the next piece of reasoning has.
+fn without_label<'a>(reasoning: &'a str, label: &mut &'static str) -> &'a str {
+    match label.strip_prefix(reasoning) {
+        Some(rest) => {
+            *label = rest;
+            ""
+        }
+        None => reasoning.strip_prefix(std::mem::take(label)).unwrap_or(reasoning),
     }
 }

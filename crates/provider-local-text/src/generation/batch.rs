@@ -17,6 +17,7 @@
 
 use std::collections::VecDeque;
 
+use super::draft::{MAX_DRAFT, draft};
 use super::prefix::{PrefixCache, Sequence};
 use super::probe::{Prober, Round};
 use super::scheduler::{Batcher, Job, isolate};
@@ -114,19 +115,49 @@ impl<N: Network> Batch<N> {
         }
     }
 
-    /// One pass. Returns the logits of each chosen request that has come to its last token.
-    fn forward(&mut self, chosen: &[usize]) -> Result<Vec<Option<Vec<f32>>>, Error> {
+    /// One pass. Returns for each chosen request the logits after its last token, if it has come to that,
+    /// and after each token of its draft.
+    fn forward(&mut self, chosen: &[usize]) -> Result<Vec<Vec<Vec<f32>>>, Error> {
+        // Drafts use only the arithmetic that a pass has to spare.
+        let is_decoding = chosen.iter().all(|&at| self.requests[at].pending_tokens() == 1);
+        let has_room = is_decoding && self.network.takes_drafts();
+        let most = if has_room { ((MAX_DRAFT + 1) / chosen.len()).saturating_sub(1) } else { 0 };
         let mut chunks = Vec::new();
         for (_, request) in
             self.requests.iter_mut().enumerate().filter(|(at, _)| chosen.contains(at))
         {
-            chunks.push(request.sequence.next_chunk(&self.network, &request.job.decoder.tokens)?);
+            let decoder = &request.job.decoder;
+            let draft = draft(&decoder.tokens, most.min(decoder.room().saturating_sub(1)));
+            chunks.push(request.sequence.next_chunk(&self.network, &decoder.tokens, draft)?);
         }
-        let wanted: Vec<_> = chunks.iter().map(|chunk| chunk.wants_logits).collect();
+        let wanted: Vec<_> =
+            chunks.iter().map(|it| usize::from(it.wants_logits) + it.drafted).collect();
         let mut logits = self.network.forward(chunks)?.into_iter();
         let mut next =
             || logits.next().expect("a pass gives logits for each chunk that wants them");
-        Ok(wanted.into_iter().map(|is_wanted| is_wanted.then(&mut next)).collect())
+        Ok(wanted.into_iter().map(|count| (0..count).map(|_| next()).collect()).collect())
+    }
+
+    /// Gives a request's decoder its logits, for as long as it picks the tokens that were drafted.
+    fn decode(&mut self, index: usize, all_logits: Vec<Vec<f32>>) {
+        for logits in all_logits {
+            let Request { job, sequence, .. } = &mut self.requests[index];
+            let position = job.decoder.tokens.len();
+            let step = isolate(|| job.decoder.step(logits));
+            let is_last = !step.as_ref().is_ok_and(|step| step.outcome.is_none());
+            let is_drafted = !is_last && sequence.token(position) == job.decoder.tokens.last();
+            if !is_drafted && sequence.len() > position {
+                sequence.rewind(&self.network, position);
+            }
+            match step {
+                last if is_last => self.retire(index).send(last),
+                Ok(step) if step.deltas.is_empty() => {}
+                step => job.send(step),
+            }
+            if !is_drafted {
+                break;
+            }
+        }
     }
 
     /// Ends a request, and keeps its KV cache for later ones.
@@ -182,13 +213,7 @@ impl<N: Network> Batcher for Batch<N> {
         };
         // From the last, so that an end leaves the other indices as they are.
         for (index, logits) in chosen.into_iter().zip(logits).rev() {
-            let Some(logits) = logits else { continue };
-            let job = &mut self.requests[index].job;
-            match isolate(|| job.decoder.step(logits)) {
-                Ok(step) if step.outcome.is_none() && step.deltas.is_empty() => {}
-                Ok(step) if step.outcome.is_none() => job.send(Ok(step)),
-                last => self.retire(index).send(last),
-            }
+            self.decode(index, logits);
         }
         true
     }

@@ -63,9 +63,9 @@ impl Decoder {
         if tokens.len() >= chat.window {
             return Err(Error::TooLong("the window has no room for a second try".to_owned()));
         }
-        let (sampler, format) = (Sampler::new(options, sampling), chat.dialect.format);
+        let sampler = Sampler::new(options, sampling);
         let mut answer =
-            Answer::new(conversation, format, guide, is_thinking, options.stop.clone());
+            Answer::new(conversation, chat.dialect, guide, is_thinking, options.stop.clone());
         Ok(Self {
             tokens,
             prompt_length,
@@ -80,6 +80,11 @@ impl Decoder {
             pending,
             chat: Arc::clone(chat),
         })
+    }
+
+    /// How many more tokens the answer may have.
+    pub(super) fn room(&self) -> usize {
+        self.limit.saturating_sub(self.tokens.len())
     }
 
     /// Takes the logits of what follows `tokens`, and adds a token to them.

@@ -15,6 +15,7 @@ mod accents;
 mod answer;
 mod batch;
 mod decoder;
+mod draft;
 mod logprobs;
 mod opener;
 mod output;

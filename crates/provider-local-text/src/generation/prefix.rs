@@ -3,6 +3,10 @@
 //! Where a network's rounding depends on how tokens are grouped, reuse could change an answer. So
 //! prompts are always cut into chunks at the same positions, and a request that is meant to be repeatable
 //! reuses only chunks that were computed as it would compute them itself.
+//!
+//! A recurrent state can only return to a checkpoint. A sequence asks for one wherever a later prompt is
+//! likely to differ: at the end of its own, at growing distances before that, and where its own differed
+//! from the one that it started from.
 
 use std::collections::VecDeque;
 
@@ -20,6 +24,11 @@ pub(super) struct Sequence<N: Network> {
     tokens: Vec<Token>,
     /// How many of them, from the start, were computed in whole chunks.
     aligned: usize,
+    /// The length of the prompt that it was started for.
+    prompt_length: usize,
+    /// How much of that an earlier sequence had, and how much of this it could return to.
+    shared: usize,
+    resumed: usize,
 }
 
 impl<N: Network> Sequence<N> {
@@ -27,34 +36,58 @@ impl<N: Network> Sequence<N> {
         self.tokens.len()
     }
 
-    /// The next chunk of `tokens`, which counts as cached from now on.
+    pub(super) fn token(&self, position: usize) -> Option<&Token> {
+        self.tokens.get(position)
+    }
+
+    /// The next chunk of `tokens`, which counts as cached from now on. A `draft` of what follows them has
+    /// to be [rewound](Self::rewind) as far as it turns out wrong.
     pub(super) fn next_chunk<'a>(
         &'a mut self,
         network: &N,
-        tokens: &'a [Token],
+        tokens: &[Token],
+        draft: &[Token],
     ) -> Result<Chunk<'a, N::Cache>, Error> {
         if network.reserve(&mut self.cache, tokens.len())? {
             self.tokens.clear();
             self.aligned = 0;
         }
         let (size, start) = (network.chunk_size(), self.tokens.len());
-        let end = tokens.len().min((start / size + 1) * size);
-        self.tokens.extend(&tokens[start..end]);
+        let mut end = tokens.len().min((start / size + 1) * size);
+        if start < self.shared {
+            end = end.min(self.shared);
+        }
+        if self.is_worth_a_checkpoint(size) {
+            network.checkpoint(&mut self.cache);
+        }
+        self.tokens.extend(tokens[start..end].iter().chain(draft));
         if start == self.aligned && end - start == size {
             self.aligned = end;
         }
         Ok(Chunk {
             cache: &mut self.cache,
-            tokens: &tokens[start..end],
+            tokens: &self.tokens[start..],
             position: start,
             wants_logits: end == tokens.len(),
+            drafted: draft.len(),
         })
+    }
+
+    /// Between two chunks, those are taken whose number is a multiple of about their distance from the
+    /// prompt's end. Of 16 they are 8, 12, 14 and 15.
+    fn is_worth_a_checkpoint(&self, chunk_size: usize) -> bool {
+        let (length, chunks) = (self.len(), self.prompt_length.div_ceil(chunk_size));
+        let distance = chunks.saturating_sub(length / chunk_size);
+        [self.resumed, self.shared, self.prompt_length].contains(&length)
+            || distance
+                .checked_ilog2()
+                .is_some_and(|power| length.is_multiple_of(chunk_size << power))
     }
 
     /// A copy, if that is nearly free.
     pub(super) fn copy(&self, network: &N) -> Option<Self> {
         let cache = network.fork(&self.cache)?;
-        Some(Self { cache, tokens: self.tokens.clone(), aligned: self.aligned })
+        Some(Self { cache, tokens: self.tokens.clone(), ..*self })
     }
 
     /// A copy of the source that has most of `prompt`, if that is more than `known`.
@@ -64,15 +97,20 @@ impl<N: Network> Sequence<N> {
         prompt: &[Token],
         known: usize,
     ) -> Option<Self> {
-        let covered = sources.map(|source| (source, source.shared_length(prompt)));
-        let (source, length) =
-            covered.max_by_key(|&(_, length)| length).filter(|&(_, length)| length > known)?;
+        let covered = sources.map(|source| {
+            let shared = source.shared_length(prompt);
+            (source, network.nearest(&source.cache, shared), shared)
+        });
+        // With no checkpoint to start from, it is still worth knowing where to make one.
+        let best = covered.max_by_key(|&(_, length, shared)| (length, shared));
+        let (source, length, shared) =
+            best.filter(|&(_, length, shared)| length > known || (known == 0 && shared > 0))?;
         let mut copy = source.copy(network)?;
         if network.reserve(&mut copy.cache, prompt.len()).unwrap_or(true) {
             return None;
         }
         copy.rewind(network, length);
-        Some(copy)
+        Some(Self { prompt_length: prompt.len(), shared, resumed: length, ..copy })
     }
 
     /// How much of a prompt it has. The last token has to be computed again, for its logits.
@@ -81,7 +119,7 @@ impl<N: Network> Sequence<N> {
         shared.min(prompt.len() - 1)
     }
 
-    fn rewind(&mut self, network: &N, length: usize) {
+    pub(super) fn rewind(&mut self, network: &N, length: usize) {
         let kept = network.rewind(&mut self.cache, length);
         self.tokens.truncate(kept);
         self.aligned = self.aligned.min(kept / network.chunk_size() * network.chunk_size());
@@ -118,13 +156,21 @@ impl<N: Network> PrefixCache<N> {
         let Some((mut sequence, mut length)) =
             best.and_then(|(at, length)| self.idle.remove(at).zip(Some(length)))
         else {
-            return Ok(Sequence { cache: network.new_cache()?, tokens: Vec::new(), aligned: 0 });
+            let (cache, tokens, prompt_length) = (network.new_cache()?, Vec::new(), prompt.len());
+            return Ok(Sequence {
+                cache,
+                tokens,
+                aligned: 0,
+                prompt_length,
+                shared: 0,
+                resumed: 0,
+            });
         };
         if is_repeatable && !network.is_batch_invariant() {
             length = length.min(sequence.aligned) / network.chunk_size() * network.chunk_size();
         }
         sequence.rewind(network, length);
-        Ok(sequence)
+        Ok(Sequence { prompt_length: prompt.len(), shared: 0, resumed: 0, ..sequence })
     }
 
     /// A copy of the idle or `running` sequence that has most of `prompt`, if that is more than `known`.

@@ -108,7 +108,7 @@ impl<N: Network> Prober<N> {
                     continue;
                 }
                 has_long |= is_long;
-                let chunk = sequence.next_chunk(network, tokens)?;
+                let chunk = sequence.next_chunk(network, tokens, &[])?;
                 room = room.saturating_sub(chunk.tokens.len());
                 slots.extend(chunk.wants_logits.then_some(slot));
                 chunks.push(chunk);

@@ -105,7 +105,9 @@ impl Guide {
         mut logits: Vec<f32>,
         mut pick: impl FnMut(&[f32]) -> Result<Token, Error>,
     ) -> Result<Option<Token>, Error> {
-        token = self.escaped_inch_mark(token)?.unwrap_or(token);
+        if self.is_json() {
+            token = self.escaped_inch_mark(token)?.unwrap_or(token);
+        }
         let loose = &mut self.parsers.loose;
         if !loose.allows(token)? {
             // Whatever the model wants to put after a whole answer, be it an end token or more words.
@@ -221,7 +223,9 @@ impl Guide {
     /// Looks at the latest value once it is complete. One that does not fit is repaired if that keeps
     /// its meaning, and is else returned. To be called after each token.
     pub(crate) fn review(&mut self, is_last: bool) -> Result<Option<Violation>, Error> {
-        if self.checks.stated.has_corrections() {
+        if !self.is_json() {
+            return Ok(None);
+        } else if self.checks.stated.has_corrections() {
             self.correct(is_last)?;
         }
         let has_sets = self.checks.is_set.values().any(|&is_set| is_set);
@@ -279,6 +283,10 @@ impl Guide {
             max_words,
             is_arbitrary: false,
         }))
+    }
+
+    fn is_json(&self) -> bool {
+        !(self.checks.calls_are_not_json && self.is_call())
     }
 
     fn is_set(&self, key: &str) -> bool {

@@ -51,6 +51,8 @@ pub(super) struct Checks {
     pub(super) max_lengths: HashMap<String, usize>,
     /// Whether every array that is under a property of this name has `uniqueItems`.
     pub(super) is_set: HashMap<String, bool>,
+    /// Whether calls are in another notation, in which no value can be found and repaired.
+    pub(super) calls_are_not_json: bool,
     /// What a value that is taken from the messages has to keep.
     pub(super) stated: Stated,
 }

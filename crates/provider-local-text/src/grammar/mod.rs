@@ -122,9 +122,8 @@ impl Compiler {
         let Conversation { tools, calling, response, .. } = conversation;
         if !tools.is_empty() {
             let mut lark = Lark::default();
-            let names = tools.iter().map(|tool| tool.name.as_str());
-            lark.shared = format.rules(names, *calling != Calling::ExactlyOne);
-            for (index, tool) in tools.iter().enumerate() {
+            lark.shared = format.rules(tools, *calling != Calling::ExactlyOne);
+            for (index, tool) in tools.iter().enumerate().filter(|_| format.has_json_arguments()) {
                 let arguments = rule(&mut lark, parameters(tool).into(), Subject::Arguments)?;
                 lark.shared += &format!("arguments_{index}: {arguments}\n");
             }
@@ -155,6 +154,7 @@ impl Compiler {
                 Arc::clone(self.0.tok_env()),
             ))
         };
+        checks.calls_are_not_json = !format.has_json_arguments();
         Ok(Guide::new(parser(0)?, parser(1).ok(), checks))
     }
 }

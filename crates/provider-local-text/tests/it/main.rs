@@ -7,6 +7,7 @@ mod checkpoints;
 mod extraction;
 mod gguf;
 mod harness;
+mod memory;
 mod readiness;
 mod real;
 mod tiny;

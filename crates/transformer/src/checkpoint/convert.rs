@@ -2,17 +2,22 @@
 
 use std::fmt;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::Checkpoint;
-use super::layout::{self, EMBEDDING, HEAD, Role, TensorSpec};
+use super::layout::{self, EMBEDDING, HEAD};
 use super::quantize::Encoding;
-use super::weights::{RawTensor, Weights};
+use super::spec::{Order, Role, TensorSpec};
+use super::weights::Weights;
 use crate::gguf::encode::{self, Tensor};
-use crate::gguf::write;
-use crate::{Description, Error};
+use crate::gguf::{LAYER_EMBEDDINGS, write};
+use crate::{Description, Error, IsCancelled};
+
+/// About this many numbers are converted at a time, so that memory does not grow with the model.
+const SLICE: usize = 1 << 22;
 
 /// How many bits converted weights get.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -32,12 +37,13 @@ impl Quantization {
     /// The first of its types whose blocks divide a row. Vectors keep their precision.
     fn encoding(self, shape: &[usize], role: Role) -> Encoding {
         let choices: &[Encoding] = match self {
+            _ if !matches!(role, Role::Plain | Role::Sensitive) => &[],
             Self::Q8 => &[Encoding::Q8_0],
             Self::Q4 if role == Role::Sensitive => &[Encoding::Q6K, Encoding::Q8_0],
             Self::Q4 => &[Encoding::Q4K, Encoding::Q4_1],
             Self::F32 => &[],
         };
-        let fits = |it: &Encoding| matches!(shape, [_, row] if row.is_multiple_of(it.format().block_weights()));
+        let fits = |it: &Encoding| matches!(shape, [.., _, row] if row.is_multiple_of(it.format().block_weights()));
         choices.iter().copied().find(fits).unwrap_or(Encoding::F32)
     }
 
@@ -68,6 +74,13 @@ impl fmt::Display for Quantization {
 }
 
 impl Checkpoint {
+    /// About how much memory the converted weights take. It needs only `config.json`.
+    pub fn weight_bytes(&self, quantization: Quantization) -> u64 {
+        let specs = layout::specs(&self.config, !self.config.tied);
+        let loaded = specs.iter().filter(|spec| spec.target != LAYER_EMBEDDINGS);
+        loaded.map(|spec| tensor(spec, quantization).bytes() as u64).fold(0, u64::saturating_add)
+    }
+
     /// Converts these safetensors files into the GGUF file `target`. It gives up, with an error,
     /// once `is_cancelled`.
     pub fn convert(
@@ -75,7 +88,7 @@ impl Checkpoint {
         shards: &[PathBuf],
         quantization: Quantization,
         target: &Path,
-        is_cancelled: &(dyn Fn() -> bool + Sync),
+        is_cancelled: IsCancelled<'_>,
     ) -> Result<(), Error> {
         let (description, tokenizer) = (self.description(), self.tokenizer()?);
         let weights = Weights::open(&self.folder, shards)?;
@@ -83,68 +96,85 @@ impl Checkpoint {
         let has_head =
             !self.config.tied || weights.has(HEAD) && !weights.are_equal(HEAD, EMBEDDING)?;
         let specs = layout::specs(&self.config, has_head);
-        weights.check(&specs)?;
+        weights.check(&specs, layout::unused(&self.config))?;
 
-        let converted = specs.par_iter().map(|spec| {
-            if is_cancelled() {
-                return Err(Error::failed("the conversion was cancelled"));
-            }
-            Ok(convert(&weights.read(&spec.source, &spec.shape)?, spec, description, quantization))
-        });
-        let converted: Vec<_> = converted.collect::<Result<_, _>>()?;
-        let mut tensors: Vec<_> = converted.into_iter().flatten().collect();
-        tensors.extend(write::rope_tensors(description).into_iter().map(|(name, numbers)| {
-            Tensor {
-                name: name.to_owned(),
-                shape: vec![numbers.len()],
-                format: Encoding::F32.format(),
-                bytes: numbers.into_iter().flat_map(f32::to_le_bytes).collect(),
-            }
+        let ropes = write::rope_tensors(description);
+        let mut tensors = Vec::from_iter(specs.iter().map(|spec| tensor(spec, quantization)));
+        tensors.extend(ropes.iter().map(|(name, numbers)| Tensor {
+            name: (*name).to_owned(),
+            shape: vec![numbers.len()],
+            format: Encoding::F32.format(),
         }));
-
         let metadata =
             write::metadata(description, &self.settings, &tokenizer, quantization.file_type());
         let mut file = BufWriter::new(fs_err::File::create(target)?);
-        encode::write(&mut file, &metadata, &tensors)?;
+        encode::write_header(&mut file, &metadata, &tensors)?;
+        for (spec, tensor) in specs.iter().zip(&tensors) {
+            let (encoding, [rows, columns]) =
+                (quantization.encoding(&spec.shape, spec.role), spec.size());
+            let (rows, step) = (rows / spec.sources.len(), SLICE.div_ceil(columns));
+            for source in &spec.sources {
+                for first in (0..rows).step_by(step) {
+                    if is_cancelled() {
+                        return Err(Error::failed("the conversion was cancelled"));
+                    }
+                    let slice = first..rows.min(first + step);
+                    file.write_all(&convert(
+                        &weights,
+                        source,
+                        slice,
+                        spec,
+                        description,
+                        encoding,
+                    )?)?;
+                }
+            }
+            encode::pad(&mut file, tensor.bytes())?;
+        }
+        for (_, numbers) in ropes {
+            numbers.iter().try_for_each(|number| file.write_all(&number.to_le_bytes()))?;
+            encode::pad(&mut file, size_of_val(&*numbers))?;
+        }
         Ok(file.flush()?)
     }
 }
 
-/// A vector is taken as a matrix of one column.
-fn convert(
-    source: &RawTensor,
-    spec: &TensorSpec,
-    description: &Description,
-    quantization: Quantization,
-) -> Vec<Tensor> {
-    let encoding = quantization.encoding(&spec.shape, spec.role);
-    let (format, mut shape) = (encoding.format(), spec.shape.clone());
-    shape[0] /= spec.targets.len();
-    let (rows, columns) = (shape[0], shape.get(1).copied().unwrap_or(1));
-    let targets = spec.targets.iter().enumerate().map(|(piece, name)| {
-        let mut bytes = vec![0; rows * format.bytes(columns)];
-        let encoded_rows = bytes.par_chunks_mut(format.bytes(columns)).enumerate();
-        encoded_rows.for_each_init(
-            || vec![0.0; columns],
-            |numbers, (row, encoded)| {
-                let mut row = piece * rows + row;
-                if spec.role == Role::Interleaved {
-                    row = before_interleaving(row, description.head_size);
-                }
-                source.widen(row * columns, numbers);
-                if spec.role == Role::Norm {
-                    numbers.iter_mut().for_each(|it| *it += description.family.norm_offset);
-                }
-                encoding.encode(numbers, encoded);
-            },
-        );
-        Tensor { name: name.clone(), shape: shape.clone(), format, bytes }
-    });
-    targets.collect()
+fn tensor(spec: &TensorSpec, quantization: Quantization) -> Tensor {
+    let format = quantization.encoding(&spec.shape, spec.role).format();
+    Tensor { name: spec.target.clone(), shape: spec.shape.clone(), format }
 }
 
-/// Where a row was before each head's rows `a0 a1 … b0 b1 …` became `a0 b0 a1 b1 …`.
-fn before_interleaving(row: usize, head_size: usize) -> usize {
-    let within = row % head_size;
-    row - within + within % 2 * (head_size / 2) + within / 2
+/// The bytes of some of the rows that one source gives.
+fn convert(
+    weights: &Weights<'_>,
+    source: &str,
+    rows: Range<usize>,
+    spec: &TensorSpec,
+    description: &Description,
+    encoding: Encoding,
+) -> Result<Vec<u8>, Error> {
+    let ([_, columns], rows) = (spec.size(), Vec::from_iter(rows.map(|row| spec.rows.source(row))));
+    let (first, last) = rows.iter().min().zip(rows.iter().max()).expect("a slice has rows");
+    let raw = weights.read_part(source, first * columns..(last + 1) * columns)?;
+    let row_bytes = encoding.format().bytes(columns);
+    let mut bytes = vec![0; rows.len() * row_bytes];
+    bytes.par_chunks_mut(row_bytes).zip(&rows).for_each_init(
+        || vec![0.0; columns],
+        |numbers, (encoded, row)| {
+            raw.widen((row - first) * columns, numbers);
+            if spec.columns != Order::Same {
+                *numbers =
+                    (0..columns).map(|column| numbers[spec.columns.source(column)]).collect();
+            }
+            match spec.role {
+                Role::Norm => {
+                    numbers.iter_mut().for_each(|it| *it += description.family.norm_offset)
+                }
+                Role::Rate => numbers.iter_mut().for_each(|it| *it = -it.exp()),
+                Role::Plain | Role::Sensitive | Role::Exact => {}
+            }
+            encoding.encode(numbers, encoded);
+        },
+    );
+    Ok(bytes)
 }

@@ -3,10 +3,12 @@
 mod config;
 mod convert;
 pub mod files;
+mod hybrid;
 mod layout;
 pub(crate) mod quantize;
 mod rope;
 mod settings;
+mod spec;
 pub(crate) mod weights;
 
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::unsupported;
-use crate::family::{Family, Fusion, Sliding};
+use crate::family::{Family, Fusion, Scaling, Sliding};
 use crate::rope::{Rope, RopeScaling};
 
 /// The fields at the top of the file.
@@ -46,19 +46,25 @@ impl RopeFields {
     pub(super) fn ropes(
         &self,
         family: &Family,
-        head_size: usize,
+        [head_size, sliding_head_size]: [usize; 2],
         window: usize,
     ) -> Result<(Rope, Option<Rope>), String> {
         let none = Parameters::default();
-        let newer = self.rope_parameters.as_ref().unwrap_or(&none);
+        let (rope_type, partial_rotary_factor) = (Some("proportional".to_owned()), Some(0.25));
+        let gemma4s = Parameters { rope_type, partial_rotary_factor, ..Parameters::default() };
+        let usual = if family.scaling == Scaling::Gemma4 { &gemma4s } else { &none };
+        let newer = self.rope_parameters.as_ref().unwrap_or(usual);
         let full = newer.full_attention.as_deref().unwrap_or(newer);
         let theta = full.rope_theta.or(self.rope_theta).unwrap_or(family.defaults.theta);
-        let rope = |parameters, theta| self.rope(family, parameters, theta, head_size, window);
+        let rope = |parameters, theta, size| self.rope(family, parameters, theta, size, window);
         let sliding = matches!(family.sliding, Sliding::AllButEvery(_)).then(|| {
             let parameters = newer.sliding_attention.as_deref().unwrap_or(&none);
-            rope(parameters, self.rope_local_base_freq.unwrap_or(10_000.0))
+            rope(parameters, self.rope_local_base_freq.unwrap_or(10_000.0), sliding_head_size)
         });
-        Ok((rope(self.rope_scaling.as_ref().unwrap_or(full), theta)?, sliding.transpose()?))
+        Ok((
+            rope(self.rope_scaling.as_ref().unwrap_or(full), theta, head_size)?,
+            sliding.transpose()?,
+        ))
     }
 
     fn rope(
@@ -69,13 +75,22 @@ impl RopeFields {
         head_size: usize,
         window: usize,
     ) -> Result<Rope, String> {
-        // Phi-3 alone rotates a part of each head, and its early files call LongRoPE by other names.
+        // Phi-3's early files call LongRoPE by other names.
         let is_phi = family.fusion == Fusion::Everything;
-        let share = parameters.partial_rotary_factor.or(self.partial_rotary_factor).unwrap_or(1.0);
-        if share != 1.0 && !is_phi {
+        let share = parameters.partial_rotary_factor.or(self.partial_rotary_factor);
+        let share = share.or(family.rotated_share).unwrap_or(1.0);
+        let theta = parameters.rope_theta.unwrap_or(theta);
+        let name = parameters.rope_type.as_deref().or(parameters.r#type.as_deref());
+        if name == Some("proportional") {
+            return Ok(Rope::proportional(
+                theta,
+                head_size,
+                share,
+                parameters.factor.unwrap_or(1.0),
+            ));
+        } else if share != 1.0 && family.rotated_share.is_none() {
             return Err(unsupported("partial_rotary_factor"));
         }
-        let name = parameters.rope_type.as_deref().or(parameters.r#type.as_deref());
         let name =
             if is_phi && matches!(name, Some("su" | "yarn")) { Some("longrope") } else { name };
 
@@ -128,6 +143,6 @@ impl RopeFields {
             Some(other) => return Err(unsupported(format_args!("rope_type {other:?}"))),
         };
         let dimensions = (head_size as f64 * share) as usize;
-        Ok(Rope { theta: parameters.rope_theta.unwrap_or(theta), dimensions, scaling, magnitude })
+        Ok(Rope { theta, dimensions, scaling, magnitude })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -10,7 +11,7 @@ use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
 use super::files::CONFIG;
-use super::layout::{HEAD, TensorSpec};
+use super::spec::TensorSpec;
 use crate::Error;
 
 /// The format's own limit.
@@ -99,10 +100,17 @@ impl<'a> Weights<'a> {
     }
 
     /// Checks that these are the tensors, before any is read.
-    pub(super) fn check(&self, specs: &[TensorSpec]) -> Result<(), Error> {
-        specs.iter().try_for_each(|spec| self.shaped(&spec.source, &spec.shape).map(drop))?;
+    pub(super) fn check(
+        &self,
+        specs: &[TensorSpec],
+        unused: impl Iterator<Item = String>,
+    ) -> Result<(), Error> {
+        let mut known = BTreeSet::from_iter(unused);
+        for TensorSpec { sources, source_shape, .. } in specs {
+            sources.iter().try_for_each(|name| self.shaped(name, source_shape).map(drop))?;
+            known.extend(sources.iter().cloned());
+        }
         // Weights that are left over belong to arithmetic that would be left out.
-        let known: BTreeSet<_> = specs.iter().map(|spec| &*spec.source).chain([HEAD]).collect();
         match self.tensors.iter().find(|(name, _)| !known.contains(name.as_str())) {
             Some((name, stored)) => Err(Error::in_file(
                 stored.file,
@@ -115,6 +123,14 @@ impl<'a> Weights<'a> {
     pub(crate) fn read(&self, name: &str, shape: &[usize]) -> Result<RawTensor, Error> {
         let stored = self.shaped(name, shape)?;
         Ok(RawTensor { dtype: stored.info.dtype, bytes: stored.bytes()? })
+    }
+
+    /// Some of a checked tensor's numbers.
+    pub(super) fn read_part(&self, name: &str, numbers: Range<usize>) -> Result<RawTensor, Error> {
+        let stored = self.get(name)?;
+        let [start, end] =
+            [numbers.start, numbers.end].map(|it| it * stored.info.dtype.bitsize() / 8);
+        Ok(RawTensor { dtype: stored.info.dtype, bytes: stored.part(start..end)? })
     }
 
     pub(crate) fn table(&self, name: &str, shape: [usize; 2]) -> Result<Table, Error> {
@@ -159,7 +175,11 @@ impl<'a> Weights<'a> {
 impl Stored<'_> {
     fn bytes(&self) -> Result<Vec<u8>, Error> {
         let (start, end) = self.info.data_offsets;
-        let mut bytes = vec![0; end - start];
+        self.part(0..end - start)
+    }
+
+    fn part(&self, range: Range<usize>) -> Result<Vec<u8>, Error> {
+        let (mut bytes, start) = (vec![0; range.len()], self.info.data_offsets.0 + range.start);
         let mut reader = fs_err::File::open(self.file)?;
         reader.seek(SeekFrom::Start(self.data_start + start as u64))?;
         reader.read_exact(&mut bytes)?;
@@ -169,8 +189,17 @@ impl Stored<'_> {
 
 /// A tensor's name as it would be in a model for text alone. `None` if text has no use for it.
 fn text_model_name(name: &str) -> Option<String> {
-    let unused = ["vision_tower.", "multi_modal_projector.", "rotary_emb.inv_freq"];
-    (!unused.iter().any(|part| name.contains(part)))
+    let unused = [
+        "vision_tower.",
+        "audio_tower.",
+        "multi_modal_projector.",
+        "model.visual.",
+        "embed_vision.",
+        "embed_audio.",
+        "rotary_emb.inv_freq",
+    ];
+    // Qwen's `mtp` drafts further tokens.
+    (!unused.iter().any(|part| name.contains(part)) && !name.starts_with("mtp."))
         .then(|| name.replacen("language_model.", "", 1))
 }
 

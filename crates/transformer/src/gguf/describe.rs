@@ -3,11 +3,13 @@
 use super::metadata::FromValue;
 use super::write::{ROPE_DIVISORS, ROPE_LONG, ROPE_SHORT};
 use super::{Gguf, Metadata};
-use crate::description::{LayerKind, MAX_LAYERS, Scales};
+use crate::description::{LayerKind, MAX_LAYERS, Mixture, Recurrence, Scales};
 use crate::error::unsupported;
-use crate::family::{Family, Scaling, Sliding, ends_period};
+use crate::family::{Family, RecurrentKind, Scaling, Sliding, ends_period};
 use crate::rope::{Rope, RopeScaling};
 use crate::{Description, Error, Tokenizer, tokenizer};
+
+const KEY_VALUE_HEADS: &str = "attention.head_count_kv";
 
 /// The keys of one architecture, such as `llama.block_count`, without their prefix.
 struct Keys<'a> {
@@ -26,6 +28,18 @@ impl<'a> Keys<'a> {
 
     fn require<T: FromValue<'a>>(&self, key: &str) -> Result<T, String> {
         self.metadata.require(&format!("{}.{key}", self.architecture))
+    }
+
+    /// A size that is given once, or for each layer.
+    fn of_layer(&self, key: &str, index: usize) -> Result<usize, String> {
+        let listed: Option<Vec<usize>> = self.get(key).ok().flatten();
+        listed.and_then(|sizes| sizes.get(index).copied()).map_or_else(|| self.require(key), Ok)
+    }
+
+    /// The layers of the model itself. Any after them draft further tokens, and are not used.
+    fn layer_count(&self) -> Result<usize, String> {
+        let drafting = self.get("nextn_predict_layers")?.unwrap_or(0);
+        Ok(self.require::<usize>("block_count")?.saturating_sub(drafting))
     }
 }
 
@@ -47,7 +61,7 @@ impl Gguf {
         };
         description.vocabulary = rows;
         let pairs = description.rope.dimensions / 2;
-        let factors = |name| self.vector(name, pairs);
+        let factors = |name| self.numbers(name, &[pairs]);
         if self.shape(ROPE_LONG).is_some() {
             let window = Keys::new(&self.metadata)
                 .and_then(|keys| keys.require("rope.scaling.original_context_length"))
@@ -61,6 +75,16 @@ impl Gguf {
         Ok(description)
     }
 
+    /// The tensors that the model is made of.
+    pub(crate) fn used_names(&self) -> Result<impl Iterator<Item = &str>, Error> {
+        let drafting = Keys::new(&self.metadata)
+            .ok()
+            .map(|keys| Ok::<_, String>(keys.layer_count()?..keys.require("block_count")?));
+        let drafting = drafting.transpose().map_err(|cause| self.error(cause))?.unwrap_or(0..0);
+        let layer = |name: &str| name.strip_prefix("blk.")?.split_once('.')?.0.parse().ok();
+        Ok(self.names().filter(move |name| !layer(name).is_some_and(|it| drafting.contains(&it))))
+    }
+
     /// The tokenizer that the file carries.
     pub fn tokenizer(&self) -> Result<Tokenizer, Error> {
         let size = self.description()?.vocabulary;
@@ -72,9 +96,7 @@ fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
     let keys = Keys::new(metadata)?;
     let family = Family::of_architecture(keys.architecture)
         .ok_or_else(|| unsupported(format_args!("the architecture {:?}", keys.architecture)))?;
-    if keys.get("expert_count")?.is_some_and(|experts: usize| experts > 0) {
-        return Err(unsupported("a mixture of experts (expert_count)"));
-    }
+    let mixture = mixture(&keys, family)?;
     if keys.get("attention.causal")? == Some(false) {
         return Err(unsupported("attention that is not causal"));
     }
@@ -84,21 +106,37 @@ fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
     let window = keys.require("context_length")?;
     let rope = rope(&keys, head_size, window)?;
     let sliding_theta = keys.get("rope.freq_base_swa")?.unwrap_or(10_000.0);
+    let sliding_head_size = keys.get("attention.key_length_swa")?.unwrap_or(head_size);
+    let sliding_dimensions = keys.get("rope.dimension_count_swa")?.unwrap_or(rope.dimensions);
+    let layers = layers(&keys, family, mixture.is_some())?;
+    // A recurrent layer has 0. Otherwise the layers have to agree.
+    let key_value_heads = match layers.iter().position(|kind| !kind.is_recurrent) {
+        Some(first) if family.recurrent.is_some() => keys.of_layer(KEY_VALUE_HEADS, first)?,
+        Some(_) => keys.get(KEY_VALUE_HEADS)?.unwrap_or(heads),
+        None => heads,
+    };
+    let recurrent = family.recurrent.filter(|_| layers.iter().any(|kind| kind.is_recurrent));
+    let is_gemma4 = family.scaling == Scaling::Gemma4;
+    let gemma4s = |key| Ok::<_, String>(keys.get(key)?.filter(|_| is_gemma4).unwrap_or(0));
     let mut description = Description {
         family,
         // The embedding decides it, and may be in a part that has not been read.
         vocabulary: 1,
         hidden,
-        feed_forward: keys.require("feed_forward_length")?,
         heads,
-        key_value_heads: keys.get("attention.head_count_kv")?.unwrap_or(heads),
+        key_value_heads,
         head_size,
-        layers: layers(&keys, family)?,
+        sliding_head_size: if is_gemma4 { sliding_head_size } else { head_size },
+        layers,
+        borrowing_layers: gemma4s("attention.shared_kv_layers")?,
+        layer_embedding: gemma4s("embedding_length_per_layer_input")?,
+        recurrence: recurrent.map(|kind| recurrence(&keys, kind, hidden)).transpose()?,
+        mixture,
         window,
         epsilon: keys.require("attention.layer_norm_rms_epsilon")?,
         scales: Scales::usual(family, hidden, head_size),
         sliding_rope: matches!(family.sliding, Sliding::AllButEvery(_))
-            .then(|| Rope::plain(sliding_theta, rope.dimensions)),
+            .then(|| Rope::plain(sliding_theta, sliding_dimensions)),
         rope,
     };
     // For llama.cpp, a scale of 0 is no scale.
@@ -113,6 +151,7 @@ fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
             logit_divisor: scale("logit_scale")?.unwrap_or(usual.logit_divisor),
             logit_cap: None,
         },
+        Scaling::Gemma4 => Scales { logit_cap: scale("final_logit_softcapping")?, ..usual },
         Scaling::Gemma => Scales {
             attention: description.gemma_attention_scale(),
             logit_cap: scale("final_logit_softcapping")?,
@@ -123,7 +162,53 @@ fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
     Ok(description)
 }
 
-fn layers(keys: &Keys<'_>, family: &Family) -> Result<Vec<LayerKind>, String> {
+fn mixture(keys: &Keys<'_>, family: &Family) -> Result<Option<Mixture>, String> {
+    let Some(experts) = keys.get("expert_count")?.filter(|&count: &usize| count > 0) else {
+        return Ok(None);
+    };
+    if !family.has_experts {
+        return Err(unsupported("a mixture of experts (expert_count)"));
+    }
+    let is_granite = family.scaling == Scaling::Granite;
+    let width = keys.require(if is_granite {
+        "feed_forward_length"
+    } else {
+        "expert_feed_forward_length"
+    })?;
+    Ok(Some(Mixture { experts, used: keys.require("expert_used_count")?, width, normalizes: true }))
+}
+
+fn recurrence(keys: &Keys<'_>, kind: RecurrentKind, hidden: usize) -> Result<Recurrence, String> {
+    if kind == RecurrentKind::ShortConv {
+        return Ok(Recurrence::short_conv(keys.require("shortconv.l_cache")?, hidden));
+    }
+    let heads: usize = keys.require("ssm.time_step_rank")?;
+    Ok(Recurrence {
+        kind,
+        taps: keys.require("ssm.conv_kernel")?,
+        heads,
+        groups: keys.require("ssm.group_count")?,
+        key_size: keys.require("ssm.state_size")?,
+        value_size: keys.require::<usize>("ssm.inner_size")? / heads.max(1),
+    })
+}
+
+fn is_recurrent(keys: &Keys<'_>, family: &Family, index: usize) -> Result<bool, String> {
+    Ok(match family.recurrent {
+        None => false,
+        Some(RecurrentKind::ShortConv | RecurrentKind::Mamba) => {
+            keys.of_layer(KEY_VALUE_HEADS, index)? == 0
+        }
+        Some(RecurrentKind::DeltaNet) => {
+            match keys.get::<Vec<bool>>("attention.recurrent_layers")? {
+                Some(listed) => listed.get(index) == Some(&true),
+                None => !ends_period(index, keys.get("full_attention_interval")?.unwrap_or(4)),
+            }
+        }
+    })
+}
+
+fn layers(keys: &Keys<'_>, family: &Family, has_experts: bool) -> Result<Vec<LayerKind>, String> {
     let window = keys.get("attention.sliding_window")?.filter(|&tokens: &usize| tokens > 0);
     let pattern = "attention.sliding_window_pattern";
     let listed: Option<Vec<bool>> = keys.get(pattern).ok().flatten();
@@ -134,17 +219,30 @@ fn layers(keys: &Keys<'_>, family: &Family) -> Result<Vec<LayerKind>, String> {
             Some(list) => list.get(index) == Some(&true),
             None => !ends_period(index, period.unwrap_or(usual)),
         },
-        Sliding::Never | Sliding::LaterLayers | Sliding::UnrotatedLayers => false,
+        Sliding::Never | Sliding::LaterLayers | Sliding::UnrotatedLayers | Sliding::IfAsked => {
+            false
+        }
     };
     // Granite uses this key to say whether it has rotary position embedding at all.
     let rotates =
         family.scaling != Scaling::Granite || keys.get("rope.scaling.finetuned")? != Some(false);
-    let layer = |index| LayerKind {
-        sliding_window: window.filter(|_| slides(index)),
-        rotated: rotates && !family.unrotated_every.is_some_and(|every| ends_period(index, every)),
+    let shared = keys.get("expert_shared_feed_forward_length")?.unwrap_or(0);
+    let layer = |index| {
+        Ok(LayerKind {
+            is_recurrent: is_recurrent(keys, family, index)?,
+            feed_forward: if has_experts {
+                shared
+            } else {
+                keys.of_layer("feed_forward_length", index)?
+            },
+            has_experts,
+            sliding_window: window.filter(|_| slides(index)),
+            rotated: rotates
+                && !family.unrotated_every.is_some_and(|every| ends_period(index, every)),
+        })
     };
     // One more than the limit is enough to be refused.
-    Ok((0..keys.require::<usize>("block_count")?.min(MAX_LAYERS + 1)).map(layer).collect())
+    (0..keys.layer_count()?.min(MAX_LAYERS + 1)).map(layer).collect()
 }
 
 fn rope(keys: &Keys<'_>, head_size: usize, window: usize) -> Result<Rope, String> {

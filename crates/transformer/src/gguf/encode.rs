@@ -23,10 +23,21 @@ pub(crate) struct Tensor {
     /// Rows first.
     pub(crate) shape: Vec<usize>,
     pub(crate) format: Format,
-    pub(crate) bytes: Vec<u8>,
 }
 
-pub(crate) fn write(
+impl Tensor {
+    pub(crate) fn bytes(&self) -> usize {
+        self.format.bytes(self.shape.iter().copied().fold(1, usize::saturating_mul))
+    }
+}
+
+/// Fills up after the header, or a tensor, of this many bytes.
+pub(crate) fn pad(file: &mut impl Write, bytes: usize) -> io::Result<()> {
+    file.write_all(&[0; ALIGNMENT][..bytes.next_multiple_of(ALIGNMENT) - bytes])
+}
+
+/// The data of the tensors has to follow, in their order, and each be [padded](pad).
+pub(crate) fn write_header(
     file: &mut impl Write,
     metadata: &[(String, Value)],
     tensors: &[Tensor],
@@ -40,20 +51,17 @@ pub(crate) fn write(
         header.value(value);
     }
     let mut offset = 0;
-    for Tensor { name, shape, format, bytes } in tensors {
+    for tensor @ Tensor { name, shape, format } in tensors {
         header.text(name);
         header.word(shape.len() as u32);
         shape.iter().rev().for_each(|&size| header.size(size));
         let code = Format::ALL.into_iter().find(|(known, _)| known == format);
         header.word(code.expect("every format is listed").1);
         header.size(offset);
-        offset += bytes.len().next_multiple_of(ALIGNMENT);
+        offset += tensor.bytes().next_multiple_of(ALIGNMENT);
     }
-    for bytes in std::iter::once(&header.0).chain(tensors.iter().map(|tensor| &tensor.bytes)) {
-        file.write_all(bytes)?;
-        file.write_all(&[0; ALIGNMENT][..bytes.len().next_multiple_of(ALIGNMENT) - bytes.len()])?;
-    }
-    Ok(())
+    file.write_all(&header.0)?;
+    pad(file, header.0.len())
 }
 
 pub(crate) type Entries = Vec<(&'static str, Value)>;

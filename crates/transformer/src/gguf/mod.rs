@@ -4,18 +4,23 @@ mod describe;
 pub(crate) mod encode;
 mod header;
 mod metadata;
+mod table;
 pub(crate) mod write;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use nearside_kernels::{Format, Matrix, Processor, Weights};
+use nearside_kernels::{Format, Matrix, Weights, dequantize};
 
 use self::header::{Header, TensorInfo};
 pub(crate) use self::metadata::Metadata;
+pub(crate) use self::table::Table;
 use crate::error::unsupported;
 use crate::{Error, Sampling, Settings};
+
+/// The one matrix that stays on disk.
+pub(crate) const LAYER_EMBEDDINGS: &str = "per_layer_token_embd.weight";
 
 /// The headers of a model's GGUF files. The weights stay on disk until they are loaded.
 #[derive(Debug)]
@@ -43,12 +48,22 @@ impl Stored<'_> {
         rows: usize,
     ) -> Result<Matrix, Error> {
         let start = self.offset + (first * self.format.bytes(self.columns)) as u64;
-        let read = |offset: usize, buffer: &mut [u8]| {
-            let mut file = fs_err::File::open(self.path)?;
-            file.seek(SeekFrom::Start(start + offset as u64))?;
-            file.read_exact(buffer)
-        };
+        let read = |offset: usize, buffer: &mut [u8]| self.read(start + offset as u64, buffer);
         Ok(weights.add(self.format, [rows, self.columns], read)?)
+    }
+
+    pub(crate) fn table(&self) -> Result<Table, Error> {
+        Ok(Table {
+            file: fs_err::File::open(self.path)?.into(),
+            offset: self.offset,
+            format: self.format,
+        })
+    }
+
+    fn read(&self, start: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = fs_err::File::open(self.path)?;
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(buffer)
     }
 }
 
@@ -124,22 +139,35 @@ impl Gguf {
         Ok(Stored { format, path, offset: info.offset, columns })
     }
 
-    /// The numbers of a tensor that has to be a vector of this size.
-    pub(crate) fn vector(&self, name: &str, size: usize) -> Result<Vec<f32>, Error> {
-        let (stored, mut numbers) = (self.locate(name, &[size])?, vec![0.0; size]);
-        let mut weights = Weights::new(Processor::SCALAR, Matrix::bytes(stored.format, 1, size))?;
-        let matrix = stored.load(&mut weights, 0, 1)?;
-        weights.row(&matrix, 0, &mut numbers);
+    /// The numbers of a small tensor that has to have this shape.
+    pub(crate) fn numbers(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, Error> {
+        let stored = self.locate(name, shape)?;
+        let mut numbers = vec![0.0; shape.iter().product()];
+        let mut bytes = vec![0; stored.format.bytes(numbers.len())];
+        stored.read(stored.offset, &mut bytes)?;
+        dequantize(stored.format, &bytes, &mut numbers);
         Ok(numbers)
+    }
+
+    /// About how much memory the weights take, as far as these headers list them.
+    pub fn weight_bytes(&self) -> u64 {
+        let loaded = self.tensors.values().filter(|(_, info)| info.name != LAYER_EMBEDDINGS);
+        let sizes = loaded.filter_map(|(_, info)| {
+            let numbers = info.shape.iter().copied().fold(1, usize::saturating_mul);
+            Some(self.format(info).ok()?.bytes(numbers) as u64)
+        });
+        sizes.fold(0, u64::saturating_add)
     }
 
     /// Enough memory for all matrices, even if each is cut into `parts`.
     pub(crate) fn memory_bytes(&self, parts: usize) -> Result<usize, Error> {
-        self.tensors.iter().try_fold(0_usize, |total, (name, (_, info))| {
-            let &[rows, columns] = info.shape.as_slice() else { return Ok(total) };
+        let mut loaded = self.tensors.iter().filter(|(name, _)| *name != LAYER_EMBEDDINGS);
+        loaded.try_fold(0_usize, |total, (name, (_, info))| {
+            let [outer @ .., rows, columns] = info.shape.as_slice() else { return Ok(total) };
             let format = self.locate(name, &info.shape)?.format;
-            let padding = Matrix::bytes(format, 1, columns).saturating_mul(parts);
-            Ok(total.saturating_add(Matrix::bytes(format, rows, columns)).saturating_add(padding))
+            let padding = Matrix::bytes(format, 1, *columns).saturating_mul(parts);
+            let one = Matrix::bytes(format, *rows, *columns).saturating_add(padding);
+            Ok(total.saturating_add(outer.iter().copied().fold(one, usize::saturating_mul)))
         })
     }
 

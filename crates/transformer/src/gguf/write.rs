@@ -1,7 +1,8 @@
 //! The metadata that lets llama.cpp, its server and [`Gguf`](super::Gguf) load a converted model.
 
 use super::encode::{Entries, Value, text};
-use crate::family::{Scaling, Sliding};
+use crate::description::LayerKind;
+use crate::family::{RecurrentKind, Scaling, Sliding, ends_period};
 use crate::rope::{Rope, RopeScaling};
 use crate::{Description, Settings, Tokenizer, tokenizer};
 
@@ -36,7 +37,9 @@ pub(crate) fn metadata(
     general.extend(optional.into_iter().filter_map(|(key, value)| Some((key, value?))));
     general.extend(tokenizer::export::entries(tokenizer, settings));
 
-    let own = [sizes(model), scales(model), rope(&model.rope)].into_iter().flatten();
+    let own = [sizes(model), mixture(model), recurrence(model), scales(model), rope(&model.rope)]
+        .into_iter()
+        .flatten();
     let own = own.map(|(key, value)| (format!("{architecture}.{key}"), value));
     general.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(own).collect()
 }
@@ -59,18 +62,29 @@ fn sizes(model: &Description) -> Entries {
     // gives the same result without.
     let reach = match model.family.sliding {
         Sliding::AllButEvery(_) => None,
-        Sliding::Never | Sliding::Always | Sliding::LaterLayers | Sliding::UnrotatedLayers => {
-            model.sliding_window()
-        }
+        Sliding::Never
+        | Sliding::Always
+        | Sliding::LaterLayers
+        | Sliding::UnrotatedLayers
+        | Sliding::IfAsked => model.sliding_window(),
     };
+    let feed_forward = match model.mixture {
+        Some(mixture) => size(mixture.width),
+        None => sizes_by_layer(model, |kind| kind.feed_forward),
+    };
+    // For Qwen, other keys say which layers are recurrent.
+    let is_marked = model.family.recurrent != Some(RecurrentKind::DeltaNet);
+    let key_value_heads = sizes_by_layer(model, |kind| {
+        if kind.is_recurrent && is_marked { 0 } else { model.key_value_heads }
+    });
     let mut entries = vec![
         ("vocab_size", size(model.vocabulary)),
         ("context_length", size(model.window.min(reach.unwrap_or(usize::MAX)))),
         ("embedding_length", size(model.hidden)),
-        ("feed_forward_length", size(model.feed_forward)),
+        ("feed_forward_length", feed_forward),
         ("block_count", size(model.layers.len())),
         ("attention.head_count", size(model.heads)),
-        ("attention.head_count_kv", size(model.key_value_heads)),
+        ("attention.head_count_kv", key_value_heads),
         ("attention.key_length", size(model.head_size)),
         ("attention.value_length", size(model.head_size)),
         ("attention.layer_norm_rms_epsilon", Value::F32(model.epsilon)),
@@ -79,7 +93,81 @@ fn sizes(model: &Description) -> Entries {
         entries.push(("attention.sliding_window", size(window)));
         entries.push(("rope.freq_base_swa", float(rope.theta)));
     }
+    if let Some(rope) =
+        model.sliding_rope.as_ref().filter(|_| model.family.scaling == Scaling::Gemma4)
+    {
+        entries.extend([
+            (
+                "attention.sliding_window_pattern",
+                flags(model, |kind| kind.sliding_window.is_some()),
+            ),
+            ("attention.key_length_swa", size(model.sliding_head_size)),
+            ("attention.value_length_swa", size(model.sliding_head_size)),
+            ("rope.dimension_count_swa", size(rope.dimensions)),
+            ("attention.shared_kv_layers", size(model.borrowing_layers)),
+            ("embedding_length_per_layer_input", size(model.layer_embedding)),
+        ]);
+    }
     entries
+}
+
+fn mixture(model: &Description) -> Entries {
+    let Some(mixture) = model.mixture else { return Vec::new() };
+    let shared =
+        model.layers.iter().find(|kind| kind.has_experts).map_or(0, |kind| kind.feed_forward);
+    vec![
+        ("expert_count", size(mixture.experts)),
+        ("expert_used_count", size(mixture.used)),
+        ("expert_feed_forward_length", size(mixture.width)),
+        ("expert_shared_feed_forward_length", size(shared)),
+    ]
+}
+
+fn recurrence(model: &Description) -> Entries {
+    let Some(sizes) = model.recurrence else { return Vec::new() };
+    if sizes.kind == RecurrentKind::ShortConv {
+        return vec![("shortconv.l_cache", size(sizes.taps))];
+    }
+    let mut entries = vec![
+        ("ssm.conv_kernel", size(sizes.taps)),
+        ("ssm.time_step_rank", size(sizes.heads)),
+        ("ssm.group_count", size(sizes.groups)),
+        ("ssm.state_size", size(sizes.key_size)),
+        ("ssm.inner_size", size(sizes.values())),
+    ];
+    if sizes.kind == RecurrentKind::DeltaNet {
+        // Older readers know only the interval.
+        let fits = |&period: &usize| {
+            model
+                .layers
+                .iter()
+                .enumerate()
+                .all(|(at, kind)| kind.is_recurrent != ends_period(at, period))
+        };
+        entries.extend(
+            (1..=model.layers.len()).find(fits).map(|it| ("full_attention_interval", size(it))),
+        );
+        entries.push(("attention.recurrent_layers", flags(model, |kind| kind.is_recurrent)));
+        // The pairs take turns at an image's three axes, which for text all have the token's position.
+        let pairs = model.rope.dimensions as i32 / 2;
+        let sections = [(pairs + 2) / 3, (pairs + 1) / 3, pairs / 3, 0];
+        entries.push(("rope.dimension_sections", Value::Array(sections.map(Value::I32).into())));
+    }
+    entries
+}
+
+/// One size if all layers have the same, and else a list.
+fn sizes_by_layer(model: &Description, of: impl Fn(&LayerKind) -> usize) -> Value {
+    let sizes = Vec::from_iter(model.layers.iter().map(of));
+    if sizes.iter().all(|&it| it == sizes[0]) {
+        size(sizes[0])
+    } else {
+        Value::Array(sizes.into_iter().map(size).collect())
+    }
+}
+
+fn flags(model: &Description, of: impl Fn(&LayerKind) -> bool) -> Value {
+    Value::Array(model.layers.iter().map(of).map(Value::Bool).collect())
 }
 
 fn scales(model: &Description) -> Entries {
@@ -93,7 +181,7 @@ fn scales(model: &Description) -> Entries {
             ("logit_scale", Value::F32(scales.logit_divisor)),
             ("rope.scaling.finetuned", Value::Bool(model.layers.iter().all(|kind| kind.rotated))),
         ],
-        Scaling::Gemma => {
+        Scaling::Gemma | Scaling::Gemma4 => {
             Vec::from_iter(scales.logit_cap.map(|cap| ("final_logit_softcapping", Value::F32(cap))))
         }
     }

@@ -80,6 +80,11 @@ impl<'a, 'b> Batch<'a, 'b> {
         }
         Ok(Self { model, weights, chunks, rows })
     }
+
+    /// Those of all chunks.
+    pub(super) fn tokens(&self) -> impl Iterator<Item = Token> {
+        self.chunks.iter().flat_map(|chunk| chunk.tokens).copied()
+    }
 }
 
 impl Row {

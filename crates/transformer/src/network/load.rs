@@ -4,17 +4,20 @@ use std::collections::BTreeSet;
 
 use nearside_kernels::{Matrix, Processor, Weights};
 
-use super::layer::{Layer, Norm};
+use super::norm::Norm;
+use crate::gguf::Table;
 use crate::gguf::write::{ROPE_DIVISORS, ROPE_LONG, ROPE_SHORT};
 use crate::linear::Linear;
 use crate::{Description, Error, Gguf};
 
+/// Its methods take a tensor's name as Llama would have it, without the layer's prefix.
 pub(super) struct Loader<'a> {
     file: &'a Gguf,
     pub(super) model: &'a Description,
     /// The tensors that have not been taken yet.
     left: BTreeSet<&'a str>,
     weights: Weights,
+    prefix: String,
 }
 
 impl<'a> Loader<'a> {
@@ -24,55 +27,25 @@ impl<'a> Loader<'a> {
         processor: Processor,
     ) -> Result<Self, Error> {
         let described = [ROPE_DIVISORS, ROPE_LONG, ROPE_SHORT];
-        let left = file.names().filter(|name| !described.contains(name)).collect();
+        let left = file.used_names()?.filter(|name| !described.contains(name)).collect();
         let weights = Weights::new(processor, file.memory_bytes(3)?.max(1));
         let weights = weights
             .map_err(|error| file.error(format!("the weights do not fit in memory: {error}")))?;
-        Ok(Self { file, model, left, weights })
+        Ok(Self { file, model, left, weights, prefix: String::new() })
     }
 
-    pub(super) fn layer(&mut self, index: usize) -> Result<Layer, Error> {
-        let model = self.model;
-        let (hidden, inner, [queries, keys]) =
-            (model.hidden, model.feed_forward, model.attention_widths());
-        let name = |part: &str| format!("blk.{index}.{part}");
-
-        // Whether matrices are stacked is up to the file: llama.cpp takes both forms too.
-        let [query, key, value] = if self.has(&name("attn_qkv")) {
-            self.stacked(&name("attn_qkv"), [queries, keys, keys], hidden)?
-        } else {
-            let mut single = |part, rows| self.linear(&name(part), [rows, hidden]);
-            [single("attn_q", queries)?, single("attn_k", keys)?, single("attn_v", keys)?]
-        };
-        let [gate, up] = if self.has(&name("ffn_gate")) {
-            let mut single = |part| self.linear(&name(part), [inner, hidden]);
-            [single("ffn_gate")?, single("ffn_up")?]
-        } else {
-            self.stacked(&name("ffn_up"), [inner, inner], hidden)?
-        };
-        let mut norm =
-            |wanted: bool, part, size| wanted.then(|| self.norm(&name(part), size)).transpose();
-        let family = model.family;
-        let query_norm = norm(family.head_norms, "attn_q_norm", model.head_size)?;
-        let key_norm = norm(family.head_norms, "attn_k_norm", model.head_size)?;
-        Ok(Layer {
-            post_attention_norm: norm(family.post_norms, "post_attention_norm", hidden)?,
-            post_feed_forward_norm: norm(family.post_norms, "post_ffw_norm", hidden)?,
-            attention_norm: self.norm(&name("attn_norm"), hidden)?,
-            query,
-            key,
-            value,
-            head_norms: query_norm.zip(key_norm).map(Into::into),
-            attention_output: self.linear(&name("attn_output"), [hidden, queries])?,
-            feed_forward_norm: self.norm(&name("ffn_norm"), hidden)?,
-            gate,
-            up,
-            down: self.linear(&name("ffn_down"), [hidden, inner])?,
-        })
+    /// Makes the names those of a layer, or of none.
+    pub(super) fn enter(&mut self, layer: Option<usize>) {
+        self.prefix = layer.map(|index| format!("blk.{index}.")).unwrap_or_default();
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.left.contains(format!("{name}.weight").as_str())
+        self.left.contains(self.full(name, ".weight").as_str())
+    }
+
+    /// For a tensor that a file may have, and that nothing reads.
+    pub(super) fn pass_over(&mut self, name: &str) {
+        self.take(name, ".weight");
     }
 
     /// A matrix with a row for each token.
@@ -84,11 +57,76 @@ impl<'a> Loader<'a> {
         Ok(matrix)
     }
 
+    pub(super) fn table_on_disk(&mut self, name: &str, width: usize) -> Result<Table, Error> {
+        self.file.locate(&self.take(name, ".weight"), &[self.model.vocabulary, width])?.table()
+    }
+
     pub(super) fn norm(&mut self, name: &str, size: usize) -> Result<Norm, Error> {
-        Ok(Norm {
-            weight: self.vector(&format!("{name}.weight"), size)?,
-            epsilon: self.model.epsilon,
-        })
+        Ok(Norm { weight: self.weights_of(name, &[size])?, epsilon: self.model.epsilon })
+    }
+
+    /// The small tensor `name.weight`.
+    pub(super) fn weights_of(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>, Error> {
+        self.file.numbers(&self.take(name, ".weight"), shape)
+    }
+
+    /// The small tensor of just this name.
+    pub(super) fn numbers(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>, Error> {
+        self.file.numbers(&self.take(name, ""), shape)
+    }
+
+    pub(super) fn bias(&mut self, name: &str, size: usize) -> Result<Option<Vec<f32>>, Error> {
+        let name = self.full(name, ".bias");
+        self.left.remove(name.as_str()).then(|| self.file.numbers(&name, &[size])).transpose()
+    }
+
+    pub(super) fn linear(
+        &mut self,
+        name: &str,
+        [rows, columns]: [usize; 2],
+    ) -> Result<Linear, Error> {
+        self.stacked(name, [rows], columns).map(|[linear]| linear)
+    }
+
+    /// Matrices of these heights for the residual stream. Whether they are one tensor is up to the
+    /// file: llama.cpp takes both forms too.
+    pub(super) fn apart_or_stacked<const N: usize>(
+        &mut self,
+        names: [&str; N],
+        together: &str,
+        heights: [usize; N],
+    ) -> Result<[Linear; N], Error> {
+        let hidden = self.model.hidden;
+        if self.has(together) && !self.has(names[0]) {
+            return self.stacked(together, heights, hidden);
+        }
+        all(names.into_iter().zip(heights).map(|(name, rows)| self.linear(name, [rows, hidden])))
+    }
+
+    /// Cuts one tensor, and its bias if it has one, into matrices of these heights.
+    pub(super) fn stacked<const N: usize>(
+        &mut self,
+        name: &str,
+        heights: [usize; N],
+        columns: usize,
+    ) -> Result<[Linear; N], Error> {
+        let rows = heights.iter().sum();
+        let stored = self.file.locate(&self.take(name, ".weight"), &[rows, columns])?;
+        let (bias, mut end) = (self.bias(name, rows)?, 0);
+        all(heights.into_iter().map(|height| {
+            let start = end;
+            end += height;
+            let matrix = stored.load(&mut self.weights, start, height)?;
+            Ok(Linear { matrix, bias: bias.as_ref().map(|bias| bias[start..end].to_vec()) })
+        }))
+    }
+
+    /// The matrices of a tensor of three dimensions.
+    pub(super) fn several(&mut self, name: &str, shape: [usize; 3]) -> Result<Vec<Linear>, Error> {
+        let (stored, [count, rows, _]) =
+            (self.file.locate(&self.take(name, ".weight"), &shape)?, shape);
+        let matrices = (0..count).map(|index| stored.load(&mut self.weights, index * rows, rows));
+        matrices.map(|matrix| Ok(Linear { matrix: matrix?, bias: None })).collect()
     }
 
     /// Tensors that are left over belong to arithmetic that would be left out.
@@ -99,37 +137,15 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn linear(&mut self, name: &str, [rows, columns]: [usize; 2]) -> Result<Linear, Error> {
-        self.stacked(name, [rows], columns).map(|[linear]| linear)
+    fn full(&self, name: &str, suffix: &str) -> String {
+        [&self.prefix, self.model.family.name(name), suffix].concat()
     }
 
-    /// Cuts one tensor, and its bias if it has one, into matrices of these heights.
-    fn stacked<const N: usize>(
-        &mut self,
-        name: &str,
-        heights: [usize; N],
-        columns: usize,
-    ) -> Result<[Linear; N], Error> {
-        let (weight, bias, rows) =
-            (format!("{name}.weight"), format!("{name}.bias"), heights.iter().sum());
-        self.left.remove(weight.as_str());
-        let stored = self.file.locate(&weight, &[rows, columns])?;
-        let bias =
-            self.left.contains(bias.as_str()).then(|| self.vector(&bias, rows)).transpose()?;
-        let (mut parts, mut start) = (Vec::new(), 0);
-        for height in heights {
-            parts.push(Linear {
-                matrix: stored.load(&mut self.weights, start, height)?,
-                bias: bias.as_ref().map(|bias| bias[start..][..height].to_vec()),
-            });
-            start += height;
-        }
-        Ok(parts.try_into().unwrap_or_else(|_| unreachable!("there is a part for each height")))
-    }
-
-    fn vector(&mut self, name: &str, size: usize) -> Result<Vec<f32>, Error> {
-        self.left.remove(name);
-        self.file.vector(name, size)
+    /// Counts a tensor as taken, and returns its name in the file.
+    fn take(&mut self, name: &str, suffix: &str) -> String {
+        let name = self.full(name, suffix);
+        self.left.remove(name.as_str());
+        name
     }
 
     fn unexpected(&self, name: &str) -> Error {
@@ -137,4 +153,11 @@ impl<'a> Loader<'a> {
         self.file
             .error(format!("{name} is no part of the {architecture} model that the file describes"))
     }
+}
+
+fn all<const N: usize>(
+    parts: impl Iterator<Item = Result<Linear, Error>>,
+) -> Result<[Linear; N], Error> {
+    let parts: Vec<_> = parts.collect::<Result<_, _>>()?;
+    Ok(parts.try_into().unwrap_or_else(|_| unreachable!("there is a part for each height")))
 }

@@ -8,26 +8,33 @@
 //! is a function of those alone, so a new one leaves the pass as it is.
 //!
 //! The tokens of all sequences are rows of one set of activations, so the weights are read from memory
-//! once for all of them. Only attention tells them apart. A token's numbers do not depend on the rest
+//! once for all of them. Only attention and recurrence tell them apart. A token's numbers do not depend on the rest
 //! of the batch, so a cached prefix, or another sequence, never changes an answer.
 
+mod activations;
 mod attention;
 mod batch;
 mod cache;
+mod experts;
+mod feed_forward;
 mod head;
 mod layer;
+mod layer_embedding;
 mod load;
+mod norm;
+mod recurrent;
+mod states;
 mod trunk;
 
 use nearside_kernels::{Matrix, Processor, Weights};
 use rayon::ThreadPool;
 
+use self::activations::Activations;
 use self::batch::Batch;
 pub use self::batch::{Chunk, Mask, Outputs};
 pub use self::cache::KvCache;
 use self::head::LmHead;
 pub use self::head::{HiddenStates, log_sum_exp};
-use self::layer::Activations;
 use self::load::Loader;
 use self::trunk::Trunk;
 use crate::{Description, Error, Gguf, threads};
@@ -69,6 +76,11 @@ impl Transformer {
         })
     }
 
+    /// Its hyperparameters.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
     /// Says that a sequence will have `length` tokens by its next output. Returns whether that
     /// emptied its cache, as it does where LongRoPE changes its frequencies.
     pub fn set_length(&self, cache: &mut KvCache, length: usize) -> bool {
@@ -89,8 +101,8 @@ impl Transformer {
         if !batch.rows.is_empty() {
             pool.install(|| {
                 embed(&batch, embedding, &mut activations.hidden);
-                trunk.forward(&mut batch, activations);
-            });
+                trunk.forward(&mut batch, activations)
+            })?;
         }
         chunks.iter_mut().for_each(|chunk| chunk.cache.length += chunk.tokens.len());
         Ok(HiddenStates { numbers: activations.hidden.clone(), width: model.hidden })
@@ -107,8 +119,7 @@ impl Transformer {
 fn embed(batch: &Batch<'_, '_>, embedding: &Matrix, hidden: &mut Vec<f32>) {
     let Batch { model, weights, .. } = *batch;
     hidden.resize(batch.rows.len() * model.hidden, 0.0);
-    let tokens = batch.chunks.iter().flat_map(|chunk| chunk.tokens);
-    for (&token, row) in tokens.zip(hidden.chunks_exact_mut(model.hidden)) {
+    for (token, row) in batch.tokens().zip(hidden.chunks_exact_mut(model.hidden)) {
         weights.row(embedding, token as usize, row);
     }
     hidden.iter_mut().for_each(|number| *number *= model.scales.embedding);

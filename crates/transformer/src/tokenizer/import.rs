@@ -13,7 +13,7 @@ use crate::error::unsupported;
 use crate::gguf::Metadata;
 
 /// A file names one or two end tokens, where a model may end its turn with any of these.
-const TURN_ENDS: [&str; 8] = [
+const TURN_ENDS: [&str; 10] = [
     "<|im_end|>",
     "<|eot_id|>",
     "<|eom_id|>",
@@ -22,11 +22,15 @@ const TURN_ENDS: [&str; 8] = [
     "<|endoftext|>",
     "<|end_of_text|>",
     "<eos>",
+    "<turn|>",
+    "<|tool_response>",
 ];
 
 enum Scheme {
     ByteLevel(&'static Splitter),
     SentencePiece,
+    /// The same, with the merges written out.
+    Gemma4,
 }
 
 /// Refuses a tokenizer that [`build`] does not know, without building it.
@@ -37,6 +41,7 @@ pub(crate) fn check(metadata: &Metadata) -> Result<(), String> {
 fn scheme(metadata: &Metadata) -> Result<Scheme, String> {
     match metadata.get("tokenizer.ggml.model")? {
         Some("llama") => Ok(Scheme::SentencePiece),
+        Some("gemma4") => Ok(Scheme::Gemma4),
         Some("gpt2") => {
             let name = metadata.get("tokenizer.ggml.pre")?.unwrap_or("default");
             let refuse = || unsupported(format_args!("the pre-tokenizer {name:?}"));
@@ -64,18 +69,17 @@ pub(crate) fn build(metadata: &Metadata, size: usize) -> Result<Tokenizer, Strin
         (id < tokens.len()).then_some(id as Token)
     };
 
-    let is_sentencepiece = matches!(scheme, Scheme::SentencePiece);
+    let is_sentencepiece = !matches!(scheme, Scheme::ByteLevel(_));
+    let unknown = id_of("unknown").map(|id| tokens[id as usize]);
     let mut inner = match scheme {
-        Scheme::ByteLevel(splitter) => {
-            byte_level(vocab, &metadata.require::<Vec<_>>("tokenizer.ggml.merges")?, splitter)
-        }
+        Scheme::ByteLevel(splitter) => byte_level(vocab, listed_merges(metadata)?, splitter),
+        Scheme::Gemma4 => sentencepiece(vocab, listed_merges(metadata)?, unknown, false),
         Scheme::SentencePiece => {
             let scores: Vec<f32> = metadata.require("tokenizer.ggml.scores")?;
             if [scores.len(), types.len()] != [tokens.len(); 2] {
                 return Err("the tokenizer lacks a score or a type for some tokens".to_owned());
             }
             let merges = merges_by_score(&tokens, &scores, &vocab, |id| is(id, TokenType::Normal));
-            let unknown = id_of("unknown").map(|id| tokens[id as usize]);
             let adds_space = metadata.get("tokenizer.ggml.add_space_prefix")?.unwrap_or(true);
             sentencepiece(vocab, merges, unknown, adds_space)
         }
@@ -100,13 +104,17 @@ pub(crate) fn build(metadata: &Metadata, size: usize) -> Result<Tokenizer, Strin
     Ok(Tokenizer::new(inner, size, ends, id_of("bos").filter(|_| adds_bos)))
 }
 
+fn listed_merges(metadata: &Metadata) -> Result<Merges, String> {
+    let merges: Vec<&str> = metadata.require("tokenizer.ggml.merges")?;
+    let pairs = merges.iter().map(|it| it.split_once(' ').map(|(a, b)| (a.into(), b.into())));
+    Ok(pairs.collect::<Option<_>>().ok_or("the tokenizer is damaged: a merge is not two tokens")?)
+}
+
 fn byte_level(
     vocab: Vocab,
-    merges: &[&str],
+    merges: Merges,
     splitter: &Splitter,
 ) -> tokenizers::Result<tokenizers::Tokenizer> {
-    let pairs = merges.iter().map(|it| it.split_once(' ').map(|(a, b)| (a.into(), b.into())));
-    let merges = pairs.collect::<Option<_>>().ok_or("a merge is not two tokens")?;
     let model = BPE::builder().vocab_and_merges(vocab, merges).ignore_merges(splitter.whole_words);
     let mut tokenizer = tokenizers::Tokenizer::new(model.build()?);
     tokenizer.with_normalizer(splitter.composes.then_some(NFC))?;

@@ -28,6 +28,7 @@ enum Words<'a> {
 
 const LLAMA_3: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
 const QWEN_2: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
+const QWEN_3_5: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
 const TEKKEN: &str = r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+";
 const GPT_4O: &str = r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+";
 
@@ -35,15 +36,19 @@ const fn splitter(names: &'static [&'static str], words: Words<'static>) -> Spli
     Splitter { names, words, whole_words: false, composes: false }
 }
 
-static SPLITTERS: [Splitter; 7] = [
+static SPLITTERS: [Splitter; 8] = [
     splitter(&["gpt-2", "phi-2"], Words::Gpt2),
     splitter(&["smollm", "refact", "starcoder"], Words::DigitsThenGpt2),
     splitter(&["dbrx"], Words::Pattern(LLAMA_3)),
     Splitter {
         whole_words: true,
-        ..splitter(&["llama-bpe", "llama3", "llama-v3", "smaug-bpe"], Words::Pattern(LLAMA_3))
+        ..splitter(
+            &["llama-bpe", "llama3", "llama-v3", "smaug-bpe", "lfm2"],
+            Words::Pattern(LLAMA_3),
+        )
     },
     Splitter { composes: true, ..splitter(&["qwen2", "deepseek-r1-qwen"], Words::Pattern(QWEN_2)) },
+    Splitter { composes: true, ..splitter(&["qwen35"], Words::Pattern(QWEN_3_5)) },
     Splitter { whole_words: true, ..splitter(&["tekken"], Words::Pattern(TEKKEN)) },
     splitter(&["gpt-4o"], Words::Pattern(GPT_4O)),
 ];

@@ -24,7 +24,8 @@ pub(crate) struct Case {
     pub(crate) tokens: Vec<Token>,
     /// A [`sample`] of the logits after each token.
     pub(crate) logits: Vec<f32>,
-    /// A [`sample`] of the hidden states, where every token attends to every other.
+    /// A [`sample`] of the hidden states, where every token attends to every other. It is empty for a
+    /// model that can't do that.
     pub(crate) encoded: Vec<f32>,
 }
 
@@ -38,7 +39,7 @@ pub(crate) static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
 pub(crate) fn read(folder: &Path) -> Vec<Case> {
     let lines = fs::read_to_string(folder.join("cases.jsonl")).unwrap();
     let cases = Vec::from_iter(lines.lines().map(|line| serde_json::from_str(line).unwrap()));
-    assert_eq!(cases.len(), 16);
+    assert_eq!(cases.len(), 25);
     cases
 }
 
@@ -62,9 +63,13 @@ impl Case {
         self.path(&target)
     }
 
-    /// GGUF has no key for these windows, and llama.cpp ignores them.
+    /// GGUF has no key for these windows and settings, and llama.cpp ignores them.
     pub(crate) fn survives_gguf(&self) -> bool {
-        !self.name.ends_with("-sliding")
+        !self.name.ends_with("-sliding") && !self.name.ends_with("-mixed")
+    }
+
+    pub(crate) fn has_experts(&self) -> bool {
+        self.shapes.keys().any(|name| name.contains("experts") || name.contains("sparse_moe"))
     }
 
     fn save(&self) {
@@ -83,12 +88,22 @@ impl Case {
         self.convert(Quantization::F32);
     }
 
+    fn centre(&self, name: &str) -> f64 {
+        match self.config["model_type"].as_str().unwrap() {
+            _ if name.ends_with("A_log") => -2.0,
+            "gemma4_text" if name.contains("q_norm") => 0.0,
+            "gemma3_text" | "qwen3_5_text" if !name.contains("linear_attn") => 0.0,
+            _ => f64::from(name.contains("norm") || name.ends_with("layer_scalar")),
+        }
+    }
+
     /// The same numbers as `weight` in `families.py`.
     fn weight(&self, name: &str, shape: &[usize]) -> Tensor {
         let seed =
             name.bytes().fold(0_u32, |seed, byte| seed.wrapping_mul(0x0100_0193) ^ u32::from(byte));
-        let spread = if let [_, columns] = *shape { (3.0 / columns as f64).sqrt() } else { 0.4 };
-        let centre = f64::from(name.contains("norm") && self.config["model_type"] != "gemma3_text");
+        let spread =
+            if let [.., _, columns] = *shape { (3.0 / columns as f64).sqrt() } else { 0.4 };
+        let centre = self.centre(name);
         let numbers = (0..shape.iter().product::<usize>() as u32).map(|index| {
             let state =
                 (0..3).fold(seed ^ index, |it, _| (it ^ it >> 15).wrapping_mul(0x2c1b_3c6d));

@@ -19,8 +19,12 @@ use self::cases::{CASES, Case, TESTS, sample};
 
 /// What comes of keeping keys and values as `f16`, where nothing else is rounded.
 const CACHE_ROUNDING: f32 = 2e-3;
-/// What comes of rounding activations to 8 bits, as every product with quantized weights does.
-const ACTIVATION_ROUNDING: f32 = 0.03;
+
+/// What comes of rounding activations to 8 bits, as every product with quantized weights does. That
+/// can tip a random router towards another expert.
+fn activation_rounding(case: &Case) -> f32 {
+    if case.has_experts() { 0.15 } else { 0.03 }
+}
 
 fn run(command: &mut Command) {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
@@ -64,10 +68,10 @@ fn forward(model: &mut Transformer, chunks: &mut [Chunk<'_>]) -> Vec<Vec<f32>> {
     model.logits(&states)
 }
 
-/// After each token. It prefills some and decodes the rest, as a generation does.
+/// After each token. It prefills some in slices and decodes the rest, as a generation does.
 fn logits(mut model: Transformer, tokens: &[Token]) -> Vec<Vec<f32>> {
     let mut cache = cache(&model, tokens);
-    let chunks = std::iter::once(&tokens[..21]).chain(tokens[21..].chunks(1));
+    let chunks = [&tokens[..2], &tokens[2..21]].into_iter().chain(tokens[21..].chunks(1));
     chunks.flat_map(|it| forward(&mut model, &mut [chunk(&mut cache, it, Outputs::All)])).collect()
 }
 
@@ -94,10 +98,9 @@ fn a_checkpoint_and_its_gguf_file_give_the_logits_of_transformers() {
     }
 }
 
-/// `transformers` drops its sliding windows when it is given a mask.
 #[test]
 fn the_trunk_gives_the_hidden_states_of_an_encoder() {
-    for case in CASES.iter().filter(|case| case.survives_gguf() && case.name != "gemma-3") {
+    for case in CASES.iter().filter(|case| !case.encoded.is_empty()) {
         let (mut model, tokens) = (load(case, &case.path("f32.gguf")), &case.tokens);
         let (cache, mask) = (&mut cache(&model, tokens), Mask::Bidirectional);
         let states = model.forward(&mut [Chunk { cache, tokens, mask, outputs: Outputs::All }]);
@@ -126,7 +129,7 @@ fn a_quantized_conversion_has_close_weights_and_the_logits_of_those_weights() {
             let reference = case.path("dequantized.gguf");
             gguf_file::write(&mut fs::File::create(&reference).unwrap(), &[], &floats).unwrap();
             let [a, b] = [path, reference].map(|it| logits(load(case, &it), &case.tokens).concat());
-            assert_close(&a, &b, ACTIVATION_ROUNDING, &label);
+            assert_close(&a, &b, activation_rounding(case), &label);
         }
     }
 }
@@ -143,10 +146,14 @@ fn neither_the_batch_nor_a_shared_prefix_nor_the_choice_of_outputs_changes_a_log
             .map(|it| forward(&mut model, &mut [chunk(&mut first.clone(), it, Outputs::All)]));
 
         let prefill =
-            forward(&mut model, &mut [chunk(&mut first, &one[..71], Outputs::At(&[0, 64]))]);
+            forward(&mut model, &mut [chunk(&mut first, &one[..67], Outputs::At(&[0, 64]))]);
         assert_eq!(prefill, [&a[0][..], &a[64]], "{}", case.name);
-        let mut second = first.clone();
-        second.truncate(67);
+        first.checkpoint();
+        forward(&mut model, &mut [chunk(&mut first, &one[67..71], Outputs::At(&[]))]);
+        let (mut second, is_recurrent) = (first.clone(), model.description().is_recurrent());
+        let nearest = [66, 69, 71].map(|length| second.nearest(length));
+        assert_eq!(nearest, if is_recurrent { [0, 67, 71] } else { [66, 69, 71] }, "{}", case.name);
+        assert_eq!(second.truncate(67), 67);
         assert_eq!(KvCache::bytes([&first, &second]), KvCache::bytes([&first]));
         let mut batch = [
             chunk(&mut first, &one[71..], Outputs::At(&[1])),
@@ -165,7 +172,8 @@ fn the_reference_is_what_transformers_computes() {
     run(Command::new(python).arg(format!("{TESTS}/families.py")).arg(folder.path()));
     for (fresh, case) in cases::read(folder.path()).iter().zip(CASES.iter()) {
         assert_close(&case.logits, &fresh.logits, 1e-4, &case.name);
-        assert_close(&case.encoded, &fresh.encoded, 1e-4, &case.name);
+        let [stored, fresh] = [case, fresh].map(|it| [&it.encoded[..], &it.logits].concat());
+        assert_close(&stored, &fresh, 1e-4, &case.name);
     }
 }
 
@@ -209,7 +217,8 @@ fn a_file_that_llama_cpp_quantized_gives_the_logits_of_its_weights() {
             open(&packed).check().unwrap();
             let [a, b] =
                 [&packed, &unpacked].map(|it| logits(load_alone(it), &case.tokens).concat());
-            let limit = if kind.ends_with("16") { CACHE_ROUNDING } else { ACTIVATION_ROUNDING };
+            let limit =
+                if kind.ends_with("16") { CACHE_ROUNDING } else { activation_rounding(case) };
             assert_close(&a, &b, limit, &format!("{} {kind}", case.name));
         }
     }

@@ -14,6 +14,7 @@ use crate::testing::{self, END, template, user};
 mod answers;
 mod batching;
 mod probing;
+mod reuse;
 
 const CHUNK_SIZE: usize = 4;
 
@@ -70,7 +71,7 @@ impl Network for ScriptedNetwork {
     fn forward(&mut self, chunks: Vec<Chunk<'_, Vec<Token>>>) -> Result<Vec<Vec<f32>>, Error> {
         let ranges = chunks.iter().map(|it| it.position..it.position + it.tokens.len());
         self.passes.lock().unwrap().push(ranges.collect());
-        let run = |Chunk { cache, tokens, position, wants_logits }: Chunk<'_, Vec<Token>>| {
+        let run = |Chunk { cache, tokens, position, wants_logits, .. }: Chunk<'_, Vec<Token>>| {
             assert!(cache.len() == position && !tokens.contains(&b'~'.into()));
             cache.extend(tokens);
             let mut logits = vec![0.0; testing::vocabulary().pieces.len()];

@@ -1,9 +1,13 @@
 //! The ways in which models write tool calls. Each is described once, as the text around a call's
 //! name and arguments, and from that come its grammar, its reader and its writer.
 
-use nearside_engine::contracts::JsonObject;
+mod literal;
+mod notation;
+
+use nearside_engine::contracts::{JsonObject, Tool};
 use serde::Deserialize;
 
+pub(crate) use self::notation::Notation;
 use crate::template::{Call, dumps};
 
 /// All that a vocabulary may have as a token of its own in a call or a tool's result.
@@ -16,6 +20,11 @@ pub(crate) const MARKERS: &[&str] = &[
     "[TOOL_CALLS]",
     "[CALL_ID]",
     "[ARGS]",
+    "<|tool_call_start|>",
+    "<|tool_call_end|>",
+    "<|tool_call>",
+    "<tool_call|>",
+    literal::QUOTE,
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +41,8 @@ pub(crate) enum CallFormat {
     /// An answer that is nothing but `{"name": "f", "parameters": {}}`, perhaps with
     /// `"type": "function"` first: Llama 3.
     Bare,
+    /// One whose arguments are not JSON.
+    Other(Notation),
 }
 
 /// A call as the model wrote it.
@@ -55,14 +66,21 @@ impl From<CallObject> for WrittenCall {
 }
 
 impl CallFormat {
-    pub(crate) const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::Tagged,
         Self::List("<|tool_call|>"),
         Self::List("[TOOL_CALLS]"),
         Self::Named { has_id: true },
         Self::Named { has_id: false },
         Self::Bare,
+        Self::Other(Notation::Xml),
+        Self::Other(Notation::Python),
+        Self::Other(Notation::Gemma),
     ];
+
+    pub(crate) fn has_json_arguments(self) -> bool {
+        !matches!(self, Self::Other(_))
+    }
 
     /// What the calls begin with.
     pub(crate) fn opener(self) -> &'static str {
@@ -71,17 +89,21 @@ impl CallFormat {
             Self::List(marker) => marker,
             Self::Named { .. } => "[TOOL_CALLS]",
             Self::Bare => "{\"name\":",
+            Self::Other(notation) => notation.markers()[0],
         }
     }
 
     /// The calls as a template of this format would write them.
     pub(crate) fn write(self, calls: &[Call]) -> String {
+        if let Self::Other(notation) = self {
+            return notation.write(calls.iter().map(|call| &call.function));
+        }
         let opener = self.opener();
         let each = calls.iter().map(|Call { id, function }| {
             let (name, arguments) = (&function.name, dumps(&function.arguments));
             match self {
                 Self::Tagged => format!("{opener}\n{}\n</tool_call>", dumps(function)),
-                Self::List(_) => dumps(function),
+                Self::List(_) | Self::Other(_) => dumps(function),
                 Self::Named { has_id: true } => {
                     format!("{opener}{name}[CALL_ID]{id}[ARGS]{arguments}")
                 }
@@ -93,23 +115,23 @@ impl CallFormat {
         match self {
             Self::List(_) => format!("{opener}[{}]", each.join(", ")),
             Self::Named { .. } => each.concat(),
-            Self::Tagged | Self::Bare => each.join("\n"),
+            Self::Tagged | Self::Bare | Self::Other(_) => each.join("\n"),
         }
     }
 
     /// The calls that `text` begins with. Each is read as JSON to its end before the next marker is
     /// looked for, so a marker inside an argument is only text. What can't be read, such as a call
     /// that was cut off, stands as a last call to nothing, so that it can't go unnoticed.
-    pub(crate) fn read(self, mut text: &str) -> Vec<WrittenCall> {
+    pub(crate) fn read(self, mut text: &str, tools: &[Tool]) -> Vec<WrittenCall> {
         let mut calls = Vec::new();
-        while let Some(more) = self.read_next(&mut text) {
+        while let Some(more) = self.read_next(&mut text, tools) {
             calls.extend(more);
         }
         calls.extend((!text.trim().is_empty()).then(WrittenCall::default));
         calls
     }
 
-    fn read_next(self, text: &mut &str) -> Option<Vec<WrittenCall>> {
+    fn read_next(self, text: &mut &str, tools: &[Tool]) -> Option<Vec<WrittenCall>> {
         *text = text.trim_start();
         let body = text.strip_prefix(self.opener())?;
         let (calls, rest) = match self {
@@ -131,18 +153,25 @@ impl CallFormat {
                 let (call, rest) = leading_json::<CallObject>(text)?;
                 (vec![call.into()], rest)
             }
+            Self::Other(notation) => {
+                let (calls, rest) = notation.read(body, tools)?;
+                let each =
+                    calls.into_iter().map(|(name, arguments)| CallObject { name, arguments });
+                (each.map(Into::into).collect(), rest)
+            }
         };
         *text = rest;
         Some(calls)
     }
 
-    /// The rules of a Lark grammar for one call or `several`, to tools of these names. The rule
-    /// `arguments_N`, for the Nth tool, and the terminal `GAP` are left for the caller to define.
-    pub(crate) fn rules<'a>(self, names: impl Iterator<Item = &'a str>, several: bool) -> String {
+    /// The rules of a Lark grammar for one call or `several`, to these tools. The terminals of JSON are left
+    /// for the caller to define, and so is the rule `arguments_N`, for the Nth tool, if that is JSON.
+    pub(crate) fn rules(self, tools: &[Tool], several: bool) -> String {
         let literal = |text: &str| serde_json::Value::from(text).to_string();
         let (opener, key) = (literal(self.opener()), literal("\"name\":"));
         let more = |rule: &str| if several { format!("({rule})*") } else { String::new() };
         let mut rules = match self {
+            Self::Other(notation) => return notation.rules(tools, several),
             Self::Tagged => format!(
                 "start: GAP? call GAP? {}\ncall: OPEN tool CLOSE\n\
                  OPEN: {opener} GAP? \"{{\" GAP? {key} \" \"?\n\
@@ -164,7 +193,7 @@ impl CallFormat {
                 )
             }
         };
-        let mut tools = Vec::new();
+        let (names, mut tools) = (tools.iter().map(|tool| tool.name.as_str()), Vec::new());
         for (index, name) in names.enumerate() {
             let member = |key: &str| {
                 let (name, key) =
@@ -172,7 +201,7 @@ impl CallFormat {
                 format!("{name} GAP? {key} \" \"?")
             };
             let head = match self {
-                Self::Tagged | Self::List(_) => member("arguments"),
+                Self::Tagged | Self::List(_) | Self::Other(_) => member("arguments"),
                 Self::Bare => format!("{} | {}", member("parameters"), member("arguments")),
                 Self::Named { has_id } => {
                     let id = if has_id { "\"[CALL_ID]\" /[a-zA-Z0-9]{9}/" } else { "" };
