@@ -33,8 +33,12 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
         for (rates, prompt) in rates.iter_mut().zip([STORY, PARAGRAPH, CODE]) {
             settle();
             let asked = question(MODEL, prompt, MAX_TOKENS);
-            let answer = runtime.block_on(async { Connection::open(server.port).await?.ask("/v1", asked).await })?;
-            ensure!(answer.usage.completion_tokens > MAX_TOKENS / 2, "the answer is too short to time: {answer:?}");
+            let answer = runtime
+                .block_on(async { Connection::open(server.port).await?.ask("/v1", asked).await })?;
+            ensure!(
+                answer.usage.completion_tokens > MAX_TOKENS / 2,
+                "the answer is too short to time: {answer:?}"
+            );
             rates.push((answer.usage.completion_tokens - 1) as f64 / (answer.last - answer.first));
         }
     }

@@ -42,7 +42,11 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
         worker.borrow_mut().ask(&Order::Download { repository: REPOSITORY })?;
     let gguf = folder().join("minilm-q8_0.gguf");
     let mut convert = Command::new(python::interpreter()?);
-    convert.arg(LLAMA_CPP.root().join("convert_hf_to_gguf.py")).arg(&checkpoint).args(["--outtype", "q8_0", "--outfile"]).arg(&gguf);
+    convert
+        .arg(LLAMA_CPP.root().join("convert_hf_to_gguf.py"))
+        .arg(&checkpoint)
+        .args(["--outtype", "q8_0", "--outfile"])
+        .arg(&gguf);
     succeed(convert.stderr(Stdio::null()))?;
 
     let config = format!("[providers.{MODEL}]\nkind = 'local-embed'\npath = '{checkpoint}'\n");

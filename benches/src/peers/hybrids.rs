@@ -30,7 +30,8 @@ struct Order {
 }
 
 pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
-    let (servers, title) = (Servers::build()?, format!("Tokens per second at Q8_0, on {}", machine::describe()?));
+    let (servers, title) =
+        (Servers::build()?, format!("Tokens per second at Q8_0, on {}", machine::describe()?));
     let mut table = Table::new(title, &["Work", "Nearside", "llama.cpp", "Ratio"]);
     for name in NAMES {
         let order = Order { name, folder: folder().join(name) };
@@ -38,25 +39,41 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
             Worker::start("hybrids")?.ask::<u64>(&order)?;
         }
         let provider = LocalText::builder(MODEL).model(Model::folder(order.folder));
-        let gguf = runtime.block_on(provider.store(Models::new("hybrids").store()).build().gguf_path())?;
-        let start = |it| runtime.block_on(servers.start(it, &gguf, Slots { count: 1, tokens: 2048 }));
+        let gguf =
+            runtime.block_on(provider.store(Models::new("hybrids").store()).build().gguf_path())?;
+        let start =
+            |it| runtime.block_on(servers.start(it, &gguf, Slots { count: 1, tokens: 2048 }));
         let both = [start(Contestant::Nearside)?, start(Contestant::LlamaCpp)?];
         let (mut prefill, mut decoding, mut length) = ([vec![], vec![]], [vec![], vec![]], 0);
         for (round, index) in (0..=ROUNDS).flat_map(|round| [(round, 0), (round, 1)]) {
             settle();
-            let asked = question(MODEL, &format!("{round}. {}", sentences(round, SENTENCES)), ANSWER_TOKENS);
-            let answer = runtime.block_on(async { Connection::open(both[index].port).await?.ask("/v1", asked).await })?;
-            ensure!(answer.usage.completion_tokens > ANSWER_TOKENS / 4, "the answer is too short to time: {answer:?}");
+            let asked = question(
+                MODEL,
+                &format!("{round}. {}", sentences(round, SENTENCES)),
+                ANSWER_TOKENS,
+            );
+            let answer = runtime.block_on(async {
+                Connection::open(both[index].port).await?.ask("/v1", asked).await
+            })?;
+            ensure!(
+                answer.usage.completion_tokens > ANSWER_TOKENS / 4,
+                "the answer is too short to time: {answer:?}"
+            );
             length = answer.usage.prompt_tokens;
             // The first round loads the model.
             if round > 0 {
                 prefill[index].push(length as f64 / answer.first);
-                decoding[index].push((answer.usage.completion_tokens - 1) as f64 / (answer.last - answer.first));
+                decoding[index].push(
+                    (answer.usage.completion_tokens - 1) as f64 / (answer.last - answer.first),
+                );
             }
         }
-        for (work, rates, target) in [("prefill of", prefill, 1.5), ("decoding after", decoding, 1.2)] {
+        for (work, rates, target) in
+            [("prefill of", prefill, 1.5), ("decoding after", decoding, 1.2)]
+        {
             let [ours, theirs] = rates.map(median);
-            let cells = [figure(ours), figure(theirs), Target::AtLeast(target).judge(ours / theirs)];
+            let cells =
+                [figure(ours), figure(theirs), Target::AtLeast(target).judge(ours / theirs)];
             table.row(format!("{name}, {work} {length} tokens"), cells);
         }
     }

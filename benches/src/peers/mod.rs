@@ -19,9 +19,9 @@ use nearside::local_text::{LocalText, Model};
 use tokio::runtime::Runtime;
 
 pub(crate) use self::drafts::run as drafts;
-pub(crate) use self::hybrids::run as hybrids;
 pub(crate) use self::embedding::run as embedding;
 pub(crate) use self::extraction::run as extraction;
+pub(crate) use self::hybrids::run as hybrids;
 use self::servers::{Contestant, MODEL, Servers, Slots};
 pub(crate) use self::transcription::run as transcription;
 use crate::documents::sentences;

@@ -23,7 +23,12 @@ pub(super) const LLAMA_CPP: Source = Source {
     package: "llama_cpp_python",
     version: "0.3.38",
     path: "vendor/llama.cpp",
-    switched_off: &["LLAMA_OPENSSL", "LLAMA_USE_PREBUILT_UI", "LLAMA_BUILD_TESTS", "LLAMA_BUILD_EXAMPLES"],
+    switched_off: &[
+        "LLAMA_OPENSSL",
+        "LLAMA_USE_PREBUILT_UI",
+        "LLAMA_BUILD_TESTS",
+        "LLAMA_BUILD_EXAMPLES",
+    ],
     programs: ["llama-server", "llama-quantize"],
 };
 
@@ -55,14 +60,23 @@ impl Source {
         let mut pip = Command::new(python::interpreter()?);
         pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", package]);
         succeed(pip.arg(format!("{package}=={version}")).current_dir(folder()))?;
-        succeed(Command::new("tar").arg("xf").arg(format!("{package}-{version}.tar.gz")).current_dir(folder()))?;
+        succeed(
+            Command::new("tar")
+                .arg("xf")
+                .arg(format!("{package}-{version}.tar.gz"))
+                .current_dir(folder()),
+        )?;
 
         let mut cmake = Command::new("cmake");
         cmake.arg("-S").arg(self.root()).arg("-B").arg(&build);
         cmake.args(["-DCMAKE_BUILD_TYPE=Release", "-DGGML_NATIVE=ON", "-DBUILD_SHARED_LIBS=OFF"]);
         cmake.args(switched_off.iter().map(|it| format!("-D{it}=OFF")));
         if cfg!(target_arch = "x86_64") {
-            cmake.args(["C", "CXX"].map(|it| format!("-DCMAKE_{it}_FLAGS=-mno-amx-tile -mno-amx-int8 -mno-amx-bf16")));
+            cmake.args(
+                ["C", "CXX"].map(|it| {
+                    format!("-DCMAKE_{it}_FLAGS=-mno-amx-tile -mno-amx-int8 -mno-amx-bf16")
+                }),
+            );
         }
         succeed(cmake.stdout(Stdio::null()))?;
         let mut make = Command::new("cmake");

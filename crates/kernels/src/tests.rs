@@ -320,3 +320,62 @@ fn a_layer_norm_is_the_plain_one() {
         }
     }
 }
+
+#[test]
+fn a_scan_is_the_plain_recurrence_however_its_tokens_are_cut() {
+    let (mut random, tokens, keys, values) =
+        (Rng::with_seed(7), 9, 2 * STATE_ROWS, 2 * STATE_LANES);
+    let [query, key, value] = [keys, keys, values].map(|it| numbers(&mut random, tokens * it));
+    let (decay, strength) = (0.9, 0.3);
+    for is_delta_rule in [false, true] {
+        let (mut state, mut expected) = (vec![vec![0.0; keys]; values], Vec::new());
+        for token in 0..tokens {
+            let dot = |with: &[f32], column: &[f64]| -> f64 {
+                with[token * keys..].iter().zip(column).map(|(&a, b)| f64::from(a) * b).sum()
+            };
+            for (column, &value) in state.iter_mut().zip(&value[token * values..]) {
+                column.iter_mut().for_each(|it| *it *= f64::from(decay));
+                let held = if is_delta_rule { dot(&key, column) } else { 0.0 };
+                for (cell, &key) in column.iter_mut().zip(&key[token * keys..]) {
+                    *cell += f64::from(key * strength) * (f64::from(value) - held);
+                }
+                expected.push(dot(&query, column));
+            }
+        }
+        for processor in Processor::all() {
+            let [whole, cut] = [tokens, 2].map(|size| {
+                let (mut state, mut output) =
+                    (vec![0.0; keys * values], vec![0.0; tokens * values]);
+                let inputs = query.chunks(keys).zip(key.chunks(keys)).zip(value.chunks(values));
+                let mut steps = Vec::from_iter(inputs.zip(output.chunks_mut(values)).map(
+                    |(((query, key), value), output)| Step {
+                        query,
+                        key,
+                        value,
+                        decay,
+                        strength,
+                        output,
+                    },
+                ));
+                steps
+                    .chunks_mut(size)
+                    .for_each(|it| scan(processor, is_delta_rule, &mut state, it));
+                output
+            });
+            assert_close(&whole, &expected, 1e-5, &format!("{is_delta_rule} on {processor}"));
+            assert_eq!(whole, cut);
+        }
+    }
+}
+
+#[test]
+fn a_short_convolution_goes_on_from_its_history() {
+    for processor in Processor::all() {
+        let (taps, bias, mut history) = ([100.0, 0.0, 10.0, 0.0, 1.0, -1.0], [0.0, 0.5], [0.0; 4]);
+        let mut rows = [1.0, 1.0, 2.0, 2.0, 3.0, 3.0, 4.0, 4.0];
+        let (first, rest) = rows.split_at_mut(2);
+        convolve(processor, [&taps, &bias], &mut history, first);
+        convolve(processor, [&taps, &bias], &mut history, rest);
+        assert_eq!(rows, [1.0, -0.5, 12.0, -1.5, 123.0, -2.5, 234.0, -3.5], "{processor}");
+    }
+}

@@ -72,6 +72,10 @@ impl Case {
         self.shapes.keys().any(|name| name.contains("experts") || name.contains("sparse_moe"))
     }
 
+    pub(crate) fn is_recurrent(&self) -> bool {
+        self.shapes.keys().any(|name| name.contains("conv"))
+    }
+
     fn save(&self) {
         fs::create_dir_all(self.path("")).unwrap();
         let settings = json!({"unk_token": "<unk>", "bos_token": "<s>", "eos_token": "</s>", "chat_template": "{{ messages }}"});

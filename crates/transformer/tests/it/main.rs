@@ -21,9 +21,13 @@ use self::cases::{CASES, Case, TESTS, sample};
 const CACHE_ROUNDING: f32 = 2e-3;
 
 /// What comes of rounding activations to 8 bits, as every product with quantized weights does. That
-/// can tip a random router towards another expert.
+/// can tip a random router towards another expert, and it adds up in a recurrent state.
 fn activation_rounding(case: &Case) -> f32 {
-    if case.has_experts() { 0.15 } else { 0.03 }
+    match (case.has_experts(), case.is_recurrent()) {
+        (true, _) => 0.15,
+        (false, true) => 0.06,
+        (false, false) => 0.03,
+    }
 }
 
 fn run(command: &mut Command) {
