@@ -45,7 +45,10 @@ def random_model(folder: Path, maker: Any, family: str, **settings: object) -> s
     for parameter in model.parameters():
         parameter.data += 0.15 * torch.randn_like(parameter)
     model.save_pretrained(folder)
-    AutoTokenizer.from_pretrained(TOKENIZER, model_max_length=256).save_pretrained(folder)
+    # Only BERT's tokenizer tells the model which text of a pair a token is in.
+    names = ["input_ids", "attention_mask"] + ["token_type_ids"] * (family == "bert")
+    tokenizer = AutoTokenizer.from_pretrained(TOKENIZER, model_max_length=256, model_input_names=names)
+    tokenizer.save_pretrained(folder)
     return str(folder)
 
 

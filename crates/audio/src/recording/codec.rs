@@ -1,7 +1,8 @@
 //! A packet into samples.
 
 use nearside_engine::AudioFormat;
-use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
+use ropus::opus::decoder::opus_packet_get_nb_samples;
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_OPUS};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::packet::Packet;
 
@@ -9,6 +10,20 @@ use super::error::RecordingError;
 use super::time::SAMPLE_RATE;
 
 const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
+
+const AAC_PACKET_SAMPLES: f64 = 1024.0;
+
+/// How long a packet plays, for the codecs of MP4 that tell it without decoding.
+pub(super) fn packet_seconds(parameters: &AudioCodecParameters, packet: &Packet) -> Option<f64> {
+    match parameters.codec {
+        CODEC_ID_OPUS if !packet.data.is_empty() => {
+            let samples = opus_packet_get_nb_samples(&packet.data, SAMPLE_RATE as i32).ok()?;
+            Some(f64::from(samples) / SAMPLE_RATE as f64)
+        }
+        CODEC_ID_AAC => Some(AAC_PACKET_SAMPLES / f64::from(parameters.sample_rate?)),
+        _ => None,
+    }
+}
 
 pub(super) enum Codec {
     /// It mixes down and resamples by itself.

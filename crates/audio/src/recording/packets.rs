@@ -13,6 +13,7 @@ use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
 use symphonia::core::units::TimeBase;
 
+use super::codec::packet_seconds;
 use super::error::RecordingError;
 use super::time::MAX_DURATION;
 
@@ -30,6 +31,8 @@ pub(super) struct Packets {
     /// What is added to a packet's time, so that the first is at 0. It is unknown before that.
     offset: Option<f64>,
     end: f64,
+    /// The seconds of sound so far, by the codec. Chromium's MP4 understates each fragment's last packet.
+    played: f64,
     /// Whether the file ended within a packet.
     pub(super) has_broken_off: bool,
 }
@@ -75,7 +78,16 @@ impl Packets {
         let probe = symphonia::default::get_probe();
         let reader = probe.probe(&Hint::new(), source, Default::default(), Default::default())?;
         let (track, parameters, tick) = sound_track(&*reader)?;
-        Ok(Self { reader, track, parameters, tick, offset: None, end: 0.0, has_broken_off: false })
+        Ok(Self {
+            reader,
+            track,
+            parameters,
+            tick,
+            offset: None,
+            end: 0.0,
+            played: 0.0,
+            has_broken_off: false,
+        })
     }
 
     pub(super) fn extension(&self) -> &'static str {
@@ -147,7 +159,8 @@ impl Packets {
         let start = own + *self.offset.get_or_insert(self.end - own);
         let ticks = [packet.trim_start, packet.dur, packet.trim_end].map(|it| it.get() as f64);
         let seconds = start..start + ticks.iter().sum::<f64>() * self.tick;
-        self.end = self.end.max(seconds.end);
+        self.played += packet_seconds(&self.parameters, &packet).unwrap_or(0.0);
+        self.end = self.end.max(seconds.end).max(self.played);
         if self.end > MAX_DURATION.as_secs_f64() {
             return Err(RecordingError::TooLong);
         }

@@ -23,7 +23,7 @@ const TEXTS: [&str; 12] = [
     "बारिश के कारण आज स्कूल बंद रहेंगे।",
     "ร้านกาแฟเปิดทุกวันยกเว้นวันจันทร์",
     "  fn main() {\r\n\tprintln!(\"{}\", 1 + 2);\n}  ",
-    "Cafe\u{301} 🌹 ﬁne\u{a0}ＷＩＤＥ [SEP] </s>",
+    "Cafe\u{301} 🌹 ﬁne\u{a0}ＷＩＤＥ",
     "x",
 ];
 const QUERIES: [&str; 3] =
@@ -107,6 +107,14 @@ async fn vectors_agree_with_sentence_transformers() {
             assert_eq!(nearest(own_documents, ours), nearest(&documents, theirs), "{model}");
         }
     }
+}
+
+/// sentence-transformers would take it for the token.
+#[tokio::test]
+async fn the_spelling_of_a_special_token_stays_text() {
+    let texts = ["one [SEP] two", "one [ sep ] two"];
+    let vectors = engine(provider::<Embed>(MINI_LM)).embed(texts).await.unwrap().embeddings;
+    assert_eq!(vectors[0].to_f32(), vectors[1].to_f32());
 }
 
 #[tokio::test]

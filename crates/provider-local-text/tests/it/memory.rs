@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use nearside_provider_local_text::{Backend, LocalText, Model, Store};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
@@ -33,9 +34,11 @@ async fn it_is_refused_from_its_settings_with_the_size_that_would_fit() {
                 _ => (404, json!({})),
             };
             let (body, commit) = (body.to_string(), "a".repeat(40));
+            let etag =
+                String::from_iter(Sha256::digest(&body).iter().map(|it| format!("{it:02x}")));
             let code = if status == 404 { "x-error-code: EntryNotFound\r\n" } else { "" };
             let head = format!(
-                "HTTP/1.1 {status} X\r\nx-repo-commit: {commit}\r\n{code}connection: close\r\ncontent-length: {}\r\n\r\n",
+                "HTTP/1.1 {status} X\r\nx-repo-commit: {commit}\r\netag: {etag}\r\n{code}connection: close\r\ncontent-length: {}\r\n\r\n",
                 body.len()
             );
             let body = if line.starts_with("HEAD") { "" } else { &body };

@@ -70,7 +70,10 @@ async fn a_model_that_gives_no_times_is_asked_again_without() {
     })
     .await;
     let segments = hear(options(&server), &sound()).await.unwrap().segments;
-    assert_eq!(json!(segments), json!([{"startMs": 0, "endMs": 10_000, "text": "Hello."}]));
+    let [segment] = &segments[..] else { panic!("{segments:?}") };
+    assert_eq!((segment.start_ms, segment.text.as_str()), (0, "Hello."));
+    // A streamed WAV states no length, so it is measured in whole packets of 52 ms.
+    assert!((10_000..10_052).contains(&segment.end_ms), "{segment:?}");
 }
 
 #[tokio::test]

@@ -122,7 +122,10 @@ impl Gguf {
             self.tensors.get(name).ok_or_else(|| self.error(format!("the file lacks {name}")))?;
         let (path, format) = (&self.parts[*part], self.format(info)?);
         let columns = *shape.last().expect("a tensor has a dimension");
-        if info.shape != shape || !columns.is_multiple_of(format.block_weights()) {
+        // llama-quantize leaves out the dimensions of 1 that a shape begins with.
+        let [found, wanted] =
+            [&info.shape[..], shape].map(|it| it.iter().skip_while(|&&it| it == 1));
+        if found.ne(wanted) || !columns.is_multiple_of(format.block_weights()) {
             let found = &info.shape;
             let cause =
                 format!("{name} has the shape {found:?}, but the metadata calls for {shape:?}");

@@ -15,8 +15,6 @@ use super::vocabulary::Vocabulary;
 use crate::threads::{IsCancelled, go_on};
 use crate::{Error, Token, log_sum_exp};
 
-/// The first phrase begins within this many frames, as in training.
-const LATEST_START: usize = 50;
 /// A loop is a cycle of text that comes this often in a row, and takes this many tokens in all.
 const LOOP_CYCLES: usize = 4;
 const LOOP_TOKENS: usize = 24;
@@ -129,7 +127,8 @@ impl Search<'_> {
         });
         let latest = latest.unwrap_or(0);
         let (others, frames) = match self.choices[..] {
-            [] => (0..0, 0..times.len().min(LATEST_START + 1)),
+            // A model that may start later sometimes does, and then passes over the first words.
+            [] => return Choice::Time { frame: 0 },
             // A phrase has been opened.
             [Choice::Time { .. }] | [.., Choice::Time { .. }, Choice::Time { .. }] => {
                 (0..end + 1, 0..0)

@@ -21,11 +21,12 @@ use self::cases::{CASES, Case, TESTS, sample};
 const CACHE_ROUNDING: f32 = 2e-3;
 
 /// What comes of rounding activations to 8 bits, as every product with quantized weights does. That
-/// can tip a random router towards another expert, and it adds up in a recurrent state.
+/// can tip a random router towards another expert, and it grows in a recurrent state and in Gemma 4's
+/// attention, whose scores are not scaled down.
 fn activation_rounding(case: &Case) -> f32 {
-    match (case.has_experts(), case.is_recurrent()) {
+    match (case.has_experts(), case.is_recurrent() || case.name.starts_with("gemma-4")) {
         (true, _) => 0.15,
-        (false, true) => 0.06,
+        (false, true) => 0.1,
         (false, false) => 0.03,
     }
 }

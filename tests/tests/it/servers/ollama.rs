@@ -11,7 +11,7 @@ use super::{QUESTION, answers_properly, ask, default_gguf, gguf, provider};
 /// Ollama offers tools only through a template in its own language. This is one for the default model.
 const TEMPLATE: &str = r#"TEMPLATE """{{ if .Tools }}<|start_of_role|>system<|end_of_role|>You can call these tools:
 <tools>
-{{ range .Tools }}{{ . }}
+{{ range .Tools }}{{ json . }}
 {{ end }}</tools>
 
 To call one, answer with:
@@ -22,7 +22,7 @@ To call one, answer with:
 <tool_response>
 {{ .Content }}
 </tool_response>{{ else }}{{ .Role }}<|end_of_role|>{{ .Content }}{{ end }}{{ if .ToolCalls }}<tool_call>
-{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}
+{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ json .Function.Arguments }}}{{ end }}
 </tool_call>{{ end }}<|end_of_text|>
 {{ end }}<|start_of_role|>assistant<|end_of_role|>""""#;
 

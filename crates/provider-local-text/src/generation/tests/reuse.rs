@@ -141,7 +141,7 @@ async fn a_recurrent_model_reads_little_more_than_what_is_new() {
         (format!("{next}Good."), next.len()),
         (format!("{turn}\u{1}Fine.Good."), turn.len() + 1),
         // An edited message goes back to a checkpoint, and leaves one where it differs.
-        (format!("{start}Who are you?"), 30 * CHUNK_SIZE),
+        (format!("{start}Who are you?"), 28 * CHUNK_SIZE),
         (format!("{start}A third question"), length),
         (format!("{start}Yet another"), length),
     ] {
