@@ -55,7 +55,7 @@ def random_model(folder: Path, maker: Any, family: str, **settings: object) -> s
 def random_embedders(folder: Path) -> list[str]:
     cases: list[tuple[str, dict[str, Any], Any, bool]] = [
         ("roberta", {}, "mean", False),
-        ("bert", {"hidden_act": "relu"}, ("max", "mean_sqrt_len_tokens"), True),
+        ("bert", {"hidden_act": "silu"}, ("max", "mean_sqrt_len_tokens"), True),
         ("xlm-roberta", {}, "weightedmean", True),
         ("modernbert", MODERN | {"norm_bias": True, "mlp_bias": True}, "lasttoken", True),
     ]

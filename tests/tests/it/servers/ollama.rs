@@ -14,9 +14,9 @@ const TEMPLATE: &str = r#"TEMPLATE """{{ if .Tools }}<|start_of_role|>system<|en
 {{ range .Tools }}{{ json . }}
 {{ end }}</tools>
 
-To call one, answer with:
+To call one, write a json object with its name and arguments within <tool_call></tool_call> XML tags:
 <tool_call>
-{"name": NAME, "arguments": ARGUMENTS}
+{"name": <function-name>, "arguments": <args-json-object>}
 </tool_call><|end_of_text|>
 {{ end }}{{ range .Messages }}<|start_of_role|>{{ if eq .Role "tool" }}user<|end_of_role|>
 <tool_response>
