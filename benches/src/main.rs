@@ -63,6 +63,8 @@ enum Group {
     Text,
     /// The same with SmolLM2-1.7B
     TextLarge,
+    /// SmolLM2-1.7B, beside llama.cpp, OpenVINO GenAI and ONNX Runtime GenAI (needs Linux, Python and cmake)
+    Runtimes,
     /// Hybrid models, beside llama.cpp (needs Linux, Python and cmake)
     Hybrids,
     /// Answers that mostly copy their prompt, beside one that does not (needs Linux)
@@ -130,6 +132,7 @@ impl Group {
             Self::LlamaCpp => text::on_llama_cpp(runtime),
             Self::Prefix => text::prefix(runtime),
             Self::Schema => text::schema(runtime),
+            Self::Runtimes => peers::runtimes(runtime),
             Self::Hybrids => peers::hybrids(runtime),
             Self::Drafts => peers::drafts(runtime),
             Self::Extract => peers::extraction(runtime),

@@ -5,6 +5,7 @@ mod embedding;
 mod extraction;
 mod hybrids;
 mod machine;
+mod runtimes;
 mod servers;
 mod sources;
 mod transcription;
@@ -22,6 +23,7 @@ pub(crate) use self::drafts::run as drafts;
 pub(crate) use self::embedding::run as embedding;
 pub(crate) use self::extraction::run as extraction;
 pub(crate) use self::hybrids::run as hybrids;
+pub(crate) use self::runtimes::run as runtimes;
 use self::servers::{Contestant, MODEL, Servers, Slots};
 pub(crate) use self::transcription::run as transcription;
 use crate::documents::sentences;
@@ -69,7 +71,7 @@ pub(crate) fn run(runtime: &Runtime, subject: &Subject) -> Result<Vec<Table>> {
     let q8 = runtime.block_on(provider.auto_download(true).build().gguf_path())?;
     let q4 = servers.quantize(&q8, &name)?;
     let machine = machine::describe()?;
-    for (kind, gguf, targets) in [("Q8_0", q8, [1.5, 1.25]), ("Q4_K_M", q4, [1.1, 1.1])] {
+    for (kind, gguf, targets) in [("Q8_0", q8, [1.5, 1.25]), ("Q4_K_M", q4, [1.5, 1.1])] {
         let mut table = Table::new(format!("{name} at {kind}, on {machine}"), COLUMNS);
         let contest = Contest { servers: &servers, gguf: &gguf, subject, asked: Cell::new(0) };
         runtime.block_on(contest.fill(&mut table, targets))?;
@@ -137,15 +139,16 @@ impl Contest<'_> {
         let shares =
             decode_rows[0].1.map(|rate| format!("{:.0}%", 100.0 * rate * bytes / bandwidth));
         let label = format!("Decoding at the start, as a share of {}/s", memory(bandwidth as u64));
-        table.row(label, [&shares[..], &[String::new()]].concat());
+        let verdict = Target::AtLeast(0.9).judge(decode_rows[0].1[0] * bytes / bandwidth);
+        table.row(label, [&shares[..], &[verdict]].concat());
         let mut peaks = [0.0; 3];
         for (peak, server) in peaks.iter_mut().zip(servers) {
             *peak = server.memory("VmHWM:")? as f64;
         }
 
         self.together(table).await?;
-        lower(table, "From starting the process to the first token", cold, time);
-        lower(table, "Peak resident memory", peaks, |bytes| memory(bytes as u64));
+        lower(table, "From starting the process to the first token", cold, 0.8, time);
+        lower(table, "Peak resident memory", peaks, 1.0, |bytes| memory(bytes as u64));
         Ok(())
     }
 
@@ -225,7 +228,13 @@ fn higher(table: &mut Table, label: String, values: [f64; 3], target: f64) {
     table.row(label, [&values.map(figure)[..], &[verdict]].concat());
 }
 
-fn lower(table: &mut Table, label: &str, values: [f64; 3], show: impl Fn(f64) -> String) {
-    let verdict = Target::AtMost(1.0).judge(values[0] / values[1].min(values[2]));
+fn lower(
+    table: &mut Table,
+    label: &str,
+    values: [f64; 3],
+    target: f64,
+    show: impl Fn(f64) -> String,
+) {
+    let verdict = Target::AtMost(target).judge(values[0] / values[1].min(values[2]));
     table.row(label, [&values.map(show)[..], &[verdict]].concat());
 }
