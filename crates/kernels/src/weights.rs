@@ -20,6 +20,8 @@ const READ_BYTES: usize = 256 << 10;
 /// cost of scheduling.
 const MIN_PRODUCTS: usize = 1 << 15;
 const MIN_COPIES: usize = 1 << 14;
+/// It takes no more products than this, or than a few jobs have, so that the threads end together.
+const MAX_PRODUCTS: usize = 1 << 20;
 
 /// The memory that holds a model's matrices.
 #[derive(Debug)]
@@ -118,12 +120,12 @@ impl Weights {
             (bands / (2 * rayon::current_num_threads())).clamp(1, product::streams(matrix.format));
         let jobs = bands.div_ceil(streams);
         let mut sums = vec![[0.0; LANES]; jobs * streams * tokens];
-        let share = MIN_PRODUCTS.div_ceil(streams * LANES * matrix.columns * tokens);
+        let products = streams * LANES * matrix.columns * tokens;
         let all = sums
             .par_chunks_mut(streams * tokens)
             .enumerate()
-            .with_min_len(share)
-            .with_max_len(4 * share);
+            .with_min_len(MIN_PRODUCTS.div_ceil(products))
+            .with_max_len((MAX_PRODUCTS / products).max(4));
         all.for_each(|(job, sums)| {
             let (mut own, mut count) = ([&bytes[..0]; MAX_STREAMS], 0);
             for band in (job..bands).step_by(jobs) {

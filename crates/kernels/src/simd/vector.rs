@@ -25,6 +25,9 @@ pub(crate) trait Simd: Copy {
     const HAS_SIGNED_LEVELS: bool;
     /// Whether [`dot_pairs`](Self::dot_pairs) is faster than four times [`dot`](Self::dot).
     const HAS_MATRIX_PRODUCTS: bool = false;
+    /// Whether a group of weights takes more registers than there are. The compiler may then load it
+    /// from its end backwards, which defeats the processor's prefetcher and halves the speed.
+    const SPILLS_TILES: bool = false;
 
     #[inline(always)]
     fn ints(self, words: &Words) -> Self::Ints {

@@ -39,6 +39,7 @@ impl Simd for Avx2 {
 
     const ACCUMULATORS: usize = 6;
     const HAS_SHORT_SUMS: bool = true;
+    const SPILLS_TILES: bool = true;
     const HAS_SIGNED_LEVELS: bool = false;
 
     operations! {
