@@ -10,12 +10,13 @@
 //! is unpacked once and then used for every token, so decoding one token is bound by the speed of
 //! memory, and prefill by that of the multiplications.
 
+use std::hint::black_box;
 use std::marker::PhantomData;
 
 use crate::format::Format;
 use crate::input::Rounded;
 use crate::simd::{Kernel, LANES, Lanes, Simd};
-use crate::unpack::{GROUP, Group, Quantized};
+use crate::unpack::{Factors, GROUP, Group, Quantized, RUNS};
 
 const CACHE_LINE: usize = 64;
 
@@ -66,6 +67,13 @@ impl<Q: Quantized, const TOKEN_COUNT: usize> Kernel for Bands<'_, Q, TOKEN_COUNT
     }
 }
 
+/// A [`Group`] as it is multiplied. Where [nibbles are summed apart](takes_nibbles), `levels` has the low ones.
+struct Operands<S: Simd> {
+    levels: [S::Ints; RUNS],
+    high_nibbles: [S::Ints; RUNS],
+    factors: [Factors<S>; 2],
+}
+
 /// Adds one of a tile's groups to the sums of all tokens.
 #[inline(always)]
 fn add_group<S: Simd, Q: Quantized>(
@@ -82,10 +90,17 @@ fn add_group<S: Simd, Q: Quantized>(
             simd.prefetch(in_next_tile.wrapping_add(line * CACHE_LINE));
         }
     }
-    let group = Q::unpack(simd, tile, index);
+    let Group { levels, factors } = Q::unpack(simd, tile, index);
+    let mut group = Operands { levels, high_nibbles: levels, factors };
     // As many tokens at a time as the registers have sums for.
     if const { takes_nibbles::<S, Q>() } {
-        add_tokens::<S, Q, 2>(simd, &group, inputs, sums);
+        let nibble = simd.splat_int(0x0f0f_0f0f);
+        for (low, high) in group.levels.iter_mut().zip(&mut group.high_nibbles) {
+            (*low, *high) = (simd.and(*low, nibble), simd.and(simd.shift_right(*low, 4), nibble));
+        }
+        // Otherwise the compiler takes the levels apart again for each two tokens.
+        let group = if inputs.len() > 2 { black_box(&group) } else { &group };
+        add_tokens::<S, Q, 2>(simd, group, inputs, sums);
     } else {
         add_tokens::<S, Q, 4>(simd, &group, inputs, sums);
     }
@@ -104,7 +119,7 @@ const fn takes_pairs<S: Simd, const N: usize>() -> bool {
 #[inline(always)]
 fn add_tokens<S: Simd, Q: Quantized, const N: usize>(
     simd: S,
-    group: &Group<S>,
+    group: &Operands<S>,
     inputs: &[Rounded],
     sums: &mut [Lanes],
 ) {
@@ -120,7 +135,7 @@ fn add_tokens<S: Simd, Q: Quantized, const N: usize>(
 #[inline(always)]
 fn accumulate<S: Simd, Q: Quantized, const N: usize>(
     simd: S,
-    group: &Group<S>,
+    group: &Operands<S>,
     inputs: &[Rounded; N],
     sums: &mut [Lanes; N],
 ) {
@@ -134,7 +149,7 @@ fn accumulate<S: Simd, Q: Quantized, const N: usize>(
 #[inline(always)]
 fn add_part<S: Simd, Q: Quantized, const N: usize>(
     simd: S,
-    group: &Group<S>,
+    group: &Operands<S>,
     half: usize,
     inputs: &[Rounded; N],
     sums: &mut [Lanes; N],
@@ -174,7 +189,7 @@ impl<S: Simd, const N: usize> Dots<S, N> {
     #[inline(always)]
     fn add_four_runs<Q: Quantized>(
         &mut self,
-        group: &Group<S>,
+        group: &Operands<S>,
         first: usize,
         inputs: &[Rounded; N],
     ) {
@@ -195,23 +210,20 @@ impl<S: Simd, const N: usize> Dots<S, N> {
     }
 
     #[inline(always)]
-    fn add_run<Q: Quantized>(&mut self, group: &Group<S>, run: usize, inputs: &[Rounded; N]) {
+    fn add_run<Q: Quantized>(&mut self, group: &Operands<S>, run: usize, inputs: &[Rounded; N]) {
         let (simd, levels) = (self.simd, group.levels[run]);
         for ([low, high], input) in self.partial.iter_mut().zip(inputs) {
             let input = input.runs[run];
+            *low = simd.dot(*low, levels, input);
             if const { takes_nibbles::<S, Q>() } {
-                let nibble = simd.splat_int(0x0f0f_0f0f);
-                *low = simd.dot(*low, simd.and(levels, nibble), input);
-                *high = simd.dot(*high, simd.and(simd.shift_right(levels, 4), nibble), input);
-            } else {
-                *low = simd.dot(*low, levels, input);
+                *high = simd.dot(*high, group.high_nibbles[run], input);
             }
         }
     }
 
     /// The first of each two tokens holds the partial sums of both.
     #[inline(always)]
-    fn add_two_runs(&mut self, group: &Group<S>, run: usize, inputs: &[Rounded; N]) {
+    fn add_two_runs(&mut self, group: &Operands<S>, run: usize, inputs: &[Rounded; N]) {
         let levels = [group.levels[run], group.levels[run + 1]];
         for pair in 0..N / 2 {
             let (one, other) = (&inputs[2 * pair].runs, &inputs[2 * pair + 1].runs);
