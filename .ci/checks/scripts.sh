@@ -7,6 +7,9 @@ scripts=crates/cli/tests/clients
 git ls-files -z '*.py' | xargs -0 "$CLIENTS_PYTHON" -m ruff check --no-cache
 "$CLIENTS_PYTHON" -m mypy --cache-dir "$TOOLS/mypy" "$scripts/clients.py" \
     crates/provider-encoder/tests/recordings.py
+# Only the benchmarks install what these import.
+"$CLIENTS_PYTHON" -m mypy --cache-dir "$TOOLS/mypy" --disallow-untyped-defs --ignore-missing-imports \
+    benches/python/{encoders,hybrids,runtimes}_peer.py
 "$PYTHON" -m mypy --strict --cache-dir "$TOOLS/mypy310" generated/python/nearside_contracts \
     crates/codegen/src/suite/runner.py benches/python/pydantic_peer.py
 

@@ -15,9 +15,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import httpx
 import numpy as np
-from faster_whisper import BatchedInferencePipeline, WhisperModel  # type: ignore[import-untyped]
 from fastembed import TextEmbedding
 from fastembed.common.model_description import ModelSource, PoolingType
+from faster_whisper import BatchedInferencePipeline, WhisperModel
 from huggingface_hub import hf_hub_download
 
 ONNX_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -55,12 +55,13 @@ def download(repository: str) -> str:
         names += ["generation_config.json", "preprocessor_config.json", "vocab.json"]
     else:
         names += ["modules.json", "sentence_bert_config.json", "1_Pooling/config.json", "vocab.txt"]
-    return str([Path(hf_hub_download(repository, name)).parent for name in names][0])
+    paths = [hf_hub_download(repository, name) for name in names]
+    return str(Path(paths[0]).parent)
 
 
 def convert(checkpoint: str, target: str) -> str:
     """Writes the model for faster-whisper into `target`, and returns a file of it for whisper.cpp."""
-    from ctranslate2.converters import TransformersConverter  # type: ignore[import-untyped]
+    from ctranslate2.converters import TransformersConverter
 
     copied = ["tokenizer.json", "preprocessor_config.json"]
     converter = TransformersConverter(checkpoint, copy_files=copied)

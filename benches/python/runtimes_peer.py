@@ -21,14 +21,14 @@ FILES = ["config.json", "generation_config.json", "model.safetensors", "tokenize
 
 @cache
 def openvino_pipeline(gguf: str, threads: int) -> Any:
-    import openvino_genai  # type: ignore[import-untyped]
+    import openvino_genai
 
     return openvino_genai.LLMPipeline(gguf, "CPU", INFERENCE_NUM_THREADS=threads)
 
 
 def openvino(prompt: list[int], count: int, threads: int, gguf: str, **_: object) -> tuple[float, float]:
     import numpy as np
-    from openvino import Tensor  # type: ignore[import-untyped]
+    from openvino import Tensor
 
     pipeline, tokens = openvino_pipeline(gguf, threads), Tensor(np.array([prompt], dtype=np.int64))
     metrics = pipeline.generate(tokens, max_new_tokens=count, ignore_eos=True).perf_metrics
@@ -37,12 +37,12 @@ def openvino(prompt: list[int], count: int, threads: int, gguf: str, **_: object
 
 @cache
 def onnx_model(repository: str, folder: str, threads: int) -> Any:
-    import onnxruntime_genai  # type: ignore[import-untyped]
+    import onnxruntime_genai
 
     if not Path(folder, "genai_config.json").exists():
-        checkpoint = [Path(hf_hub_download(repository, name)).parent for name in FILES][0]
+        paths = [hf_hub_download(repository, name) for name in FILES]
         builder = [sys.executable, "-m", "onnxruntime_genai.models.builder", "-p", "int8", "-e", "cpu"]
-        places = ["-i", str(checkpoint), "-o", folder, "-c", f"{folder}/cache"]
+        places = ["-i", str(Path(paths[0]).parent), "-o", folder, "-c", f"{folder}/cache"]
         subprocess.run([*builder, *places, "--extra_options", "hf_token=false"], check=True, stdout=sys.stderr)
     config = onnxruntime_genai.Config(folder)
     config.overlay(json.dumps({"model": {"decoder": {"session_options": {"intra_op_num_threads": threads}}}}))
