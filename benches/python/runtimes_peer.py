@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -64,12 +65,13 @@ def onnx(prompt: list[int], count: int, threads: int, repository: str, folder: s
 
 
 def main() -> None:
+    runtimes: dict[str, Callable[..., tuple[float, float]]] = {"open_vino": openvino, "onnx": onnx}
     for line in sys.stdin:
         order = json.loads(line)
         tokenizer = AutoTokenizer.from_pretrained(order["repository"])
         chat = [{"role": "user", "content": order.pop("question")}]
         prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
-        first, each = {"open_vino": openvino, "onnx": onnx}[order.pop("runtime")](prompt, **order)
+        first, each = runtimes[order.pop("runtime")](prompt, **order)
         print(json.dumps({"prefill": len(prompt) / first, "decoding": 1 / each}), flush=True)
 
 
