@@ -78,7 +78,8 @@ fn every_instruction_set_that_linux_reports_is_found() {
 #[test]
 #[cfg(target_arch = "aarch64")]
 fn neon_is_found_with_and_without_its_extensions() {
-    let skipped = usize::from(!std::arch::is_aarch64_feature_detected!("dotprod"));
+    use std::arch::is_aarch64_feature_detected as has;
+    let skipped = if has!("dotprod") { usize::from(!has!("i8mm")) } else { 2 };
     let found = Vec::from_iter(Processor::all().map(|it| it.to_string()));
     assert_eq!(found, ["NEON with i8mm", "NEON with dot products", "NEON", "scalar"][skipped..]);
 }

@@ -10,7 +10,7 @@ const BYTES_AT_4_BITS: f64 = 0.62;
 
 /// The bytes of memory that this process may have, if the system says.
 pub(crate) fn of_machine() -> Option<u64> {
-    let mut system = System::new().ok()?;
+    let mut system = System::new();
     system.refresh_memory();
     let total = system.cgroup_limits().map_or(system.total_memory(), |it| it.total_memory);
     Some(total).filter(|&bytes| bytes > 0)
