@@ -18,7 +18,9 @@ impl Provider for Captioner {
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
         let caption = attempt.typed::<CaptionRequest>()?;
         if self.0 == ProviderType::Cloud {
-            caption.send(String::from_utf8_lossy(&attempt.inputs()[0].read().unwrap()).into()).await;
+            caption
+                .send(String::from_utf8_lossy(&attempt.inputs()[0].read().unwrap()).into())
+                .await;
             caption.send(caption.request().image.media_type.to_string()).await;
         }
         Ok(Completion::default())

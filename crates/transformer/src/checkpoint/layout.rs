@@ -250,7 +250,8 @@ impl Layout<'_> {
             }
             None => (format!("model.{source}"), target.to_owned()),
         };
-        self.specs.push_mut(TensorSpec::new(source, target, shape))
+        self.specs.push(TensorSpec::new(source, target, shape));
+        self.specs.last_mut().expect("one has just been added")
     }
 
     /// Adds a bias to the last tensor.
