@@ -18,9 +18,8 @@ impl Provider for Captioner {
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
         let caption = attempt.typed::<CaptionRequest>()?;
         if self.0 == ProviderType::Cloud {
-            caption
-                .send(String::from_utf8_lossy(&attempt.inputs()[0].read().unwrap()).into())
-                .await;
+            let image = attempt.inputs()[0].read().expect("the image is in memory");
+            caption.send(String::from_utf8_lossy(&image).into()).await;
             caption.send(caption.request().image.media_type.to_string()).await;
         }
         Ok(Completion::default())
