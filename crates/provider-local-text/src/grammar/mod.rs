@@ -15,6 +15,8 @@
 //! llguidance's mask over the whole vocabulary is the costly part, and a model that was told the schema
 //! mostly picks a token that fits. So that one token is tried first.
 
+#[cfg(test)]
+mod call_tests;
 mod format;
 mod guide;
 mod lark;
