@@ -157,7 +157,8 @@ export type ErrorCode =
   | "tool_round_limit"
   | "request_refused"
   | "input_too_long"
-  | "missing_field";
+  | "missing_field"
+  | "transfer_not_recorded";
 
 const valuesOfErrorCode: readonly ErrorCode[] = [
   "invalid_request",
@@ -176,6 +177,7 @@ const valuesOfErrorCode: readonly ErrorCode[] = [
   "request_refused",
   "input_too_long",
   "missing_field",
+  "transfer_not_recorded",
 ];
 
 /** Reads, tests and writes a {@link ErrorCode}. */
@@ -3430,6 +3432,8 @@ export interface ChatOutput {
    * provider does not give it.
    */
   reasoning?: string;
+  /** The one of `generation.stop` that ended the text, if the provider tells. */
+  stopSequence?: string;
   /** The tokens that spell the text, if the request has `logprobs` and the provider gives them. */
   logprobs?: TokenLogprob[];
 }
@@ -3444,6 +3448,7 @@ const keysOfChatOutput: readonly string[] = [
   "json",
   "toolCalls",
   "reasoning",
+  "stopSequence",
   "logprobs",
 ];
 
@@ -3469,6 +3474,9 @@ function checkChatOutput(value: unknown): rt.Verdict {
     fault ??= checkListOfToolCall(value["toolCalls"])?.at("toolCalls");
   }
   if (value["reasoning"] !== undefined) fault ??= rt.string(value["reasoning"])?.at("reasoning");
+  if (value["stopSequence"] !== undefined) {
+    fault ??= rt.string(value["stopSequence"])?.at("stopSequence");
+  }
   if (value["logprobs"] !== undefined) {
     fault ??= checkListOfTokenLogprob(value["logprobs"])?.at("logprobs");
   }
@@ -4600,6 +4608,11 @@ export interface ChatInput {
   tools?: Tool[];
   /** Whether the model calls a tool. The default is `auto`. */
   toolChoice?: ToolChoice;
+  /**
+   * Whether one answer may make several calls. Absent leaves it to the provider: a small model
+   * on the device makes one at a time.
+   */
+  parallelToolCalls?: boolean;
   /** The form of an answer that calls no tool. Absent means any text. */
   responseFormat?: ResponseFormat;
   /**
@@ -4618,6 +4631,7 @@ const keysOfChatInput: readonly string[] = [
   "messages",
   "tools",
   "toolChoice",
+  "parallelToolCalls",
   "responseFormat",
   "streamReasoning",
   "logprobs",
@@ -4633,6 +4647,9 @@ function checkChatInput(value: unknown): rt.Verdict {
   if (value["tools"] !== undefined) fault ??= checkListOfTool(value["tools"])?.at("tools");
   if (value["toolChoice"] !== undefined) {
     fault ??= checkToolChoice(value["toolChoice"])?.at("toolChoice");
+  }
+  if (value["parallelToolCalls"] !== undefined) {
+    fault ??= rt.boolean(value["parallelToolCalls"])?.at("parallelToolCalls");
   }
   if (value["responseFormat"] !== undefined) {
     fault ??= checkResponseFormat(value["responseFormat"])?.at("responseFormat");
@@ -7230,6 +7247,150 @@ function checkTelemetryPayload(value: unknown): rt.Verdict {
   return fault?.of(value, keysOfTelemetryPayload);
 }
 
+/**
+ * One sending of a request's data off the device. It contains no content, no secret and no
+ * text of the caller's.
+ */
+export interface TransferRecord {
+  /** The version of the contract. */
+  schemaVersion: "1.0";
+  /** When the data was about to be sent, in milliseconds since 1970. */
+  timestamp: NonNegative;
+  /**
+   * The provider that sent it.
+   *
+   * Not empty.
+   */
+  providerId: string;
+  /** Where that provider works. `unknown` means that the data may have left the device. */
+  locality: Locality;
+  /**
+   * The name or address of the machine that it went to, if the provider tells.
+   *
+   * Not empty.
+   */
+  host?: string;
+  /**
+   * The model that the provider is set up to serve.
+   *
+   * Not empty.
+   */
+  model?: string;
+  /**
+   * The request's task kind.
+   *
+   * Not empty.
+   */
+  task: string;
+  /**
+   * The size of what was sent. For a provider that does not tell, it is the size of the request
+   * with its media.
+   *
+   * An integer ≥ 0.
+   */
+  bytes: number;
+  /** Why each provider on the device that has the task did not serve it. Empty if there is none. */
+  device: DeviceReason[];
+}
+
+const keysOfTransferRecord: readonly string[] = [
+  "schemaVersion",
+  "timestamp",
+  "providerId",
+  "locality",
+  "host",
+  "model",
+  "task",
+  "bytes",
+  "device",
+];
+
+/** Reads, tests and writes a {@link TransferRecord}. */
+export const TransferRecord = /* @__PURE__ */ codec<TransferRecord>(checkTransferRecord);
+
+function checkTransferRecord(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.constant(value["schemaVersion"], "1.0")?.at("schemaVersion");
+  fault ??= checkNonNegative(value["timestamp"])?.at("timestamp");
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkLocality(value["locality"])?.at("locality");
+  if (value["host"] !== undefined) fault ??= rt.nonEmptyString(value["host"])?.at("host");
+  if (value["model"] !== undefined) fault ??= rt.nonEmptyString(value["model"])?.at("model");
+  fault ??= rt.nonEmptyString(value["task"])?.at("task");
+  fault ??= checkIntegerFrom0(value["bytes"])?.at("bytes");
+  fault ??= checkListOfDeviceReason(value["device"])?.at("device");
+  return fault?.of(value, keysOfTransferRecord);
+}
+
+/**
+ * What became of a provider: routing ruled it out, its attempt failed, its answer was doubtful
+ * and went on, or it came later in the route.
+ */
+export type DeviceOutcome = "rejected" | "failed" | "doubted" | "ranked_lower";
+
+const valuesOfDeviceOutcome: readonly DeviceOutcome[] = [
+  "rejected",
+  "failed",
+  "doubted",
+  "ranked_lower",
+];
+
+/** Reads, tests and writes a {@link DeviceOutcome}. */
+export const DeviceOutcome =
+  /* @__PURE__ */ enumeration<DeviceOutcome>(checkDeviceOutcome, valuesOfDeviceOutcome);
+
+function checkDeviceOutcome(value: unknown): rt.Verdict {
+  return rt.among(value, valuesOfDeviceOutcome);
+}
+
+/** Why one provider on the device did not serve a request. */
+export interface DeviceReason {
+  /**
+   * The provider on the device.
+   *
+   * Not empty.
+   */
+  providerId: string;
+  /**
+   * What became of a provider: routing ruled it out, its attempt failed, its answer was doubtful
+   * and went on, or it came later in the route.
+   */
+  outcome: DeviceOutcome;
+  /** The reasons why it was ruled out. */
+  codes?: RejectionCode[];
+  /** The class of its failure. */
+  errorClass?: ErrorClass;
+  /** The finer cause of its failure, where there is one. */
+  errorCode?: ErrorCode;
+}
+
+const keysOfDeviceReason: readonly string[] = [
+  "providerId",
+  "outcome",
+  "codes",
+  "errorClass",
+  "errorCode",
+];
+
+/** Reads, tests and writes a {@link DeviceReason}. */
+export const DeviceReason = /* @__PURE__ */ codec<DeviceReason>(checkDeviceReason);
+
+function checkDeviceReason(value: unknown): rt.Verdict {
+  if (!rt.isObject(value)) return rt.expected("an object", value);
+  let fault: rt.Verdict;
+  fault ??= rt.nonEmptyString(value["providerId"])?.at("providerId");
+  fault ??= checkDeviceOutcome(value["outcome"])?.at("outcome");
+  if (value["codes"] !== undefined) fault ??= checkListOfRejectionCode(value["codes"])?.at("codes");
+  if (value["errorClass"] !== undefined) {
+    fault ??= checkErrorClass(value["errorClass"])?.at("errorClass");
+  }
+  if (value["errorCode"] !== undefined) {
+    fault ??= checkErrorCode(value["errorCode"])?.at("errorCode");
+  }
+  return fault?.of(value, keysOfDeviceReason);
+}
+
 /** The verdict on one document. */
 export interface ValidationReport {
   /** Whether the schema accepts it. */
@@ -7565,4 +7726,9 @@ function checkNonEmptyListOfChatMessage(value: unknown): rt.Verdict {
     rt.items(value, checkChatMessage) ??
     rt.ensure(value.length >= 1, "must have at least 1 item")
   );
+}
+
+function checkListOfDeviceReason(value: unknown): rt.Verdict {
+  if (!rt.isArray(value)) return rt.expected("an array", value);
+  return rt.items(value, checkDeviceReason);
 }

@@ -49,7 +49,7 @@ pub fn files(contracts: &Generated) -> Result<Files> {
     files.add_folder("crates/contracts/src/generated", contracts.json_schemas(&notice)?);
     files.add_folder("docs/reference", contracts.reference(&notice, "../../schemas"));
     files.add_folder("generated/typescript", contracts.typescript_files(&notice)?);
-    files.add_folder("generated/python/nearside_contracts", contracts.python_files(&notice)?);
+    files.add_folder("crates/python/python/nearside/contracts", contracts.python_files(&notice)?);
     let root = workspace_root();
     let openapi =
         openapi::document(&root.join("crates/server/routes.json"), &root.join("schemas"))?;

@@ -8,7 +8,9 @@ use std::time::Duration;
 use nearside_contracts::{Constraints, ModelProfile, NonEmptyString, NonEmptyVec};
 
 use crate::engine::Engine;
-use crate::host::{AudioOutput, Connectivity, Credentials, Destinations, Host, TelemetrySink};
+use crate::host::{
+    AudioOutput, Connectivity, Credentials, Destinations, Host, TelemetrySink, TransferLog,
+};
 use crate::limits::Limits;
 use crate::provider::Provider;
 use crate::registry::Registered;
@@ -126,6 +128,12 @@ impl EngineBuilder {
     /// Sets where telemetry goes. It hears only of requests that consent.
     pub fn telemetry(mut self, sink: impl TelemetrySink) -> Self {
         self.host.telemetry = Some(Arc::new(sink));
+        self
+    }
+
+    /// Sets where each transfer off the device is recorded. It hears of all, whatever a request says.
+    pub fn transfer_log(mut self, log: impl TransferLog) -> Self {
+        self.host.transfer_log = Some(Arc::new(log));
         self
     }
 

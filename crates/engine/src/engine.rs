@@ -9,8 +9,10 @@ use nearside_contracts::{
     ProviderCapabilitySnapshot, ProviderDescriptor, ProviderType, TaskResult, VoiceListing,
 };
 
+use crate::activity::Activity;
 use crate::attempt::Budget;
 use crate::cancel::{CancelOnDrop, Cancellation};
+use crate::counting::{self, TokenCount};
 use crate::error::Error;
 use crate::host::AudioOutput;
 use crate::kind::Admitted;
@@ -97,6 +99,20 @@ impl Engine {
     /// The profiles that were defined, by name.
     pub fn profiles(&self) -> impl Iterator<Item = &ModelProfile> {
         self.shared.profiles.values()
+    }
+
+    /// What each provider is doing and has done, in the order in which they were added.
+    pub fn activity(&self) -> impl Iterator<Item = Activity> {
+        let providers = self.shared.providers.iter();
+        providers.map(|it| it.counters.read(it.id().clone(), it.provider.queued()))
+    }
+
+    /// Counts the tokens of a request's prompt, and sends it nowhere.
+    ///
+    /// The count is exact if the provider that would answer is on the device and can tell, for which
+    /// it may load its model. Otherwise it is an estimate.
+    pub async fn count_tokens(&self, request: impl Into<Submission>) -> Result<TokenCount, Error> {
+        Ok(counting::count(&self.shared, &self.admit(request.into()).await?).await)
     }
 
     /// Plans a request as [`run`](Self::run) would, and runs nothing.

@@ -104,6 +104,7 @@ impl Error {
             | ErrorCode::EngineClosed
             | ErrorCode::ArtifactTooLarge
             | ErrorCode::ArtifactStoreFull
+            | ErrorCode::TransferNotRecorded
             | ErrorCode::ArtifactNotFound => ErrorClass::Unavailable,
             ErrorCode::InvalidRequest
             | ErrorCode::OutputMismatch

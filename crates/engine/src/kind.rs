@@ -109,6 +109,8 @@ pub(crate) struct Admitted {
     /// As providers get it.
     pub(crate) expanded: Arc<TaskRequest>,
     pub(crate) inputs: Arc<[Media]>,
+    /// Whether the last of the inputs came beside the request, and not in it.
+    pub(crate) has_attachment: bool,
     /// What a provider has to offer.
     pub(crate) task: RouteTask,
     pub(crate) lookahead: usize,
@@ -120,6 +122,11 @@ pub(crate) struct Admitted {
 }
 
 impl Admitted {
+    /// What the next attempt is asked.
+    pub(crate) fn for_providers(&self) -> Arc<TaskRequest> {
+        self.kind.delegate().map_or_else(|| Arc::clone(&self.expanded), Arc::new)
+    }
+
     pub(crate) fn new<K: Kind>(
         Submission { request, attachment }: Submission,
         shared: &Shared,
@@ -141,6 +148,7 @@ impl Admitted {
         }
         let state = Arc::new(K::validate(typed, &shared.limits, &mut issues));
         issues.finish()?;
+        let has_attachment = attachment.is_some();
         let inputs: Arc<[Media]> = inputs
             .expect("a fault in the media is an issue")
             .into_iter()
@@ -157,6 +165,7 @@ impl Admitted {
         let (lookahead, streams_text, keeps_model) =
             (K::Request::LOOKAHEAD, K::STREAMS_TEXT, K::KEEPS_MODEL);
         Ok(Self {
+            has_attachment,
             request,
             expanded,
             inputs,

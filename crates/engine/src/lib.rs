@@ -18,6 +18,7 @@
 //! # }
 //! ```
 
+mod activity;
 mod artifacts;
 mod attempt;
 mod audio;
@@ -26,6 +27,7 @@ mod cancel;
 mod cause;
 mod clock;
 mod controls;
+mod counting;
 mod engine;
 mod error;
 mod health;
@@ -54,14 +56,17 @@ mod submission;
 pub mod tasks;
 mod telemetry;
 pub mod testing;
+mod transfers;
 mod validation;
 mod wav;
 
 pub use nearside_contracts as contracts;
 
+pub use self::activity::Activity;
 pub use self::audio::{Audio, AudioFormat};
 pub use self::builder::{BuildError, EngineBuilder};
 pub use self::cancel::Cancellation;
+pub use self::counting::TokenCount;
 pub use self::engine::Engine;
 pub use self::error::Error;
 pub use self::limits::Limits;

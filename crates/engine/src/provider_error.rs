@@ -88,6 +88,14 @@ impl ProviderError {
         Self { is_blameless: true, ..limited }
     }
 
+    /// The host's log has failed, which is not the provider's fault.
+    pub(crate) fn not_recorded(cause: Box<dyn std::error::Error + Send + Sync>) -> Self {
+        let message =
+            format!("nothing was sent, since the transfer could not be recorded: {cause}");
+        let error = Self::unavailable(message).with_retryable(false).with_source(cause);
+        Self { code: Some(ErrorCode::TransferNotRecorded), is_blameless: true, ..error }
+    }
+
     /// Any other failure.
     pub fn internal(message: impl Into<String>) -> Self {
         Self::new(ErrorClass::Internal, message)

@@ -10,6 +10,7 @@ use nearside_contracts::{
 };
 use tokio::sync::OnceCell;
 
+use crate::activity::Counters;
 use crate::error::Error;
 use crate::health::Health;
 use crate::host::Host;
@@ -26,6 +27,9 @@ pub(crate) struct Registered {
     pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) is_nonblocking: bool,
+    /// The host that it sends to, if it reports its own transfers.
+    pub(crate) transfers_to: Option<NonEmptyString>,
+    pub(crate) counters: Arc<Counters>,
     health: Mutex<Health>,
     idle: Option<IdleTimer>,
 }
@@ -53,6 +57,8 @@ impl Registered {
             service: declaration.service,
             timeout: declaration.timeout,
             is_nonblocking: declaration.is_nonblocking,
+            transfers_to: declaration.transfers_to,
+            counters: Arc::default(),
             health: Mutex::default(),
             idle: unload_after.map(IdleTimer::new),
         })

@@ -54,12 +54,13 @@
 //! | `markdown` | Markdown as plain text, for speech | yes |
 //! | `playback` | The device's audio output | yes |
 //! | `keyring` | Keys from the operating system's keychain | yes |
-//! | `server` | An HTTP server, and its axum router, with OpenAI's API and the contract | no |
+//! | `server` | An HTTP server, and its axum router, with OpenAI's, Anthropic's and Ollama's APIs and the contract | no |
 //! | `llama-cpp` | llama.cpp as a second backend of `local-text`; needs cmake and libclang | no |
 //! | `cuda`, `metal`, `vulkan` | llama.cpp on a GPU | no |
 //! | `rodio` | Playback through ALSA on Linux; needs its headers | no |
 //! | `schemars` | `JsonSchema` for the contract types | no |
 
+pub mod audit;
 mod config;
 #[cfg(feature = "extraction")]
 pub mod extraction;
@@ -74,9 +75,9 @@ pub use nearside_contracts as contracts;
 #[cfg(feature = "extraction")]
 pub use nearside_documents as documents;
 pub use nearside_engine::{
-    Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error, EventStream,
-    Explanation, Limits, Media, Options, Responder, Speech, Submission, TextStream, provider,
-    tasks, testing,
+    Activity, Audio, AudioFormat, BuildError, Cancellation, Engine, EngineBuilder, Error,
+    EventStream, Explanation, Limits, Media, Options, Responder, Speech, Submission, TextStream,
+    TokenCount, provider, tasks, testing,
 };
 #[cfg(feature = "structured-output")]
 pub use nearside_engine::{ToolAnswer, Toolbox};

@@ -39,8 +39,19 @@ pub(crate) struct Message {
 pub(crate) enum Calling {
     #[default]
     AnyNumber,
+    AtMostOne,
     AtLeastOne,
     ExactlyOne,
+}
+
+impl Calling {
+    pub(crate) fn allows_several(self) -> bool {
+        matches!(self, Self::AnyNumber | Self::AtLeastOne)
+    }
+
+    fn is_required(self) -> bool {
+        matches!(self, Self::AtLeastOne | Self::ExactlyOne)
+    }
 }
 
 /// What an answer is that makes no call.
@@ -53,13 +64,18 @@ pub(crate) enum Response {
 }
 
 impl Conversation {
-    pub(crate) fn of(attempt: &Attempt) -> Self {
+    /// A small model makes one call at a time unless the chat says otherwise. Left to itself it makes a
+    /// call that needs another's result at once, with a made-up argument.
+    pub(crate) fn of(attempt: &Attempt, is_small: bool) -> Self {
         let messages = attempt.turns().map(Message::from).collect();
         let chat = attempt.chat().expect("the provider declares only tasks that are chats");
-        let calling = match chat.tool_choice {
-            Some(ToolChoice::Object(_)) => Calling::ExactlyOne,
-            _ if chat.requires_call() => Calling::AtLeastOne,
-            _ => Calling::AnyNumber,
+        let is_named = matches!(chat.tool_choice, Some(ToolChoice::Object(_)));
+        let allows_several = !is_named && chat.parallel_tool_calls.unwrap_or(!is_small);
+        let calling = match (chat.requires_call(), allows_several) {
+            (false, true) => Calling::AnyNumber,
+            (false, false) => Calling::AtMostOne,
+            (true, true) => Calling::AtLeastOne,
+            (true, false) => Calling::ExactlyOne,
         };
         let response = if chat.requires_call() { Response::Text } else { response(chat) };
         let description = match &chat.response_format {
@@ -80,7 +96,7 @@ impl Conversation {
 
     /// Whether the answer follows a grammar from its first token after any reasoning.
     pub(crate) fn is_constrained(&self) -> bool {
-        self.response != Response::Text || self.calling != Calling::AnyNumber || self.is_retry
+        self.response != Response::Text || self.calling.is_required() || self.is_retry
     }
 }
 

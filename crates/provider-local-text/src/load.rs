@@ -1,7 +1,7 @@
 //! From a model's files to a generator in memory.
 
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nearside_transformer::{Checkpoint, Description, Gguf, Settings, Tokenizer, Transformer};
 
@@ -20,17 +20,22 @@ use crate::vocabulary::Vocabulary;
 const CACHE_BYTES: u64 = 4 << 30;
 /// That bound never makes a window smaller than this.
 const LEAST_WINDOW: usize = 4096;
+/// A model with fewer parameters makes one tool call at a time by default.
+const SMALL_PARAMETERS: u64 = 2_000_000_000;
 
 pub(crate) fn load(
     files: &Loadable,
     backend: Preference,
     capacity: Capacity,
 ) -> Result<Generator, Error> {
-    let loader = Loader { path: &files.gguf[0], backend, capacity };
-    match &files.checkpoint {
-        Some(checkpoint) => loader.converted(checkpoint),
-        None => loader.published(&files.gguf),
-    }
+    let (loader, file) =
+        (Loader { path: &files.gguf[0], backend, capacity }, Gguf::open(&files.gguf)?);
+    let mut generator = match &files.checkpoint {
+        Some(checkpoint) => loader.converted(checkpoint, &file),
+        None => loader.published(&file),
+    }?;
+    generator.is_small = file.parameters() < SMALL_PARAMETERS;
+    Ok(generator)
 }
 
 struct Loader<'a> {
@@ -49,21 +54,20 @@ struct Window {
 }
 
 impl Loader<'_> {
-    fn published(&self, parts: &[PathBuf]) -> Result<Generator, Error> {
-        let file = Gguf::open(parts)?;
+    fn published(&self, file: &Gguf) -> Result<Generator, Error> {
         let settings = file.settings()?;
         #[cfg(feature = "llama-cpp")]
-        if self.backend.for_gguf(&file) == Backend::LlamaCpp {
+        if self.backend.for_gguf(file) == Backend::LlamaCpp {
             let model = Loaded::new(self.path, self.backend.gpu_layers)?;
             let window =
                 self.window(model.trained_window(), file.half_precision_cache_bytes_per_token());
             let network = model.network(window.tokens, window.bytes_per_token);
             return self.finish(&settings, model.vocabulary(), network, window);
         }
-        self.built_in(&file, &file.description()?, &settings, || file.tokenizer())
+        self.built_in(file, &file.description()?, &settings, || file.tokenizer())
     }
 
-    fn converted(&self, folder: &Path) -> Result<Generator, Error> {
+    fn converted(&self, folder: &Path, file: &Gguf) -> Result<Generator, Error> {
         let checkpoint = Checkpoint::read(folder)?;
         let (description, settings) = (checkpoint.description(), checkpoint.settings());
         #[cfg(feature = "llama-cpp")]
@@ -73,8 +77,7 @@ impl Loader<'_> {
                 .network(window.tokens, window.bytes_per_token);
             return self.finish(settings, checkpoint.tokenizer()?.into(), network, window);
         }
-        let file = Gguf::open(&[self.path.to_owned()])?;
-        self.built_in(&file, description, settings, || checkpoint.tokenizer())
+        self.built_in(file, description, settings, || checkpoint.tokenizer())
     }
 
     /// Building a tokenizer takes as long as loading a small model, so the two are done side by side.

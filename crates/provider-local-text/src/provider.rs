@@ -115,7 +115,7 @@ impl Provider for LocalText {
         if question.is_none() {
             generator.chat.may_fit(attempt.turns())?;
         }
-        let conversation = model.introduce(Conversation::of(attempt));
+        let conversation = model.introduce(Conversation::of(attempt, generator.is_small));
         let options = attempt.generation().map(options).unwrap_or_default();
         let emit = |delta| async move {
             match delta {
@@ -135,6 +135,18 @@ impl Provider for LocalText {
         }
         let outcome = generator.generate(request, emit, check).await?;
         Ok(completion(&outcome).with_model(&model.name))
+    }
+
+    async fn count_tokens(&self, attempt: &Attempt) -> Option<u64> {
+        let generator = self.runtime.load().await.ok()?;
+        generator.chat.may_fit(attempt.turns()).ok()?;
+        let conversation = Conversation::of(attempt, generator.is_small);
+        let tokens = generator.count(self.runtime.files.model.introduce(conversation)).await;
+        Some(tokens.ok()? as u64)
+    }
+
+    fn queued(&self) -> u64 {
+        self.runtime.queued() as u64
     }
 
     async fn verify(&self, _target: &Target) -> Result<(), ProviderError> {
@@ -198,6 +210,7 @@ fn completion(outcome: &Outcome) -> Completion {
             "The answer was ended early, because the model kept repeating itself.",
         ),
     };
+    completion = outcome.stop_sequence.iter().fold(completion, Completion::with_stop_sequence);
     for call in &outcome.calls {
         completion = completion.with_tool_call("", &call.name, &call.arguments);
     }

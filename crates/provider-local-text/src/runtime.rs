@@ -55,6 +55,12 @@ impl Runtime {
             .map_err(|_| Error::Busy(permits(self.capacity)))
     }
 
+    /// How many more requests have a permit than can generate at once.
+    pub(crate) fn queued(&self) -> usize {
+        let admitted = permits(self.capacity) - self.permits.available_permits();
+        admitted.saturating_sub(self.capacity.parallel.get())
+    }
+
     /// An error is the reason why the model can't work.
     pub(crate) async fn state(&self, thorough: bool) -> Result<State, Error> {
         Ok(if self.loaded().is_some() {

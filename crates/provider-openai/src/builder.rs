@@ -268,6 +268,7 @@ impl OpenAiBuilder {
         }
         declaration =
             options.headers.secret_names().fold(declaration, Declaration::requires_secret);
+        declaration = declaration.reports_transfers(base_url.host());
         declaration = base_url.service().into_iter().fold(declaration, Declaration::service);
         Ok(OpenAi::new(declaration, Server::new(base_url, self.placement, model, options), task))
     }

@@ -63,6 +63,7 @@ impl Provider for OpenAi {
         let session = Session::new(&self.server, attempt.secret(), |name| {
             attempt.named_secret(name).cloned()
         })?;
+        let session = session.serving(attempt);
         match &self.task {
             Task::Text(chat) => chat.answer(&session, attempt).await,
             Task::Speech(_, limit) => speech::speak(&session, attempt, *limit).await,

@@ -102,6 +102,8 @@ async fn is_ollama(session: &Session<'_>) -> Result<bool, ProviderError> {
     #[derive(Deserialize)]
     struct Shown {
         model_info: Option<JsonObject>,
+        /// Another Nearside speaks Ollama's API too, but cuts nothing in silence.
+        nearside: Option<String>,
     }
     if session.server.placement == ProviderType::Cloud
         && !session.server.base_url.has_ollamas_port()
@@ -110,7 +112,7 @@ async fn is_ollama(session: &Session<'_>) -> Result<bool, ProviderError> {
     }
     let reply = session.post(Endpoint::OllamaShow, &Question::new(session)).await?;
     match reply.json::<Shown>().await? {
-        Ok(shown) => Ok(shown.model_info.is_some()),
+        Ok(shown) => Ok(shown.model_info.is_some() && shown.nearside.is_none()),
         // Such a server may yet turn out to be Ollama, so this is no answer to keep.
         Err(reply) if reply.is_temporary() => Err(reply.into_error(session)),
         Err(_) => Ok(false),

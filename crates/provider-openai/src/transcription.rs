@@ -147,7 +147,15 @@ impl Transcriber<'_> {
     async fn send(&mut self, upload: Upload) -> Result<(), ProviderError> {
         let answer: Answer = loop {
             let add_form = |request: reqwest::RequestBuilder| request.multipart(self.form(&upload));
-            match self.session.post_with(Endpoint::Transcriptions, &add_form).await?.json().await? {
+            let prompt = self.attempt.request().transcribe.prompt.as_ref();
+            let bytes = upload.bytes.len() + prompt.map_or(0, String::len);
+            match self
+                .session
+                .post_with(Endpoint::Transcriptions, bytes, &add_form)
+                .await?
+                .json()
+                .await?
+            {
                 Ok(answer) => break answer,
                 Err(reply)
                     if self.has_times

@@ -90,10 +90,12 @@ pub enum ErrorCode {
     InputTooLong,
     /// `"missing_field"`
     MissingField,
+    /// `"transfer_not_recorded"`
+    TransferNotRecorded,
 }
 
 rt::string_enum! {
-    ErrorCode, "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\", \"artifact_not_found\", \"tool_round_limit\", \"request_refused\", \"input_too_long\" or \"missing_field\"";
+    ErrorCode, "must be \"invalid_request\", \"output_mismatch\", \"artifact_destination_write_failed\", \"privacy_recheck_failed\", \"audio_output_unavailable\", \"artifact_destination_unsupported\", \"artifact_destination_refused\", \"cancelled\", \"engine_closed\", \"artifact_too_large\", \"artifact_store_full\", \"artifact_not_found\", \"tool_round_limit\", \"request_refused\", \"input_too_long\", \"missing_field\" or \"transfer_not_recorded\"";
     InvalidRequest = "invalid_request", OutputMismatch = "output_mismatch",
     ArtifactDestinationWriteFailed = "artifact_destination_write_failed",
     PrivacyRecheckFailed = "privacy_recheck_failed",
@@ -104,6 +106,7 @@ rt::string_enum! {
     ArtifactStoreFull = "artifact_store_full", ArtifactNotFound = "artifact_not_found",
     ToolRoundLimit = "tool_round_limit", RequestRefused = "request_refused",
     InputTooLong = "input_too_long", MissingField = "missing_field",
+    TransferNotRecorded = "transfer_not_recorded",
 }
 
 /// One provider's failure.

@@ -25,6 +25,7 @@ pub mod task_request;
 pub mod task_result;
 pub mod telemetry_event;
 pub mod telemetry_payload;
+pub mod transfer_record;
 pub mod validation_report;
 pub mod voice_listing;
 
@@ -50,5 +51,6 @@ pub use self::task_request::*;
 pub use self::task_result::*;
 pub use self::telemetry_event::*;
 pub use self::telemetry_payload::*;
+pub use self::transfer_record::*;
 pub use self::validation_report::*;
 pub use self::voice_listing::*;

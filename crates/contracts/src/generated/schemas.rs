@@ -75,6 +75,9 @@ pub const TELEMETRY_EVENT: &str = include_str!("schemas/telemetry_event.json");
 /// `telemetry-payload.schema.json`
 pub const TELEMETRY_PAYLOAD: &str = include_str!("schemas/telemetry_payload.json");
 
+/// `transfer-record.schema.json`
+pub const TRANSFER_RECORD: &str = include_str!("schemas/transfer_record.json");
+
 /// `validation-report.schema.json`
 pub const VALIDATION_REPORT: &str = include_str!("schemas/validation_report.json");
 
@@ -104,6 +107,7 @@ pub const ALL: &[rt::Schema] = &[
     rt::Schema::of::<TaskResult>(),
     rt::Schema::of::<TelemetryEvent>(),
     rt::Schema::of::<TelemetryPayload>(),
+    rt::Schema::of::<TransferRecord>(),
     rt::Schema::of::<ValidationReport>(),
     rt::Schema::of::<VoiceListing>(),
 ];

@@ -223,6 +223,7 @@ impl<'de> rt::Wire<'de> for TaskOutput {
                         None,
                         None,
                         None,
+                        None,
                     ),
                 )
                 .map(Self::Chat)
@@ -373,6 +374,8 @@ pub struct ChatOutput {
     /// What the model wrote to itself before it answered. Absent if there is none, or if the
     /// provider does not give it.
     pub reasoning: Option<String>,
+    /// The one of `generation.stop` that ended the text, if the provider tells.
+    pub stop_sequence: Option<String>,
     /// The tokens that spell the text, if the request has `logprobs` and the provider gives them.
     pub logprobs: Option<Vec<TokenLogprob>>,
     /// The members that the schema does not name.
@@ -391,6 +394,7 @@ impl ChatOutput {
             json: None,
             tool_calls: None,
             reasoning: None,
+            stop_sequence: None,
             logprobs: None,
             extra: rt::Extra::new(),
         }
@@ -408,6 +412,7 @@ rt::record! {
     "json" json: optional(serde_json::Value, with_json(serde_json::Value));
     "toolCalls" tool_calls: optional(Vec<ToolCall>, with_tool_calls(Vec<ToolCall>));
     "reasoning" reasoning: optional(String, with_reasoning(impl Into<String>));
+    "stopSequence" stop_sequence: optional(String, with_stop_sequence(impl Into<String>));
     "logprobs" logprobs: optional(Vec<TokenLogprob>, with_logprobs(Vec<TokenLogprob>));
 }
 

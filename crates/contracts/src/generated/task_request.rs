@@ -598,6 +598,9 @@ pub struct ChatInput {
     pub tools: Option<Vec<Tool>>,
     /// Whether the model calls a tool. The default is `auto`.
     pub tool_choice: Option<ToolChoice>,
+    /// Whether one answer may make several calls. Absent leaves it to the provider: a small model
+    /// on the device makes one at a time.
+    pub parallel_tool_calls: Option<bool>,
     /// The form of an answer that calls no tool. Absent means any text.
     pub response_format: Option<ResponseFormat>,
     /// Whether a stream sends the model's reasoning as it comes. That is output, so there is no
@@ -615,6 +618,7 @@ impl ChatInput {
             messages,
             tools: None,
             tool_choice: None,
+            parallel_tool_calls: None,
             response_format: None,
             stream_reasoning: None,
             logprobs: None,
@@ -627,6 +631,7 @@ rt::record! {
     "messages" messages: required(rt::NonEmptyVec<Message>);
     "tools" tools: optional(Vec<Tool>, with_tools(Vec<Tool>));
     "toolChoice" tool_choice: optional(ToolChoice, with_tool_choice(impl Into<ToolChoice>));
+    "parallelToolCalls" parallel_tool_calls: optional(bool, with_parallel_tool_calls(bool));
     "responseFormat" response_format: optional(ResponseFormat, with_response_format(impl Into<ResponseFormat>));
     "streamReasoning" stream_reasoning: optional(bool, with_stream_reasoning(bool));
     "logprobs" logprobs: optional(AlternativeCount, with_logprobs(AlternativeCount));

@@ -49,7 +49,7 @@ pub(crate) fn start(
     let (sender, result) = oneshot::channel();
     let (is_inline, provider) = (provider.is_nonblocking, Arc::clone(provider));
     let work = async move {
-        let _in_use = provider.in_use();
+        let _in_use = (provider.in_use(), provider.counters.begin());
         let execute = AssertUnwindSafe(async { provider.provider.execute(&attempt).await });
         let _ = sender.send(execute.catch_unwind().await.unwrap_or_else(|panic| {
             Err(ProviderError::internal(strings::panicked("the provider", &*panic)))

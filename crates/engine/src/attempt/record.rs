@@ -1,9 +1,9 @@
 //! The history of a run, from which its provenance is written.
 
 use nearside_contracts::{
-    AttemptOutcome, ExecutionProvenance, ExecutionProvenanceAttempt,
-    ExecutionProvenanceRouteRejection, FailedAttempt, Locality, NonEmptyString, ProviderDescriptor,
-    RoutePlan,
+    AttemptOutcome, DeviceOutcome, DeviceReason, ErrorCode, ExecutionProvenance,
+    ExecutionProvenanceAttempt, ExecutionProvenanceRouteRejection, FailedAttempt, Locality,
+    NonEmptyString, ProviderDescriptor, RejectionCode, RoutePlan,
 };
 
 use crate::error::Error;
@@ -15,7 +15,7 @@ pub(crate) struct Record {
     profile: NonEmptyString,
     rejections: Vec<ExecutionProvenanceRouteRejection>,
     attempts: Vec<ExecutionProvenanceAttempt>,
-    failures: Vec<FailedAttempt>,
+    failures: Vec<(FailedAttempt, Option<ErrorCode>)>,
     /// The attempt under way. It stays here after its end if it won, committed or was cancelled.
     current: Option<Current>,
 }
@@ -107,7 +107,7 @@ impl Record {
         if let Some(attempt) = self.end(AttemptOutcome::Failed) {
             attempt.error_class = Some(error.class());
             let (id, message) = (attempt.provider_id.clone(), strings::non_empty(error.message()));
-            self.failures.push(FailedAttempt::new(id, error.class(), message));
+            self.failures.push((FailedAttempt::new(id, error.class(), message), error.code()));
         }
         self.current.take_if(|current| !current.committed);
     }
@@ -130,6 +130,25 @@ impl Record {
         self.rejections.clone()
     }
 
+    /// Why the attempt under way is not this provider's. `None` if it does not have the task.
+    pub(crate) fn why_not(&self, id: &NonEmptyString) -> Option<DeviceReason> {
+        let reason = |outcome| DeviceReason::new(id.clone(), outcome);
+        if let Some(rejection) = self.rejections.iter().find(|it| it.provider_id == *id) {
+            let has_task = !rejection.codes.contains(&RejectionCode::TaskNotSupported);
+            has_task.then(|| reason(DeviceOutcome::Rejected).with_codes(rejection.codes.clone()))
+        } else if let Some((failure, code)) =
+            self.failures.iter().find(|it| it.0.provider_id == *id)
+        {
+            let mut reason = reason(DeviceOutcome::Failed);
+            (reason.error_class, reason.error_code) = (Some(failure.error_class), *code);
+            Some(reason)
+        } else if self.attempts.iter().any(|it| it.provider_id == *id) {
+            Some(reason(DeviceOutcome::Doubted))
+        } else {
+            Some(reason(DeviceOutcome::RankedLower))
+        }
+    }
+
     pub(crate) fn provenance(&self) -> ExecutionProvenance {
         let current = self.current.as_ref();
         let mut provenance = ExecutionProvenance::new(
@@ -150,6 +169,7 @@ impl Record {
 
     /// Adds the provenance and each attempt's message to the error that ends the run.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        error.with_history(self.provenance(), self.failures.clone())
+        let failures = self.failures.iter().map(|(failure, _)| failure.clone());
+        error.with_history(self.provenance(), failures.collect())
     }
 }

@@ -5,7 +5,7 @@ mod secret;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use nearside_contracts::{MediaArtifact, TelemetryEvent};
+use nearside_contracts::{MediaArtifact, TelemetryEvent, TransferRecord};
 
 pub use self::secret::Secret;
 use crate::audio::AudioFormat;
@@ -87,6 +87,14 @@ pub trait TelemetrySink: Send + Sync + 'static {
     fn emit(&self, event: &TelemetryEvent) -> Result<(), HostError>;
 }
 
+/// Keeps the record of what leaves the device.
+#[async_trait]
+pub trait TransferLog: Send + Sync + 'static {
+    /// Called before the data is sent. After an error it is not sent, and the attempt fails with
+    /// `transfer_not_recorded`.
+    async fn record(&self, transfer: &TransferRecord) -> Result<(), HostError>;
+}
+
 /// The services that an engine was given.
 #[derive(Default)]
 pub(crate) struct Host {
@@ -96,6 +104,7 @@ pub(crate) struct Host {
     pub(crate) destinations: Option<Box<dyn Destinations>>,
     pub(crate) telemetry: Option<Arc<dyn TelemetrySink>>,
     pub(crate) telemetry_consent: bool,
+    pub(crate) transfer_log: Option<Arc<dyn TransferLog>>,
 }
 
 impl Host {

@@ -13,6 +13,7 @@ use crate::host::Secret;
 use crate::keys::Keys;
 use crate::media::Media;
 use crate::provider_error::ProviderError;
+use crate::transfers::Transfers;
 
 /// One provider's turn at a request: what it is asked, and where its output goes.
 ///
@@ -31,6 +32,8 @@ pub struct Attempt {
     pub(crate) keys: Keys,
     pub(crate) controls: Controls,
     pub(crate) deadline: Option<Instant>,
+    /// `None` on the device.
+    pub(crate) transfers: Option<Transfers>,
     pub(crate) pieces: mpsc::Sender<AnyPiece>,
 }
 
@@ -86,6 +89,13 @@ impl Attempt {
     pub fn warn(&self, code: WarningCode, message: impl Into<String>) {
         let warning = RunWarning::new(code, self.keys.redact(&message.into()));
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+    }
+
+    /// Announces that this many bytes are about to be sent, for a provider that
+    /// [reports its transfers](super::Declaration::reports_transfers). After an error they must not be.
+    pub async fn transfer(&self, bytes: u64) -> Result<(), ProviderError> {
+        let Some(transfers) = &self.transfers else { return Ok(()) };
+        transfers.pass(bytes).await
     }
 
     /// A piece of another kind than the request's fails the attempt.

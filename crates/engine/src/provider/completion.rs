@@ -15,6 +15,7 @@ pub struct Completion {
     pub(crate) usage: Option<Usage>,
     pub(crate) model: Option<NonEmptyString>,
     pub(crate) warnings: Vec<RunWarning>,
+    pub(crate) stop_sequence: Option<String>,
     /// Output that follows all that was sent.
     pub(crate) last_pieces: VecDeque<AnyPiece>,
 }
@@ -27,6 +28,7 @@ impl Completion {
             usage: None,
             model: None,
             warnings: Vec::new(),
+            stop_sequence: None,
             last_pieces: VecDeque::new(),
         }
     }
@@ -39,6 +41,11 @@ impl Completion {
     /// Reports the model that did the work.
     pub fn with_model(self, model: impl Into<String>) -> Self {
         Self { model: NonEmptyString::new(model.into()).ok(), ..self }
+    }
+
+    /// Reports which of the request's stop sequences ended the text.
+    pub fn with_stop_sequence(self, sequence: impl Into<String>) -> Self {
+        Self { stop_sequence: Some(sequence.into()), ..self }
     }
 
     /// Adds something that a person should know about the output.

@@ -23,6 +23,7 @@ pub struct Declaration {
     pub(crate) service: Option<NonEmptyString>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) is_nonblocking: bool,
+    pub(crate) transfers_to: Option<NonEmptyString>,
 }
 
 impl Declaration {
@@ -71,6 +72,7 @@ impl Declaration {
             service: None,
             timeout: None,
             is_nonblocking: false,
+            transfers_to: None,
         }
     }
 
@@ -126,6 +128,12 @@ impl Declaration {
     /// Says whose service it is, for telemetry, as OpenTelemetry's `gen_ai.provider.name` spells it.
     pub fn service(self, name: impl Into<String>) -> Self {
         Self { service: NonEmptyString::new(name.into()).ok(), ..self }
+    }
+
+    /// Says that the provider sends to this host, and calls [`Attempt::transfer`](super::Attempt::transfer)
+    /// each time. Otherwise an attempt off the device counts as one transfer of the request's size.
+    pub fn reports_transfers(self, host: impl Into<String>) -> Self {
+        Self { transfers_to: NonEmptyString::new(host.into()).ok(), ..self }
     }
 
     /// Gives the range of a control to each task that `applies` to.

@@ -86,6 +86,16 @@ pub trait Provider: Send + Sync + 'static {
     /// Does the task, handing its output to `attempt` piece by piece.
     async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError>;
 
+    /// Counts the tokens of the attempt's prompt, if it can without the network. It gives no output.
+    async fn count_tokens(&self, _attempt: &Attempt) -> Option<u64> {
+        None
+    }
+
+    /// How many of the attempts that are under way wait for their turn. It has to answer at once.
+    fn queued(&self) -> u64 {
+        0
+    }
+
     /// Says what [`prepare`](Self::prepare) would have to fetch, without using the network.
     ///
     /// While this is `Some`, the engine calls `prepare` only if downloading is allowed.

@@ -6,6 +6,8 @@ pub struct StopSequences {
     sequences: Vec<String>,
     /// Text that may turn out to begin one.
     held: String,
+    /// The index of the one that has come.
+    found: Option<usize>,
 }
 
 /// Text that is safe to show.
@@ -21,17 +23,23 @@ impl StopSequences {
     /// Watches for these. An empty one is ignored.
     pub fn new(mut sequences: Vec<String>) -> Self {
         sequences.retain(|sequence| !sequence.is_empty());
-        Self { sequences, held: String::new() }
+        Self { sequences, held: String::new(), found: None }
+    }
+
+    /// The sequence that has ended the answer.
+    pub fn found(&self) -> Option<&str> {
+        self.found.map(|index| self.sequences[index].as_str())
     }
 
     /// Takes more of the answer. With `last`, nothing is held back.
     pub fn scan(&mut self, more: &str, last: bool) -> Scanned {
         let mut text = std::mem::take(&mut self.held) + more;
-        let found = self.sequences.iter().filter_map(|sequence| {
-            text.find(sequence).map(|start| (start + sequence.len(), start))
+        let found = self.sequences.iter().enumerate().filter_map(|(index, sequence)| {
+            text.find(sequence).map(|start| (start + sequence.len(), start, index))
         });
         // The one that is completed first wins, however the text was split.
-        if let Some((_, start)) = found.min() {
+        if let Some((_, start, index)) = found.min() {
+            self.found.get_or_insert(index);
             text.truncate(start);
             return Scanned::Stopped(text);
         }
@@ -57,7 +65,11 @@ mod tests {
         for (index, piece) in pieces.iter().enumerate() {
             match stop.scan(piece, index + 1 == pieces.len()) {
                 Scanned::Passed(text) => shown += &text,
-                Scanned::Stopped(text) => return (shown + &text, true),
+                Scanned::Stopped(text) => {
+                    shown += &text;
+                    assert!(pieces.concat()[shown.len()..].starts_with(stop.found().unwrap()));
+                    return (shown, true);
+                }
             }
         }
         (shown, false)

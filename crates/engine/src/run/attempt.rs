@@ -10,6 +10,7 @@ use nearside_planner::{Offer, Query, locality};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use super::departure;
 use super::state::Run;
 use crate::attempt::{Effect, Failure, Feed};
 use crate::clock;
@@ -53,6 +54,7 @@ impl Run {
         match result {
             Ok(success) => {
                 provider.health().succeeded(caller);
+                success.completion.usage.iter().for_each(|it| provider.counters.answered(it));
                 self.state.record.succeeded(success.completion.model.clone());
                 self.report(TelemetryEventType::StreamAttemptSucceeded, provider, None);
                 Ok(success)
@@ -82,13 +84,21 @@ impl Run {
             Ok((voice, provider.keys(&self.state.shared.host, context).await?))
         });
         let (voice, keys) = permitted.await.map_err(Failure::fatal)?.map_err(Failure::fall_back)?;
-        self.state.record.relocate(locality(&provider.descriptor, task, voice.as_ref()));
+        let locality = locality(&provider.descriptor, task, voice.as_ref());
+        self.state.record.relocate(locality);
+        let (expanded, transfers) =
+            (self.admitted.for_providers(), self.transfers(provider, locality));
+        if let Some(transfers) = transfers.as_ref().filter(|_| provider.transfers_to.is_none()) {
+            let bytes =
+                departure::size(&expanded, &self.admitted.inputs, self.admitted.has_attachment);
+            let passed = self.state.budget.bound(transfers.pass(bytes)).await;
+            passed.map_err(Failure::fatal)?.map_err(|it| Failure::fall_back(it.into_error()))?;
+        }
 
         let (sender, pieces) = mpsc::channel(self.admitted.lookahead);
-        let delegated = self.admitted.kind.delegate();
         let attempt = Attempt {
             request: Arc::clone(&self.admitted.request),
-            expanded: delegated.map_or_else(|| Arc::clone(&self.admitted.expanded), Arc::new),
+            expanded,
             inputs: Arc::clone(&self.admitted.inputs),
             kind: Arc::clone(&self.admitted.state),
             warnings: Arc::default(),
@@ -96,6 +106,7 @@ impl Run {
             keys,
             controls: Controls::new(&query.task, candidate.offer(task)),
             deadline: self.state.budget.deadline(),
+            transfers,
             pieces: sender,
         };
         let (mut feed, execution) =

@@ -52,6 +52,9 @@ impl Run {
                     if is_final || self.state.budget.is_spent() {
                         return Err(failure.error);
                     }
+                    if index + 1 < plan.candidates.len() {
+                        provider.provider.counters.fell_back();
+                    }
                     last_error = Some(failure.error);
                 }
             }

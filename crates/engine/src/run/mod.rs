@@ -2,6 +2,7 @@
 
 mod admission;
 mod attempt;
+mod departure;
 mod escalation;
 mod fallback;
 mod outcome;

@@ -19,6 +19,7 @@ mod subtitles;
 mod support;
 mod telemetry;
 mod time;
+mod transfers;
 mod unloading;
 mod validation;
 mod voices;

@@ -21,6 +21,7 @@ pub(super) struct File {
     builtin: Option<bool>,
     pub(super) offline: bool,
     pub(super) cache_dir: Option<PathBuf>,
+    pub(super) transfer_log: Option<PathBuf>,
     /// Only checks the shape. Which keys a provider has depends on its `kind`, and a tagged enum
     /// would lose their lines, so `parse` reads the sections in a second step.
     #[serde(rename = "providers")]
@@ -31,6 +32,7 @@ pub(super) struct File {
     pub(super) defaults: Policy,
     pub(super) auth: Contexts,
     pub(super) profiles: BTreeMap<String, Spanned<Vec<String>>>,
+    pub(super) aliases: BTreeMap<String, String>,
     pub(super) destinations: BTreeMap<String, Destination>,
 }
 

@@ -21,7 +21,7 @@ use self::error::SpannedError;
 use self::file::File;
 use self::kinds::Context;
 use crate::files;
-use crate::host::Folders;
+use crate::host::{Folders, TransferFile};
 
 /// The providers, constraints, profiles, keys and destinations of an engine, as a TOML file gives them.
 ///
@@ -50,6 +50,7 @@ pub struct Config {
     context: Context,
     offline: bool,
     cache_dir: Option<PathBuf>,
+    transfer_log: Option<PathBuf>,
     /// Those that the program adds to the file's.
     profiles: BTreeMap<String, Vec<String>>,
     /// Those that the program adds to the file's.
@@ -143,6 +144,11 @@ impl Config {
         Self { cache_dir: Some(folder.into()), ..self }
     }
 
+    /// Records each transfer off the device in this file, in place of the file's `transfer_log`.
+    pub fn transfer_log(self, file: impl Into<PathBuf>) -> Self {
+        Self { transfer_log: Some(file.into()), ..self }
+    }
+
     /// Adds a profile, or replaces the file's of that name.
     pub fn profile(
         mut self,
@@ -210,6 +216,17 @@ impl Config {
         self.offline || self.file.offline || self.inherited.iter().any(Self::is_offline)
     }
 
+    /// The file in which transfers are recorded, if they are.
+    pub fn transfer_file(&self) -> Option<TransferFile> {
+        let in_file = || Some(self.context.resolve(self.file.transfer_log.as_ref()?));
+        self.transfer_log.clone().or_else(in_file).map(TransferFile::new)
+    }
+
+    /// The entries of `[aliases]`: a name that clients send to a server, and the one that it stands for.
+    pub fn aliases(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.file.aliases.iter().map(|(name, target)| (name.as_str(), target.as_str()))
+    }
+
     /// The names of the `[auth.NAME]` sections.
     pub fn auth_contexts(&self) -> Vec<&str> {
         self.file.auth.keys().map(String::as_str).collect()
@@ -268,6 +285,7 @@ impl Config {
         }
         builder = builder.constraints(self.floor()?).defaults(self.file.defaults.into());
         builder = self.unload_after.into_iter().fold(builder, EngineBuilder::unload_after);
+        builder = self.transfer_file().into_iter().fold(builder, EngineBuilder::transfer_log);
         if self.is_offline() {
             builder = builder.connectivity(|| false);
         }

@@ -45,7 +45,7 @@ fn search(value: &Spanned<DeValue<'_>>, name: &str, parents: &[&str]) -> Result<
 }
 
 fn is_key(text: &str, name: &str, parents: &[&str]) -> bool {
-    if parents == ["profiles"] {
+    if parents == ["profiles"] || parents == ["aliases"] && !text.starts_with("sk-") {
         return false;
     }
     let plain_name = name.to_lowercase().replace(['_', '-'], "");

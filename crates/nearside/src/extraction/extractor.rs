@@ -82,7 +82,7 @@ impl Extractor {
             request.extract.schema.clone_from(schema);
         }
         let mut warnings = document.warnings.clone();
-        let (outcome, provenance) = match self.run(&request).await {
+        let (outcome, provenance) = match run_patiently(&self.engine, &request).await {
             Ok(result) => {
                 warnings.extend(result.warnings.iter().flatten().map(|it| it.message.to_string()));
                 let TaskOutput::Extraction(found) = result.output else {
@@ -94,22 +94,22 @@ impl Extractor {
         };
         Record { input, outcome, warnings, provenance }
     }
+}
 
-    /// Many requests at once are what meets a rate limit, so waiting it out is this type's concern.
-    async fn run(&self, request: &ExtractRequest) -> Result<TaskResult, Error> {
-        let mut pauses = BACKOFF.into_iter();
-        loop {
-            let result = self.engine.run(request.clone()).await;
-            let refusal = result.as_ref().err().filter(|error| {
-                error.is_retryable()
-                    && (error.class() == ErrorClass::RateLimited || error.retry_after().is_some())
-            });
-            let pause =
-                refusal.zip(pauses.next()).map(|(it, pause)| it.retry_after().unwrap_or(pause));
-            match pause.filter(|pause| *pause <= MAX_PAUSE) {
-                Some(pause) => tokio::time::sleep(pause).await,
-                None => return result,
-            }
+/// Runs one of many requests that are made at once. That is what meets a rate limit, so it is tried
+/// again three times after one.
+pub async fn run_patiently(engine: &Engine, request: &ExtractRequest) -> Result<TaskResult, Error> {
+    let mut pauses = BACKOFF.into_iter();
+    loop {
+        let result = engine.run(request.clone()).await;
+        let refusal = result.as_ref().err().filter(|error| {
+            error.is_retryable()
+                && (error.class() == ErrorClass::RateLimited || error.retry_after().is_some())
+        });
+        let pause = refusal.zip(pauses.next()).map(|(it, pause)| it.retry_after().unwrap_or(pause));
+        match pause.filter(|pause| *pause <= MAX_PAUSE) {
+            Some(pause) => tokio::time::sleep(pause).await,
+            None => return result,
         }
     }
 }

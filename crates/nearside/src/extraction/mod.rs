@@ -44,7 +44,7 @@ mod sources;
 mod tables;
 
 pub use self::encoder::{Encoder, NoSuchList, OutputFormat};
-pub use self::extractor::{Extractor, Records};
+pub use self::extractor::{Extractor, Records, run_patiently};
 pub use self::input::{Input, InputError};
 pub use self::labels::{Label, LabelError, Labels};
 pub use self::output_file::{OutputError, OutputFile};

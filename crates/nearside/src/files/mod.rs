@@ -5,9 +5,10 @@ mod write;
 
 use std::path::Path;
 
-pub use self::read::{MAX_TEXT_BYTES, ReadError, read_lines, read_text};
 #[cfg(feature = "extraction")]
-pub(crate) use self::read::{as_utf8, numbered_lines};
+pub(crate) use self::read::as_utf8;
+pub(crate) use self::read::numbered_lines;
+pub use self::read::{MAX_TEXT_BYTES, ReadError, read_lines, read_text};
 pub(crate) use self::write::StagedFile;
 pub use self::write::{check_writable, is_stream, write_whole};
 

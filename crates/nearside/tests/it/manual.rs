@@ -10,7 +10,6 @@ fn the_manual_shows_the_examples_as_they_are() {
         ("../../docs/library.md", "tools"),
         ("../../docs/library.md", "stream"),
         ("../../docs/search.md", "notes"),
-        ("../../README.md", "extract"),
     ];
     for (page, example) in pages {
         let source = read(&format!("examples/{example}.rs"));

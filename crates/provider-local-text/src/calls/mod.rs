@@ -95,27 +95,24 @@ impl CallFormat {
 
     /// The calls as a template of this format would write them.
     pub(crate) fn write(self, calls: &[Call]) -> String {
-        if let Self::Other(notation) = self {
-            return notation.write(calls.iter().map(|call| &call.function));
-        }
-        let opener = self.opener();
-        let each = calls.iter().map(|Call { id, function }| {
-            let (name, arguments) = (&function.name, dumps(&function.arguments));
-            match self {
-                Self::Tagged => format!("{opener}\n{}\n</tool_call>", dumps(function)),
-                Self::List(_) | Self::Other(_) => dumps(function),
-                Self::Named { has_id: true } => {
-                    format!("{opener}{name}[CALL_ID]{id}[ARGS]{arguments}")
-                }
-                Self::Named { has_id: false } => format!("{opener}{name}[ARGS]{arguments}"),
-                Self::Bare => format!("{opener} {}, \"parameters\": {arguments}}}", dumps(name)),
-            }
-        });
-        let each: Vec<_> = each.collect();
+        let (opener, functions) = (self.opener(), calls.iter().map(|call| &call.function));
+        let each = |separator: &str, write: &dyn Fn(&Call, String) -> String| {
+            let written = calls.iter().map(|call| write(call, dumps(&call.function.arguments)));
+            written.collect::<Vec<_>>().join(separator)
+        };
         match self {
-            Self::List(_) => format!("{opener}[{}]", each.join(", ")),
-            Self::Named { .. } => each.concat(),
-            Self::Tagged | Self::Bare | Self::Other(_) => each.join("\n"),
+            Self::Tagged => {
+                each("\n", &|call, _| format!("{opener}\n{}\n</tool_call>", dumps(&call.function)))
+            }
+            Self::List(_) => format!("{opener}[{}]", each(", ", &|call, _| dumps(&call.function))),
+            Self::Named { has_id } => each("", &|Call { id, function }, arguments| {
+                let id = if has_id { format!("[CALL_ID]{id}") } else { String::new() };
+                format!("{opener}{}{id}[ARGS]{arguments}", function.name)
+            }),
+            Self::Bare => each("\n", &|call, arguments| {
+                format!("{opener} {}, \"parameters\": {arguments}}}", dumps(&call.function.name))
+            }),
+            Self::Other(notation) => notation.write(functions),
         }
     }
 

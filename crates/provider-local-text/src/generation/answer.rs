@@ -66,6 +66,10 @@ impl Answer {
         self.guide.as_mut().filter(|_| self.thinking.is_none())
     }
 
+    pub(super) fn stop_sequence(&self) -> Option<&str> {
+        self.free.as_ref()?.stop.found()
+    }
+
     pub(super) fn is_thinking(&self) -> bool {
         self.thinking.as_ref().is_some_and(ThinkingFilter::is_thinking)
     }

@@ -141,8 +141,17 @@ impl Decoder {
             (self.prompt_length, self.tokens.len() - self.prompt_length);
         let mut logprobs = self.pending.pass(&withheld);
         logprobs.extend(self.pending.clear());
-        let outcome =
-            Outcome { finish, withheld, logprobs, violation, calls, prompt_tokens, answer_tokens };
+        let stop_sequence = self.answer.stop_sequence().map(str::to_owned);
+        let outcome = Outcome {
+            finish,
+            withheld,
+            logprobs,
+            violation,
+            calls,
+            stop_sequence,
+            prompt_tokens,
+            answer_tokens,
+        };
         Ok(Update { deltas, outcome: Some(outcome) })
     }
 

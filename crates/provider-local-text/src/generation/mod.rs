@@ -54,6 +54,8 @@ use crate::lexicon::Lexicon;
 /// A model in memory.
 pub(crate) struct Generator {
     pub(crate) chat: Arc<Chat>,
+    /// Whether the model is too small to be trusted with several calls in one answer.
+    pub(crate) is_small: bool,
     sampling: Sampling,
     /// Made for the first request that needs a grammar.
     compiler: OnceLock<Compiler>,
@@ -87,6 +89,7 @@ impl Generator {
             lexicon: OnceLock::new(),
             probing: Arc::new(Semaphore::new(sessions.min(Semaphore::MAX_PERMITS))),
             chat: Arc::new(chat),
+            is_small: false,
             sampling,
             compiler: OnceLock::new(),
             preparing: Arc::new(Semaphore::new(limits.requests.min(Semaphore::MAX_PERMITS))),
@@ -146,6 +149,17 @@ impl Generator {
             }
             return Ok(outcome);
         }
+    }
+
+    /// The tokens of the conversation's prompt. One that does not fit the window is an error.
+    pub(crate) async fn count(&self, conversation: Conversation) -> Result<usize, Error> {
+        let slot = Arc::clone(&self.preparing).acquire_owned().await.expect("it is never closed");
+        let ((cancel, _guard), chat) = (Cancel::new(), Arc::clone(&self.chat));
+        unblock(move || {
+            let _slot = slot;
+            Ok(chat.prompt(&conversation, &cancel)?.tokens.len())
+        })
+        .await
     }
 
     /// Does `work` with a session, off the async threads. If the future is dropped, its next round fails.

@@ -35,6 +35,7 @@ pub(crate) struct Outcome {
     /// The value at which the answer was broken off.
     pub(super) violation: Option<Violation>,
     pub(crate) calls: Vec<WrittenCall>,
+    pub(crate) stop_sequence: Option<String>,
     pub(crate) prompt_tokens: usize,
     pub(crate) answer_tokens: usize,
 }

@@ -52,7 +52,7 @@ use self::schema::{Subject, translate};
 use self::stated::Stated;
 use crate::calls::CallFormat;
 use crate::cancel::Cancel;
-use crate::conversation::{Calling, Conversation, Response};
+use crate::conversation::{Conversation, Response};
 use crate::error::Error;
 use crate::vocabulary::Vocabulary;
 
@@ -124,7 +124,7 @@ impl Compiler {
         let Conversation { tools, calling, response, .. } = conversation;
         if !tools.is_empty() {
             let mut lark = Lark::default();
-            lark.shared = format.rules(tools, *calling != Calling::ExactlyOne);
+            lark.shared = format.rules(tools, calling.allows_several());
             for (index, tool) in tools.iter().enumerate().filter(|_| format.has_json_arguments()) {
                 let arguments = rule(&mut lark, parameters(tool).into(), Subject::Arguments)?;
                 lark.shared += &format!("arguments_{index}: {arguments}\n");

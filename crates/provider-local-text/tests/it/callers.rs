@@ -47,6 +47,8 @@ async fn a_full_queue_falls_back_where_that_is_allowed_and_costs_no_rank() {
     for _ in 0..4 {
         assert_eq!(engine.generate_text("Hi").await.unwrap(), "From the cloud");
     }
+    let activity = engine.activity().next().unwrap();
+    assert_eq!((activity.attempts, activity.queued, activity.fallbacks), (1, 0, 4));
     let refusal = engine.run(private).await.unwrap_err();
     assert_eq!((refusal.class(), refusal.retry_after().is_some()), (ErrorClass::RateLimited, true));
     let plan = engine.explain(TaskRequest::text("Hi").unwrap()).await.unwrap().plan;

@@ -3,6 +3,7 @@
 
 mod cache;
 mod callers;
+mod calling;
 mod checkpoints;
 mod extraction;
 mod gguf;

@@ -197,6 +197,8 @@ impl Answer {
         } else if finish == Some(&Finish::Refusal) && !self.is_refusal {
             completion = completion.with_warning(WarningCode::Refusal, REFUSED);
         }
+        completion =
+            self.text.stop_sequence().into_iter().fold(completion, Completion::with_stop_sequence);
         if self.text.began_in_reasoning() {
             self.quirks.add(&[Quirk::OpensThinking]);
         }

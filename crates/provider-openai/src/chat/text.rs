@@ -109,6 +109,10 @@ impl Text {
         self.start == Start::Reasoning
     }
 
+    pub(super) fn stop_sequence(&self) -> Option<&str> {
+        self.stop.as_ref()?.found().filter(|_| self.is_stopped)
+    }
+
     /// Whether a stop sequence has ended the answer.
     pub(super) fn is_stopped(&self) -> bool {
         self.is_stopped

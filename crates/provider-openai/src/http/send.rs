@@ -20,7 +20,7 @@ type AddBody<'a> = &'a (dyn Fn(RequestBuilder) -> RequestBuilder + Sync);
 
 impl Session<'_> {
     pub(crate) async fn get(&self, endpoint: Endpoint) -> Result<Reply<'_>, ProviderError> {
-        self.send(endpoint, Method::GET, &|request| request).await
+        self.send(endpoint, Method::GET, 0, &|request| request).await
     }
 
     pub(crate) async fn post(
@@ -35,17 +35,22 @@ impl Session<'_> {
         };
         let body = Bytes::from(body.expect("a request has only strings as keys"));
         let json = HeaderValue::from_static("application/json");
-        self.post_with(endpoint, &|request| request.header(CONTENT_TYPE, &json).body(body.clone()))
-            .await
+        let add_body =
+            |request: RequestBuilder| request.header(CONTENT_TYPE, &json).body(body.clone());
+        // That question has only the model's name.
+        let content_bytes = if endpoint == Endpoint::OllamaShow { 0 } else { body.len() };
+        self.post_with(endpoint, content_bytes, &add_body).await
     }
 
+    /// `content_bytes` is how much the body has that stems from the request.
     pub(crate) async fn post_with(
         &self,
         endpoint: Endpoint,
+        content_bytes: usize,
         add_body: AddBody<'_>,
     ) -> Result<Reply<'_>, ProviderError> {
         let limit = self.server.options.first_timeout;
-        timeout(limit, self.send(endpoint, Method::POST, add_body))
+        timeout(limit, self.send(endpoint, Method::POST, content_bytes, add_body))
             .await
             .map_err(|_| self.stalled(limit))?
     }
@@ -56,13 +61,21 @@ impl Session<'_> {
         &self,
         endpoint: Endpoint,
         method: Method,
+        content_bytes: usize,
         add_body: AddBody<'_>,
     ) -> Result<Reply<'_>, ProviderError> {
+        let request = async |connection| {
+            let request = self.request(connection, endpoint, method.clone()).map(add_body)?;
+            if let Some(attempt) = self.attempt.filter(|_| content_bytes > 0) {
+                attempt.transfer(content_bytes as u64).await?;
+            }
+            Ok::<_, ProviderError>(request)
+        };
+        let first = request(Connection::Pooled).await?;
         let (may_reuse, started) = (self.server.has_served.load(Ordering::Relaxed), Instant::now());
-        let request = |connection| self.request(connection, endpoint, method.clone()).map(add_body);
-        let response = match request(Connection::Pooled)?.send().await {
+        let response = match first.send().await {
             Err(error) if may_reuse && !error.is_connect() && started.elapsed() < STALE_WITHIN => {
-                request(Connection::Fresh)?.send().await
+                request(Connection::Fresh).await?.send().await
             }
             first => first,
         };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use nearside_contracts::{ErrorClass, ProviderType};
 use nearside_engine::host::Secret;
-use nearside_engine::provider::ProviderError;
+use nearside_engine::provider::{Attempt, ProviderError};
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use url::form_urlencoded::byte_serialize;
 
@@ -13,6 +13,8 @@ use crate::limits::QUOTED_CHARS;
 
 pub(crate) struct Session<'a> {
     pub(crate) server: &'a Server,
+    /// `None` in a check, which sends nothing of a request's.
+    pub(super) attempt: Option<&'a Attempt>,
     /// The key, and the values of secret headers.
     secrets: Vec<Secret>,
     /// The headers that carry them, or the URL's login.
@@ -29,7 +31,8 @@ impl<'a> Session<'a> {
         // A key that was read from a file often keeps its line ending.
         let trimmed =
             |key: &Secret| Some(key.expose().trim()).filter(|key| !key.is_empty()).map(Secret::new);
-        let mut session = Self { server, secrets: Vec::new(), credentials: Vec::new() };
+        let mut session =
+            Self { server, attempt: None, secrets: Vec::new(), credentials: Vec::new() };
         if let Some(key) = key.and_then(trimmed) {
             session.credentials.push((AUTHORIZATION, secret_header("Bearer ", &key)?));
             session.secrets.push(key);
@@ -45,6 +48,11 @@ impl<'a> Session<'a> {
             session.secrets.extend([secret].into_iter().chain(bare));
         }
         Ok(session)
+    }
+
+    /// Reports to `attempt` what is sent.
+    pub(crate) fn serving(self, attempt: &'a Attempt) -> Self {
+        Self { attempt: Some(attempt), ..self }
     }
 
     /// The error for an answer that has stalled for this long.

@@ -152,6 +152,13 @@ impl Gguf {
         Ok(numbers)
     }
 
+    /// How many numbers the tensors have.
+    pub fn parameters(&self) -> u64 {
+        let shapes = self.tensors.values().map(|(_, info)| &info.shape);
+        let sizes = shapes.map(|shape| shape.iter().copied().fold(1, usize::saturating_mul) as u64);
+        sizes.fold(0, u64::saturating_add)
+    }
+
     /// About how much memory the weights take, as far as these headers list them.
     pub fn weight_bytes(&self) -> u64 {
         let loaded = self.tensors.values().filter(|(_, info)| info.name != LAYER_EMBEDDINGS);

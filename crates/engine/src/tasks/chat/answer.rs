@@ -26,8 +26,11 @@ impl Validators {
         completion: &Completion,
     ) -> Result<ChatOutput, String> {
         let mut output = ChatOutput::new("");
+        output.stop_sequence.clone_from(&completion.stop_sequence);
         if !calls.is_empty() {
             ensure_whole(completion, "tool call")?;
+            // Not every provider can be held to one call. The model makes the others in its next turns.
+            let calls = if chat.parallel_tool_calls == Some(false) { &calls[..1] } else { calls };
             output.tool_calls = Some(self.calls(chat, calls)?);
         } else if chat.requires_call() {
             ensure_whole(completion, "answer")?;

@@ -51,6 +51,9 @@ __all__ = [
     "ControlStatusCodec",
     "DecodeError",
     "DeliveryRequirement",
+    "DeviceOutcome",
+    "DeviceOutcomeCodec",
+    "DeviceReason",
     "DiagnosticEvent",
     "DiagnosticPayload",
     "Doubt",
@@ -255,6 +258,7 @@ __all__ = [
     "TranscriptOutput",
     "TranscriptionProgress",
     "TranscriptionProgressEvent",
+    "TransferRecord",
     "UnfinishedAnswer",
     "UnknownEvent",
     "UnknownEventType",
@@ -3554,6 +3558,7 @@ _KEYS_OF_CHAT_OUTPUT = frozenset[str]([
     "json",
     "toolCalls",
     "reasoning",
+    "stopSequence",
     "logprobs",
 ])
 
@@ -3584,12 +3589,14 @@ class ChatOutput(rt.Record):
     """What the model wrote to itself before it answered. Absent if there is none, or if the
     provider does not give it.
     """
+    stop_sequence: str | None = None
+    """The one of `generation.stop` that ended the text, if the provider tells."""
     logprobs: list[TokenLogprob] | None = None
     """The tokens that spell the text, if the request has `logprobs` and the provider gives them."""
     extra: dict[str, rt.Json] = field(default_factory=dict)
     """The members that no field is for."""
 
-    _keys = (("tool_calls", "toolCalls"),)
+    _keys = (("tool_calls", "toolCalls"), ("stop_sequence", "stopSequence"))
     _maps = ("extra",)
 
     @classmethod
@@ -3607,6 +3614,7 @@ class ChatOutput(rt.Record):
             it.json = rt.json(value[key]) if (key := "json") in value else rt.ABSENT
             it.tool_calls = rt.list_of(value[key], ToolCall._read) if (key := "toolCalls") in value else None
             it.reasoning = rt.string(value[key]) if (key := "reasoning") in value else None
+            it.stop_sequence = rt.string(value[key]) if (key := "stopSequence") in value else None
             it.logprobs = rt.list_of(value[key], TokenLogprob._read) if (key := "logprobs") in value else None
         except rt.MEMBER_ERRORS as error:
             raise rt.within(error, key, value, _KEYS_OF_CHAT_OUTPUT) from None
@@ -4639,6 +4647,7 @@ _KEYS_OF_CHAT_INPUT = frozenset[str]([
     "messages",
     "tools",
     "toolChoice",
+    "parallelToolCalls",
     "responseFormat",
     "streamReasoning",
     "logprobs",
@@ -4660,6 +4669,10 @@ class ChatInput(rt.Record):
     """The functions that the model may call. Their names must differ."""
     tool_choice: ToolChoice | None = None
     """Whether the model calls a tool. The default is `auto`."""
+    parallel_tool_calls: bool | None = None
+    """Whether one answer may make several calls. Absent leaves it to the provider: a small model
+    on the device makes one at a time.
+    """
     response_format: ResponseFormat | None = None
     """The form of an answer that calls no tool. Absent means any text."""
     stream_reasoning: bool | None = None
@@ -4673,6 +4686,7 @@ class ChatInput(rt.Record):
 
     _keys = (
         ("tool_choice", "toolChoice"),
+        ("parallel_tool_calls", "parallelToolCalls"),
         ("response_format", "responseFormat"),
         ("stream_reasoning", "streamReasoning"),
     )
@@ -4686,6 +4700,7 @@ class ChatInput(rt.Record):
             it.messages = _read_non_empty_list_of_message(value[key := "messages"])
             it.tools = rt.list_of(value[key], Tool._read) if (key := "tools") in value else None
             it.tool_choice = _read_tool_choice(value[key]) if (key := "toolChoice") in value else None
+            it.parallel_tool_calls = rt.boolean(value[key]) if (key := "parallelToolCalls") in value else None
             it.response_format = _read_response_format(value[key]) if (key := "responseFormat") in value else None
             it.stream_reasoning = rt.boolean(value[key]) if (key := "streamReasoning") in value else None
             it.logprobs = _read_alternative_count(value[key]) if (key := "logprobs") in value else None
@@ -6900,6 +6915,141 @@ class TelemetryPayload(rt.Record):
         return it
 
 
+_KEYS_OF_TRANSFER_RECORD = frozenset[str]([
+    "schemaVersion",
+    "timestamp",
+    "providerId",
+    "locality",
+    "host",
+    "model",
+    "task",
+    "bytes",
+    "device",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class TransferRecord(rt.Record):
+    """One sending of a request's data off the device. It contains no content, no secret and no
+    text of the caller's.
+    """
+
+    schema_version: Literal["1.0"] = "1.0"
+    """The version of the contract."""
+    timestamp: NonNegative
+    """When the data was about to be sent, in milliseconds since 1970."""
+    provider_id: str
+    """The provider that sent it.
+
+    Not empty.
+    """
+    locality: Locality
+    """Where that provider works. `unknown` means that the data may have left the device."""
+    host: str | None = None
+    """The name or address of the machine that it went to, if the provider tells.
+
+    Not empty.
+    """
+    model: str | None = None
+    """The model that the provider is set up to serve.
+
+    Not empty.
+    """
+    task: str
+    """The request's task kind.
+
+    Not empty.
+    """
+    bytes: int
+    """The size of what was sent. For a provider that does not tell, it is the size of the request
+    with its media.
+
+    An integer ≥ 0.
+    """
+    device: list[DeviceReason]
+    """Why each provider on the device that has the task did not serve it. Empty if there is none."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (("schema_version", "schemaVersion"), ("provider_id", "providerId"))
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> TransferRecord:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.schema_version = rt.constant(value[key := "schemaVersion"], "1.0")
+            it.timestamp = _read_non_negative(value[key := "timestamp"])
+            it.provider_id = rt.non_empty_string(value[key := "providerId"])
+            it.locality = _read_locality(value[key := "locality"])
+            it.host = rt.non_empty_string(value[key]) if (key := "host") in value else None
+            it.model = rt.non_empty_string(value[key]) if (key := "model") in value else None
+            it.task = rt.non_empty_string(value[key := "task"])
+            it.bytes = _read_integer_from0(value[key := "bytes"])
+            it.device = rt.list_of(value[key := "device"], DeviceReason._read)
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_TRANSFER_RECORD) from None
+        it.extra = {} if _KEYS_OF_TRANSFER_RECORD.issuperset(value) else rt.others(value, _KEYS_OF_TRANSFER_RECORD, rt.json)
+        return it
+
+
+_KEYS_OF_DEVICE_REASON = frozenset[str]([
+    "providerId",
+    "outcome",
+    "codes",
+    "errorClass",
+    "errorCode",
+])
+
+
+@dataclass(kw_only=True, slots=True, repr=False)
+class DeviceReason(rt.Record):
+    """Why one provider on the device did not serve a request."""
+
+    provider_id: str
+    """The provider on the device.
+
+    Not empty.
+    """
+    outcome: DeviceOutcome
+    """What became of a provider: routing ruled it out, its attempt failed, its answer was doubtful
+    and went on, or it came later in the route.
+    """
+    codes: list[RejectionCode] | None = None
+    """The reasons why it was ruled out."""
+    error_class: ErrorClass | None = None
+    """The class of its failure."""
+    error_code: ErrorCode | None = None
+    """The finer cause of its failure, where there is one."""
+    extra: dict[str, rt.Json] = field(default_factory=dict)
+    """The members that no field is for."""
+
+    _keys = (
+        ("provider_id", "providerId"),
+        ("error_class", "errorClass"),
+        ("error_code", "errorCode"),
+    )
+    _maps = ("extra",)
+
+    @classmethod
+    def _read(cls, value: rt.Unchecked) -> DeviceReason:
+        if type(value) is not dict:
+            raise rt.expected("an object", value)
+        it = rt.new(cls)
+        try:
+            it.provider_id = rt.non_empty_string(value[key := "providerId"])
+            it.outcome = _read_device_outcome(value[key := "outcome"])
+            it.codes = rt.list_of(value[key], _read_rejection_code) if (key := "codes") in value else None
+            it.error_class = _read_error_class(value[key]) if (key := "errorClass") in value else None
+            it.error_code = _read_error_code(value[key]) if (key := "errorCode") in value else None
+        except rt.MEMBER_ERRORS as error:
+            raise rt.within(error, key, value, _KEYS_OF_DEVICE_REASON) from None
+        it.extra = {} if _KEYS_OF_DEVICE_REASON.issuperset(value) else rt.others(value, _KEYS_OF_DEVICE_REASON, rt.json)
+        return it
+
+
 _KEYS_OF_VALIDATION_REPORT = frozenset[str](["valid", "document", "issues"])
 
 
@@ -7053,6 +7203,7 @@ ErrorCode: TypeAlias = Literal[
     "request_refused",
     "input_too_long",
     "missing_field",
+    "transfer_not_recorded",
 ]
 """A cause that is finer than the error's class."""
 
@@ -7438,6 +7589,11 @@ TelemetryEventType: TypeAlias = Literal[
 ]
 """What a telemetry event reports."""
 
+DeviceOutcome: TypeAlias = Literal["rejected", "failed", "doubted", "ranked_lower"]
+"""What became of a provider: routing ruled it out, its attempt failed, its answer was doubtful
+and went on, or it came later in the route.
+"""
+
 
 _read_error_code: rt.Reader[ErrorCode] = rt.among([
     "invalid_request",
@@ -7456,6 +7612,7 @@ _read_error_code: rt.Reader[ErrorCode] = rt.among([
     "request_refused",
     "input_too_long",
     "missing_field",
+    "transfer_not_recorded",
 ])
 
 
@@ -7948,6 +8105,14 @@ _read_telemetry_event_type: rt.Reader[TelemetryEventType] = rt.among([
 ])
 
 
+_read_device_outcome: rt.Reader[DeviceOutcome] = rt.among([
+    "rejected",
+    "failed",
+    "doubted",
+    "ranked_lower",
+])
+
+
 def _read_integer_from0(value: rt.Unchecked) -> int:
     result: int = rt.integer(value)
     if value < 0:
@@ -8065,3 +8230,4 @@ FinishReasonCodec: rt.Codec[FinishReason] = rt.Codec(_read_finish_reason)
 NonNegativeCodec: rt.Codec[NonNegative] = rt.Codec(_read_non_negative)
 WarningCodeCodec: rt.Codec[WarningCode] = rt.Codec(_read_warning_code)
 TelemetryEventTypeCodec: rt.Codec[TelemetryEventType] = rt.Codec(_read_telemetry_event_type)
+DeviceOutcomeCodec: rt.Codec[DeviceOutcome] = rt.Codec(_read_device_outcome)
