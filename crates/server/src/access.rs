@@ -115,12 +115,14 @@ impl Access {
 
     pub(crate) fn check_key(&self, headers: &HeaderMap) -> Result<(), ApiError> {
         let Some(expected) = &self.key_digest else { return Ok(()) };
-        let message = match bearer(headers) {
-            Some(key) if bool::from(Sha256::digest(key).as_slice().ct_eq(expected)) => {
-                return Ok(());
-            }
+        if keys(headers).any(|key| Sha256::digest(key).as_slice().ct_eq(expected).into()) {
+            return Ok(());
+        }
+        let message = match keys(headers).next() {
             Some(_) => "the API key is not this server's",
-            None => "the server needs its API key, as `Authorization: Bearer KEY`",
+            None => {
+                "the server needs its API key, as `Authorization: Bearer KEY` or `x-api-key: KEY`"
+            }
         };
         Err(ApiError::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message))
     }
@@ -128,7 +130,13 @@ impl Access {
 
 /// Tells clients apart by their keys. Those that send none count as one.
 pub(crate) fn key_digest(headers: &HeaderMap) -> KeyDigest {
-    Sha256::digest(bearer(headers).unwrap_or_default()).into()
+    Sha256::digest(keys(headers).next().unwrap_or_default()).into()
+}
+
+/// Anthropic's clients may send both, of which one is left over from their own service.
+fn keys(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
+    let plain = headers.get("x-api-key").map(|key| key.as_bytes().trim_ascii());
+    bearer(headers).into_iter().chain(plain.filter(|key| !key.is_empty()))
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&[u8]> {

@@ -11,8 +11,10 @@ use nearside_engine::{Engine, Error, EventStream, Submission};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::{Access, KeyDigest};
+use crate::aliases::Aliases;
 use crate::budget::{Budget, Reservation};
 use crate::log::{RequestLog, Sink};
+use crate::metrics::Metrics;
 use crate::offers::Offers;
 
 /// What all requests to a server share.
@@ -21,7 +23,10 @@ pub(crate) struct Shared {
     /// For speech whose voice and text imply none.
     pub(crate) locale: NonEmptyString,
     pub(crate) access: Access,
-    pub(crate) sink: Option<Sink>,
+    pub(crate) aliases: Aliases,
+    /// Hears of each request when it has ended.
+    pub(crate) sink: Sink,
+    pub(crate) metrics: Arc<Metrics>,
     pub(crate) offers: Offers,
     pub(crate) budget: Budget,
     /// Cancelled when the grace period is over.

@@ -1,6 +1,6 @@
 //! Errors, with the status that makes a client do the right thing.
 //!
-//! OpenAI's clients retry 408, 429 and 5xx, and take 401 to mean that their own key is wrong. So a
+//! OpenAI's and Anthropic's clients retry 408, 429 and 5xx, and take 401 to mean that their own key is wrong. So a
 //! provider's bad key is a 503, and a failure that will not pass says `x-should-retry: false`.
 
 use std::fmt::{Display, Write};
@@ -93,6 +93,10 @@ impl ApiError {
 
     pub(crate) fn code(&self) -> &'static str {
         self.0.code
+    }
+
+    pub(crate) fn status(&self) -> StatusCode {
+        self.0.status
     }
 
     pub(crate) fn provenance(&self) -> Option<&ExecutionProvenance> {

@@ -1,5 +1,5 @@
-//! An [`Engine`](nearside_engine::Engine) over HTTP: OpenAI's API under `/v1`, and Nearside's own
-//! contract under `/nearside/v1`.
+//! An [`Engine`](nearside_engine::Engine) over HTTP: OpenAI's and Anthropic's APIs under `/v1`,
+//! Ollama's under `/api`, and Nearside's own contract under `/nearside/v1`.
 //!
 //! ```no_run
 //! use nearside_server::Server;
@@ -20,27 +20,33 @@
 //! the engine's floor holds on every route.
 //!
 //! ```text
-//! listener ─▶ middleware ─────────────────────▶ openai/* ─▶ engine
-//!             access, constraints, body, log  ╰▶ native ───▶
+//! listener ─▶ middleware ─────────────────────▶ openai, anthropic, ollama ─▶ foreign ─▶ engine
+//!             access, constraints, body, log  ╰▶ native ───────────────────────────────▶
 //! ```
 
 mod access;
+mod aliases;
+mod anthropic;
 mod body;
 mod budget;
 mod constraints;
 mod context;
 mod error;
+mod foreign;
 mod limits;
 mod listener;
 mod log;
+mod metrics;
 mod middleware;
 mod native;
 mod offers;
+mod ollama;
 mod openai;
 mod reply;
 mod server;
 
 pub use self::access::{InvalidOrigin, Origin};
+pub use self::aliases::InvalidAlias;
 pub use self::listener::{BindError, Listener};
 pub use self::log::LogEntry;
 pub use self::server::Server;

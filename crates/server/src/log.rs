@@ -60,7 +60,7 @@ impl From<&RunWarning> for Warning {
 
 /// A request's entry, which is logged when this is dropped. A streamed reply keeps it alive.
 pub(crate) struct RequestLog {
-    sink: Option<Sink>,
+    sink: Sink,
     started: Instant,
     shutdown: CancellationToken,
     entry: Mutex<LogEntry>,
@@ -72,7 +72,7 @@ const DISCONNECTED: &str = "disconnected";
 
 impl RequestLog {
     pub(crate) fn new(
-        sink: Option<Sink>,
+        sink: Sink,
         shutdown: CancellationToken,
         method: Method,
         route: Option<MatchedPath>,
@@ -146,14 +146,13 @@ impl RequestLog {
 
 impl Drop for RequestLog {
     fn drop(&mut self) {
-        let Some(sink) = &self.sink else { return };
         let entry = self.entry.get_mut().unwrap_or_else(PoisonError::into_inner);
         entry.duration = self.started.elapsed();
         if entry.status.is_none() || entry.error == Some(DISCONNECTED) {
             entry.error =
                 Some(if self.shutdown.is_cancelled() { SHUTTING_DOWN } else { DISCONNECTED });
         }
-        sink(entry);
+        (self.sink)(entry);
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::HeaderValue;
+use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
@@ -22,7 +23,7 @@ use crate::limits::SMALL_BODY_BYTES;
 use crate::log::{RequestLog, Warning};
 use crate::native::{HEALTH, PREFIX};
 use crate::reply::header_text;
-use crate::{access, constraints};
+use crate::{access, anthropic, constraints, ollama};
 
 /// Clients and proxies refuse a reply whose headers are long.
 const HEADER_WARNINGS: usize = 5;
@@ -36,9 +37,13 @@ pub(crate) async fn guard(
 ) -> Response {
     let (mut head, body) = request.into_parts();
     let route = head.extensions.get::<MatchedPath>().cloned();
-    let log =
-        RequestLog::new(shared.sink.clone(), shared.shutdown.clone(), head.method.clone(), route);
-    let is_native = head.uri.path().starts_with(PREFIX);
+    let log = RequestLog::new(
+        Arc::clone(&shared.sink),
+        shared.shutdown.clone(),
+        head.method.clone(),
+        route,
+    );
+    let error_body = error_body(&head);
     head.extensions.insert(Arc::clone(&log));
 
     let access = &shared.access;
@@ -48,8 +53,7 @@ pub(crate) async fn guard(
     };
     if let Some(error) = reply.extensions_mut().remove::<ApiError>() {
         log.failed(&error);
-        *reply.body_mut() =
-            if is_native { error.native_body() } else { error.openai_body() }.into();
+        *reply.body_mut() = error_body(&error).into();
     }
     if let Some((provider_id, locality)) = log.replied(reply.status()) {
         let headers = reply.headers_mut();
@@ -63,6 +67,20 @@ pub(crate) async fn guard(
             .append("x-nearside-warning", header_text(&format!("{code}: {message}")));
     }
     reply
+}
+
+/// How the API of a request writes its errors.
+fn error_body(request: &Parts) -> fn(&ApiError) -> String {
+    let path = request.uri.path();
+    if path.starts_with(PREFIX) {
+        ApiError::native_body
+    } else if path.starts_with(ollama::PREFIX) {
+        ollama::error_body
+    } else if anthropic::is_meant(request) {
+        anthropic::error_body
+    } else {
+        ApiError::openai_body
+    }
 }
 
 /// Checks the key and the headers, reads the body, and calls the handler. Its panic becomes a 500.

@@ -42,6 +42,7 @@ pub(crate) fn routes() -> Router {
         .route("/nearside/v1/voices", get(voices))
         .route("/nearside/v1/artifacts/{id}", get(read_artifact).delete(dispose_artifact))
         .route("/openapi.json", get(async || encoded_json(OPENAPI)))
+        .route("/metrics", get(metrics))
         .route(HEALTH, get(async || encoded_json(r#"{"status":"ok"}"#)))
 }
 
@@ -131,6 +132,11 @@ fn conclude(outcome: &mut StreamTerminalOutcome, log: &RequestLog) {
 
 async fn providers(context: Context) -> Result<Response, ApiError> {
     Ok(json(&context.shared.engine.check_capabilities().await?))
+}
+
+async fn metrics(context: Context) -> Response {
+    let text = context.shared.metrics.render(&context.shared.engine);
+    ([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text).into_response()
 }
 
 async fn voices(uri: Uri, context: Context) -> Result<Response, ApiError> {

@@ -7,7 +7,7 @@ use axum::http::HeaderValue;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
 use serde::Serialize;
 
 use crate::limits::KEEP_ALIVE;
@@ -34,6 +34,20 @@ pub(crate) fn sse(events: impl Stream<Item = Event> + Send + 'static) -> Respons
     let events = Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(keep_alive);
     // Keeps nginx from buffering the events.
     ([("x-accel-buffering", "no")], events).into_response()
+}
+
+/// An event stream with the events that `write` makes of each item.
+pub(crate) fn sse_of<T>(
+    items: impl Stream<Item = T> + Send + 'static,
+    write: impl FnMut(T) -> Vec<Event> + Send + 'static,
+) -> Response {
+    sse(items.map(write).flat_map(stream::iter))
+}
+
+/// A stream of JSON Lines. Each item is whole lines.
+pub(crate) fn lines(lines: impl Stream<Item = String> + Send + 'static) -> Response {
+    let body = Body::from_stream(lines.map(Ok::<_, Infallible>));
+    ([("content-type", "application/x-ndjson"), ("x-accel-buffering", "no")], body).into_response()
 }
 
 /// Any text as a header's value, with what is not printable ASCII percent-encoded.

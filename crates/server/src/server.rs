@@ -7,19 +7,23 @@ use std::sync::Arc;
 use axum::Router;
 use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
+use axum::routing::get;
 use nearside_engine::Engine;
 use nearside_engine::contracts::{NonEmptyString, non_empty};
 use nearside_engine::host::Secret;
 use tokio_util::sync::CancellationToken;
 
 use crate::access::{Access, Origin};
+use crate::aliases::{Aliases, InvalidAlias};
 use crate::budget::Budget;
 use crate::context::Shared;
 use crate::error::ApiError;
+use crate::foreign::models;
 use crate::listener::{BindError, Listener};
 use crate::log::LogEntry;
+use crate::metrics::Metrics;
 use crate::offers::Offers;
-use crate::{middleware, native, openai};
+use crate::{anthropic, middleware, native, ollama, openai};
 
 /// An engine, and who may reach it.
 ///
@@ -36,17 +40,27 @@ impl Server {
             engine: engine.with_background_downloads(),
             locale: non_empty!("en-US"),
             access: Access::default(),
-            sink: None,
+            aliases: Aliases::default(),
+            sink: Arc::new(|_| ()),
+            metrics: Arc::new(Metrics::new()),
             offers: Offers::default(),
             budget: Budget::new(),
             shutdown: CancellationToken::new(),
         })
     }
 
-    /// Demands `Authorization: Bearer KEY` on all routes but `/health`. An empty key admits nobody.
+    /// Demands `Authorization: Bearer KEY` or `x-api-key: KEY` on all routes but `/health`. An empty
+    /// key admits nobody.
     pub fn api_key(mut self, key: &Secret) -> Self {
         self.0.access.require_key(key);
         self
+    }
+
+    /// Lets a request's `model` be `name`, which then stands for `target`: `auto`, a profile or a
+    /// provider. A name that ends in `*` stands for all that start so, and the longest one wins.
+    pub fn alias(mut self, name: &str, target: &str) -> Result<Self, InvalidAlias> {
+        self.0.aliases.add(name, target, &models::own_names(&self.0.engine))?;
+        Ok(self)
     }
 
     /// Lets the web pages of an origin call it.
@@ -87,7 +101,7 @@ impl Server {
 
     /// Calls `log` once for each request, when its reply has ended. It should not block.
     pub fn log(self, log: impl Fn(&LogEntry) + Send + Sync + 'static) -> Self {
-        Self(Shared { sink: Some(Arc::new(log)), ..self.0 })
+        Self(Shared { sink: Arc::new(log), ..self.0 })
     }
 
     /// The routes, to nest in an application's router or merge with it. They check who calls and
@@ -111,20 +125,29 @@ impl Server {
 
     /// Unless the server `is_alone`, paths that it does not know are the application's.
     fn routes(self, is_alone: bool) -> Router {
-        let shared = Arc::new(self.0);
+        let (log, metrics) = (Arc::clone(&self.0.sink), Arc::clone(&self.0.metrics));
+        let sink = Arc::new(move |entry: &LogEntry| {
+            metrics.observe(entry);
+            log(entry);
+        });
+        let shared = Arc::new(Shared { sink, ..self.0 });
         let layers = (
             from_fn_with_state(Arc::clone(&shared), middleware::guard),
             shared.access.cors(),
             from_fn_with_state(Arc::clone(&shared), middleware::admit),
         );
-        let routes =
-            openai::routes().merge(native::routes()).method_not_allowed_fallback(async || {
-                let message =
-                    "the route does not take that method; the `Allow` header lists its own";
-                ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
-            });
+        let mut routes = openai::routes().merge(anthropic::routes()).merge(ollama::routes());
+        if is_alone {
+            // Ollama's and Anthropic's tools ask here whether the server is up.
+            routes = routes.route("/", get(async || "Nearside is running"));
+        }
+        let routes = routes.merge(native::routes()).method_not_allowed_fallback(async || {
+            let message = "the route does not take that method; the `Allow` header lists its own";
+            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
+        });
         let missing = async || {
-            let message = "the route is unknown; an OpenAI client's base URL has to end in `/v1`";
+            let message = "the route is unknown; an OpenAI client's base URL has to end in `/v1`, and an \
+                           Anthropic or Ollama client's must not";
             ApiError::new(StatusCode::NOT_FOUND, "unknown_route", message)
         };
         if is_alone { routes.fallback(missing).layer(layers) } else { routes.route_layer(layers) }

@@ -1,11 +1,9 @@
 //! Calls of tools, between the client's form and the contract's.
 
-use std::collections::HashMap;
-
 use nearside_engine::contracts::{JsonObject, MAX_VALUES, ToolCall, has_more_values};
 use serde_json::Value;
 
-use super::tools::{INPUT, ToolName};
+use super::tools::{INPUT, ToolName, ToolNames};
 use crate::context::Context;
 use crate::error::ApiError;
 use crate::reply::encode;
@@ -22,7 +20,7 @@ pub(super) struct Call {
 }
 
 impl Call {
-    pub(super) fn from_contract(call: ToolCall, names: &HashMap<String, ToolName>) -> Self {
+    pub(super) fn from_contract(call: &ToolCall, names: &ToolNames) -> Self {
         let tool = names
             .get(&call.name)
             .expect("the engine refuses a call of a tool that was not offered");
@@ -32,7 +30,12 @@ impl Call {
         } else {
             encode(&call.arguments)
         };
-        Self { id: call.id, tool: tool.clone(), input, extra_content: call.provider_data }
+        Self {
+            id: call.id.clone(),
+            tool: tool.clone(),
+            input,
+            extra_content: call.provider_data.clone(),
+        }
     }
 
     /// Arguments that are no JSON object stay as text: the client has answered that call already,

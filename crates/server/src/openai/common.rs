@@ -1,22 +1,17 @@
 //! What the two text APIs have in common, on its way to the contract.
 
-use std::collections::HashMap;
-
-use nearside_engine::Engine;
 use nearside_engine::contracts::{
-    AlternativeCount, AssistantMessage, ChatInput, ChatMessage, ChatRequest, ChatRole,
-    ExtractRequest, GenerationOptions, JsonObject, Message, NonEmptyVec, ReasoningEffort,
-    ResponseFormat, SchemaFormat, SystemMessage, TaskKind, TaskRequest, TextRequest, ToolChoice,
-    ToolMode, UserMessage,
+    AlternativeCount, AssistantMessage, ExtractRequest, GenerationOptions, JsonObject, Message,
+    ReasoningEffort, ResponseFormat, SchemaFormat, SystemMessage, ToolChoice, UserMessage,
 };
 use serde::{Deserialize, Serialize};
 
 use super::extraction::Extension;
-use super::fields::{FieldNames, Ignored, TextOr, required};
-use super::models;
-use super::tools::{ToolName, Tools};
+use super::tools::{ToolNames, Tools};
 use crate::context::Context;
 use crate::error::ApiError;
+use crate::foreign::fields::{FieldNames, Ignored, TextOr, required};
+use crate::foreign::question::{Question, chat_of};
 
 /// A request for text, in the terms of the contract.
 pub(super) struct CommonRequest {
@@ -24,102 +19,36 @@ pub(super) struct CommonRequest {
     pub(super) messages: Vec<Message>,
     pub(super) tools: Tools,
     pub(super) tool_choice: Option<ToolChoice>,
+    pub(super) parallel_tool_calls: Option<bool>,
     pub(super) format: Option<ResponseFormat>,
     pub(super) generation: GenerationOptions,
     pub(super) logprobs: Option<AlternativeCount>,
     pub(super) extraction: Option<Extension>,
-    /// `parallel_tool_calls: false`. The contract has no word for it, so further calls are dropped.
-    pub(super) is_single_call: bool,
-    pub(super) fields: &'static FieldNames,
-}
-
-/// What it takes to put the engine's answer, or its error, in the client's terms.
-pub(super) struct ClientTerms {
-    pub(super) tool_names: HashMap<String, ToolName>,
-    pub(super) is_single_call: bool,
     pub(super) fields: &'static FieldNames,
 }
 
 impl CommonRequest {
-    pub(super) fn into_request(
+    /// The request to the engine, and the client's names for the tools in its answer.
+    pub(super) fn into_question(
         self,
         context: &Context,
         is_streamed: bool,
-    ) -> Result<(TaskRequest, ClientTerms), ApiError> {
-        let Self {
-            model,
-            messages,
-            tools,
-            tool_choice,
-            format,
-            generation,
-            logprobs,
-            extraction,
-            is_single_call,
-            fields,
-        } = self;
-        let engine = &context.shared.engine;
-        let routing = (models::profile(engine, &model)?, context.constraints.clone());
-        let messages = NonEmptyVec::new(messages)
-            .map_err(|_| ApiError::invalid(fields.messages, "needs a message"))?;
+    ) -> Result<(Question, ToolNames), ApiError> {
+        let Self { model, tools, generation, fields, .. } = self;
+        let mut chat = chat_of(self.messages, fields)?;
         context.log.warn(tools.warning());
-        let terms = ClientTerms { tool_names: tools.names, is_single_call, fields };
-
-        let is_plain = tools.functions.is_empty()
-            && format.is_none()
-            && logprobs.is_none()
-            && extraction.is_none()
-            && matches!(
-                tool_choice,
-                None | Some(ToolChoice::String(ToolMode::Auto | ToolMode::None))
-            );
-        if is_plain
-            && has_provider_without_chat(engine)
-            && let Some(plain) = messages.iter().map(plain).collect::<Option<Vec<_>>>()
-        {
-            let plain = NonEmptyVec::new(plain).expect("each message gave one");
-            let mut request = TextRequest::from_messages(plain).with_generation(generation);
-            (request.model_profile, request.constraints) = routing;
-            return Ok((request.into(), terms));
-        }
-        let mut chat = ChatInput::new(messages);
         chat.tools = Some(tools.functions).filter(|tools| !tools.is_empty());
-        (chat.tool_choice, chat.response_format) = (tool_choice, format);
-        (chat.stream_reasoning, chat.logprobs) = (is_streamed.then_some(true), logprobs);
-        if let Some(extraction) = extraction {
-            let input = extraction.translate(chat, fields, context)?;
-            let mut request = ExtractRequest::new(input).with_generation(generation);
-            (request.model_profile, request.constraints) = routing;
-            return Ok((request.into(), terms));
-        }
-        let mut request = ChatRequest::new(chat).with_generation(generation);
-        (request.model_profile, request.constraints) = routing;
-        Ok((request.into(), terms))
+        (chat.tool_choice, chat.parallel_tool_calls) = (self.tool_choice, self.parallel_tool_calls);
+        (chat.response_format, chat.logprobs) = (self.format, self.logprobs);
+        chat.stream_reasoning = is_streamed.then_some(true);
+        let question = if let Some(extraction) = self.extraction {
+            let request = ExtractRequest::new(extraction.translate(chat, fields, context)?);
+            Question::new(context, &model, request.with_generation(generation), fields)
+        } else {
+            Question::chat(context, &model, chat, generation, fields)
+        };
+        Ok((question?, tools.names))
     }
-}
-
-/// An application's own provider may declare only `text_to_text`, and would be passed by for `chat`.
-fn has_provider_without_chat(engine: &Engine) -> bool {
-    engine.descriptors().any(|provider| {
-        let serves = |kind: TaskKind| provider.tasks.iter().any(|it| **it == *kind.as_str());
-        serves(TaskKind::TextToText) && !serves(TaskKind::Chat)
-    })
-}
-
-/// The message as `text_to_text` has it, if it is only text. That has no member for a name.
-fn plain(message: &Message) -> Option<ChatMessage> {
-    let (role, name, content) = match message {
-        Message::System(it) => (ChatRole::System, &it.name, &it.content),
-        Message::User(it) => (ChatRole::User, &it.name, &it.content),
-        Message::Assistant(it) if message.calls().is_empty() => {
-            (ChatRole::Assistant, &it.name, it.content.as_ref()?)
-        }
-        Message::Assistant(_) | Message::Tool(_) => return None,
-        _ => unreachable!("OpenAI's APIs have no other role"),
-    };
-    let content =
-        name.as_ref().map_or_else(|| content.clone(), |name| format!("{name}: {content}"));
-    ChatMessage::try_new(role, content).ok()
 }
 
 pub(super) fn system(text: String, name: Option<String>) -> Message {

@@ -1,17 +1,17 @@
 //! The member `nearside`, with which a request for JSON becomes an extraction.
 
 use nearside_engine::contracts::{
-    ChatInput, Escalation, ExtractExample, ExtractInput, FieldEvidence, Fraction, JsonObject,
-    Message, ResponseFormat, ToolChoice, ToolMode,
+    ChatInput, Escalation, ExtractExample, ExtractInput, Fraction, JsonObject, Message,
+    ResponseFormat, ToolChoice, ToolMode,
 };
 use nearside_engine::resembles_constraint;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::calls::EmbeddedJson;
-use super::fields::{FieldNames, Ignored};
 use crate::constraints::misplaced;
 use crate::context::Context;
 use crate::error::{ApiError, quoted};
+use crate::foreign::fields::{FieldNames, Ignored};
 
 const WITH: &str = "with `nearside.extract`";
 
@@ -25,12 +25,6 @@ pub(super) struct Extension {
     stated_only: Option<bool>,
     #[serde(flatten)]
     rest: JsonObject,
-}
-
-/// A reply's `nearside`.
-#[derive(Serialize)]
-pub(super) struct Evidence {
-    pub(super) fields: Vec<FieldEvidence>,
 }
 
 impl Extension {

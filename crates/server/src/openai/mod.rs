@@ -1,21 +1,14 @@
 //! OpenAI's API, as a translation to the contract and back.
-//!
-//! A field is translated, refused by name if the answer would mean something else without it, or
-//! else ignored and listed in `x-nearside-ignored`.
 
-mod answer;
 mod calls;
 mod chat;
 mod common;
 mod embeddings;
 mod extraction;
-mod fields;
-mod logprobs;
 mod models;
 mod rerank;
 mod responses;
 mod speech;
-mod stamps;
 mod tools;
 mod transcriptions;
 

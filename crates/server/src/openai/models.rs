@@ -1,18 +1,15 @@
-//! The names that `model` can have: `auto`, each profile and each provider.
+//! `GET /v1/models`. Anthropic's API has that route too, so an entry has the members of both.
 
 use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
-use axum::http::StatusCode;
 use axum::response::Response;
-use nearside_engine::Engine;
-use nearside_engine::contracts::{NonEmptyString, ProviderDescriptor, TaskKind};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::error::{ApiError, quoted};
+use crate::error::ApiError;
+use crate::foreign::models;
+use crate::foreign::stamps::NO_DATE;
 use crate::reply::json;
-
-pub(super) const AUTO: &str = "auto";
 
 #[derive(Serialize)]
 struct Model<'a> {
@@ -20,57 +17,27 @@ struct Model<'a> {
     object: &'static str,
     created: u64,
     owned_by: &'static str,
+    /// This and the rest are Anthropic's.
+    #[serde(rename = "type")]
+    kind: &'static str,
+    display_name: &'a str,
+    created_at: &'static str,
+    lifecycle: &'static str,
 }
 
 impl<'a> Model<'a> {
     fn new(id: &'a str) -> Self {
-        Self { id, object: "model", created: 0, owned_by: "nearside" }
+        Self {
+            id,
+            object: "model",
+            created: 0,
+            owned_by: "nearside",
+            kind: "model",
+            display_name: id,
+            created_at: NO_DATE,
+            lifecycle: "active",
+        }
     }
-}
-
-fn names(engine: &Engine) -> impl Iterator<Item = &str> {
-    let profiles = engine.profiles().map(|profile| profile.name.as_str());
-    [AUTO].into_iter().chain(profiles).chain(engine.descriptors().map(|it| it.id.as_str()))
-}
-
-/// A profile hides a provider of the same name.
-fn distinct_names(engine: &Engine) -> Vec<&str> {
-    let mut seen = std::collections::HashSet::new();
-    names(engine).filter(|name| seen.insert(*name)).collect()
-}
-
-/// The `modelProfile` that a request's `model` stands for.
-pub(super) fn profile(engine: &Engine, model: &str) -> Result<Option<NonEmptyString>, ApiError> {
-    if names(engine).any(|name| name == model) {
-        return Ok((model != AUTO)
-            .then(|| model.parse().expect("no profile or provider has an empty name")));
-    }
-    let known = distinct_names(engine).join(", ");
-    let message = format!("the model `{}` does not exist; the models are: {known}", quoted(model));
-    Err(ApiError::new(StatusCode::NOT_FOUND, "model_not_found", message).with_param("model"))
-}
-
-/// The first provider of a task whose model has this name, unless a profile or a provider has it.
-/// So a client can send back the name that a reply gave.
-pub(super) fn provider_of<'a>(
-    engine: &'a Engine,
-    model: &str,
-    kind: TaskKind,
-) -> Option<&'a ProviderDescriptor> {
-    let is_it = |it: &&ProviderDescriptor| {
-        it.model.as_deref() == Some(model) && it.tasks.iter().any(|it| **it == *kind.as_str())
-    };
-    engine.descriptors().find(is_it).filter(|_| names(engine).all(|name| name != model))
-}
-
-/// Like [`profile`], where `model` may also name a model of this task.
-pub(super) fn profile_for(
-    engine: &Engine,
-    model: &str,
-    kind: TaskKind,
-) -> Result<Option<NonEmptyString>, ApiError> {
-    provider_of(engine, model, kind)
-        .map_or_else(|| profile(engine, model), |it| Ok(Some(it.id.clone())))
 }
 
 pub(super) async fn list(context: Context) -> Response {
@@ -78,9 +45,14 @@ pub(super) async fn list(context: Context) -> Response {
     struct List<'a> {
         object: &'static str,
         data: Vec<Model<'a>>,
+        has_more: bool,
+        first_id: Option<&'a str>,
+        last_id: Option<&'a str>,
     }
-    let data = distinct_names(&context.shared.engine).into_iter().map(Model::new).collect();
-    json(&List { object: "list", data })
+    let names = models::names(&context.shared);
+    let (first_id, last_id) = (names.first().copied(), names.last().copied());
+    let data = names.into_iter().map(Model::new).collect();
+    json(&List { object: "list", data, has_more: false, first_id, last_id })
 }
 
 pub(super) async fn retrieve(
@@ -88,5 +60,5 @@ pub(super) async fn retrieve(
     context: Context,
 ) -> Result<Response, ApiError> {
     let id = id.map(|Path(id)| id).unwrap_or_default();
-    profile(&context.shared.engine, &id).map(|_| json(&Model::new(&id)))
+    models::profile(&context.shared, &id).map(|_| json(&Model::new(&id)))
 }

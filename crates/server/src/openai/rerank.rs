@@ -9,10 +9,10 @@ use nearside_engine::contracts::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::fields::{self, Ignored, TextOr, name_text, required};
-use super::models::{self, AUTO};
 use crate::context::Context;
 use crate::error::ApiError;
+use crate::foreign::fields::{self, Ignored, TextOr, name_text, required};
+use crate::foreign::models::{self, AUTO};
 use crate::reply::json;
 
 #[derive(Deserialize)]
@@ -89,7 +89,7 @@ pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
     (input.top_n, input.overflow) = (request.top_n, request.overflow.or(implied));
     let mut task = RerankRequest::new(input);
     task.model_profile = models::profile_for(
-        &context.shared.engine,
+        &context.shared,
         request.model.as_deref().unwrap_or(AUTO),
         TaskKind::Rerank,
     )?;

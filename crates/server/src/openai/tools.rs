@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::fields::{TextOr, required};
 use crate::error::{ApiError, quoted};
+use crate::foreign::fields::{TextOr, required};
 use crate::log::Warning;
 
 /// The argument of the function that stands for a custom tool.
@@ -154,12 +154,14 @@ impl ToolName {
     }
 }
 
+/// By the name of the function.
+pub(super) type ToolNames = HashMap<String, ToolName>;
+
 /// The tools of a request.
 #[derive(Default)]
 pub(super) struct Tools {
     pub(super) functions: Vec<Tool>,
-    /// By the name of the function.
-    pub(super) names: HashMap<String, ToolName>,
+    pub(super) names: ToolNames,
     /// The types of those that were left out.
     left_out: Vec<String>,
 }

@@ -1,42 +1,11 @@
 //! What an answer has beside its text: reasoning, warnings, and an end that is not the usual one.
 
-use nearside_engine::Engine;
-use nearside_engine::contracts::{
-    FinishReason, ProviderDynamicCapabilities, ProviderType, WarningCode,
-};
-use nearside_engine::provider::{
-    Attempt, Check, Completion, Declaration, Provider, ProviderError, async_trait,
-};
+use nearside_engine::contracts::{FinishReason, WarningCode};
+use nearside_engine::provider::Completion;
 use nearside_engine::testing::Step;
-use nearside_server::Server;
 use serde_json::{Value, json};
 
 use crate::support::*;
-
-struct Thinker;
-
-#[async_trait]
-impl Provider for Thinker {
-    fn declare(&self) -> Declaration {
-        Declaration::text("thinker", ProviderType::Local).chat()
-    }
-
-    async fn check(&self, _: &Check) -> ProviderDynamicCapabilities {
-        ProviderDynamicCapabilities::new(true)
-    }
-
-    async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
-        attempt.warn(WarningCode::OptionNotApplied, "no seed");
-        attempt.reasoning("Let me ").await;
-        attempt.reasoning("see.").await;
-        attempt.text("Yes.").await;
-        Ok(Completion::default().with_warning(WarningCode::Repetition, "in\ncircles"))
-    }
-}
-
-fn thinker() -> App {
-    App::new(Server::new(Engine::builder().provider(Thinker).build().unwrap()))
-}
 
 /// A completion, or what its chunks add up to: its choice, and its warnings.
 fn completion(reply: &Reply) -> (Value, Value) {

@@ -2,13 +2,17 @@
 #![cfg(test)]
 
 mod access;
+mod aliases;
 mod answers;
+mod anthropic;
 mod chat;
 mod connections;
 mod errors;
 mod extraction;
 mod logprobs;
+mod metrics;
 mod native;
+mod ollama;
 mod privacy;
 mod responses;
 mod search;

@@ -6,7 +6,16 @@ use serde_json::json;
 
 use crate::support::*;
 
-const ROUTES: [&str; 5] = [CHAT, RESPONSES, SPEECH, "/nearside/v1/run", "/nearside/v1/stream"];
+const ROUTES: [&str; 8] = [
+    CHAT,
+    RESPONSES,
+    MESSAGES,
+    OLLAMA_CHAT,
+    GENERATE,
+    SPEECH,
+    "/nearside/v1/run",
+    "/nearside/v1/stream",
+];
 const PRIVACY: &str = "x-nearside-privacy";
 
 /// A server whose device always fails, and the cloud providers that it would fall back to.
@@ -28,7 +37,9 @@ async fn no_request_gets_past_the_floor() {
     ];
     for floor in floors {
         let (app, contacts) = tempted(floor);
-        for route in ROUTES.into_iter().chain(["/nearside/v1/prepare", "/nearside/v1/explain"]) {
+        for route in
+            ROUTES.into_iter().chain([COUNT_TOKENS, "/nearside/v1/prepare", "/nearside/v1/explain"])
+        {
             for header in [
                 (PRIVACY, "cloud_allowed"),
                 (PRIVACY, "cloud_required"),
@@ -44,7 +55,9 @@ async fn no_request_gets_past_the_floor() {
             )
             .await;
         }
-        for path in ["/nearside/v1/providers", "/nearside/v1/voices", "/v1/models"] {
+        for path in
+            ["/nearside/v1/providers", "/nearside/v1/voices", "/v1/models", "/api/tags", "/metrics"]
+        {
             assert_eq!(app.get(path).await.status, 200);
         }
         assert_eq!(contacts(), 0);
@@ -111,9 +124,15 @@ async fn a_constraint_that_is_misspelt_or_misplaced_is_refused() {
         assert_eq!(app.send(&line, &[], body(route, json!({})).to_string()).await.status, 400);
     }
     let message = json!([{"role": "user", "content": "Hi", "privacy": "local_required"}]);
+    for route in [CHAT, MESSAGES, OLLAMA_CHAT] {
+        assert_eq!(
+            app.post(route, json!({"messages": message})).await.error(),
+            "400 invalid_request messages[0]"
+        );
+    }
     assert_eq!(
-        app.post(CHAT, json!({"messages": message})).await.error(),
-        "400 invalid_request messages[0]"
+        app.post(OLLAMA_CHAT, json!({"options": {"privacy": "local_required"}})).await.status,
+        400
     );
     assert_eq!(
         app.post(RESPONSES, json!({"input": message})).await.error(),

@@ -147,3 +147,24 @@ async fn the_privacy_header_keeps_texts_from_the_cloud() {
     }
     assert!(cloud.iter().all(|it| it.checks() == 0 && it.calls().is_empty()));
 }
+
+#[tokio::test]
+async fn ollamas_routes_cut_a_long_text_only_where_that_is_asked_for() {
+    let app = app();
+    let reply = app.post("/api/embed", json!({"input": ["ab", "aab"]})).await.json();
+    assert_eq!(
+        json!([reply["model"], reply["embeddings"]]),
+        json!(["org/count", [[1.0, 1.0], [2.0, 1.0]]])
+    );
+    let earlier =
+        app.send("POST /api/embeddings", &[], r#"{"model": "vectors", "prompt": "abb"}"#).await;
+    assert_eq!(earlier.json(), json!({"embedding": [1.0, 2.0]}));
+
+    assert_eq!(
+        app.post("/api/embed", json!({"input": long()})).await.json()["code"],
+        "context_length_exceeded"
+    );
+    let cut = app.post("/api/embed", json!({"input": long(), "truncate": true})).await;
+    assert_eq!(cut.json()["embeddings"][0][0], 30.0);
+    assert!(!cut.header("x-nearside-warning").is_empty());
+}

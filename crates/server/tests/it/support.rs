@@ -6,8 +6,10 @@ use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{HeaderMap, Request};
 use axum::response::Response;
-use nearside_engine::contracts::{ProviderType, Usage};
-use nearside_engine::provider::Completion;
+use nearside_engine::contracts::{ProviderType, Usage, WarningCode};
+use nearside_engine::provider::{
+    Attempt, Completion, Declaration, Provider, ProviderError, async_trait,
+};
 use nearside_engine::testing::{ScriptedProvider, Step};
 use nearside_engine::{Engine, EngineBuilder};
 use nearside_server::Server;
@@ -16,6 +18,10 @@ use tower::ServiceExt;
 
 pub(crate) const CHAT: &str = "/v1/chat/completions";
 pub(crate) const RESPONSES: &str = "/v1/responses";
+pub(crate) const MESSAGES: &str = "/v1/messages";
+pub(crate) const COUNT_TOKENS: &str = "/v1/messages/count_tokens";
+pub(crate) const OLLAMA_CHAT: &str = "/api/chat";
+pub(crate) const GENERATE: &str = "/api/generate";
 pub(crate) const SPEECH: &str = "/v1/audio/speech";
 pub(crate) const EMBEDDINGS: &str = "/v1/embeddings";
 pub(crate) const RERANK: &str = "/v1/rerank";
@@ -34,6 +40,32 @@ pub(crate) fn hello() -> [Step; 3] {
     [Step::text("Hel"), Step::text("lo."), Step::Complete(Completion::default().with_usage(usage))]
 }
 
+/// Thinks, and then says "Yes.".
+pub(crate) struct Thinker;
+
+#[async_trait]
+impl Provider for Thinker {
+    fn declare(&self) -> Declaration {
+        Declaration::text("thinker", ProviderType::Local).chat()
+    }
+
+    async fn execute(&self, attempt: &Attempt) -> Result<Completion, ProviderError> {
+        attempt.warn(WarningCode::OptionNotApplied, "no seed");
+        attempt.reasoning("Let me ").await;
+        attempt.reasoning("see.").await;
+        attempt.text("Yes.").await;
+        Ok(Completion::default().with_warning(WarningCode::Repetition, "in\ncircles"))
+    }
+
+    async fn count_tokens(&self, attempt: &Attempt) -> Option<u64> {
+        Some(attempt.turns().map(|turn| turn.content.split(' ').count() as u64).sum())
+    }
+}
+
+pub(crate) fn thinker() -> App {
+    App::new(Server::new(Engine::builder().provider(Thinker).build().unwrap()))
+}
+
 /// A script that says a word and calls `weather` twice.
 pub(crate) fn two_calls() -> [Step; 2] {
     let calls = Completion::default()
@@ -49,8 +81,12 @@ pub(crate) fn builder(providers: &[&ScriptedProvider]) -> EngineBuilder {
 /// The plainest request of a route, with more members.
 pub(crate) fn body(route: &str, more: Value) -> Value {
     let mut body = match route {
-        CHAT => json!({"model": "auto", "messages": [{"role": "user", "content": "Hi"}]}),
-        RESPONSES | SPEECH | EMBEDDINGS => json!({"model": "auto", "input": "Hi"}),
+        MESSAGES => body(CHAT, json!({"max_tokens": 100})),
+        GENERATE => json!({"model": "auto", "prompt": "Hi"}),
+        CHAT | COUNT_TOKENS | OLLAMA_CHAT => {
+            json!({"model": "auto", "messages": [{"role": "user", "content": "Hi"}]})
+        }
+        RESPONSES | SPEECH | EMBEDDINGS | "/api/embed" => json!({"model": "auto", "input": "Hi"}),
         RERANK => json!({"query": "Hi", "documents": ["a"]}),
         "/nearside/v1/prepare" => json!({}),
         _ => json!({"schemaVersion": "1.0", "task": {"kind": "text_to_text"}, "prompt": "Hi"}),
@@ -156,7 +192,16 @@ impl Reply {
     /// The status, the code and the field that it names.
     #[track_caller]
     pub(crate) fn error(&self) -> String {
-        let error = &self.json()["error"];
+        let body = self.json();
+        let error = &body["error"];
+        // Ollama's has only a message, which begins with the field.
+        if let Some(message) = error.as_str() {
+            let field =
+                message.strip_prefix('`').and_then(|it| it.split('`').next()).unwrap_or_default();
+            return format!("{} {} {field}", self.status, body["code"].as_str().unwrap())
+                .trim_end()
+                .to_owned();
+        }
         assert!(error["message"].is_string() && error["type"].is_string(), "{}", self.text());
         let text = |name: &str| error[name].as_str().unwrap_or_default().to_owned();
         format!("{} {} {}", self.status, text("code"), text("param")).trim_end().to_owned()
@@ -167,6 +212,11 @@ impl Reply {
         assert_eq!(self.header("content-type"), "text/event-stream", "{}", self.text());
         let data = self.text().lines().filter_map(|line| line.strip_prefix("data: "));
         data.filter_map(|data| serde_json::from_str(data).ok()).collect()
+    }
+
+    pub(crate) fn lines(&self) -> Vec<Value> {
+        assert_eq!(self.header("content-type"), "application/x-ndjson", "{}", self.text());
+        self.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// A response of the Responses API, whole or from its last event.

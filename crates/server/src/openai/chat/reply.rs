@@ -5,11 +5,12 @@ use axum::response::sse::Event;
 use nearside_engine::contracts::{FinishReason, JsonObject, Usage};
 use serde::Serialize;
 
+use crate::foreign::answer::{self, Answer, Ending, Evidence, Part};
+use crate::foreign::logprobs::Logprob;
+use crate::foreign::stamps::{new_id, now};
 use crate::log::Warning;
-use crate::openai::answer::{self, Answer, Ending, Part};
-use crate::openai::extraction::Evidence;
-use crate::openai::logprobs::Logprob;
-use crate::openai::stamps::{new_id, now};
+use crate::openai::calls;
+use crate::openai::tools::ToolNames;
 use crate::reply::{event, json};
 
 const ROLE: &str = "assistant";
@@ -18,6 +19,7 @@ pub(super) struct Writer {
     id: String,
     created: u64,
     model: String,
+    tool_names: ToolNames,
     wants_usage: bool,
     has_begun: bool,
 }
@@ -121,19 +123,26 @@ struct Tokens {
 }
 
 impl Writer {
-    pub(super) fn new(model: &str, wants_usage: bool) -> Self {
-        let (id, model) = (new_id("chatcmpl-"), model.to_owned());
-        Self { id, created: now(), model, wants_usage, has_begun: false }
+    pub(super) fn new(model: String, tool_names: ToolNames, wants_usage: bool) -> Self {
+        Self {
+            id: new_id("chatcmpl-"),
+            created: now(),
+            model,
+            tool_names,
+            wants_usage,
+            has_begun: false,
+        }
     }
 
     pub(super) fn completion(&self, answer: &Answer) -> Response {
         let Answer { reasoning, text, logprobs, is_refusal, ending } = answer;
+        let calls = self.calls(ending);
         let body = Body::Message {
             role: ROLE,
             content: (!text.is_empty() || ending.calls.is_empty()).then_some(text),
             refusal: is_refusal.then_some(text),
             reasoning_content: reasoning,
-            tool_calls: calls(ending).map(|call| Call { index: None, ..call }).collect(),
+            tool_calls: numbered(&calls).map(|call| Call { index: None, ..call }).collect(),
         };
         let logprobs = Logprobs::new(logprobs, *is_refusal);
         let choices =
@@ -157,7 +166,7 @@ impl Writer {
                 events.push(self.chunk(delta, Logprobs::new(logprobs, refusal.is_some()), None));
             }
             Part::Done(ending) => {
-                calls(ending)
+                numbered(&self.calls(ending))
                     .for_each(|call| send(Delta { tool_calls: vec![call], ..Delta::default() }));
                 events.push(self.chunk(Delta::default(), None, Some(ending)));
                 if let Some(usage) = ending.usage.as_ref().filter(|_| self.wants_usage) {
@@ -170,6 +179,10 @@ impl Writer {
         }
         self.has_begun = true;
         events
+    }
+
+    fn calls(&self, ending: &Ending) -> Vec<calls::Call> {
+        ending.calls.iter().map(|call| calls::Call::from_contract(call, &self.tool_names)).collect()
     }
 
     fn chunk(
@@ -203,8 +216,8 @@ impl Writer {
 
 const CHUNK: &str = "chat.completion.chunk";
 
-fn calls(ending: &Ending) -> impl Iterator<Item = Call<'_>> {
-    ending.calls.iter().enumerate().map(|(index, call)| {
+fn numbered(calls: &[calls::Call]) -> impl Iterator<Item = Call<'_>> {
+    calls.iter().enumerate().map(|(index, call)| {
         let (name, input) = (&call.tool.name, &call.input);
         let (kind, invocation) = if call.tool.is_custom {
             ("custom", Invocation::Custom { name, input })

@@ -11,11 +11,11 @@ use serde::de::IgnoredAny;
 
 use crate::context::Context;
 use crate::error::ApiError;
+use crate::foreign::fields::{self, Content, FieldNames, Ignored, TextOr, required};
+use crate::foreign::logprobs;
 use crate::openai::calls::{Call, EmbeddedJson};
 use crate::openai::common::{self, CommonRequest, Format, Reasoning};
 use crate::openai::extraction::Extension;
-use crate::openai::fields::{self, Content, FieldNames, Ignored, TextOr, required};
-use crate::openai::logprobs;
 use crate::openai::tools::{self, Declared, ToolName, Tools};
 
 const FIELDS: FieldNames =
@@ -161,7 +161,7 @@ impl Request {
             tool_choice: self.tool_choice.map(tools::choice).transpose()?,
             format: common::format(self.response_format, FIELDS.format)?,
             generation,
-            is_single_call: self.parallel_tool_calls == Some(false),
+            parallel_tool_calls: self.parallel_tool_calls,
             fields: &FIELDS,
         };
         Ok((request, ignored))

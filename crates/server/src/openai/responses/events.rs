@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::item::{Content, Item};
 use super::reply::Reply;
 use crate::error::Detail;
-use crate::openai::logprobs::Logprob;
+use crate::foreign::logprobs::Logprob;
 use crate::reply::encode;
 
 #[derive(Serialize)]

@@ -10,10 +10,10 @@ use super::item::Carried;
 use super::store::{ItemStore, LIFETIME};
 use crate::context::Context;
 use crate::error::{ApiError, quoted};
+use crate::foreign::fields::{self, Content, required};
 use crate::limits::BODY_BYTES;
 use crate::openai::calls::{Call, EmbeddedJson};
 use crate::openai::common;
-use crate::openai::fields::{self, Content, required};
 use crate::openai::tools::{Declared, ToolName, Tools};
 
 /// An item of any type. They are not an enum, since a message may leave its type out.

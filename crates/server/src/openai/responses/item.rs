@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use nearside_engine::contracts::JsonObject;
 use serde::{Deserialize, Serialize};
 
+use crate::foreign::logprobs::Logprob;
+use crate::foreign::stamps::new_id;
 use crate::openai::calls::Call;
-use crate::openai::logprobs::Logprob;
-use crate::openai::stamps::new_id;
 use crate::reply::encode;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]

@@ -17,11 +17,11 @@ use self::reply::Reply;
 use self::request::Request;
 use self::store::ItemStore;
 use self::writer::{Options, Writer};
-use super::answer::{self, Part};
-use super::fields;
 use crate::context::Context;
 use crate::error::ApiError;
-use crate::reply::json;
+use crate::foreign::answer::{self, Part};
+use crate::foreign::fields;
+use crate::reply::{json, sse_of};
 
 pub(super) async fn create(
     State(store): State<Arc<ItemStore>>,
@@ -32,7 +32,9 @@ pub(super) async fn create(
     let (reply, key) = (Reply::new(request.echo(), may_keep), context.key);
     let carries_reasoning = request.includes("reasoning.encrypted_content");
     let (request, ignored) = request.translate(&context, &store)?;
-    let options = Options { marks_refusal: request.format.is_some(), carries_reasoning };
+    let marks_refusal = request.format.is_some();
+    let (question, tool_names) = request.into_question(&context, is_streamed)?;
+    let options = Options { marks_refusal, carries_reasoning, tool_names };
     let mut writer = Writer::new(reply, is_streamed, options);
     let write = move |writer: &mut Writer, part: Part| {
         let keeps = may_keep && matches!(part, Part::Done(_));
@@ -43,9 +45,9 @@ pub(super) async fn create(
         events
     };
     Ok(ignored.report(if is_streamed {
-        answer::streamed(context, request, move |part| write(&mut writer, part)).await?
+        sse_of(answer::streamed(context, question).await?, move |part| write(&mut writer, part))
     } else {
-        for part in answer::whole(&context, request).await?.into_parts() {
+        for part in answer::whole(&context, question).await?.into_parts() {
             write(&mut writer, part);
         }
         json(&writer.reply)

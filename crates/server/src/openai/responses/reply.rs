@@ -6,10 +6,9 @@ use serde::Serialize;
 use super::item::{Item, Status};
 use super::request::Echo;
 use crate::error::ApiError;
+use crate::foreign::answer::{self, Evidence};
+use crate::foreign::stamps::{new_id, now};
 use crate::log::Warning;
-use crate::openai::answer;
-use crate::openai::extraction::Evidence;
-use crate::openai::stamps::{new_id, now};
 
 #[derive(Serialize)]
 pub(super) struct Reply {

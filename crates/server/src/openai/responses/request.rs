@@ -12,10 +12,10 @@ use super::history::{History, Input};
 use super::store::ItemStore;
 use crate::context::Context;
 use crate::error::ApiError;
+use crate::foreign::fields::{FieldNames, Ignored, TextOr, required};
+use crate::foreign::logprobs;
 use crate::openai::common::{self, CommonRequest, Format, Reasoning};
 use crate::openai::extraction::Extension;
-use crate::openai::fields::{FieldNames, Ignored, TextOr, required};
-use crate::openai::logprobs;
 use crate::openai::tools::{self, Declared, Echoed};
 
 const FIELDS: FieldNames =
@@ -156,7 +156,7 @@ impl Request {
             tool_choice: self.tool_choice.map(tools::choice).transpose()?,
             format: common::format(format, FIELDS.format)?,
             generation,
-            is_single_call: self.parallel_tool_calls == Some(false),
+            parallel_tool_calls: self.parallel_tool_calls,
             fields: &FIELDS,
         };
         Ok((request, ignored))

@@ -20,9 +20,10 @@ use super::events::{Emitter, Payload, Position};
 use super::item::{Body, Carried, Content, Item, Status};
 use super::reply::Reply;
 use crate::error::Detail;
-use crate::openai::answer::{Ending, Part};
+use crate::foreign::answer::{Ending, Part};
+use crate::foreign::logprobs::Logprob;
 use crate::openai::calls::Call;
-use crate::openai::logprobs::Logprob;
+use crate::openai::tools::ToolNames;
 
 pub(super) struct Writer {
     pub(super) reply: Reply,
@@ -39,6 +40,7 @@ pub(super) struct Options {
     pub(super) marks_refusal: bool,
     /// Whether `include` asks for `encrypted_content`.
     pub(super) carries_reasoning: bool,
+    pub(super) tool_names: ToolNames,
 }
 
 impl Writer {
@@ -129,14 +131,16 @@ impl Writer {
         let signed = ending
             .calls
             .iter()
-            .filter_map(|call| Some((call.id.clone(), call.extra_content.clone()?)));
+            .filter_map(|call| Some((call.id.clone(), call.provider_data.clone()?)));
         let carried = Carried { extra_content: signed.collect(), ..Carried::default() };
         if !carried.extra_content.is_empty() {
             let item = Item::reasoning(Some(carried.encode()));
             self.announce(&item);
             self.push(item, Status::Completed);
         }
-        ending.calls.into_iter().for_each(|call| self.add_call(call));
+        for call in &ending.calls {
+            self.add_call(Call::from_contract(call, &self.options.tool_names));
+        }
 
         self.reply.nearside = ending.evidence;
         self.reply.finish(ending.finish_reason, ending.usage, ending.warnings);

@@ -15,8 +15,8 @@ use tokio::sync::mpsc;
 use super::encode::{Container, Encoder};
 use crate::context::Context;
 use crate::error::ApiError;
+use crate::foreign::answer::completed;
 use crate::log::RequestLog;
-use crate::openai::answer::completed;
 
 pub(super) async fn speak(
     context: &Context,

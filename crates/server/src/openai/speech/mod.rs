@@ -15,10 +15,10 @@ use nearside_language::detect_locale;
 use serde::Deserialize;
 
 use self::encode::Container;
-use super::fields::{self, Ignored, TextOr, required};
-use super::models;
 use crate::context::Context;
 use crate::error::ApiError;
+use crate::foreign::fields::{self, Ignored, TextOr, required};
+use crate::foreign::models;
 use crate::reply::header_text;
 
 const SPEEDS: std::ops::RangeInclusive<f64> = 0.25..=4.0;
@@ -63,10 +63,15 @@ pub(super) async fn create(context: Context) -> Result<Response, ApiError> {
         return Err(ApiError::invalid("speed", "has to be from 0.25 to 4"));
     }
     let (model, text) = (required(request.model, "model")?, required(request.input, "input")?);
-    let profile = models::profile(&context.shared.engine, &model)?;
+    let profile = models::profile(&context.shared, &model)?;
     let name = request.voice.map(|(TextOr::Text(id) | TextOr::Other(CustomVoice { id }))| id);
-    let (voice, voice_locale) =
-        voice::find(&context.shared.engine, name.as_deref(), &model).await?.unzip();
+    let (voice, voice_locale) = voice::find(
+        &context.shared.engine,
+        name.as_deref(),
+        profile.as_deref().unwrap_or(models::AUTO),
+    )
+    .await?
+    .unzip();
 
     let locale = request.locale.or(voice_locale).unwrap_or_else(|| {
         let detected = detect_locale(&text, &context.shared.locale);

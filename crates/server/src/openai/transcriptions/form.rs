@@ -11,7 +11,7 @@ use nearside_engine::contracts::{JsonObject, NonEmptyString, TranscribeInput};
 
 use super::reply::Format;
 use crate::error::{ApiError, quoted};
-use crate::openai::fields::{Ignored, required};
+use crate::foreign::fields::{Ignored, required};
 
 const MAX_FIELDS: usize = 64;
 const MAX_FIELD_BYTES: u64 = 64 << 10;

@@ -16,10 +16,10 @@ use nearside_engine::{Media, Submission};
 
 use self::form::Form;
 use self::reply::Streamed;
-use super::answer::completed;
-use super::models;
 use crate::context::Context;
 use crate::error::ApiError;
+use crate::foreign::answer::completed;
+use crate::foreign::models;
 use crate::log::RequestLog;
 use crate::reply::{event, sse};
 
@@ -27,7 +27,7 @@ pub(super) async fn create(headers: HeaderMap, context: Context) -> Result<Respo
     let form = Form::read(&headers, context.body.clone()).await?;
     let mut request = TranscribeRequest::new(form.input);
     request.model_profile =
-        models::profile_for(&context.shared.engine, &form.model, TaskKind::Transcribe)?;
+        models::profile_for(&context.shared, &form.model, TaskKind::Transcribe)?;
     request.constraints.clone_from(&context.constraints);
     let submission = Submission::from(request).attach(Media::recording(form.file));
     let reply = if form.is_streamed {

@@ -20,7 +20,7 @@ const LISTED: usize = 20;
 /// How much of the parser's message is repeated, since it may quote a value of any length.
 const CAUSE_CHARS: usize = 300;
 
-pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
+pub(crate) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
     if has_more_values(body, MAX_VALUES) {
         return Err(ApiError::malformed(format!("the body has more than {MAX_VALUES} values")));
     }
@@ -40,14 +40,14 @@ pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
     })
 }
 
-pub(super) fn required<T>(value: Option<T>, param: impl fmt::Display) -> Result<T, ApiError> {
+pub(crate) fn required<T>(value: Option<T>, param: impl fmt::Display) -> Result<T, ApiError> {
     value.ok_or_else(|| ApiError::invalid(&param.to_string(), "is required"))
 }
 
 /// A field that may be a string. Unlike an untagged enum, it keeps the path of an error within `T`.
 #[derive(Clone, Serialize)]
 #[serde(untagged)]
-pub(super) enum TextOr<T> {
+pub(crate) enum TextOr<T> {
     Text(String),
     Other(T),
 }
@@ -82,17 +82,17 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for TextOr<T> {
 
 /// One part of a message's content, in either API.
 #[derive(Deserialize)]
-pub(super) struct Part {
+pub(crate) struct Part {
     #[serde(rename = "type")]
     kind: String,
     text: Option<String>,
     refusal: Option<String>,
 }
 
-pub(super) type Content = TextOr<Vec<Part>>;
+pub(crate) type Content = TextOr<Vec<Part>>;
 
 /// The text of the content at `param`, with a line break between parts.
-pub(super) fn text(content: Option<Content>, param: impl fmt::Display) -> Result<String, ApiError> {
+pub(crate) fn text(content: Option<Content>, param: impl fmt::Display) -> Result<String, ApiError> {
     let parts = match content {
         None => return Ok(String::new()),
         Some(TextOr::Text(text)) => return Ok(text),
@@ -111,15 +111,15 @@ pub(super) fn text(content: Option<Content>, param: impl fmt::Display) -> Result
 }
 
 /// What an API calls the parts of a chat, for its errors.
-pub(super) struct FieldNames {
-    pub(super) messages: &'static str,
-    pub(super) format: &'static str,
-    pub(super) logprobs: &'static str,
+pub(crate) struct FieldNames {
+    pub(crate) messages: &'static str,
+    pub(crate) format: &'static str,
+    pub(crate) logprobs: &'static str,
 }
 
 impl FieldNames {
     /// Adds the API's own name for the field that the engine refused.
-    pub(super) fn explain(&self, error: Error) -> ApiError {
+    pub(crate) fn explain(&self, error: Error) -> ApiError {
         let fields = [
             ("/chat/messages", self.messages),
             ("/chat/tools", "tools"),
@@ -136,7 +136,7 @@ impl FieldNames {
 }
 
 /// The error, with the client's name for the text that is too long. `list` is the field of the texts.
-pub(super) fn name_text(error: Error, list: &str) -> ApiError {
+pub(crate) fn name_text(error: Error, list: &str) -> ApiError {
     let index = error.details().pointer.as_deref().and_then(|pointer| pointer.rsplit('/').next());
     let param = index.map(|index| format!("{list}[{index}]"));
     param.into_iter().fold(error.into(), ApiError::with_param)
@@ -144,12 +144,12 @@ pub(super) fn name_text(error: Error, list: &str) -> ApiError {
 
 /// The names of a request's fields that were left out.
 #[derive(Default)]
-pub(super) struct Ignored(Vec<String>);
+pub(crate) struct Ignored(Vec<String>);
 
 impl Ignored {
     /// Goes through the fields that have no translation. `refused` has those that matter, each with
     /// what to tell a client that sets it. One that is null, false, zero or empty asks for nothing.
-    pub(super) fn collect(fields: JsonObject, refused: &[(&str, &str)]) -> Result<Self, ApiError> {
+    pub(crate) fn collect(fields: JsonObject, refused: &[(&str, &str)]) -> Result<Self, ApiError> {
         let mut names = Vec::new();
         for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
             if resembles_constraint(name, value) {
@@ -165,17 +165,17 @@ impl Ignored {
     }
 
     /// Adds the fields that have no translation within the object `parent`.
-    pub(super) fn add_within(&mut self, parent: &str, fields: JsonObject) -> Result<(), ApiError> {
+    pub(crate) fn add_within(&mut self, parent: &str, fields: JsonObject) -> Result<(), ApiError> {
         let within = Self::collect(fields, &[])?.0.into_iter();
         self.0.extend(within.map(|name| format!("{parent}.{name}")));
         Ok(())
     }
 
-    pub(super) fn add(&mut self, name: String) {
+    pub(crate) fn add(&mut self, name: String) {
         self.0.push(name);
     }
 
-    pub(super) fn report(self, mut reply: Response) -> Response {
+    pub(crate) fn report(self, mut reply: Response) -> Response {
         if !self.0.is_empty() {
             reply.headers_mut().insert("x-nearside-ignored", header_text(&self.0.join(", ")));
         }
@@ -184,7 +184,7 @@ impl Ignored {
 }
 
 /// Refuses the unknown members of the message at `param`, if they seem to say where it may go.
-pub(super) fn check_message(members: JsonObject, param: impl fmt::Display) -> Result<(), ApiError> {
+pub(crate) fn check_message(members: JsonObject, param: impl fmt::Display) -> Result<(), ApiError> {
     if !members.is_empty() && resembles_constraint("message", &Value::Object(members)) {
         return Err(misplaced(&param.to_string()));
     }

@@ -3,45 +3,50 @@
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use axum::response::Response;
-use axum::response::sse::Event;
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use nearside_engine::contracts::{
-    CompletedOutcome, ExecutionProvenance, FinishReason, RunWarning, StreamEvent,
-    StreamTerminalOutcome, TaskOutput, Usage, WarningCode,
+    CompletedOutcome, ExecutionProvenance, FieldEvidence, FinishReason, RunWarning, StreamEvent,
+    StreamTerminalOutcome, TaskOutput, ToolCall, Usage, WarningCode,
 };
 use nearside_engine::{Error, EventStream};
+use serde::Serialize;
 
-use super::calls::Call;
-use super::common::{ClientTerms, CommonRequest};
-use super::extraction::Evidence;
+use super::fields::FieldNames;
 use super::logprobs::{self, Logprob};
+use super::question::Question;
 use crate::context::Context;
 use crate::error::ApiError;
 use crate::log::{RequestLog, Warning};
 use crate::reply;
 
-pub(super) struct Answer {
-    pub(super) reasoning: String,
-    pub(super) text: String,
-    pub(super) logprobs: Vec<Logprob>,
+pub(crate) struct Answer {
+    pub(crate) reasoning: String,
+    pub(crate) text: String,
+    pub(crate) logprobs: Vec<Logprob>,
     /// Whether the text is the model's refusal.
-    pub(super) is_refusal: bool,
-    pub(super) ending: Ending,
+    pub(crate) is_refusal: bool,
+    pub(crate) ending: Ending,
 }
 
 /// What is known only when the answer is over.
-pub(super) struct Ending {
-    pub(super) calls: Vec<Call>,
+pub(crate) struct Ending {
+    pub(crate) calls: Vec<ToolCall>,
     /// Only an extraction has it.
-    pub(super) evidence: Option<Evidence>,
-    pub(super) finish_reason: FinishReason,
-    pub(super) usage: Option<Usage>,
-    pub(super) warnings: Vec<Warning>,
+    pub(crate) evidence: Option<Evidence>,
+    pub(crate) finish_reason: FinishReason,
+    pub(crate) stop_sequence: Option<String>,
+    pub(crate) usage: Option<Usage>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+/// A reply's `nearside`.
+#[derive(Serialize)]
+pub(crate) struct Evidence {
+    fields: Vec<FieldEvidence>,
 }
 
 /// A stream ends with its one `Done` or `Failed`.
-pub(super) enum Part {
+pub(crate) enum Part {
     Reasoning(String),
     /// With the tokens that it completes. The last part may have only those.
     Text(String, Vec<Logprob>),
@@ -60,34 +65,38 @@ struct Report {
 }
 
 impl Answer {
-    fn new(report: Report, terms: &ClientTerms, log: &RequestLog) -> Self {
+    fn new(report: Report, log: &RequestLog) -> Self {
         let Report { output, finish_reason, usage, warnings, provenance } = report;
         let warnings = warnings.unwrap_or_default();
         log.completed(provenance.as_ref(), usage.as_ref());
         log.warn(&warnings);
         let mut text = output.as_ref().and_then(TaskOutput::text).cloned().unwrap_or_default();
         let (mut reasoning, mut calls, mut logprobs, mut evidence) = Default::default();
+        let mut stop_sequence = None;
         if let Some(TaskOutput::Chat(chat)) = output {
+            stop_sequence = chat.stop_sequence;
             (reasoning, calls) =
                 (chat.reasoning.unwrap_or_default(), chat.tool_calls.unwrap_or_default());
             logprobs = logprobs::translate(chat.logprobs);
         } else if let Some(TaskOutput::Extraction(data)) = output {
             (text, evidence) = (reply::encode(&data.json), Some(Evidence { fields: data.fields }));
         }
-        if terms.is_single_call {
-            calls.truncate(1);
-        }
-        let calls =
-            calls.into_iter().map(|call| Call::from_contract(call, &terms.tool_names)).collect();
-        let ending = Ending { calls, evidence, finish_reason, usage, warnings: log.warnings() };
+        let ending = Ending {
+            calls,
+            evidence,
+            finish_reason,
+            stop_sequence,
+            usage,
+            warnings: log.warnings(),
+        };
         Self { reasoning, text, logprobs, is_refusal: is_refusal(&warnings), ending }
     }
 
-    /// To the engine, JSON that is cut off or refused is an error. OpenAI's clients expect its text,
+    /// To the engine, JSON that is cut off or refused is an error. Clients expect its text,
     /// and tell by the finish reason or the refusal that it is not to be parsed.
-    fn unfinished(error: Error, terms: &ClientTerms, log: &RequestLog) -> Result<Self, ApiError> {
+    fn unfinished(error: Error, fields: &FieldNames, log: &RequestLog) -> Result<Self, ApiError> {
         let Some(answer) = error.details().unfinished.clone() else {
-            return Err(terms.fields.explain(error));
+            return Err(fields.explain(error));
         };
         let report = Report {
             output: None,
@@ -98,10 +107,10 @@ impl Answer {
         };
         let (reasoning, text) = (answer.reasoning.unwrap_or_default(), answer.text);
         let logprobs = logprobs::translate(answer.logprobs);
-        Ok(Self { reasoning, text, logprobs, ..Self::new(report, terms, log) })
+        Ok(Self { reasoning, text, logprobs, ..Self::new(report, log) })
     }
 
-    pub(super) fn into_parts(self) -> Vec<Part> {
+    pub(crate) fn into_parts(self) -> Vec<Part> {
         let Self { reasoning, text, logprobs, is_refusal, ending } = self;
         let reasoning = (!reasoning.is_empty()).then_some(Part::Reasoning(reasoning));
         let text = (!text.is_empty() || !logprobs.is_empty())
@@ -120,8 +129,8 @@ fn is_refusal(warnings: &[RunWarning]) -> bool {
     warnings.iter().any(|warning| warning.code == WarningCode::Refusal)
 }
 
-pub(super) async fn whole(context: &Context, request: CommonRequest) -> Result<Answer, ApiError> {
-    let (request, terms) = request.into_request(context, false)?;
+pub(crate) async fn whole(context: &Context, question: Question) -> Result<Answer, ApiError> {
+    let Question { request, fields } = question;
     match context.shared.engine.run(request).await {
         Ok(result) => {
             let report = Report {
@@ -131,28 +140,27 @@ pub(super) async fn whole(context: &Context, request: CommonRequest) -> Result<A
                 warnings: result.warnings,
                 provenance: result.provenance,
             };
-            Ok(Answer::new(report, &terms, &context.log))
+            Ok(Answer::new(report, &context.log))
         }
-        Err(error) => Answer::unfinished(error, &terms, &context.log),
+        Err(error) => Answer::unfinished(error, fields, &context.log),
     }
 }
 
-/// Streams the events that `write` makes of each part.
+/// The parts of the answer, as they come.
 ///
 /// The reply begins only with the first part. Until then the engine may fall back or fail, so the
 /// status and who answers are not known.
-pub(super) async fn streamed(
+pub(crate) async fn streamed(
     context: Context,
-    request: CommonRequest,
-    write: impl FnMut(Part) -> Vec<Event> + Send + 'static,
-) -> Result<Response, ApiError> {
-    let (request, terms) = request.into_request(&context, true)?;
+    question: Question,
+) -> Result<impl Stream<Item = Part> + Send + 'static, ApiError> {
+    let Question { request, fields } = question;
     let events = context.shared.engine.stream(request).await;
-    let events = events.map_err(|error| terms.fields.explain(error))?;
+    let events = events.map_err(|error| fields.explain(error))?;
     context.watch(&events);
     let mut reader = Reader {
         events,
-        terms,
+        fields,
         log: context.log,
         sent_text: String::new(),
         sent_reasoning: String::new(),
@@ -171,13 +179,12 @@ pub(super) async fn streamed(
         });
         Some((parts, reader))
     });
-    let parts = stream::iter([first]).chain(rest).flat_map(stream::iter);
-    Ok(reply::sse(parts.map(write).flat_map(stream::iter)))
+    Ok(stream::iter([first]).chain(rest).flat_map(stream::iter))
 }
 
 struct Reader {
     events: EventStream,
-    terms: ClientTerms,
+    fields: &'static FieldNames,
     log: Arc<RequestLog>,
     sent_text: String,
     sent_reasoning: String,
@@ -227,7 +234,7 @@ impl Reader {
     fn end(&mut self, outcome: StreamTerminalOutcome) -> Result<Vec<Part>, ApiError> {
         self.has_ended = true;
         let mut answer = if let StreamTerminalOutcome::Error(end) = outcome {
-            Answer::unfinished(end.error.into(), &self.terms, &self.log)?
+            Answer::unfinished(end.error.into(), self.fields, &self.log)?
         } else {
             let end = completed(outcome)?;
             let report = Report {
@@ -237,7 +244,7 @@ impl Reader {
                 warnings: end.warnings,
                 provenance: end.provenance,
             };
-            Answer::new(report, &self.terms, &self.log)
+            Answer::new(report, &self.log)
         };
         let unsent =
             |whole: &str, sent: &str| whole.strip_prefix(sent).unwrap_or_default().to_owned();
@@ -249,7 +256,7 @@ impl Reader {
 }
 
 /// Turns any ending but `completed` into an error.
-pub(super) fn completed(outcome: StreamTerminalOutcome) -> Result<CompletedOutcome, ApiError> {
+pub(crate) fn completed(outcome: StreamTerminalOutcome) -> Result<CompletedOutcome, ApiError> {
     match outcome {
         StreamTerminalOutcome::Completed(end) => Ok(end),
         StreamTerminalOutcome::Error(end) => Err(Error::from(end.error).into()),
@@ -264,8 +271,8 @@ fn retracted() -> ApiError {
     ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, "output_mismatch", message)
 }
 
-/// The tokens of the input, of the output and of both. OpenAI's clients need all three.
-pub(super) fn tokens(usage: &Usage) -> (u64, u64, u64) {
+/// The tokens of the input, of the output and of both. Clients need all three.
+pub(crate) fn tokens(usage: &Usage) -> (u64, u64, u64) {
     let (input, output) = (usage.input_tokens.unwrap_or(0), usage.output_tokens.unwrap_or(0));
     (input, output, usage.total_tokens.unwrap_or(input.saturating_add(output)))
 }

@@ -1,10 +1,10 @@
-//! Log probabilities, in OpenAI's shape.
+//! Log probabilities, in the shape that OpenAI and Ollama share.
 
 use nearside_engine::contracts::{AlternativeCount, TokenLogprob};
 use serde::Serialize;
 
 /// What a request's two fields ask for. Some clients send a `top_logprobs` of 0 with every request.
-pub(super) fn wanted(
+pub(crate) fn wanted(
     is_asked: bool,
     top_logprobs: Option<AlternativeCount>,
 ) -> Option<AlternativeCount> {
@@ -14,7 +14,7 @@ pub(super) fn wanted(
 }
 
 #[derive(Clone, Serialize)]
-pub(super) struct Logprob {
+pub(crate) struct Logprob {
     #[serde(flatten)]
     own: Token,
     top_logprobs: Vec<Token>,
@@ -27,7 +27,7 @@ struct Token {
     bytes: Vec<u8>,
 }
 
-pub(super) fn translate(tokens: Option<Vec<TokenLogprob>>) -> Vec<Logprob> {
+pub(crate) fn translate(tokens: Option<Vec<TokenLogprob>>) -> Vec<Logprob> {
     let token = |it: TokenLogprob| Token {
         bytes: it.utf8().into_owned(),
         logprob: it.logprob.get(),
