@@ -4,8 +4,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::commands::{
-    ask, chat, documents, embed, eval, explain, extract, lists, models, prepare, rerank, run,
-    serve, speak, transcribe,
+    ask, audit, chat, documents, embed, eval, explain, extract, lists, models, prepare, rerank,
+    run, serve, speak, transcribe,
 };
 use crate::failure::Outcome;
 use crate::flags::{Global, example};
@@ -13,7 +13,7 @@ use crate::output;
 
 /// Runs AI tasks on this device first, and in the cloud only when a request allows it
 #[derive(Parser)]
-#[command(name = "nearside", version, after_help = example(&[
+#[command(name = "nearside", bin_name = "nearside", version, after_help = example(&[
     r#"nearside ask "What is the capital of France?""#,
     r#"nearside ask "Greet me in one sentence." | nearside speak -"#,
 ]))]
@@ -34,7 +34,7 @@ pub(crate) enum Command {
     ]))]
     Ask(ask::Args),
     /// Have a conversation
-    #[command(after_help = example(&["nearside chat", "nearside chat --model HuggingFaceTB/SmolLM2-1.7B-Instruct"]))]
+    #[command(after_help = example(&["nearside chat", "nearside chat --file lease.pdf", "nearside chat --model HuggingFaceTB/SmolLM2-1.7B-Instruct"]))]
     Chat(chat::Args),
     /// Draw the fields of a schema out of documents
     #[command(after_help = example(&[
@@ -70,12 +70,16 @@ pub(crate) enum Command {
     /// Order documents by their relevance to a query
     #[command(after_help = example(&[r#"nearside rerank "notice period" contracts/*.txt"#]))]
     Rerank(rerank::Args),
-    /// Serve OpenAI's API and the contract over HTTP
+    /// Serve OpenAI's, Anthropic's and Ollama's APIs and the contract over HTTP
     #[command(after_help = example(&[
         "nearside serve --privacy local_required",
+        "nearside serve --alias 'gpt-*=auto' --transfer-log transfers.jsonl",
         "nearside serve --listen 0.0.0.0:11435 --api-key-env NEARSIDE_KEY",
     ]))]
     Serve(serve::Args),
+    /// Sum up what has left this device, and why
+    #[command(after_help = example(&["nearside audit", "nearside audit transfers.jsonl --since 2026-12-01 --json"]))]
+    Audit(audit::Args),
     /// Run a TaskRequest, and print its TaskResult or its error
     #[command(after_help = example(&["nearside run request.json", "nearside run speech.json --out speech.wav"]))]
     Run(run::Args),

@@ -1,49 +1,7 @@
 //! The `nearside` command.
 
-mod args;
-mod commands;
-mod failure;
-mod flags;
-mod input;
-mod output;
-mod progress;
-mod session;
-
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::args::{Cli, Command};
-use crate::commands::{
-    ask, chat, documents, embed, eval, explain, extract, lists, models, prepare, rerank, run,
-    serve, speak, transcribe,
-};
-use crate::failure::Outcome;
-
 fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
-    let outcome: Outcome = match command {
-        Command::Ask(args) => ask::run(&global, &args),
-        Command::Chat(args) => chat::run(&global, &args),
-        Command::Extract(args) => extract::run(&global, &args),
-        Command::Eval(args) => eval::run(&global, &args),
-        Command::Models(command) => models::run(&global, &command),
-        Command::Speak(args) => speak::run(&global, args),
-        Command::Transcribe(args) => transcribe::run(&global, &args),
-        Command::Embed(args) => embed::run(&global, &args),
-        Command::Rerank(args) => rerank::run(&global, &args),
-        Command::Serve(args) => serve::run(&global, args),
-        Command::Run(args) => run::whole(&global, &args),
-        Command::Stream(args) => run::streamed(&global, &args),
-        Command::Explain(args) => explain::run(&global, &args),
-        Command::Providers(args) => lists::providers(&global, &args),
-        Command::Voices(args) => lists::voices(&global, &args),
-        Command::Prepare(args) => prepare::run(&global, args),
-        Command::Plan(args) => documents::plan(&args),
-        Command::Validate(args) => documents::validate(&args),
-        Command::Completions { shell } => args::print_completions(shell),
-    };
-    let Err(failure) = outcome else { return ExitCode::SUCCESS };
-    output::failure(&failure);
-    ExitCode::from(failure.status)
+    nearside_cli::main(std::env::args_os()).into()
 }

@@ -40,6 +40,9 @@ pub(crate) fn describe(config: &Config) -> Outcome {
     ];
     let settings = Vec::from_iter(settings.into_iter().flatten()).join(", ");
     output::status(format_args!("Floor: {}", if settings.is_empty() { "none" } else { &settings }));
+    if let Some(file) = config.transfer_file() {
+        output::status(format_args!("Transfers are recorded in {}", file.path().display()));
+    }
     Ok(())
 }
 

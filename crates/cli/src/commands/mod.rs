@@ -2,6 +2,7 @@
 
 mod answer;
 pub(crate) mod ask;
+pub(crate) mod audit;
 pub(crate) mod chat;
 pub(crate) mod documents;
 pub(crate) mod embed;

@@ -2,10 +2,12 @@
 
 use std::io::{IsTerminal, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use nearside::Config;
 use nearside::contracts::{CloudPolicy, Constraints, NonEmptyString, Privacy};
 use nearside::host::Secret;
 use nearside::server::{BindError, LogEntry, Origin, Server};
@@ -32,6 +34,12 @@ pub(crate) struct Args {
     /// Whether the cloud may, or must, do the work, whatever a request says
     #[arg(long, value_name = "POLICY", value_parser = one_of(CloudPolicy::ALL, CloudPolicy::as_str))]
     cloud: Option<CloudPolicy>,
+    /// Let clients ask for the model NAME, which may end in `*`, and get a profile, a provider or `auto`
+    #[arg(long, value_name = "NAME=PROFILE", value_parser = alias)]
+    alias: Vec<(String, String)>,
+    /// Record each transfer off the device in this file, for `nearside audit` [default: as configured]
+    #[arg(long, value_name = "FILE")]
+    transfer_log: Option<PathBuf>,
     /// Demand the key in this environment variable; needed on any address but loopback
     #[arg(long, value_name = "NAME")]
     api_key_env: Option<String>,
@@ -71,9 +79,14 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
     if args.unload_after > 0 {
         config = config.unload_after(Duration::from_secs(args.unload_after.into()));
     }
+    config = args.transfer_log.into_iter().fold(config, Config::transfer_log);
     let engine = config.build().map_err(Failure::usage)?;
     check_names("auth context", &args.allow_auth_context, &config.auth_contexts())?;
     check_names("destination", &args.allow_destination, &config.destinations())?;
+    if let Some(file) = config.transfer_file() {
+        file.create()
+            .map_err(|error| Failure::usage(format!("the record of transfers: {error}")))?;
+    }
     session::describe(&config)?;
 
     let (log, log_writer) = log()?;
@@ -85,6 +98,10 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
     server = args.allow_host.into_iter().fold(server, Server::allow_host);
     server = args.allow_auth_context.into_iter().fold(server, Server::allow_auth_context);
     server = args.allow_destination.into_iter().fold(server, Server::allow_destination);
+    let flags = args.alias.iter().map(|(name, target)| (name.as_str(), target.as_str()));
+    for (name, target) in config.aliases().chain(flags) {
+        server = server.alias(name, target).map_err(Failure::usage)?;
+    }
     if let Some(name) = &args.api_key_env {
         server = server.api_key(&key(name)?);
     }
@@ -119,6 +136,12 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     // Of `localhost`'s two, clients that try only one try this.
     let first = addresses.and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
     first.ok_or("expected a host and a port, such as 127.0.0.1:11435")
+}
+
+fn alias(text: &str) -> Result<(String, String), &'static str> {
+    let (name, target) =
+        text.split_once('=').ok_or("expected NAME=PROFILE, such as gpt-4o=auto")?;
+    Ok((name.trim().to_owned(), target.trim().to_owned()))
 }
 
 fn host_name(text: &str) -> Result<String, &'static str> {

@@ -9,7 +9,7 @@ use nearside::contracts::{
 };
 use nearside::{detect_locale, files, markdown};
 
-use super::{prepare, save};
+use super::{prepare, run, save};
 use crate::failure::{Failure, Outcome};
 use crate::flags::{self, Global, Routing, VoiceName, number, one_of};
 use crate::progress::Progress;
@@ -45,6 +45,9 @@ pub(crate) struct Args {
     /// How loud to play it, from 0 to 1
     #[arg(long, value_name = "SHARE", conflicts_with = "out", value_parser = |text: &str| number(text, Fraction::new))]
     volume: Option<Fraction>,
+    /// Print the whole TaskResult, or the error, as JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     routing: Routing,
 }
@@ -57,6 +60,11 @@ pub(crate) fn run(global: &Global, args: Args) -> Outcome {
     let text = words.filter(|words| !words.is_empty()).unwrap_or(text);
     let text = NonEmptyString::new(text)
         .map_err(|_| Failure::usage("the text is empty: nothing to say"))?;
+    if args.json && args.out.as_deref().is_some_and(save::is_standard_output) {
+        return Err(Failure::usage(
+            "--out needs a file with --json, since the result goes to standard output",
+        ));
+    }
     args.out.as_deref().map(save::check).transpose()?;
     session::with_engine(global, async |session| speak(session, &args, text).await)
 }
@@ -78,7 +86,16 @@ fn refuse_flag(text: &str) -> Outcome {
 async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome {
     let locale = locale(session, args, &text).await?;
     let request = request(args, text, locale);
-    prepare::for_request(session, &request).await?;
+    let prepared = prepare::for_request(session, &request).await;
+    if args.json {
+        // After a preparation that failed, the run meets the same obstacle and reports it as a document.
+        let result = run::result(session, request).await?;
+        if let Some(path) = &args.out {
+            save::artifact(&session.engine, &result.output, path)?;
+        }
+        return output::json(&result);
+    }
+    prepared?;
     let events = session.unless_interrupted(session.engine.stream(request)).await??;
     let mut progress = Progress::default();
     let outcome = session.follow(events, |event| {

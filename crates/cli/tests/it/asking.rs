@@ -85,43 +85,6 @@ fn ask_takes_the_route_that_explain_names() {
 }
 
 #[test]
-fn a_chat_remembers_its_turns_until_it_is_cleared() {
-    let server = Server::says("Yes.");
-    let home = home(&format!("builtin = false\n{}", server.provider("a")));
-    let chat = ["chat", "--system", "Brief.", "--history", "lines.txt"];
-    let ran = home.run(&chat, "One\r\n\nTwo\n/clear\nThree\n/exit\nFour\n").expect(0);
-    assert_eq!(ran.stdout, "Yes.\n".repeat(3));
-    let sent: Vec<_> = server.requests.try_iter().map(|(_, body)| contents(&body)).collect();
-    assert_eq!(sent, ["Brief. One", "Brief. One Yes. Two", "Brief. Three"]);
-    assert!(
-        std::fs::read_to_string(home.path("lines.txt")).unwrap().ends_with("One\nTwo\nThree\n")
-    );
-}
-
-fn contents(body: &serde_json::Value) -> String {
-    let messages = body["messages"].as_array().unwrap().iter();
-    messages.map(|message| message["content"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
-}
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_stops_an_answer_and_not_the_chat() {
-    use std::io::{BufRead, BufReader, Write};
-
-    let server = Server::stalls_after("Once\n");
-    let home = home(&format!("builtin = false\n{}", server.provider("a")));
-    let mut child = home.command(&["chat"]).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(b"One\nTwo\n").unwrap();
-    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-    for sent in ["One", "One Once\n Two"] {
-        assert_eq!(lines.next().unwrap().unwrap(), "Once");
-        assert_eq!(contents(&server.requests.recv().unwrap().1), sent);
-        run(&mut home.program("kill", &["-INT", &child.id().to_string()]), "").expect(0);
-    }
-    assert_eq!(finish(child).expect(0).stderr, "Stopped\nStopped\n");
-}
-
-#[test]
 fn tools_in_a_text_request_are_not_dropped_without_a_word() {
     let home = home(&format!("builtin = false\n{}", Server::says("Hi").provider("a")));
     let request = json!({"schemaVersion": "1.0", "task": {"kind": "text_to_text"}, "prompt": "Hi", "tools": []});

@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod asking;
+mod auditing;
+mod chatting;
 mod documents;
 mod extracting;
 #[cfg(target_os = "linux")]

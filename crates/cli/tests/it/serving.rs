@@ -122,6 +122,7 @@ fn it_does_not_start_on_settings_that_would_leave_it_open() {
         (["--api-key-env", "sk-pasted-key"], "is empty or not set"),
         (["--allow-origin", "*"], "an origin is"),
         (["--privacy", "cloud_required"], "the opposite"),
+        (["--alias", "gpt-4o=fast"], "stands for `fast`"),
         (["--allow-auth-context", "team"], "no auth context `team`"),
         (["--allow-destination", "exports"], "no destination `exports`"),
     ];
@@ -151,7 +152,7 @@ fn the_clients_that_people_use_work_against_the_default_model() {
     let scripted = Serving::start(&scripted_home, &[]);
 
     let home = Home::new(
-        "[providers.local-transcribe]\nkind = 'local-transcribe'\nmodel = 'openai/whisper-base'",
+        "[providers.local-transcribe]\nkind = 'local-transcribe'\nmodel = 'openai/whisper-base'\n[aliases]\n'claude-*' = 'auto'",
     );
     let server = Serving::start(&home, &["--api-key-env", "KEY", "--privacy", "local_required"]);
     let python = std::env::var("CLIENTS_PYTHON").unwrap_or("python3".to_owned());
@@ -159,15 +160,19 @@ fn the_clients_that_people_use_work_against_the_default_model() {
     // Node looks for packages beside the script.
     let modules =
         std::env::var("CLIENTS_NODE_MODULES").unwrap_or(format!("{CLIENTS}/node_modules"));
-    let script = std::path::Path::new(&modules).with_file_name("nearside-clients.mjs");
-    std::fs::copy(format!("{CLIENTS}/clients.mjs"), &script).unwrap();
-    for (program, script) in
-        [(&*python, format!("{CLIENTS}/clients.py")), (&*node, script.display().to_string())]
-    {
-        let mut command = home.program(program, &[&script]);
-        command.env("OPENAI_BASE_URL", format!("{}/v1", server.url)).env("OPENAI_API_KEY", KEY);
-        command.env("SCRIPTED_BASE_URL", format!("{}/v1", scripted.url));
-        run(command.env("NO_PROXY", "127.0.0.1"), "").expect(0);
+    for name in ["clients", "makers"] {
+        let script = std::path::Path::new(&modules).with_file_name(format!("nearside-{name}.mjs"));
+        std::fs::copy(format!("{CLIENTS}/{name}.mjs"), &script).unwrap();
+        for (program, script) in
+            [(&*python, format!("{CLIENTS}/{name}.py")), (&*node, script.display().to_string())]
+        {
+            let mut command = home.program(program, &[&script]);
+            command.env("OPENAI_BASE_URL", format!("{}/v1", server.url)).env("OPENAI_API_KEY", KEY);
+            command.env("SCRIPTED_BASE_URL", format!("{}/v1", scripted.url));
+            command.env("NEARSIDE_URL", &server.url).env("NEARSIDE_KEY", KEY);
+            run(command.env("SCRIPTED_URL", &scripted.url).env("NO_PROXY", "127.0.0.1"), "")
+                .expect(0);
+        }
     }
 
     // One Nearside hands work to another.
@@ -175,7 +180,11 @@ fn the_clients_that_people_use_work_against_the_default_model() {
         "kind = \"openai\"\nbase_url = \"{}/v1\"\nmodel = \"auto\"\nplacement = \"edge\"\napi_key_env = \"KEY\"",
         server.url
     );
-    let laptop = Home::new(&format!("builtin = false\n[providers.desktop]\n{edge}\n"));
+    let laptop = Home::new(&format!(
+        "builtin = false\n[providers.desktop]\n{edge}\n[providers.vectors]\n{edge}\ntask = 'embed'"
+    ));
+    let ran = run(laptop.command(&["embed"]).env("KEY", KEY), "A text").expect(0);
+    assert_eq!(ran.documents().len(), 1);
     let ran = run(laptop.command(&["ask", "What is the capital of France?"]).env("KEY", KEY), "")
         .expect(0);
     assert!(ran.stdout.contains("Paris") && ran.stderr.contains("on your own server"), "{ran}");

@@ -50,6 +50,8 @@ fn wrong_usage_exits_with_2_and_names_the_cause() {
         (&["speak", "Hi", "--locale", "no such"], "BCP 47"),
         (&["speak", "Hi", "--voice", "john"], "PROVIDER/ID"),
         (&["speak", "Hi", "--out", "missing/a.wav"], "the folder missing does not"),
+        (&["speak", "Hi", "--json", "--out", "-"], "--json"),
+        (&["audit", "--since", "May"], "2026-12-01"),
         (&["run", "missing.json"], "missing.json"),
         (&["plan", "."], "."),
         (&["run", "text.json", "--out", "a.wav"], "artifact"),
