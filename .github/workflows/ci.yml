@@ -3,14 +3,13 @@ name: CI
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
 
 permissions:
   contents: read
 
 jobs:
-  test-and-build:
+  test:
     strategy:
       fail-fast: false
       matrix:
@@ -27,13 +26,3 @@ jobs:
           path: target/models
           key: models-${{ runner.os }}-${{ hashFiles('crates/provider-local-text/src/model.rs') }}
       - run: cargo +1.95.0 test --workspace --locked
-      - run: cargo +1.95.0 build --release --locked --package nearside-cli --package nearside-codegen
-      - uses: actions/upload-artifact@v4
-        with:
-          name: nearside-${{ runner.os }}-${{ runner.arch }}
-          if-no-files-found: error
-          path: |
-            target/release/nearside
-            target/release/nearside.exe
-            target/release/nearside-codegen
-            target/release/nearside-codegen.exe
