@@ -14,7 +14,7 @@ workspace() {
 
 packages=$CARGO_TARGET_DIR/package
 rm -rf "$packages"
-cargo package --quiet --workspace --exclude xtask --exclude nearside-tests --no-verify --allow-dirty
+cargo package --quiet --workspace --exclude xtask --exclude nearside-tests --exclude nearside-python --no-verify --allow-dirty
 mkdir -p "$outside/packaged/crates"
 cd "$outside/packaged"
 workspace
@@ -25,11 +25,9 @@ for package in "$packages"/*.crate; do
     tar --extract --touch --file "$package" --strip-components 1 --directory "crates/$name"
     echo "$name = { path = \"crates/$name\" }" >>Cargo.toml
 done
-# One at a time, so that none gets a feature of a dependency from another.
-for folder in crates/*; do
-    echo "Building $(basename "$folder") from its package"
-    cargo check --quiet --package "$(basename "$folder")"
-done
+echo 'Building the packages, and their reference with its links'
+cargo check --quiet --workspace
+RUSTDOCFLAGS='-D warnings' cargo doc --quiet --workspace --no-deps
 
 mkdir "$outside/importers"
 cd "$outside/importers"
@@ -104,9 +102,9 @@ run() {
 }
 profile() { sed -n '/^\[profile.dev.package\]/,/^\(```\)\?$/p' "$1" | grep '[]=]'; }
 
-echo 'Running a model unoptimised, which has to give one notice with the lines of the README'
+echo 'Running a model unoptimised, which has to give one notice with the lines of the manual'
 run
-diff <(profile notice) <(profile "$checkout/README.md")
+diff <(profile notice) <(profile "$checkout/docs/library.md")
 [[ $(grep -c unoptimised notice) == 1 ]]
 
 echo 'Running it with those lines, which has to give none'

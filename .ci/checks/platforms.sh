@@ -17,7 +17,8 @@ cargo test --quiet --ignore-rust-version \
 library=$(cargo metadata --format-version 1 | grep -o '"links":"aws_lc_[0-9_]*"' | head -n 1 | cut -d '"' -f 4)
 settings="['universal', 'aws_lc_has_native_private_seed']"
 options=()
-for target in aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-pc-windows-msvc; do
+# With the tests on x86-64 Linux, these two cover each system and each processor.
+for target in aarch64-apple-darwin x86_64-pc-windows-msvc; do
     options+=(--target "$target" --config "target.$target.$library.rustc-cfg=$settings")
     options+=(--config "target.$target.$library.include='none'")
 done

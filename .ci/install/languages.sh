@@ -10,3 +10,5 @@ export PYTHON=$TOOLS/python310/bin/python NODE=$CLIENTS_NODE TSC=$LANGUAGES_NODE
 for python in "$PYTHON" "$CLIENTS_PYTHON"; do
     "$python" -m pip install --quiet --requirement crates/codegen/tests/languages/requirements.txt
 done
+# The Python package is type-checked against it.
+"$PYTHON" -m pip install --quiet 'pydantic>=2.7,<3'
