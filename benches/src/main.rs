@@ -67,7 +67,7 @@ enum Group {
     Runtimes,
     /// Hybrid models, beside llama.cpp (needs Linux, Python and cmake)
     Hybrids,
-    /// Answers that mostly copy their prompt, beside one that does not (needs Linux)
+    /// Answers with drafts from their prompt, beside the same without (needs Linux)
     Drafts,
     /// Text on llama.cpp, beside a bare loop (needs cmake and libclang)
     LlamaCpp,

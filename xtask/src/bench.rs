@@ -18,7 +18,7 @@ pub(crate) struct Bench {
 }
 
 /// Known here too, so that a typing mistake does not have to wait for a release build.
-const GROUPS: [&str; 18] = [
+const GROUPS: [&str; 21] = [
     "decode",
     "typescript",
     "python",
@@ -29,6 +29,9 @@ const GROUPS: [&str; 18] = [
     "serve",
     "text",
     "text-large",
+    "runtimes",
+    "hybrids",
+    "drafts",
     "llama-cpp",
     "prefix",
     "schema",
@@ -52,5 +55,17 @@ impl Bench {
         }
         let status = cargo.status().context("can't start cargo")?;
         Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_groups_are_those_of_the_benchmarks() {
+        let source = include_str!("../../benches/src/main.rs");
+        let body = source.split_once("enum Group {").unwrap().1.split_once('}').unwrap().0;
+        let variants = body.lines().filter_map(|line| line.trim().strip_suffix(','));
+        let variants = Vec::from_iter(variants.map(str::to_lowercase));
+        assert_eq!(variants, super::GROUPS.map(|name| name.replace('-', "")));
     }
 }

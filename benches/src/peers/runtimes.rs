@@ -1,4 +1,4 @@
-//! SmolLM2-1.7B at 8 bits: `nearside serve` beside llama-server, and beside other runtimes in their processes.
+//! SmolLM2-1.7B: `nearside serve` beside llama-server, and beside other runtimes in their processes.
 
 use std::path::Path;
 
@@ -61,8 +61,7 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
 
     let (mut rounds, mut bandwidths) = (Vec::new(), Vec::new());
     for round in 0..=ROUNDS {
-        let text = sentences(round, SENTENCES);
-        let question = &format!("{round}. {text}\nWrite a long story about a lighthouse.");
+        let question = &long_question(round);
         let mut peer = |runtime| {
             let (count, threads) = (ANSWER_TOKENS, model_threads());
             settle();
@@ -95,10 +94,47 @@ pub(crate) fn run(runtime: &Runtime) -> Result<Vec<Table>> {
             [&rates.map(figure)[..], &[verdict]].concat(),
         );
     }
-    let (bandwidth, bytes) = (median(bandwidths), fs_err::metadata(gguf)?.len() as f64);
-    let share = Target::AtLeast(0.9).judge(decoding[0] * bytes / bandwidth);
+    add_share(&mut table, decoding[0], gguf, median(bandwidths))?;
+
+    drop((ours, llama_cpp, worker));
+    Ok(vec![table, at_four_bits(runtime, &servers, &servers.quantize(gguf, NAME)?)?])
+}
+
+/// Only the two servers read such a file.
+fn at_four_bits(runtime: &Runtime, servers: &Servers, gguf: &Path) -> Result<Table> {
+    let start = |it| runtime.block_on(servers.start(it, gguf, Slots { count: 1, tokens: 2048 }));
+    let both = [start(Contestant::Nearside)?, start(Contestant::LlamaCpp)?];
+    let (mut rounds, mut bandwidths) = (Vec::new(), Vec::new());
+    for round in 0..=ROUNDS {
+        let question = &long_question(round);
+        let theirs = runtime.block_on(ask(&both[1], question))?;
+        rounds.push([runtime.block_on(ask(&both[0], question))?, theirs]);
+        bandwidths.push(machine::bandwidth()?);
+    }
+    let medians = |rate: fn(&Rates) -> f64| {
+        [0, 1].map(|index| median(rounds[1..].iter().map(|round| rate(&round[index]))))
+    };
+    let mut table =
+        Table::new(format!("{NAME} at Q4_K_M"), &["Work", "Nearside", "llama.cpp", "Ratio"]);
+    let (prefill, decoding) = (medians(|it| it.prefill), medians(|it| it.decoding));
+    for (work, [ours, theirs], target) in [("Prefill", prefill, 1.5), ("Decoding", decoding, 1.1)] {
+        let verdict = Target::AtLeast(target).judge(ours / theirs);
+        table.row(format!("{work}, tokens per second"), [figure(ours), figure(theirs), verdict]);
+    }
+    add_share(&mut table, decoding[0], gguf, median(bandwidths))?;
+    Ok(table)
+}
+
+fn add_share(table: &mut Table, tokens_per_second: f64, gguf: &Path, bandwidth: f64) -> Result<()> {
+    let read = tokens_per_second * fs_err::metadata(gguf)?.len() as f64;
+    let share = Target::AtLeast(0.9).judge(read / bandwidth);
     table.row(format!("Decoding, as a share of {}/s", memory(bandwidth as u64)), [share]);
-    Ok(vec![table])
+    Ok(())
+}
+
+/// Another in each round, so that no cache has it.
+fn long_question(round: usize) -> String {
+    format!("{round}. {}\nWrite a long story about a lighthouse.", sentences(round, SENTENCES))
 }
 
 async fn ask(server: &Program, text: &str) -> Result<Rates> {

@@ -95,6 +95,12 @@ impl LocalTextBuilder {
         self
     }
 
+    /// Sets whether tokens are drafted from the text so far, which changes only the speed. They are by default.
+    pub fn drafts(mut self, drafts: bool) -> Self {
+        self.capacity.drafts = drafts;
+        self
+    }
+
     /// Sets the memory for the KV caches of requests that have ended, from which a later prompt that
     /// begins alike is continued. The default is 1 GiB. The latest is kept whatever its size.
     pub fn prefix_cache_bytes(mut self, bytes: u64) -> Self {

@@ -12,6 +12,8 @@ pub(crate) struct Capacity {
     pub(crate) queue: usize,
     /// For the KV caches of requests that have ended.
     pub(crate) prefix_cache_bytes: usize,
+    /// Whether a pass may check a draft.
+    pub(crate) drafts: bool,
 }
 
 impl Default for Capacity {
@@ -21,6 +23,7 @@ impl Default for Capacity {
             parallel: NonZeroUsize::MIN.saturating_add(3),
             queue: 1024,
             prefix_cache_bytes: 1 << 30,
+            drafts: true,
         }
     }
 }

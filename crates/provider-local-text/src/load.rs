@@ -110,6 +110,7 @@ impl Loader<'_> {
             requests: self.capacity.parallel.get(),
             tokens: affordable(window.bytes_per_token).max(window.tokens),
             idle_bytes: self.capacity.prefix_cache_bytes,
+            drafts: self.capacity.drafts,
         };
         Ok(Generator::new(
             Chat::new(template, vocabulary, window.tokens)?,

@@ -32,6 +32,8 @@ pub(crate) struct BatchLimits {
     pub(crate) tokens: usize,
     /// For the caches that no request is using.
     pub(crate) idle_bytes: usize,
+    /// Whether a pass may check drafts.
+    pub(crate) drafts: bool,
 }
 
 pub(super) struct Batch<N: Network> {
@@ -120,7 +122,7 @@ impl<N: Network> Batch<N> {
     fn forward(&mut self, chosen: &[usize]) -> Result<Vec<Vec<Vec<f32>>>, Error> {
         // Drafts use only the arithmetic that a pass has to spare.
         let is_decoding = chosen.iter().all(|&at| self.requests[at].pending_tokens() == 1);
-        let has_room = is_decoding && self.network.takes_drafts();
+        let has_room = is_decoding && self.limits.drafts && self.network.takes_drafts();
         let most = if has_room { ((MAX_DRAFT + 1) / chosen.len()).saturating_sub(1) } else { 0 };
         let mut chunks = Vec::new();
         for (_, request) in

@@ -26,6 +26,7 @@ pub(super) struct Settings {
     parallel: Option<NonZeroUsize>,
     max_queue: Option<usize>,
     prefix_cache_mib: Option<u32>,
+    drafts: Option<bool>,
     keep_original: Option<bool>,
     auto_download: Option<bool>,
     /// The program's choice, which overrides the file's.
@@ -94,6 +95,9 @@ impl Kind for Settings {
         }
         if let Some(mib) = self.prefix_cache_mib {
             provider = provider.prefix_cache_bytes(u64::from(mib) << 20);
+        }
+        if let Some(drafts) = self.drafts {
+            provider = provider.drafts(drafts);
         }
         Ok(builder.provider(provider.build()))
     }

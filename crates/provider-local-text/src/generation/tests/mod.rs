@@ -22,7 +22,8 @@ const CHUNK_SIZE: usize = 4;
 const START: Token = 1;
 const RETRY: Token = 2;
 
-const LIMITS: BatchLimits = BatchLimits { requests: 4, tokens: 10_000, idle_bytes: 1000 };
+const LIMITS: BatchLimits =
+    BatchLimits { requests: 4, tokens: 10_000, idle_bytes: 1000, drafts: true };
 
 /// For each pass, the positions that were computed of each sequence.
 type Passes = Arc<Mutex<Vec<Vec<Range<usize>>>>>;
