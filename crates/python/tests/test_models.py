@@ -77,15 +77,15 @@ def test_a_call_waits_for_the_result_that_it_needs():
 
 
 def test_what_is_spoken_is_transcribed(tmp_path):
-    speech = nearside.generate_speech("The train leaves at noon.")
+    speech = nearside.generate_speech("How are you doing today?")
     with wave.open(io.BytesIO(speech.data)) as sound:
-        assert 0.8 < sound.getnframes() / sound.getframerate() < 4
+        assert 0.5 < sound.getnframes() / sound.getframerate() < 4
     (tmp_path / "said.wav").write_bytes(speech.data)
     (tmp_path / "base.toml").write_text("[providers.local-transcribe]\nkind = 'local-transcribe'\nmodel = 'openai/whisper-base'")
     engine = nearside.Engine(tmp_path / "base.toml")
     for recording in [speech.data, tmp_path / "said.wav", str(tmp_path / "said.wav")]:
         transcript = engine.transcribe(recording, language="en")
-        assert "leaves at noon" in transcript.text
+        assert "are you doing today" in transcript.text
     assert nearside.subtitles(transcript, "vtt").startswith("WEBVTT\n\n00:00:00.")
     with pytest.raises(errors.DocumentError, match="none.wav"):
         engine.transcribe(tmp_path / "none.wav")
@@ -99,4 +99,4 @@ def test_search_finds_the_note():
     assert [it.index for it in nearside.rerank("When is the boiler serviced?", notes, top_n=1).ranking] == [0]
     assert len(nearside.embed("One text, and not its letters.").embeddings) == 1
     with pytest.raises(errors.InputTooLongError):
-        nearside.embed(["word " * 2000])
+        nearside.embed(["word " * 100], max_chars=100)

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, Uri};
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use nearside_engine::Engine;
@@ -145,9 +145,13 @@ impl Server {
             let message = "the route does not take that method; the `Allow` header lists its own";
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
         });
-        let missing = async || {
-            let message = "the route is unknown; an OpenAI client's base URL has to end in `/v1`, and an \
-                           Anthropic or Ollama client's must not";
+        let missing = async |uri: Uri| {
+            let message = if uri.path().starts_with(ollama::PREFIX) {
+                "the route is not among those of Ollama's that are served; `nearside models` manages models"
+            } else {
+                "the route is unknown; an OpenAI client's base URL has to end in `/v1`, and an \
+                 Anthropic or Ollama client's must not"
+            };
             ApiError::new(StatusCode::NOT_FOUND, "unknown_route", message)
         };
         if is_alone { routes.fallback(missing).layer(layers) } else { routes.route_layer(layers) }

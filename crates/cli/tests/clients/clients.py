@@ -206,11 +206,12 @@ class Embeddings(unittest.TestCase):
 
 class Transcriptions(unittest.TestCase):
     def test_every_format_and_a_stream(self) -> None:
-        said = client.audio.speech.create(model="auto", voice="alloy", input="The train leaves at noon.", response_format="mp3")
+        # A voice says it a little differently each time, so the words are ones that can't be misheard.
+        said = client.audio.speech.create(model="auto", voice="alloy", input="How are you doing today?", response_format="mp3")
         request: dict[str, Any] = {"model": "auto", "file": ("said.mp3", said.content), "language": "en", "temperature": 0}
         create = client.audio.transcriptions.create
         text = create(**request).text
-        self.assertIn("leaves at noon", text)
+        self.assertIn("are you doing today", text)
         verbose = create(**request, response_format="verbose_json", timestamp_granularities=["word", "segment"])
         self.assertEqual((verbose.language, verbose.segments[0].text, len(verbose.words)), ("english", text, 5))
         self.assertEqual(create(**request, response_format="text").strip(), text)

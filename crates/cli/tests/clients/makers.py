@@ -114,6 +114,7 @@ class Ollama(unittest.TestCase):
         self.assertEqual((len(first), first == second), (64, False))
         self.assertIn("local-text", [model.model for model in self.client.list().models])
         self.assertEqual(self.client.show("local-embed:latest").capabilities, ["embedding"])
+        self.assertEqual(self.client.show("auto").capabilities, ["completion", "tools"])
         self.assertEqual(self.client.generate("auto").done_reason, "load")
         for client, status in [(self.client, 404), (ollama.Client(URL), 401)]:
             with self.assertRaises(ollama.ResponseError) as refused:

@@ -31,10 +31,12 @@ struct Details {
 /// What any of the providers can do, of all that this API has routes for.
 fn capabilities(providers: &[&ProviderDescriptor]) -> Vec<&'static str> {
     let any = |can: fn(&ProviderDescriptor) -> bool| providers.iter().any(|it| can(it));
+    let writes = any(|it| serves(it, TaskKind::TextToText) || serves(it, TaskKind::Chat));
     let all = [
-        ("completion", any(|it| serves(it, TaskKind::TextToText) || serves(it, TaskKind::Chat))),
+        ("completion", writes),
         ("tools", any(|it| it.supports.tools)),
-        ("embedding", any(|it| serves(it, TaskKind::Embed))),
+        // `ollama run` answers with a vector from any model that has this.
+        ("embedding", !writes && any(|it| serves(it, TaskKind::Embed))),
     ];
     all.into_iter().filter_map(|(name, has)| has.then_some(name)).collect()
 }
