@@ -10,7 +10,7 @@ git ls-files -z '*.py' | xargs -0 "$CLIENTS_PYTHON" -m ruff check --no-cache
 # Only the benchmarks install what these import.
 "$CLIENTS_PYTHON" -m mypy --cache-dir "$TOOLS/mypy" --disallow-untyped-defs --ignore-missing-imports \
     benches/python/{encoders,hybrids,runtimes}_peer.py
-"$PYTHON" -m mypy --strict --cache-dir "$TOOLS/mypy310" crates/python/python/nearside .ci/examples.py \
+"$PYTHON" -m mypy --strict --cache-dir "$TOOLS/mypy310" crates/python/python/nearside .ci/examples.py benches/python/tool_loops.py \
     crates/codegen/src/suite/runner.py benches/python/pydantic_peer.py
 
 git ls-files -z '*.ts' '*.mjs' | xargs -0 "$LANGUAGES_NODE_MODULES/.bin/oxlint" --deny-warnings
