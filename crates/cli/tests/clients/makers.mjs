@@ -7,7 +7,7 @@ import { test } from "node:test";
 import Anthropic from "@anthropic-ai/sdk";
 import { Ollama } from "ollama";
 
-const { NEARSIDE_URL: url, NEARSIDE_KEY: key } = process.env;
+const { NEARSIDE_URL: url = "", NEARSIDE_KEY: key = "" } = process.env;
 const CAPITAL = "What is the capital of France?";
 const WEATHER = "What is the weather in Oslo?";
 const FORECAST = "It is snowing, and the temperature is -17 degrees.";
@@ -63,7 +63,7 @@ for (const streamed of [false, true]) {
 }
 
 test("Ollama's other routes", async () => {
-  assert.match((await ollama.generate({ model: "auto", prompt: CAPITAL, options: { temperature: 0 } })).response, /Paris/);
+  assert.match((await ollama.generate({ model: "auto", prompt: CAPITAL, options: { temperature: 0 } })).response ?? "", /Paris/);
   assert.equal((await ollama.embed({ model: "auto", input: [CAPITAL, WEATHER] })).embeddings.length, 2);
   assert.equal((await ollama.list()).models[0].name, "auto");
   assert.ok((await ollama.show({ model: "auto" })).capabilities.includes("tools"));

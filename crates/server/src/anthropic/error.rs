@@ -5,6 +5,9 @@ use serde::Serialize;
 use crate::error::{ApiError, Detail};
 use crate::reply::encode;
 
+/// The field with which a client asks the server to keep the conversation.
+pub(super) const THREAD: &str = "thread";
+
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "error")]
 struct Body<'a> {
@@ -16,10 +19,17 @@ struct Cause<'a> {
     #[serde(rename = "type")]
     kind: &'static str,
     message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<Details>,
     /// This and the next are Nearside's additions.
     code: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     param: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Details {
+    error_code: &'static str,
 }
 
 pub(crate) fn error_body(error: &ApiError) -> String {
@@ -37,5 +47,10 @@ pub(crate) fn error_body(error: &ApiError) -> String {
     };
     // Agents know by these words that they have to shorten the conversation.
     let opening = if code == "context_length_exceeded" { "prompt is too long: " } else { "" };
-    encode(&Body { error: Cause { kind, message: format!("{opening}{message}"), code, param } })
+    // Anthropic's tool loops begin with a thread, and after this error send whole conversations.
+    let details =
+        (param == Some(THREAD)).then_some(Details { error_code: "thread_unsupported_request" });
+    encode(&Body {
+        error: Cause { kind, message: format!("{opening}{message}"), details, code, param },
+    })
 }

@@ -7,6 +7,7 @@ use nearside_engine::contracts::{
 };
 use serde::Deserialize;
 
+use super::error::THREAD;
 use super::history::{self, Content, InputMessage};
 use super::tools::{self, Choice, Declared};
 use crate::context::Context;
@@ -18,10 +19,12 @@ const FIELDS: FieldNames =
     FieldNames { messages: "messages", format: "output_config.format", logprobs: "logprobs" };
 
 const REFUSED: &[(&str, &str)] = &[
+    ("compaction", "ask for a summary in a message"),
     ("container", "no code is run here"),
     ("inference_geo", "the header `x-nearside-privacy` says where the data may go"),
     ("mcp_servers", "call them from the client, and offer their tools in `tools`"),
     ("nearside", "extraction is on `/v1/chat/completions`"),
+    (THREAD, "no conversation is kept here, so send all its messages"),
 ];
 
 #[derive(Deserialize)]

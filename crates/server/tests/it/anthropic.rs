@@ -145,6 +145,7 @@ async fn what_would_change_the_answer_is_refused_by_name() {
             json!({"tools": [weather()], "tool_choice": {"type": "tool", "name": "other"}}),
             "invalid_request tool_choice",
         ),
+        (json!({"thread": {"type": "create"}}), "unsupported_parameter thread"),
         (json!({"inference_geo": "eu"}), "unsupported_parameter inference_geo"),
     ] {
         let reply = App::of(&[&provider]).post(MESSAGES, more).await;
