@@ -17,7 +17,8 @@ cargo package --quiet --package nearside-codegen --no-verify --allow-dirty
 cd "$outside"
 mkdir package
 tar --extract --touch --file "$CARGO_TARGET_DIR"/package/nearside-codegen-*.crate --strip-components 1 --directory package
-install=(cargo install --quiet --locked --debug)
+# The workspace, which comes with the git URL, builds its dependencies without these.
+install=(env CARGO_PROFILE_DEV_{DEBUG_ASSERTIONS,OVERFLOW_CHECKS}=false cargo install --quiet --locked --debug)
 "${install[@]}" --path package --root from-package
 "${install[@]}" --git "file://$checkout" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git nearside-codegen
 

@@ -34,13 +34,15 @@ cd "$outside/importers"
 workspace
 source="git = \"file://$checkout\", rev = \"$(git -C "$checkout" rev-parse HEAD)\""
 
-# importer NAME DEPENDENCY UNWANTED: builds the program on standard input, without the crates that match.
+# importer COMMAND NAME DEPENDENCY UNWANTED: checks or builds the program on standard input, without the crates that match.
 importer() {
+    local command=$1
+    shift
     echo "Importing $1 from git"
     mkdir -p "crates/$1/src"
     printf '[package]\nname = "%s"\nedition = "2024"\n[dependencies]\n%s\n' "$1" "$2" >"crates/$1/Cargo.toml"
     cat >"crates/$1/src/main.rs"
-    cargo check --quiet --package "$1"
+    cargo "$command" --quiet --package "$1"
     local tree
     tree=$(cargo tree --package "$1" --prefix none)
     if grep -E "^($3)" <<<"$tree"; then
@@ -49,13 +51,13 @@ importer() {
     fi
 }
 
-importer contracts-alone "nearside-contracts = { $source }" 'tokio|jsonschema|schemars|regex' <<'RUST'
+importer check contracts-alone "nearside-contracts = { $source }" 'tokio|jsonschema|schemars|regex' <<'RUST'
 fn main() {
     println!("{:?}", nearside_contracts::TaskRequest::text("Hi"));
 }
 RUST
 
-importer openai-alone "nearside = { $source, default-features = false, features = [\"openai\"] }" \
+importer check openai-alone "nearside = { $source, default-features = false, features = [\"openai\"] }" \
     'candle|tokenizers|rten|misaki|llama|nearside-models|nearside-transformer|keyring|jsonschema|llguidance|pulldown' <<'RUST'
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let server = nearside::openai::OpenAi::builder("mine", "http://127.0.0.1:8080", "m").build()?;
@@ -64,7 +66,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 RUST
 
-importer local-text-alone "nearside = { $source, default-features = false, features = [\"local-text\"] }
+importer build local-text-alone "nearside = { $source, default-features = false, features = [\"local-text\"] }
 tokio = { version = \"1\", features = [\"macros\", \"rt\"] }" 'candle|rten|misaki|llama|keyring' <<'RUST'
 use nearside::local_text::{LocalText, Model, Store};
 
