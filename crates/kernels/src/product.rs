@@ -30,8 +30,7 @@ pub(crate) fn streams(format: Format) -> usize {
 }
 
 /// The groups of a larger tile jump about in it, which the processor can't foresee. Such tiles are
-/// prefetched explicitly; for the others that only gets in the prefetcher's way, as long as their loads
-/// [stay in order](Simd::SPILLS_TILES).
+/// always prefetched explicitly, and the others only [where that gains](Simd::PREFETCHES).
 const fn is_read_in_order(format: Format) -> bool {
     format.block_weights() <= GROUP
 }
@@ -83,7 +82,7 @@ fn add_group<S: Simd, Q: Quantized>(
     inputs: &[Rounded],
     sums: &mut [Lanes],
 ) {
-    if const { !is_read_in_order(Q::FORMAT) || S::SPILLS_TILES } {
+    if const { !is_read_in_order(Q::FORMAT) || S::PREFETCHES } {
         let share = tile.len() * GROUP / Q::FORMAT.block_weights();
         let in_next_tile = tile.as_ptr().wrapping_add(tile.len() + index * share);
         for line in 0..share.div_ceil(CACHE_LINE) {

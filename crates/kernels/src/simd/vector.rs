@@ -25,9 +25,10 @@ pub(crate) trait Simd: Copy {
     const HAS_SIGNED_LEVELS: bool;
     /// Whether [`dot_pairs`](Self::dot_pairs) is faster than four times [`dot`](Self::dot).
     const HAS_MATRIX_PRODUCTS: bool = false;
-    /// Whether a group of weights takes more registers than there are. The compiler may then load it
-    /// from its end backwards, which defeats the processor's prefetcher and halves the speed.
-    const SPILLS_TILES: bool = false;
+    /// Whether even weights that lie in order are prefetched explicitly. With AVX2 a group takes more
+    /// registers than there are, and the compiler may load it from its end backwards, which defeats the
+    /// processor's prefetcher and halves the speed. With AVX-512 it gains about a tenth.
+    const PREFETCHES: bool = false;
 
     #[inline(always)]
     fn ints(self, words: &Words) -> Self::Ints {

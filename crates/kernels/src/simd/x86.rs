@@ -39,7 +39,7 @@ impl Simd for Avx2 {
 
     const ACCUMULATORS: usize = 6;
     const HAS_SHORT_SUMS: bool = true;
-    const SPILLS_TILES: bool = true;
+    const PREFETCHES: bool = true;
     const HAS_SIGNED_LEVELS: bool = false;
 
     operations! {
@@ -93,6 +93,7 @@ impl Simd for Avx512 {
 
     const ACCUMULATORS: usize = 24;
     const HAS_SHORT_SUMS: bool = false;
+    const PREFETCHES: bool = true;
     const HAS_SIGNED_LEVELS: bool = false;
 
     operations! {
