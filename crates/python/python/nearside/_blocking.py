@@ -9,6 +9,7 @@ from collections.abc import (
     Callable,
     Generator,
     Iterable,
+    Iterator,
     Mapping,
 )
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -16,6 +17,7 @@ from typing import Any, Concatenate, ParamSpec
 
 from typing_extensions import Self, Unpack
 
+from . import aio
 from . import options as o
 from ._operations import DEFAULT_JOBS, Operations, V
 from ._requests import Prompt
@@ -91,18 +93,16 @@ def _generator(
 class ChatStream:
     """The pieces of an answer's text, as they come. Leaving the loop ends the run."""
 
-    answer: Answer | None = None
-    """The whole answer, once the pieces have ended."""
+    def __init__(self, stream: aio.ChatStream) -> None:
+        self._stream = stream
 
-    def __init__(self, pieces: AsyncGenerator[str | Answer, None]) -> None:
-        self._pieces = pieces
+    @property
+    def answer(self) -> Answer | None:
+        """The whole answer, once the pieces have ended."""
+        return self._stream.answer
 
-    def __iter__(self) -> Generator[str, None, None]:
-        for piece in _each(self._pieces):
-            if isinstance(piece, Answer):
-                self.answer = piece
-            elif piece:
-                yield piece
+    def __iter__(self) -> Iterator[str]:
+        return _each(aiter(self._stream))
 
 
 class Engine:
@@ -153,7 +153,7 @@ class Engine:
 
     def stream_chat(self, prompt: Prompt, **options: Unpack[o.Chat]) -> ChatStream:
         """Like `chat`, with the text in pieces."""
-        return ChatStream(self._operations._converse(prompt, True, options))
+        return ChatStream(aio.ChatStream(self._operations._converse(prompt, True, options)))
 
     @classmethod
     def _of_user(cls) -> Self:

@@ -225,8 +225,11 @@ class Operations(ABC):
             async for event in events:
                 if isinstance(event, c.TerminalEvent):
                     yield _completed(event.payload)
-                elif isinstance(event, c.ContentDeltaEvent | c.ContentSnapshotEvent):
-                    text = event.payload.text if isinstance(event, c.ContentSnapshotEvent) else shown + event.payload.text
+                elif isinstance(event, c.ContentDeltaEvent):
+                    yield event.payload.text
+                    shown += event.payload.text
+                elif isinstance(event, c.ContentSnapshotEvent):
+                    text = event.payload.text
                     if not text.startswith(shown):
                         raise errors.coded("output_mismatch", "the provider retracted text that had been streamed")
                     yield text[len(shown) :]
