@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::compat::{commit, git};
+use crate::compat_command::{commit, git};
 use crate::support::{run, write};
 
 const TEXT: &str = r#"{"type": "string"}"#;

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::json;
 
-use crate::compat::commit;
+use crate::compat_command::commit;
 use crate::support::{run, write};
 
 const OLD: &str = "\

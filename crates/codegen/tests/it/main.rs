@@ -3,6 +3,7 @@
 
 mod codegen;
 mod compat;
+mod compat_command;
 mod compat_files;
 mod compat_openapi;
 mod compat_report;

@@ -2,6 +2,7 @@
 
 mod config;
 mod convert;
+mod fields;
 pub mod files;
 mod hybrid;
 mod layout;

@@ -5,9 +5,24 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::config::TokenIds;
 use super::files::{GENERATION_CONFIG, TEMPLATE, TOKENIZER_CONFIG, read_json, read_text};
 use crate::{Error, Sampling, Settings, Token};
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a token id or a list of them")]
+pub(super) enum TokenIds {
+    One(Token),
+    Several(Vec<Token>),
+}
+
+impl TokenIds {
+    pub(super) fn into_vec(self) -> Vec<Token> {
+        match self {
+            Self::One(id) => vec![id],
+            Self::Several(ids) => ids,
+        }
+    }
+}
 
 #[derive(Default, Deserialize)]
 struct GenerationConfig {
