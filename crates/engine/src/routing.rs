@@ -31,6 +31,14 @@ pub struct Explanation {
     pub awaited_download: Option<NonEmptyString>,
 }
 
+impl Explanation {
+    /// Whether a run would begin by getting a provider ready. To show its progress, call
+    /// [`Engine::prepare_for`](crate::Engine::prepare_for) first.
+    pub fn prepares_first(&self) -> bool {
+        self.plan.candidates.is_empty() || self.awaited_download.is_some()
+    }
+}
+
 /// A query, and the state of every provider when it was asked.
 pub(crate) struct Routing {
     pub(crate) query: Query,

@@ -114,9 +114,8 @@ impl Engine {
         let engine = self.0.clone();
         Job::new(async move {
             let request = submission(&request, recording)?;
-            let route = engine.explain(request.clone()).await?;
-            let is_ready = !route.plan.candidates.is_empty() && route.awaited_download.is_none();
-            if is_ready && request.request().kind() != TaskKind::TextToSpeech {
+            let is_speech = request.request().kind() == TaskKind::TextToSpeech;
+            if !is_speech && !engine.explain(request.clone()).await?.prepares_first() {
                 return Ok(None);
             }
             Ok(Some(Events::from(engine.prepare_for(request).await?)))

@@ -64,8 +64,7 @@ pub(super) async fn if_needed(
     request: &(impl Into<Submission> + Clone),
 ) -> Outcome {
     let explained = session.unless_interrupted(session.engine.explain(request.clone())).await?;
-    let explanation = explained.map_err(Failure::from_flags)?;
-    if explanation.plan.candidates.is_empty() || explanation.awaited_download.is_some() {
+    if explained.map_err(Failure::from_flags)?.prepares_first() {
         for_request(session, request).await?;
     }
     Ok(())

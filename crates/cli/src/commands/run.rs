@@ -78,13 +78,21 @@ fn read(args: &Args) -> Outcome<TaskRequest> {
     }
 }
 
-/// Runs a request. An error is printed as a document too.
+/// Prepares for a request, and runs it. An error is printed as a document too.
 pub(super) async fn result(session: &Session, request: TaskRequest) -> Outcome<TaskResult> {
     // A request with a time limit is left to the run, since its limit covers the download.
     if request.constraints().is_none_or(|constraints| constraints.timeout_ms.is_none()) {
         // The run meets the same obstacle, and reports it as a document.
         let _ = prepare::if_needed(session, &request).await;
     }
+    prepared_result(session, request).await
+}
+
+/// Like [`result`], for a request that has been prepared for.
+pub(super) async fn prepared_result(
+    session: &Session,
+    request: TaskRequest,
+) -> Outcome<TaskResult> {
     let result = session.engine.run_until(request, &session.interrupt()).await.or_else(refuse)?;
     result.warnings.iter().flatten().for_each(|warning| output::warning(&warning.message));
     Ok(result)

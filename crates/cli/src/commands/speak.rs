@@ -89,7 +89,7 @@ async fn speak(session: &Session, args: &Args, text: NonEmptyString) -> Outcome 
     let prepared = prepare::for_request(session, &request).await;
     if args.json {
         // After a preparation that failed, the run meets the same obstacle and reports it as a document.
-        let result = run::result(session, request).await?;
+        let result = run::prepared_result(session, request).await?;
         if let Some(path) = &args.out {
             save::artifact(&session.engine, &result.output, path)?;
         }

@@ -271,8 +271,9 @@ async fn a_request_that_prefers_the_device_does_not_leave_it_for_ever() {
         let cloud = ScriptedProvider::speech("z", ProviderType::Cloud).plays([sound(1, 1)]);
         let engine = with(&[&device], &[&cloud]);
         let engine = if is_server { engine.with_background_downloads() } else { engine };
-        let awaited = engine.explain(speech(fields.clone())).await.unwrap().awaited_download;
-        assert_eq!(awaited.as_deref(), (may_download && !is_server).then_some("a"));
+        let route = engine.explain(speech(fields.clone())).await.unwrap();
+        assert_eq!(route.awaited_download.as_deref(), (may_download && !is_server).then_some("a"));
+        assert_eq!(route.prepares_first(), may_download && !is_server);
         let mut used = Vec::new();
         for pause in [0, 0, 2000] {
             sleep(ms(pause)).await;
