@@ -19,6 +19,9 @@ use crate::simd::{Kernel, LANES, Lanes, Simd};
 use crate::unpack::{Factors, GROUP, Group, Quantized, RUNS};
 
 const CACHE_LINE: usize = 64;
+/// How far ahead weights are prefetched. It is more than the largest tile, and one tile alone is too
+/// little to cover the memory's latency.
+const PREFETCH_BYTES: usize = 3584;
 
 /// The most bands that are read side by side.
 pub(crate) const MAX_STREAMS: usize = 4;
@@ -84,9 +87,9 @@ fn add_group<S: Simd, Q: Quantized>(
 ) {
     if const { !is_read_in_order(Q::FORMAT) || S::PREFETCHES } {
         let share = tile.len() * GROUP / Q::FORMAT.block_weights();
-        let in_next_tile = tile.as_ptr().wrapping_add(tile.len() + index * share);
+        let ahead = tile.as_ptr().wrapping_add(PREFETCH_BYTES + index * share);
         for line in 0..share.div_ceil(CACHE_LINE) {
-            simd.prefetch(in_next_tile.wrapping_add(line * CACHE_LINE));
+            simd.prefetch(ahead.wrapping_add(line * CACHE_LINE));
         }
     }
     let Group { levels, factors } = Q::unpack(simd, tile, index);

@@ -1,7 +1,7 @@
 //! The model's own probabilities for a token and its rivals.
 
 use nearside_engine::contracts::TokenLogprob;
-use nearside_transformer::Token;
+use nearside_transformer::{Token, highest_logit};
 
 use crate::vocabulary::Vocabulary;
 
@@ -13,7 +13,7 @@ pub(super) fn score(
     count: usize,
     vocabulary: &Vocabulary,
 ) -> TokenLogprob {
-    let highest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    let highest = highest_logit(logits);
     let total: f64 = logits.iter().map(|logit| f64::from((logit - highest).exp())).sum();
     let logprob = |at: usize| f64::from(logits[at] - highest) - total.ln();
 

@@ -1,6 +1,6 @@
 //! Picks the next token from the logits.
 
-use nearside_transformer::{Sampling, Token};
+use nearside_transformer::{Sampling, Token, highest_logit};
 
 use crate::error::Error;
 
@@ -60,7 +60,7 @@ impl Sampler {
     }
 
     pub(super) fn pick(&mut self, logits: &[f32], is_guided: bool) -> Result<Token, Error> {
-        let highest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        let highest = highest_logit(logits);
         let best =
             logits.iter().position(|&logit| logit == highest).filter(|_| highest.is_finite());
         let best = best.ok_or_else(|| {

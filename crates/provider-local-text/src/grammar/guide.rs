@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nearside_engine::provider::PendingTokens;
-use nearside_transformer::Token;
+use nearside_transformer::{Token, highest_logit};
 
 use super::lark::Checks;
 use super::parser::{Parser, Shape, gave_up};
@@ -127,8 +127,7 @@ impl Guide {
             && matches!(strict.allows(token), Ok(false))
             && let Ok(Some(masked)) = strict.mask(&logits)
         {
-            let best = |logits: &[f32]| logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-            let is_indifferent = best(&logits) - best(&masked) <= TOLERANCE;
+            let is_indifferent = highest_logit(&logits) - highest_logit(&masked) <= TOLERANCE;
             if is_indifferent || self.may_force(token) {
                 self.is_forced |= !is_indifferent;
                 token = pick(&masked)?;

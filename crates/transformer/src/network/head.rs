@@ -49,11 +49,3 @@ impl LmHead {
         logits.chunks(model.vocabulary).map(scaled).collect()
     }
 }
-
-/// The logarithm of the softmax's denominator. A logit less this is its token's log-probability.
-pub fn log_sum_exp(logits: &[f32]) -> f32 {
-    let most = logits.iter().copied().fold(f32::MIN, f32::max);
-    // Nearly all of a vocabulary is too unlikely to count, and need not be raised.
-    let likely = logits.iter().filter(|&&logit| most - logit < 18.0);
-    most + likely.map(|logit| (logit - most).exp()).sum::<f32>().ln()
-}
