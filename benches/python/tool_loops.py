@@ -1,4 +1,4 @@
-"""How often a model on the device finishes a job with tools, with one call at a time and with several.
+"""How often a model on the device finishes a job with tools, with several calls at once, with one, and by default.
 
     python benches/python/tool_loops.py [MODEL]
 
@@ -14,6 +14,7 @@ from typing import Any
 import nearside
 
 NAMES = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Emmy Noether", "Niels Bohr"]
+MANAGERS = dict(zip(NAMES, NAMES[1:] + NAMES[:1], strict=True))
 DAYS = ["Friday", "Monday", "Tuesday", "Thursday", "Wednesday"]
 CITIES = ["Oslo", "Rome", "Graz", "Lima", "Kyoto", "Cairo"]
 ROOMS = ["kitchen", "hall", "garage", "attic", "office", "cellar"]
@@ -59,6 +60,12 @@ def reset_password(user_id: str) -> str:
     return "Reset."
 
 
+def find_manager(employee: str) -> dict[str, str]:
+    """Finds an employee's manager."""
+    made.append((employee,))
+    return {"manager": MANAGERS.get(employee, "nobody")}
+
+
 def get_weather(city: str) -> str:
     """Gives the weather in a city."""
     made.append((city,))
@@ -88,6 +95,14 @@ def chained() -> Iterator[Job]:
         yield Job(f"Look up {name} and reset their password.", [look_up_user, reset_password], {(key(name),)})
 
 
+def repeated() -> Iterator[Job]:
+    """The second call needs the result of a first to the same tool."""
+    for name, manager in MANAGERS.items():
+        calls: set[tuple[str, ...]] = {(name,), (manager,)}
+        yield Job(f"Find the manager of {name}, and then that person's manager.", [find_manager], calls)
+        yield Job(f"Who is the manager of {name}'s manager?", [find_manager], calls)
+
+
 def independent() -> Iterator[Job]:
     """The calls could be made at once."""
     for index in range(5):
@@ -112,7 +127,7 @@ def main() -> None:
         "one": {"parallel_tool_calls": False},
         "default": {},
     }
-    for kind in [chained, independent]:
+    for kind in [chained, repeated, independent]:
         jobs = list(kind())
         for name, options in settings.items():
             print(f"{kind.__name__}, {name}: {sum(is_done(engine, job, options) for job in jobs)} of {len(jobs)}", flush=True)

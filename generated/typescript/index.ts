@@ -4610,7 +4610,7 @@ export interface ChatInput {
   toolChoice?: ToolChoice;
   /**
    * Whether one answer may make several calls. Absent leaves it to the provider: a small model
-   * on the device makes one at a time.
+   * on the device calls one tool at a time.
    */
   parallelToolCalls?: boolean;
   /** The form of an answer that calls no tool. Absent means any text. */

@@ -12,6 +12,8 @@ pub(crate) struct Conversation {
     /// Those that the answer may call.
     pub(crate) tools: Vec<Tool>,
     pub(crate) calling: Calling,
+    /// Whether the answer ends before its first call to a second tool.
+    pub(crate) keeps_to_one_tool: bool,
     pub(crate) response: Response,
     /// What the response is for.
     pub(crate) description: Option<String>,
@@ -64,13 +66,13 @@ pub(crate) enum Response {
 }
 
 impl Conversation {
-    /// A small model makes one call at a time unless the chat says otherwise. Left to itself it makes a
-    /// call that needs another's result at once, with a made-up argument.
+    /// A small model calls one tool at a time unless the chat says otherwise. Left to itself it makes a
+    /// call that needs another tool's result at once, with a made-up argument.
     pub(crate) fn of(attempt: &Attempt, is_small: bool) -> Self {
         let messages = attempt.turns().map(Message::from).collect();
         let chat = attempt.chat().expect("the provider declares only tasks that are chats");
         let is_named = matches!(chat.tool_choice, Some(ToolChoice::Object(_)));
-        let allows_several = !is_named && chat.parallel_tool_calls.unwrap_or(!is_small);
+        let allows_several = !is_named && chat.parallel_tool_calls != Some(false);
         let calling = match (chat.requires_call(), allows_several) {
             (false, true) => Calling::AnyNumber,
             (false, false) => Calling::AtMostOne,
@@ -84,9 +86,17 @@ impl Conversation {
         };
         let effort = attempt.generation().and_then(|options| options.reasoning_effort);
         let thinks = effort.map(|effort| effort != ReasoningEffort::None);
-        let tools = chat.callable_tools().cloned().collect();
-        let logprobs = chat.logprobs.map(|count| count.get() as usize);
-        Self { messages, tools, calling, response, description, thinks, is_retry: false, logprobs }
+        Self {
+            messages,
+            tools: chat.callable_tools().cloned().collect(),
+            calling,
+            keeps_to_one_tool: is_small && chat.parallel_tool_calls.is_none(),
+            response,
+            description,
+            thinks,
+            is_retry: false,
+            logprobs: chat.logprobs.map(|count| count.get() as usize),
+        }
     }
 
     /// What the template is asked for. A constrained answer reasons only if the request says so.

@@ -599,7 +599,7 @@ pub struct ChatInput {
     /// Whether the model calls a tool. The default is `auto`.
     pub tool_choice: Option<ToolChoice>,
     /// Whether one answer may make several calls. Absent leaves it to the provider: a small model
-    /// on the device makes one at a time.
+    /// on the device calls one tool at a time.
     pub parallel_tool_calls: Option<bool>,
     /// The form of an answer that calls no tool. Absent means any text.
     pub response_format: Option<ResponseFormat>,

@@ -7,6 +7,7 @@ mod notation;
 use nearside_engine::contracts::{JsonObject, Tool};
 use serde::Deserialize;
 
+use self::literal::Literals;
 pub(crate) use self::notation::Notation;
 use crate::template::{Call, dumps};
 
@@ -121,44 +122,53 @@ impl CallFormat {
     /// that was cut off, stands as a last call to nothing, so that it can't go unnoticed.
     pub(crate) fn read(self, mut text: &str, tools: &[Tool]) -> Vec<WrittenCall> {
         let mut calls = Vec::new();
-        while let Some(more) = self.read_next(&mut text, tools) {
-            calls.extend(more);
+        while let Some(rest) = self.read_next(text.trim_start(), tools, &mut calls) {
+            text = rest;
         }
         calls.extend((!text.trim().is_empty()).then(WrittenCall::default));
         calls
     }
 
-    fn read_next(self, text: &mut &str, tools: &[Tool]) -> Option<Vec<WrittenCall>> {
-        *text = text.trim_start();
+    /// Adds the calls from one opener to its closer, and returns the rest of the text. Of a list that
+    /// was cut off, it adds those that are whole.
+    fn read_next<'a>(
+        self,
+        text: &'a str,
+        tools: &[Tool],
+        calls: &mut Vec<WrittenCall>,
+    ) -> Option<&'a str> {
         let body = text.strip_prefix(self.opener())?;
-        let (calls, rest) = match self {
+        let (call, rest) = match self {
             Self::Tagged => {
                 let (call, rest) = leading_json::<CallObject>(body)?;
-                (vec![call.into()], rest.trim_start().strip_prefix("</tool_call>")?)
+                (call, rest.trim_start().strip_prefix("</tool_call>")?)
             }
             Self::List(_) => {
-                let (calls, rest) = leading_json::<Vec<CallObject>>(body)?;
-                (calls.into_iter().map(Into::into).collect(), rest)
+                let mut text = Literals(body);
+                text.skip("[")?;
+                text.list("]", |text| {
+                    let (call, rest) = leading_json::<CallObject>(text.0)?;
+                    calls.push(call.into());
+                    text.0 = rest;
+                    Some(())
+                })?;
+                return Some(text.0);
             }
             Self::Named { has_id } => {
                 let (head, body) = body.split_once("[ARGS]")?;
                 let name = if has_id { head.rsplit_once("[CALL_ID]")?.0 } else { head };
                 let (arguments, rest) = leading_json(body)?;
-                (vec![CallObject { name: name.to_owned(), arguments }.into()], rest)
+                (CallObject { name: name.to_owned(), arguments }, rest)
             }
-            Self::Bare => {
-                let (call, rest) = leading_json::<CallObject>(text)?;
-                (vec![call.into()], rest)
-            }
+            Self::Bare => leading_json::<CallObject>(text)?,
             Self::Other(notation) => {
-                let (calls, rest) = notation.read(body, tools)?;
-                let each =
-                    calls.into_iter().map(|(name, arguments)| CallObject { name, arguments });
-                (each.map(Into::into).collect(), rest)
+                return notation.read(body, tools, |name, arguments| {
+                    calls.push(CallObject { name: name.to_owned(), arguments }.into());
+                });
             }
         };
-        *text = rest;
-        Some(calls)
+        calls.push(call.into());
+        Some(rest)
     }
 
     /// The rules of a Lark grammar for one call or `several`, to these tools. The terminals of JSON are left

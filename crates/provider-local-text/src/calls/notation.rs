@@ -64,15 +64,16 @@ impl Notation {
         }
     }
 
-    /// Reads what follows an opener, up to the end of its closer. Returns each name with its arguments,
-    /// and the rest of the text.
+    /// Reads what follows an opener, up to the end of its closer. Hands `found` each name with its
+    /// arguments, and returns the rest of the text.
     pub(super) fn read<'a>(
         self,
         body: &'a str,
         tools: &[Tool],
-    ) -> Option<(Vec<(String, JsonObject)>, &'a str)> {
+        mut found: impl FnMut(&str, JsonObject),
+    ) -> Option<&'a str> {
         let mut text = Literals(body);
-        let calls = match self {
+        match self {
             Self::Xml => {
                 text.skip("<function=")?;
                 let (name, mut arguments) = (text.until(">")?, JsonObject::new());
@@ -90,21 +91,22 @@ impl Notation {
                     arguments.insert(key.to_owned(), value);
                 }
                 text.skip("</function>")?;
-                vec![(name.to_owned(), arguments)]
+                found(name, arguments);
             }
             Self::Python => {
                 text.skip("[")?;
                 text.list("]", |it| {
-                    Some((it.until("(")?.trim().to_owned(), it.members("=", ")", 0)?))
-                })?
+                    found(it.until("(")?.trim(), it.members("=", ")", 0)?);
+                    Some(())
+                })?;
             }
             Self::Gemma => {
                 text.skip("call:")?;
-                vec![(text.until("{")?.to_owned(), text.members(":", "}", 0)?)]
+                found(text.until("{")?, text.members(":", "}", 0)?);
             }
-        };
+        }
         text.skip(self.markers()[1])?;
-        Some((calls, text.0))
+        Some(text.0)
     }
 
     /// The rules of a Lark grammar for one call or `several`. They use the terminals of JSON.

@@ -17,11 +17,12 @@ use crate::calls::{CallFormat, WrittenCall};
 use crate::chat::Dialect;
 use crate::conversation::Conversation;
 use crate::error::Error;
-use crate::grammar::{Guide, Shape};
+use crate::grammar::{Guide, Shape, Violation};
 
 pub(super) struct Answer {
     format: CallFormat,
     tools: Vec<Tool>,
+    keeps_to_one_tool: bool,
     /// What is left of the label with which the model's reasoning will begin.
     label: &'static str,
     /// `None` once the answer is guided.
@@ -56,9 +57,16 @@ impl Answer {
         } else {
             free.as_ref().map(|_| ThinkingFilter::default())
         };
-        let (tools, label) =
-            (conversation.tools.clone(), if is_thinking { "" } else { marks.label });
-        Self { format, tools, label, thinking, free, guide, has_reported_withholding: false }
+        Self {
+            format,
+            tools: conversation.tools.clone(),
+            keeps_to_one_tool: conversation.keeps_to_one_tool,
+            label: if is_thinking { "" } else { marks.label },
+            thinking,
+            free,
+            guide,
+            has_reported_withholding: false,
+        }
     }
 
     /// The guide that the next token has to satisfy.
@@ -124,13 +132,36 @@ impl Answer {
         Ok(())
     }
 
+    /// At the end of an answer that keeps to one tool: its first call, if that is whole, and those to the
+    /// same tool that follow. They end before a repeat, a `violation` or a call that was cut off, since the
+    /// model can make any further call once it has their results.
+    ///
+    /// A grammar can't do this. Where the model opens a call to another tool, it would force one more
+    /// to the first, with made-up arguments.
+    pub(super) fn calls_to_first_tool(
+        &self,
+        violation: Option<&Violation>,
+    ) -> Option<Vec<WrittenCall>> {
+        let guide = self.guide.as_ref().filter(|it| self.keeps_to_one_tool && it.is_call())?;
+        let text = String::from_utf8_lossy(violation.map_or(guide.text(), |it| &it.kept));
+        let mut kept: Vec<WrittenCall> = Vec::new();
+        for call in self.format.read(&text, &self.tools) {
+            let is_other = kept.first().is_some_and(|first| first.name != call.name);
+            if call == WrittenCall::default() || is_other || kept.contains(&call) {
+                break;
+            }
+            kept.push(call);
+        }
+        (!kept.is_empty()).then_some(kept)
+    }
+
     /// At the end: the JSON that has not been shown, and the calls.
     pub(super) fn finish(&mut self) -> Result<(String, Vec<WrittenCall>), Error> {
-        let (format, tools) = (self.format, std::mem::take(&mut self.tools));
         let Some(guide) = self.guide() else { return Ok(Default::default()) };
-        Ok(match guide.shape(true)? {
-            Some(Shape::Calls) => (String::new(), format.read(&guide.rest(), &tools)),
-            Some(Shape::Json) | None => (guide.rest(), Vec::new()),
+        let (shape, rest) = (guide.shape(true)?, guide.rest());
+        Ok(match shape {
+            Some(Shape::Calls) => (String::new(), self.format.read(&rest, &self.tools)),
+            Some(Shape::Json) | None => (rest, Vec::new()),
         })
     }
 }

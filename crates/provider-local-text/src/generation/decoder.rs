@@ -135,8 +135,11 @@ impl Decoder {
             self.answer.show_guided(is_last, &mut settled)?;
             deltas.extend(self.with_logprobs(settled));
         }
-        let Some(finish) = finish else { return Ok(Update { deltas, outcome: None }) };
-        let (withheld, calls) = self.answer.finish()?;
+        let Some(mut finish) = finish else { return Ok(Update { deltas, outcome: None }) };
+        let (withheld, mut calls) = self.answer.finish()?;
+        if let Some(kept) = self.answer.calls_to_first_tool(violation.as_ref()) {
+            (calls, finish, violation) = (kept, Finish::Stop, None);
+        }
         let (prompt_tokens, answer_tokens) =
             (self.prompt_length, self.tokens.len() - self.prompt_length);
         let mut logprobs = self.pending.pass(&withheld);

@@ -60,6 +60,18 @@ fn calls_that_are_not_json_are_held_to_their_names_and_read_with_their_types() {
 }
 
 #[test]
+fn the_whole_calls_before_one_that_is_cut_off_are_read() {
+    let calls = ["Oslo", "Rome"].map(|city| call("weather", json!({"city": city})));
+    let whole =
+        WrittenCall { name: "weather".to_owned(), arguments: r#"{"city":"Oslo"}"#.to_owned() };
+    for format in CallFormat::ALL {
+        let text = format.write(&calls);
+        let read = format.read(&text[..text.find("Rome").unwrap()], &testing::tools());
+        assert_eq!(read, [whole.clone(), WrittenCall::default()], "{text}");
+    }
+}
+
+#[test]
 fn values_are_read_as_models_spell_them() {
     let xml = "<tool_call>\n<function=save>\n<parameter=is_on>\nTrue\n</parameter>\n\
                <parameter=text>\n42\n</parameter>\n<parameter=count>\nmany\n</parameter>\n</function>\n</tool_call>";

@@ -27,12 +27,15 @@ fn request(prompt: &str, more: Value) -> TaskRequest {
 }
 
 #[tokio::test]
-async fn it_makes_one_call_at_a_time_unless_the_chat_says_otherwise_and_counts_its_prompt() {
+async fn it_calls_one_tool_at_a_time_unless_the_chat_says_otherwise_and_counts_its_prompt() {
     let engine = engine(LocalText::builder("local").auto_download(true));
-    let prompt = "Look up Ada Lovelace's appointment, and then move it to Friday.";
-    for (more, expected) in [
-        (json!({}), &["find_appointment"][..]),
-        (json!({"parallelToolCalls": true}), &["find_appointment", "move_appointment"]),
+    let chained = "Look up Ada Lovelace's appointment, and then move it to Friday.";
+    let independent = "Find the appointments of Ada Lovelace and Alan Turing.";
+    for (prompt, more, expected) in [
+        (chained, json!({}), &["find_appointment"][..]),
+        (chained, json!({"parallelToolCalls": true}), &["find_appointment", "move_appointment"]),
+        (independent, json!({}), &["find_appointment", "find_appointment"]),
+        (independent, json!({"parallelToolCalls": false}), &["find_appointment"]),
     ] {
         let result = engine.run(request(prompt, more.clone())).await.unwrap();
         let TaskOutput::Chat(output) = result.output else { panic!("{result:?}") };

@@ -83,6 +83,32 @@ async fn an_answer_is_taken_apart_into_reasoning_text_and_calls() {
 }
 
 #[tokio::test]
+async fn an_answer_that_keeps_to_one_tool_ends_before_any_doubtful_call() {
+    let parameters = json!({"properties": {"id": {"type": "integer", "maximum": 99}}});
+    let tools = ["find", "move"].map(|name| json!({"name": name, "parameters": parameters}));
+    let conversation =
+        Conversation { tools: parse(json!(tools)), keeps_to_one_tool: true, ..user("") };
+    let call = |name, id| {
+        format!(r#"<tool_call>{{"name": "{name}", "arguments": {{"id": {id}}}}}</tool_call>"#)
+    };
+    let (first, length) = (call("find", 1), call("find", 1).len());
+    let (one, two) = (r#"|find({"id":1})"#, r#"|find({"id":1})|find({"id":2})"#);
+    for (more, tokens, expected) in [
+        (call("find", 2), 1000, (two, Finish::Stop)),
+        (call("find", 2) + &call("move", 3) + &call("find", 4), 1000, (two, Finish::Stop)),
+        (call("move", 2), 1000, (one, Finish::Stop)),
+        (call("move", 12345), 1000, (one, Finish::Stop)),
+        (call("find", 1), 1000, (one, Finish::Stop)),
+        (call("find", 2), length + 20, (one, Finish::Stop)),
+        (String::new(), 20, ("|()", Finish::Length)),
+    ] {
+        let script = format!("{first}{more}");
+        let (text, finish) = answer_in(NOTED, conversation.clone(), &script, limit(tokens)).await;
+        assert_eq!((text.as_str(), finish), expected, "{script}");
+    }
+}
+
+#[tokio::test]
 async fn bare_json_is_a_call_only_if_it_calls_a_tool() {
     let llama = "{{ tools | tojson }}{% for m in messages %}{{ m.content }}{% for c in m.tool_calls %}\
         {\"name\": \"{{ c.function.name }}\", \"parameters\": {{ c.function.arguments | tojson }} }\

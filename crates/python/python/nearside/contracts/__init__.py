@@ -4671,7 +4671,7 @@ class ChatInput(rt.Record):
     """Whether the model calls a tool. The default is `auto`."""
     parallel_tool_calls: bool | None = None
     """Whether one answer may make several calls. Absent leaves it to the provider: a small model
-    on the device makes one at a time.
+    on the device calls one tool at a time.
     """
     response_format: ResponseFormat | None = None
     """The form of an answer that calls no tool. Absent means any text."""
