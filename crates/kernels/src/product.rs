@@ -23,14 +23,9 @@ const CACHE_LINE: usize = 64;
 /// little to cover the memory's latency.
 const PREFETCH_BYTES: usize = 3584;
 
-/// The most bands that are read side by side.
-pub(crate) const MAX_STREAMS: usize = 4;
-
-/// How many bands of a type are best read side by side. A core gets up to half as much again from
-/// memory when its prefetcher follows several streams as when it follows one.
-pub(crate) fn streams(format: Format) -> usize {
-    if is_read_in_order(format) { MAX_STREAMS } else { 2 }
-}
+/// The most bands that are read side by side. A core's own prefetcher gets more from memory when it follows
+/// several streams. But with four, an AMD EPYC with AVX-512 reads a third less than with two.
+pub(crate) const MAX_STREAMS: usize = 2;
 
 /// The groups of a larger tile jump about in it, which the processor can't foresee. Such tiles are
 /// always prefetched explicitly, and the others only [where that gains](Simd::PREFETCHES).

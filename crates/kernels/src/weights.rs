@@ -10,7 +10,7 @@ use crate::format::Format;
 use crate::input::Input;
 use crate::memory::Memory;
 use crate::panel::{Number, Panels};
-use crate::product::{self, Bands, MAX_STREAMS};
+use crate::product::{Bands, MAX_STREAMS};
 use crate::simd::{Kernel, LANES, Lanes, Processor, Simd};
 use crate::unpack::{ByType, GROUP, Quantized, with_type};
 
@@ -116,8 +116,7 @@ impl Weights {
         // does one job after another reads each stretch straight on.
         let (bytes, band_bytes, bands) =
             (self.bytes(matrix), matrix.band_bytes(), rows.div_ceil(LANES));
-        let streams =
-            (bands / (2 * rayon::current_num_threads())).clamp(1, product::streams(matrix.format));
+        let streams = (bands / (2 * rayon::current_num_threads())).clamp(1, MAX_STREAMS);
         let jobs = bands.div_ceil(streams);
         let mut sums = vec![[0.0; LANES]; jobs * streams * tokens];
         let products = streams * LANES * matrix.columns * tokens;
