@@ -20,7 +20,7 @@ use crate::vocabulary::Vocabulary;
 const CACHE_BYTES: u64 = 4 << 30;
 /// That bound never makes a window smaller than this.
 const LEAST_WINDOW: usize = 4096;
-/// A model with fewer parameters makes one tool call at a time by default.
+/// A model with fewer parameters calls one tool at a time by default.
 const SMALL_PARAMETERS: u64 = 2_000_000_000;
 
 pub(crate) fn load(
