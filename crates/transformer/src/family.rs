@@ -34,6 +34,9 @@ pub(crate) struct Family {
     pub(crate) value_norm: bool,
     /// A layer ends by multiplying the residual stream with a number of its own.
     pub(crate) scales_layers: bool,
+    /// Its layers are not alike. Those with full attention, of which the last is one, have their own size
+    /// of head and a proportional rope. Settings may add per-layer embeddings, and shared keys and values.
+    pub(crate) varies_by_layer: bool,
     /// The share of a head's dimensions that is rotated by default, if it can be less than all.
     pub(crate) rotated_share: Option<f64>,
     /// The tensors that have other names than Llama's, in a checkpoint or in a GGUF file.
@@ -128,6 +131,7 @@ const LLAMA: Family = Family {
     gates_attention: false,
     value_norm: false,
     scales_layers: false,
+    varies_by_layer: false,
     rotated_share: None,
     names: &[],
     defaults: Defaults {
@@ -262,7 +266,6 @@ const GEMMA3: Family = Family {
     ..LLAMA
 };
 
-/// Its per-layer embeddings, shared keys and values, and second size of head are all settings.
 const GEMMA4: Family = Family {
     model_type: "gemma4_text",
     architecture: "gemma4",
@@ -270,6 +273,7 @@ const GEMMA4: Family = Family {
     scaling: Scaling::Gemma4,
     value_norm: true,
     scales_layers: true,
+    varies_by_layer: true,
     defaults: Defaults { sliding_window: Some(512), vocabulary: Some(262_144), ..GEMMA3.defaults },
     ..GEMMA3
 };

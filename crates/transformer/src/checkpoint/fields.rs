@@ -155,13 +155,13 @@ impl Fields {
         let heads = needed(self.num_attention_heads.or(defaults.heads), "num_attention_heads")?;
         let or = |size: Option<u32>, otherwise| size.map_or(otherwise, |size| size as usize);
         let sliding_head_size = or(self.head_dim.or(defaults.head_size), hidden / heads.max(1));
-        let is_gemma4 = family.scaling == Scaling::Gemma4;
-        let gemma4s = |size: Option<u32>, default| is_gemma4.then(|| or(size, default));
+        let varying =
+            |size: Option<u32>, default| family.varies_by_layer.then(|| or(size, default));
         let listed = self
             .per_layer_config
             .as_ref()
             .map(|all| all.values().find_map(|it| it.head_dim).unwrap_or(sliding_head_size as u32));
-        let head_size = gemma4s(listed.or(self.global_head_dim), 512).unwrap_or(sliding_head_size);
+        let head_size = varying(listed.or(self.global_head_dim), 512).unwrap_or(sliding_head_size);
         let intermediate =
             needed(self.block_ff_dim.or(self.intermediate_size), "intermediate_size")?;
         let (mixture, width) =
@@ -183,8 +183,8 @@ impl Fields {
             head_size,
             sliding_head_size,
             layers,
-            borrowing_layers: gemma4s(self.num_kv_shared_layers, 0).unwrap_or(0),
-            layer_embedding: gemma4s(self.hidden_size_per_layer_input, 256).unwrap_or(0),
+            borrowing_layers: varying(self.num_kv_shared_layers, 0).unwrap_or(0),
+            layer_embedding: varying(self.hidden_size_per_layer_input, 256).unwrap_or(0),
             recurrence: recurrent.map(|kind| self.hybrid.recurrence(kind, hidden)),
             mixture,
             window,
@@ -242,7 +242,7 @@ impl Fields {
             }
         };
         let after = self.num_hidden_layers as usize - 1 - index;
-        let slides = slides && !(family.scaling == Scaling::Gemma4 && after == 0);
+        let slides = slides && !(family.varies_by_layer && after == 0);
         let window = self.sliding_window.unwrap_or(family.defaults.sliding_window);
         let listed =
             self.layer_types.as_ref().map(|types| RECURRENT_TYPES.contains(&&*types[index]));

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::unsupported;
-use crate::family::{Family, Fusion, Scaling, Sliding};
+use crate::family::{Family, Fusion, Sliding};
 use crate::rope::{Rope, RopeScaling};
 
 /// The fields at the top of the file.
@@ -51,8 +51,8 @@ impl RopeFields {
     ) -> Result<(Rope, Option<Rope>), String> {
         let none = Parameters::default();
         let (rope_type, partial_rotary_factor) = (Some("proportional".to_owned()), Some(0.25));
-        let gemma4s = Parameters { rope_type, partial_rotary_factor, ..Parameters::default() };
-        let usual = if family.scaling == Scaling::Gemma4 { &gemma4s } else { &none };
+        let proportional = Parameters { rope_type, partial_rotary_factor, ..Parameters::default() };
+        let usual = if family.varies_by_layer { &proportional } else { &none };
         let newer = self.rope_parameters.as_ref().unwrap_or(usual);
         let full = newer.full_attention.as_deref().unwrap_or(newer);
         let theta = full.rope_theta.or(self.rope_theta).unwrap_or(family.defaults.theta);

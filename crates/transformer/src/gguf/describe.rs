@@ -116,8 +116,8 @@ fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
         None => heads,
     };
     let recurrent = family.recurrent.filter(|_| layers.iter().any(|kind| kind.is_recurrent));
-    let is_gemma4 = family.scaling == Scaling::Gemma4;
-    let gemma4s = |key| Ok::<_, String>(keys.get(key)?.filter(|_| is_gemma4).unwrap_or(0));
+    let varying =
+        |key| Ok::<_, String>(keys.get(key)?.filter(|_| family.varies_by_layer).unwrap_or(0));
     let mut description = Description {
         family,
         // The embedding decides it, and may be in a part that has not been read.
@@ -126,10 +126,10 @@ fn from_metadata(metadata: &Metadata) -> Result<Description, String> {
         heads,
         key_value_heads,
         head_size,
-        sliding_head_size: if is_gemma4 { sliding_head_size } else { head_size },
+        sliding_head_size: if family.varies_by_layer { sliding_head_size } else { head_size },
         layers,
-        borrowing_layers: gemma4s("attention.shared_kv_layers")?,
-        layer_embedding: gemma4s("embedding_length_per_layer_input")?,
+        borrowing_layers: varying("attention.shared_kv_layers")?,
+        layer_embedding: varying("embedding_length_per_layer_input")?,
         recurrence: recurrent.map(|kind| recurrence(&keys, kind, hidden)).transpose()?,
         mixture,
         window,

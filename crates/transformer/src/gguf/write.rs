@@ -93,9 +93,7 @@ fn sizes(model: &Description) -> Entries {
         entries.push(("attention.sliding_window", size(window)));
         entries.push(("rope.freq_base_swa", float(rope.theta)));
     }
-    if let Some(rope) =
-        model.sliding_rope.as_ref().filter(|_| model.family.scaling == Scaling::Gemma4)
-    {
+    if let Some(rope) = model.sliding_rope.as_ref().filter(|_| model.family.varies_by_layer) {
         entries.extend([
             (
                 "attention.sliding_window_pattern",
