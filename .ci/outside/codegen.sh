@@ -6,6 +6,7 @@ checkout=$PWD
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 # With one target folder and one profile, other people's crates are built once.
+cp -r .cargo "$outside"
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target} CARGO_PROFILE_DEV_DEBUG=false
 
 # These are no modules of the crate, so `cargo fmt` does not see them.
@@ -17,7 +18,7 @@ cargo package --quiet --package nearside-codegen --no-verify --allow-dirty
 cd "$outside"
 mkdir package
 tar --extract --touch --file "$CARGO_TARGET_DIR"/package/nearside-codegen-*.crate --strip-components 1 --directory package
-# The workspace, which comes with the git URL, builds its dependencies without these.
+# `cargo install --git` reads no configuration from the folders around it.
 install=(env CARGO_PROFILE_DEV_{DEBUG_ASSERTIONS,OVERFLOW_CHECKS}=false cargo install --quiet --locked --debug)
 "${install[@]}" --path package --root from-package
 "${install[@]}" --git "file://$checkout" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git nearside-codegen

@@ -5,7 +5,8 @@ set -euo pipefail
 checkout=$PWD
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
-# No profile of ours applies out there. All builds share a target folder, and skip debug information.
+# Nothing is optimised out there. Dependencies get the workspace's other settings, to share its builds.
+cp -r .cargo "$outside"
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target} CARGO_PROFILE_DEV_DEBUG=false
 workspace() {
     cp "$checkout/Cargo.lock" .
