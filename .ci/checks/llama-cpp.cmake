@@ -1,6 +1,6 @@
-# Included at the start of each of llama.cpp's projects. What it does at the end of the outermost halves
-# the time of the build.
+# Included at the start of each of llama.cpp's projects. The targets exist only at the end of the outermost.
 function(build_for_tests)
+    # The kernels and the code that quantises are all that has to be fast.
     target_compile_options(ggml-cpu PRIVATE -O2)
     target_compile_options(ggml-base PRIVATE $<$<COMPILE_LANGUAGE:C>:-O2>)
     # Most of these files take longer over their headers than over their own code.

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The reference for the model families' logits, for chat templates, for Whisper and for embeddings.
-# The other build of PyTorch has MKL, which is several times slower on AMD's processors.
+# The other build of PyTorch has MKL, which takes a slow path on AMD's processors.
 conda_install transformers python=3.12 'pytorch-cpu=*=cpu_generic*' transformers
 export TRANSFORMERS_PYTHON=$TOOLS/transformers/bin/python
 "$TRANSFORMERS_PYTHON" -m pip install --quiet 'sentence-transformers>=6,<7'
